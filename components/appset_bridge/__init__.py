@@ -1,0 +1,1 @@
+"""Terraform state in, Argo CD cluster Secrets and ApplicationSets out."""

@@ -1,0 +1,1 @@
+"""Values, problems, YAML and names: what every other layer builds on."""

@@ -1,0 +1,139 @@
+"""Check data against a pydantic model, and turn what it finds into located problems."""
+
+from __future__ import annotations
+
+import typing
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from appset_bridge._core.marks import Sensitive, Value, as_text, first_sensitive, kind_of
+from appset_bridge._core.problems import BadInput, Location, Problem, Step, suggestion
+
+M = TypeVar("M", bound=BaseModel)
+
+_EXPECTED = {
+    "string_type": "text",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a map",
+    "model_type": "a map",
+}
+
+
+class Model(BaseModel):
+    """Keys are camelCase in files, and either that or snake_case in Python."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        defer_build=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+    )
+
+
+def invalid(code: str, cause: str, fix: str) -> PydanticCustomError:
+    """What a validator raises."""
+    return PydanticCustomError("ours", "{cause}", {"code": code, "cause": cause, "fix": fix})
+
+
+def named(what: str, fault_of: Callable[[str], str | None]) -> AfterValidator:
+    """A validator from one of the rules in ``names``."""
+
+    def check(text: str) -> str:
+        if fault := fault_of(text):
+            raise invalid("name", f'the {what} "{text}" {fault}', f"choose another {what}")
+        return text
+
+    return AfterValidator(check)
+
+
+def sensitive_problem(mark: Sensitive, at: Location, *, helm_values: bool = False) -> Problem:
+    fix = "put it under an add-on's secrets:, or add | nonsensitive if it is no secret"
+    if helm_values:
+        fix += "; for a chart with no existingSecret, set inlineSensitive: true on the add-on"
+    cause = f"this comes from {mark.origin}, which is sensitive, and would be stored in clear"
+    return Problem("sensitive", at, cause, fix)
+
+
+def validate(model: type[M], data: Value, at: Location) -> M:
+    """Raise ``BadInput`` with every problem.
+
+    A number or boolean in a field that can only be text is taken as it was typed.
+    """
+    while True:
+        try:
+            return model.model_validate(data)
+        except ValidationError as error:
+            faults = error.errors(include_url=False)
+        before = data
+        for fault in faults:
+            if fault["type"] == "string_type" and isinstance(fault["input"], int | float):
+                data = _as_typed(data, fault["loc"], at)
+        if data is before:
+            raise BadInput(*_problems(model, faults, at))
+
+
+def _as_typed(data: Value, path: tuple[Step, ...], at: Location) -> Value:
+    """The data with one scalar turned to text, or the same object if the path leads to none."""
+    if isinstance(data, int | float):  # a validator may have put a lone scalar into a list or map
+        return at.layout.typed if at.layout and at.layout.typed else as_text(data)
+    try:
+        item = data[path[0]]
+    except (LookupError, TypeError):
+        return data
+    changed = _as_typed(item, path[1:], at.child(path[0]))
+    if changed is item:
+        return data
+    copy = data.copy()
+    copy[path[0]] = changed
+    return copy
+
+
+def _problems(model: type[BaseModel], faults: list[ErrorDetails], at: Location) -> Iterator[Problem]:
+    misspelt: set[tuple[Step, ...]] = set()
+    for fault in sorted(faults, key=lambda fault: fault["type"] == "missing"):
+        path = tuple(step for step in fault["loc"] if step != "[key]")
+        here, kind, given = at.child(*path), fault["type"], fault["input"]
+        context = fault.get("ctx", {})
+        if kind == "ours":
+            yield Problem(context["code"], here, context["cause"], context["fix"])
+        elif kind == "extra_forbidden":
+            keys = _keys_at(model, path[:-1])
+            fix = suggestion(str(path[-1]), keys, "The keys here")
+            misspelt.update((*path[:-1], key) for key in keys if f'"{key}"?' in fix)
+            yield Problem("unknown-key", here, f'there is no key "{path[-1]}" here', fix)
+        elif kind == "missing":
+            if path not in misspelt:
+                yield Problem("missing-key", here, f'"{path[-1]}" is required', "add it")
+        elif isinstance(given, Sensitive):
+            yield sensitive_problem(given, here)
+        elif kind in _EXPECTED:
+            cause = f"this must be {_EXPECTED[kind]}, but it is {kind_of(given)}"
+            yield Problem("type", here, cause, f"give {_EXPECTED[kind]}")
+        elif kind == "literal_error" and first_sensitive(given) is None:
+            yield Problem("choice", here, "this is not one of the choices", f"use {context['expected']}")
+        else:
+            rule = fault["msg"][0].lower() + fault["msg"][1:]
+            yield Problem("value", here, f"this value is not allowed: {rule}", "correct it")
+
+
+def _keys_at(annotation: Any, path: tuple[Step, ...]) -> list[str]:
+    """The keys of the model that stands at a path."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        fields = {info.alias or name: info for name, info in annotation.model_fields.items()}
+        if not path:
+            return list(fields)
+        info = fields.get(str(path[0])) or annotation.model_fields.get(str(path[0]))
+        return _keys_at(info.annotation, path[1:]) if info else []
+    inner = path[1:] if typing.get_origin(annotation) in (list, dict) else path
+    return [key for part in typing.get_args(annotation) for key in _keys_at(part, inner)]
