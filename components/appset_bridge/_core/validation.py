@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from appset_bridge._core.marks import Sensitive, Value, as_text, first_sensitive, kind_of
+from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, kind_of
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, suggestion
 
 M = TypeVar("M", bound=BaseModel)
@@ -27,7 +27,7 @@ _EXPECTED = {
 
 
 class Model(BaseModel):
-    """Keys are camelCase in files, and either that or snake_case in Python."""
+    """A part of a file, where the keys are camelCase."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -39,6 +39,15 @@ class Model(BaseModel):
         hide_input_in_errors=True,
         use_attribute_docstrings=True,
     )
+
+
+class NotKnown(Exception):
+    """The data is sound, but a field that decides what exists is unknown."""
+
+    def __init__(self, unknown: Unknown, at: Location) -> None:
+        super().__init__(unknown.origin)
+        self.unknown = unknown
+        self.at = at
 
 
 def invalid(code: str, cause: str, fix: str) -> PydanticCustomError:
@@ -66,21 +75,28 @@ def sensitive_problem(mark: Sensitive, at: Location, *, helm_values: bool = Fals
 
 
 def validate(model: type[M], data: Value, at: Location) -> M:
-    """Raise ``BadInput`` with every problem.
+    """Raise ``BadInput`` with every problem, or ``NotKnown`` if only unknowns are in the way.
 
     A number or boolean in a field that can only be text is taken as it was typed.
     """
     while True:
         try:
-            return model.model_validate(data)
+            return model.model_validate(data, by_name=False)
         except ValidationError as error:
             faults = error.errors(include_url=False)
         before = data
         for fault in faults:
             if fault["type"] == "string_type" and isinstance(fault["input"], int | float):
                 data = _as_typed(data, fault["loc"], at)
-        if data is before:
-            raise BadInput(*_problems(model, faults, at))
+        if data is not before:
+            continue
+        if real := [fault for fault in faults if not _only_unknown(fault)]:
+            raise BadInput(*_problems(model, real, at))
+        raise NotKnown(faults[0]["input"], at.child(*faults[0]["loc"]))
+
+
+def _only_unknown(fault: ErrorDetails) -> bool:
+    return isinstance(fault["input"], Unknown) and fault["type"] != "extra_forbidden"
 
 
 def _as_typed(data: Value, path: tuple[Step, ...], at: Location) -> Value:
@@ -120,7 +136,7 @@ def _problems(model: type[BaseModel], faults: list[ErrorDetails], at: Location) 
         elif kind in _EXPECTED:
             cause = f"this must be {_EXPECTED[kind]}, but it is {kind_of(given)}"
             yield Problem("type", here, cause, f"give {_EXPECTED[kind]}")
-        elif kind == "literal_error" and first_sensitive(given) is None:
+        elif kind == "literal_error":
             yield Problem("choice", here, "this is not one of the choices", f"use {context['expected']}")
         else:
             rule = fault["msg"][0].lower() + fault["msg"][1:]
