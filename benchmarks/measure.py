@@ -1,0 +1,85 @@
+"""What every benchmark shares: its result, and the cost of a subprocess."""
+
+import contextlib
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One piece of work, done by us and by a peer. Less is better."""
+
+    work: str
+    ours: float
+    peer: float
+    unit: str
+    target: float | None = None  # the most that ours / peer may be
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.peer
+
+    @property
+    def missed(self) -> bool:
+        return self.target is not None and self.ratio > self.target
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    seconds: float
+    peak_mib: float  # resident memory of the process and all its descendants, sampled
+    stdout: str
+
+
+def measure(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float = 1800,
+    exit_codes: Sequence[int] = (0,),
+) -> Cost:
+    """Run a command to its end. One that fails is an error, since its cost would mean nothing."""
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        started, peak = time.perf_counter(), 0
+        process = subprocess.Popen(
+            command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+        )
+        try:
+            while process.poll() is None and time.perf_counter() - started < timeout:
+                peak = max(peak, sum(map(_resident, _family(process.pid))))
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(0.05)
+            seconds = time.perf_counter() - started
+        finally:
+            if process.poll() is None:
+                for member in _family(process.pid):
+                    with contextlib.suppress(psutil.Error):
+                        member.kill()
+        stdout.seek(0)
+        stderr.seek(0)
+        if process.wait() not in exit_codes:
+            output = stdout.read()[-2000:] + stderr.read()[-2000:]
+            raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output}")
+        return Cost(seconds, peak / 2**20, stdout.read())
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0
