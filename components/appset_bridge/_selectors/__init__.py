@@ -1,0 +1,1 @@
+"""One selector type: its forms, its matching, and its plain Kubernetes equivalents."""

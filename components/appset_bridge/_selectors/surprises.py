@@ -1,0 +1,77 @@
+"""Warnings for a selector that is valid, but may not mean what its author thinks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from appset_bridge._core.names import CLUSTER_NAME_LABEL, name_in_labels
+from appset_bridge._core.problems import Location, Problem, listed, suggestion, warning
+from appset_bridge._selectors.selector import (
+    ALWAYS,
+    Labels,
+    Rule,
+    Selector,
+    all_of,
+    rewritten,
+)
+
+
+def surprises(selector: Selector, clusters: Mapping[str, Labels], at: Location) -> Iterator[Problem]:
+    """``clusters`` holds each known cluster's labels, by its name."""
+    if selector.root == ALWAYS:
+        cause = "the selector is empty, so it matches every cluster"
+        yield warning("empty-selector", at, cause, "add a rule, or remove it if you mean them all")
+        return
+    if not clusters:
+        return
+    answers = {name: selector.matches(labels) for name, labels in clusters.items()}
+    if all(answer is False for answer in answers.values()):
+        cause = "the selector matches none of this fleet's clusters"
+        yield warning("matches-nothing", at, cause, _near_miss(selector, clusters))
+        return
+    selected = {name: clusters[name] for name, answer in answers.items() if answer}
+    for rule in _rules(selector):
+        if rule.key == CLUSTER_NAME_LABEL:
+            yield from _unknown_names(rule, clusters, at)
+        elif rule.negated and rule.written_not_in:
+            yield from _unlabelled(selector, rule, selected, at)
+
+
+def _rules(selector: Selector) -> list[Rule]:
+    return [test for test in selector.tests if isinstance(test, Rule) and not test.templated]
+
+
+def _near_miss(selector: Selector, clusters: Mapping[str, Labels]) -> str:
+    for rule in _rules(selector):
+        if rule.negated or any(rule.matches(each) is not False for each in clusters.values()):
+            continue
+        values = {each[rule.key] for each in clusters.values() if rule.key in each}
+        if not values:
+            keys = {key for each in clusters.values() for key in each}
+            choices = f" {suggestion(rule.key, keys, 'Their labels')}" if keys else ""
+            return f'no cluster has the label "{rule.key}".{choices}'
+        texts = [value for value in values if isinstance(value, str)]
+        return suggestion(min(rule.label_values), texts, f'The values of "{rule.key}"')
+    return "check that its rules can hold together, or label the clusters that it is meant for"
+
+
+def _unknown_names(rule: Rule, clusters: Mapping[str, Labels], at: Location) -> Iterator[Problem]:
+    known = set(map(name_in_labels, clusters))
+    for name in sorted(rule.values or ()):
+        if name_in_labels(name) not in known:
+            cause = f'this fleet has no cluster "{name}"'
+            yield warning("matches-nothing", at, cause, suggestion(name, clusters, "Its clusters"))
+
+
+def _unlabelled(
+    selector: Selector, rule: Rule, selected: Mapping[str, Labels], at: Location
+) -> Iterator[Problem]:
+    """The clusters that are selected only because NotIn accepts a missing label."""
+    strict = rewritten(
+        selector, lambda test: all_of([test, Rule(rule.key)]) if test is rule else test
+    )
+    names = sorted(name for name, labels in selected.items() if strict.matches(labels) is False)
+    if names:
+        values = listed(sorted(rule.values or ()))
+        cause = f'"{rule.key}" not in ({values}) also matches clusters that lack the label'
+        fix = f'require "{rule.key}" to exist as well, or use notMatchLabels if you mean this'
+        yield replace(warning("not-in-unlabelled", at, cause, fix), clusters=tuple(names))
