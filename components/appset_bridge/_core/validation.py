@@ -87,39 +87,49 @@ def validate(model: type[M], data: Value, at: Location) -> M:
         before = data
         for fault in faults:
             if fault["type"] == "string_type" and isinstance(fault["input"], int | float):
-                data = _as_typed(data, fault["loc"], at)
+                data = _as_typed(data, _written_path(data, fault), at)
         if data is not before:
             continue
         if real := [fault for fault in faults if not _only_unknown(fault)]:
-            raise BadInput(*_problems(model, real, at))
-        raise NotKnown(faults[0]["input"], at.child(*faults[0]["loc"]))
+            raise BadInput(*_problems(model, data, real, at))
+        raise NotKnown(faults[0]["input"], at.child(*_written_path(data, faults[0])))
 
 
 def _only_unknown(fault: ErrorDetails) -> bool:
     return isinstance(fault["input"], Unknown) and fault["type"] != "extra_forbidden"
 
 
+def _written_path(data: Value, fault: ErrorDetails) -> tuple[Step, ...]:
+    """The fault's path, less the steps that a validator added when it expanded a short form."""
+    path: list[Step] = []
+    for step in fault["loc"]:
+        if step in data if isinstance(data, dict) else isinstance(data, list) and type(step) is int:
+            data = data[step]
+            path.append(step)
+    return (*path, fault["loc"][-1]) if fault["type"] == "missing" else tuple(path)
+
+
 def _as_typed(data: Value, path: tuple[Step, ...], at: Location) -> Value:
     """The data with one scalar turned to text, or the same object if the path leads to none."""
-    if isinstance(data, int | float):  # a validator may have put a lone scalar into a list or map
+    if not path:
+        if not isinstance(data, int | float):
+            return data
         return at.layout.typed if at.layout and at.layout.typed else as_text(data)
-    try:
-        item = data[path[0]]
-    except (LookupError, TypeError):
-        return data
-    changed = _as_typed(item, path[1:], at.child(path[0]))
-    if changed is item:
+    changed = _as_typed(data[path[0]], path[1:], at.child(path[0]))
+    if changed is data[path[0]]:
         return data
     copy = data.copy()
     copy[path[0]] = changed
     return copy
 
 
-def _problems(model: type[BaseModel], faults: list[ErrorDetails], at: Location) -> Iterator[Problem]:
+def _problems(
+    model: type[BaseModel], data: Value, faults: list[ErrorDetails], at: Location
+) -> Iterator[Problem]:
     misspelt: set[tuple[Step, ...]] = set()
     for fault in sorted(faults, key=lambda fault: fault["type"] == "missing"):
-        path = tuple(step for step in fault["loc"] if step != "[key]")
-        here, kind, given = at.child(*path), fault["type"], fault["input"]
+        path, kind, given = fault["loc"], fault["type"], fault["input"]
+        here = at.child(*_written_path(data, fault))
         context = fault.get("ctx", {})
         if kind == "ours":
             yield Problem(context["code"], here, context["cause"], context["fix"])
