@@ -1,0 +1,199 @@
+"""A small, thread-safe Kubernetes client that deals in plain JSON."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+from appset_bridge._core.marks import Manifest
+from appset_bridge._hub.connection import Connection, KubeError, resolve
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse
+
+__all__ = ["Client", "Connection", "KubeError"]
+
+PAGE_SIZE = 250
+MANAGER = "appset-bridge"
+_JSON = "application/json"
+_METADATA = f"{_JSON};as=PartialObjectMetadata{{}};g=meta.k8s.io;v=v1"
+
+
+class Client:
+    """Reads the kubeconfig when made, and logs in at the first request.
+
+    A ``namespace`` of None means a cluster-wide kind or, in a list, every namespace.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        from appset_bridge._hub.transport import Transport
+
+        self._transport = Transport(*resolve(connection))
+        self.server = self._transport.server
+
+    def get(
+        self, api_version: str, plural: str, namespace: str | None, name: str
+    ) -> Manifest | None:
+        """None if the object, or its whole kind, does not exist."""
+        return self._unless_absent("GET", _path(api_version, plural, namespace, name))
+
+    def list(
+        self,
+        api_version: str,
+        plural: str,
+        namespace: str | None,
+        *,
+        selector: str = "",
+        metadata_only: bool = False,
+    ) -> Iterator[Manifest]:
+        """Every match, a page at a time. A kind that does not exist is an error with status 404."""
+        path = _path(api_version, plural, namespace)
+        query = {"limit": str(PAGE_SIZE)} | ({"labelSelector": selector} if selector else {})
+        accept = _METADATA.format("List") if metadata_only else _JSON
+        while True:
+            page = self._request("GET", path, query, accept=accept)
+            kind = {"apiVersion": api_version, "kind": page["kind"].removesuffix("List")}
+            yield from (kind | item for item in page.pop("items", None) or ())
+            if not (token := page["metadata"].get("continue")):
+                return
+            query["continue"] = token
+
+    def watch(self, api_version: str, plural: str, namespace: str | None) -> Iterator[Manifest]:
+        """The metadata of every object, and again whenever it changes, for up to a minute."""
+        from urllib3.exceptions import HTTPError
+
+        path, query = _path(api_version, plural, namespace), {"watch": "1", "timeoutSeconds": "60"}
+        response = self._send("GET", path, query, accept=_METADATA.format(""), stream=True)
+        try:
+            for event in map(json.loads, response):
+                if event["type"] in ("ADDED", "MODIFIED"):
+                    yield event["object"]["metadata"]
+        except (HTTPError, ValueError):
+            raise KubeError(f"the connection to {self.server} broke") from None
+
+    def create(self, manifest: Manifest, plural: str, *, manager: str = MANAGER) -> Manifest:
+        """An object that exists already is an error with status 409."""
+        path = _path(manifest["apiVersion"], plural, manifest["metadata"].get("namespace"))
+        return self._request("POST", path, {"fieldManager": manager}, manifest)
+
+    def apply(
+        self, manifest: Manifest, plural: str, *, manager: str, force: bool = False
+    ) -> Manifest:
+        """Server-side apply. A conflict with another manager is an error with status 409."""
+        metadata = manifest["metadata"]
+        path = _path(manifest["apiVersion"], plural, metadata.get("namespace"), metadata["name"])
+        query = {"fieldManager": manager, "force": json.dumps(force)}
+        return self._request("PATCH", path, query, manifest, "application/apply-patch+yaml")
+
+    def patch(
+        self,
+        api_version: str,
+        plural: str,
+        namespace: str | None,
+        name: str,
+        changes: Manifest,
+        *,
+        manager: str = MANAGER,
+        subresource: str = "",
+    ) -> Manifest:
+        """JSON merge patch: None removes a key, and ``metadata.resourceVersion`` must match."""
+        path = f"{_path(api_version, plural, namespace, name)}/{subresource}".removesuffix("/")
+        query = {"fieldManager": manager}
+        return self._request("PATCH", path, query, changes, "application/merge-patch+json")
+
+    def delete(
+        self,
+        api_version: str,
+        plural: str,
+        namespace: str | None,
+        name: str,
+        *,
+        preconditions: Mapping[str, str] | None = None,
+    ) -> bool:
+        """Whether the object existed. ``preconditions`` may hold its uid and resourceVersion."""
+        options = {"preconditions": dict(preconditions or {})}
+        path = _path(api_version, plural, namespace, name)
+        return self._unless_absent("DELETE", path, options) is not None
+
+    def _unless_absent(
+        self, method: str, path: str, body: Manifest | None = None
+    ) -> Manifest | None:
+        try:
+            return self._request(method, path, {}, body)
+        except KubeError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def _request(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str],
+        body: Manifest | None = None,
+        content_type: str = _JSON,
+        accept: str = _JSON,
+    ) -> Manifest:
+        answer = _object(self._send(method, path, query, body, content_type, accept).data)
+        if "kind" not in answer or "metadata" not in answer:
+            raise KubeError(f"{self.server} did not answer as a Kubernetes API server does")
+        return answer
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str],
+        body: Manifest | None = None,
+        content_type: str = _JSON,
+        accept: str = _JSON,
+        stream: bool = False,
+    ) -> "BaseHTTPResponse":
+        headers = {"Accept": accept, "Content-Type": content_type, "User-Agent": MANAGER}
+        if not stream and not self.server.startswith("https://127."):
+            headers["Accept-Encoding"] = "gzip"
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        target = f"{path}?{urlencode(query)}" if query else path
+        response = self._transport.send(method, target, headers, content, stream)
+        if response.status < 300:
+            return response
+        status = _object(response.data)
+        if response.status == 404 and not status and not response.data.startswith(b"404 page not"):
+            # Some proxy's 404 page must not be read as "there is no such object".
+            raise KubeError(f"{self.server} did not answer as a Kubernetes API server does")
+        why = _explain(response.status, status, sent_content=method in ("POST", "PATCH"))
+        message = f"{self.server} answered {response.status} to {method} {path}"
+        raise KubeError(f"{message}: {why}" if why else message, response.status)
+
+
+def _path(api_version: str, plural: str, namespace: str | None, name: str | None = None) -> str:
+    if "" in (namespace, name):  # the path would name the whole collection
+        raise KubeError(f"one of the {plural} has an empty name or namespace", 400)
+    path = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
+    path += f"/namespaces/{quote(namespace, safe='')}/{plural}" if namespace else f"/{plural}"
+    return f"{path}/{quote(name, safe='')}" if name else path
+
+
+def _object(content: bytes) -> dict[str, Any]:
+    try:
+        answer = json.loads(content)
+    except ValueError:
+        return {}
+    return answer if isinstance(answer, dict) else {}
+
+
+def _explain(code: int, status: Manifest, sent_content: bool) -> str:
+    if code == 401:
+        return "the credentials were not accepted"
+    if code == 410:
+        return "the list changed too much while it was being read; run the command again"
+    message = str(status.get("message", ""))
+    if not sent_content or code == 404 or (code == 403 and " is forbidden: User " in message):
+        return message
+    # The server's words about a write can quote what was written, so name only the fields.
+    causes = [
+        f"{cause.get('field')} ({cause.get('message' if code == 409 else 'reason')})"
+        for cause in (status.get("details") or {}).get("causes") or ()
+    ]
+    reason = "an admission webhook denied it" if message.startswith("admission webhook") else ""
+    return " at ".join(filter(None, (reason or status.get("reason"), ", ".join(causes))))

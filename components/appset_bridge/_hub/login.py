@@ -1,0 +1,141 @@
+"""Turns a kubeconfig's user into the headers and the certificate of a request."""
+
+import base64
+import json
+import math
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from appset_bridge._hub.connection import Entry, KubeError
+
+PLUGIN_SECONDS = 120
+_REREAD_SECONDS = 60  # a mounted token is rotated under us
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Login:
+    headers: list[tuple[str, str]]
+    certificate: bytes  # a client certificate and its key, as PEM
+    expires: float
+
+
+def log_in(cluster: Entry, user: Entry) -> Login:
+    try:
+        return _log_in(cluster, user)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise KubeError("the kubeconfig's user has a field of the wrong form") from None
+
+
+def pem(entry: Entry, key: str) -> bytes:
+    """A certificate or key that the entry holds, or that it names a file for."""
+    if data := entry.get(f"{key}-data"):
+        try:
+            return base64.b64decode(data)
+        except (TypeError, ValueError):
+            raise KubeError(f"the kubeconfig's {key}-data is not base64") from None
+    return _read(entry, key) if entry.get(key) else b""
+
+
+def _log_in(cluster: Entry, user: Entry) -> Login:
+    pair = [pem(user, "client-certificate"), pem(user, "client-key")]
+    token, expires = user.get("token"), math.inf
+    if user.get("tokenFile"):
+        token, expires = _read(user, "tokenFile").decode(), time.time() + _REREAD_SECONDS
+    elif user.get("auth-provider") and not token:
+        token, expires = _from_auth_provider(user), time.time() + _REREAD_SECONDS
+    elif user.get("exec") and not token and not any(pair):
+        status = _from_plugin(cluster, user["exec"])
+        token = status.get("token")
+        pair = [status.get(key, "").encode() for key in ("clientCertificateData", "clientKeyData")]
+        if stamp := status.get("expirationTimestamp"):
+            expires = datetime.fromisoformat(stamp).timestamp() - 10
+
+    headers = [("Impersonate-User", str(user["as"]))] if user.get("as") else []
+    headers += [("Impersonate-Group", str(group)) for group in user.get("as-groups") or []]
+    if token:
+        headers.append(("Authorization", f"Bearer {str(token).strip()}"))
+    elif user.get("username"):
+        basic = base64.b64encode(f"{user['username']}:{user.get('password', '')}".encode())
+        headers.append(("Authorization", f"Basic {basic.decode()}"))
+    if not all(value.isascii() and value.isprintable() for _, value in headers):
+        raise KubeError("the token holds a line break or another character that no token has")
+    return Login(headers, b"\n".join(filter(None, pair)), expires)
+
+
+def _read(entry: Entry, key: str) -> bytes:
+    try:
+        return Path(entry[key]).read_bytes()
+    except OSError as error:
+        raise KubeError(f"cannot read the kubeconfig's {key} file: {error.strerror}") from None
+
+
+def _from_plugin(cluster: Entry, plugin: Entry) -> Entry:
+    """Run an exec plugin. The official client sets no time limit, and goes on if it fails."""
+    command, arguments = str(plugin["command"]), [str(word) for word in plugin.get("args") or []]
+    settings = {str(item["name"]): str(item["value"]) for item in plugin.get("env") or []}
+    spec: Entry = {"interactive": False}
+    if plugin.get("provideClusterInfo"):
+        spec["cluster"] = _cluster_info(cluster)
+    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+    failed = f"cannot log in: the command {Path(command).name}"
+    try:
+        done = subprocess.run(
+            [command, *arguments],
+            env=os.environ | settings | {"KUBERNETES_EXEC_INFO": json.dumps(request)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PLUGIN_SECONDS,
+        )
+    except OSError as error:
+        hint = plugin.get("installHint") or ""
+        raise KubeError(f"{failed} cannot be run: {error.strerror}. {hint}".strip()) from None
+    except subprocess.TimeoutExpired:
+        raise KubeError(f"{failed} did not end within {PLUGIN_SECONDS} s") from None
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").strip()
+        given = {*settings.values(), *(word.split("=", 1)[-1] for word in arguments)}
+        for text in sorted(given, key=len, reverse=True):
+            if len(text) > 5 and not text.startswith("--"):
+                complaint = complaint.replace(text, "(hidden)")
+        raise KubeError(f"{failed} ended with {done.returncode}: {complaint[-500:]}")
+    try:
+        status: Entry = json.loads(done.stdout)["status"]
+        if status.get("token") or (status["clientCertificateData"] and status["clientKeyData"]):
+            return status
+    except (AttributeError, KeyError, TypeError, ValueError):
+        pass
+    raise KubeError(f"{failed} printed no ExecCredential with a token or a certificate")
+
+
+def _cluster_info(cluster: Entry) -> Entry:
+    shared = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url")
+    info = {key: cluster[key] for key in shared if key in cluster}
+    if authority := pem(cluster, "certificate-authority"):
+        info["certificate-authority-data"] = base64.b64encode(authority).decode()
+    for extension in cluster.get("extensions") or []:
+        if extension["name"] == "client.authentication.k8s.io/exec":
+            info["config"] = extension["extension"]
+    return info
+
+
+def _from_auth_provider(user: Entry) -> str:
+    """OIDC and GCP logins, by the official client. Importing it takes about a second."""
+    from kubernetes import client, config
+
+    alone = {
+        "clusters": [{"name": "it", "cluster": {}}],
+        "users": [{"name": "it", "user": {"auth-provider": user["auth-provider"]}}],
+        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+    }
+    settings = client.Configuration()
+    try:
+        config.load_kube_config_from_dict(alone, "it", settings, persist_config=False)
+        return str(settings.api_key["BearerToken"]).removeprefix("Bearer ")
+    except Exception:  # its errors may quote the tokens
+        raise KubeError(
+            "cannot log in: the kubeconfig's auth-provider gave no token; log in with kubectl first"
+        ) from None
