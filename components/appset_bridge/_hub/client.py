@@ -115,6 +115,12 @@ class Client:
         path = _path(api_version, plural, namespace, name)
         return self._unless_absent("DELETE", path, options) is not None
 
+    def request_token(self, namespace: str, account: str, *, seconds: int) -> str:
+        """A token that logs in as a ServiceAccount."""
+        path = f"{_path('v1', 'serviceaccounts', namespace, account)}/token"
+        granted = self._request("POST", path, {}, {"spec": {"expirationSeconds": seconds}})
+        return str(granted["status"]["token"])
+
     def _unless_absent(
         self, method: str, path: str, body: Manifest | None = None
     ) -> Manifest | None:

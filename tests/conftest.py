@@ -1,0 +1,71 @@
+"""Fixtures that every test may use. Servers start only for the tests that ask for them."""
+
+import pytest
+
+from support import isolation
+from support.paths import CRD_SETS
+
+
+def pytest_configure(config):
+    # For the whole process, so that fixtures of any scope and their subprocesses are covered.
+    config.add_cleanup(isolation.isolate())
+
+
+@pytest.fixture(autouse=True)
+def _isolated():
+    """Fail a test that starts with a way to a real cluster, left behind by an earlier one."""
+    isolation.check()
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """One hub for the whole run, with an audit log. Most tests want ``hub``."""
+    from appset_bridge._sandbox.sandbox import Sandbox
+
+    with Sandbox(audit=True) as running:
+        yield running
+
+
+@pytest.fixture
+def hub(sandbox):
+    """The hub as if Argo CD had just been installed."""
+    from support.hub import Hub
+
+    return Hub(sandbox).wiped()
+
+
+@pytest.fixture
+def destination(sandbox):
+    """A second, empty cluster."""
+    from support.hub import Cluster
+
+    return Cluster(sandbox.destination).wiped()
+
+
+@pytest.fixture(scope="module", params=CRD_SETS)
+def _sandbox_of_each_crd_set(request):
+    from appset_bridge._sandbox.sandbox import Sandbox
+
+    if CRD_SETS[request.param] is None:
+        yield request.getfixturevalue("sandbox")
+    else:
+        with Sandbox(crds=CRD_SETS[request.param], audit=True) as running:
+            yield running
+
+
+@pytest.fixture
+def each_hub(_sandbox_of_each_crd_set):
+    """``hub`` with the minimal CRDs, then with Argo CD's full ones where those are at hand."""
+    from support.hub import Hub
+
+    return Hub(_sandbox_of_each_crd_set).wiped()
+
+
+@pytest.fixture
+def make_project(tmp_path_factory):
+    """``make_project(files or folder, hub)`` gives a Pulumi project in a temporary folder."""
+    from support.project import Project
+
+    return lambda *arguments, **options: Project(
+        tmp_path_factory.mktemp("project"), *arguments, **options
+    )
