@@ -34,6 +34,7 @@ class Layout:
     line: int
     children: dict[Step, Layout] | None = None
     typed: str | None = None  # the text of a bare scalar that was read as a number or boolean
+    style: str = ""  # what opens a scalar that is not bare: a quote, | or >
 
 
 @dataclass(frozen=True, slots=True)

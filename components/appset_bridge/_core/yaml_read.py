@@ -70,6 +70,10 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
     return Problem("yaml", Location(file, number + 1), cause, fix)
 
 
+def _moved(layout: Layout, line: int) -> Layout:
+    return Layout(line, layout.children, layout.typed, layout.style)
+
+
 class _Reader:
     def __init__(self, text: str, file: str, ours: bool) -> None:
         self._text = text
@@ -128,7 +132,7 @@ class _Reader:
         if self._aliased > MAX_ALIASED_NODES:
             cause = f"aliases expand past the limit of {MAX_ALIASED_NODES:,} nodes"
             self._refuse("too-large", line, cause, "use fewer aliases of aliases")
-        return node._replace(layout=Layout(line, node.layout.children, node.layout.typed))
+        return node._replace(layout=_moved(node.layout, line))
 
     def _scalar(self, event: Any, line: int) -> _Node:
         text, tag = event.value, event.tag
@@ -145,7 +149,7 @@ class _Reader:
         elif self._ours and tag and tag.startswith("!") and not event.style:
             text = " ".join(self._text[event.start_mark.index : event.end_mark.index].split())
             text = text[text.find("!") :]  # an anchor may stand before it
-        return _Node(text, Layout(line))
+        return _Node(text, Layout(line, style=event.style or '"'))
 
     def _sequence(self, line: int, depth: int, text_keys: bool) -> _Node:
         items: list[Value] = []
@@ -176,7 +180,7 @@ class _Reader:
                 self._note("duplicate-key", key_line, cause, "join the two, or rename one")
             written.add(key)
             items[key] = node.value
-            children[key] = Layout(key_line, node.layout.children, node.layout.typed)
+            children[key] = _moved(node.layout, key_line)
         return _Node(items, Layout(line, children), size, height + 1)
 
     def _key(self, node: _Node, text_keys: bool) -> str:

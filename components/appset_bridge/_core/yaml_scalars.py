@@ -4,7 +4,9 @@ import math
 import re
 
 _WORDS: dict[str, bool | float | None] = {
-    **dict.fromkeys(["y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"], True),
+    **dict.fromkeys(
+        ["y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"], True
+    ),
     **dict.fromkeys(
         ["n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"], False
     ),

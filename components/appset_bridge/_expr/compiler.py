@@ -17,6 +17,7 @@ from appset_bridge._expr.filters import default, elements, find
 from appset_bridge._expr.operators import METHODS, OPERATORS, call_method, negate, unknown_method
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import (
+    CHARACTERS_A_STEP,
     Code,
     Failure,
     Marks,
@@ -36,7 +37,16 @@ from appset_bridge._expr.runtime import (
 
 Arguments = Callable[[Run], tuple[list[Value], dict[str, Value]]]
 
-_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">=", "in": "in", "notin": "not in"}
+_COMPARISONS = {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "lteq": "<=",
+    "gt": ">",
+    "gteq": ">=",
+    "in": "in",
+    "notin": "not in",
+}
 _GO_TEMPLATE = re.compile(r"(?:^|[\s(])\.[A-Za-z]")
 
 
@@ -95,7 +105,7 @@ def _slice(run: Run, sequence: Value, *bounds: Value) -> Value:
         if not isinstance(items, str | list):
             raise wrong_type(f"{kind_of(items)} cannot be sliced", "give text or a list")
         part = items[slice(*bounds)]
-        run.charge(len(part) if isinstance(part, list) else len(part) // 32)
+        run.charge(len(part) if isinstance(part, list) else len(part) // CHARACTERS_A_STEP)
         return part
 
     return rearrange(run, "slicing", cut, sequence, *bounds)
@@ -144,7 +154,10 @@ class Compiler:
             case nodes.And() | nodes.Or():
                 return self._logic(node)
             case nodes.BinExpr():
-                operate, (left, right) = OPERATORS[node.operator], self.each([node.left, node.right])
+                operate, (left, right) = (
+                    OPERATORS[node.operator],
+                    self.each([node.left, node.right]),
+                )
                 return lambda run: operate(run, left(run), right(run))
             case nodes.UnaryExpr():
                 return self._unary(node)
@@ -223,7 +236,9 @@ class Compiler:
     def _comparison(self, node: nodes.Compare) -> Code:
         skippable: list[nodes.Expr | None] = [link.expr for link in node.ops[1:]]
         first = self.condition(node.expr, skippable)
-        links = [(OPERATORS[_COMPARISONS[o.op]], self.condition(o.expr, skippable)) for o in node.ops]
+        links = [
+            (OPERATORS[_COMPARISONS[o.op]], self.condition(o.expr, skippable)) for o in node.ops
+        ]
 
         def compare(run: Run, left: Value, index: int) -> Value:
             operate, operand = links[index]
@@ -253,9 +268,9 @@ class Compiler:
             run, subject(run), *[arg(run) for arg in args], **{k: v(run) for k, v in named.items()}
         )
 
-    def arguments(self, node: nodes.Call) -> Arguments:
+    def arguments(self, node: nodes.Call | nodes.Filter) -> Arguments:
         listed = self.each(node.args)
-        named = {keyword.key: self.expression(keyword.value) for keyword in node.kwargs}
+        named = {str(keyword.key): self.expression(keyword.value) for keyword in node.kwargs}
         more = self.expression(node.dyn_args or nodes.List([]))
         more_named = self.expression(node.dyn_kwargs) if node.dyn_kwargs else lambda run: {}
 
@@ -271,7 +286,9 @@ class Compiler:
 
     def call(self, node: nodes.Call) -> Code:
         match node.node:
-            case nodes.Getattr(attr="get") as method if 1 <= len(node.args) <= 2 and not node.kwargs:
+            case nodes.Getattr(attr="get") as method if (
+                1 <= len(node.args) <= 2 and not node.kwargs
+            ):
                 holder = self.path(method.node, last=node.args[0]).compile()
                 args = self.each(node.args)
                 return lambda run: _get(run, holder(run), *[arg(run) for arg in args])

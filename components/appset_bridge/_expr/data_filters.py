@@ -55,7 +55,9 @@ def _tojson(data: Value, indent: int | None = None) -> str:
         return text
     check_text(int(indent) * MAX_DEPTH)
     length = 0
-    for chunk in (encoder := json.JSONEncoder(indent=int(indent), ensure_ascii=False)).iterencode(data):
+    for chunk in (encoder := json.JSONEncoder(indent=int(indent), ensure_ascii=False)).iterencode(
+        data
+    ):
         check_text(length := length + len(chunk))
     return encoder.encode(data)
 
@@ -112,7 +114,9 @@ def _wordwrap(
 ) -> Value:
     text = text_of(text)
     # Breaking a long word copies the rest of it for each line.
-    check_text(len(text) * max(len(wrapstring), max(map(len, text.split()), default=0) // (64 * width)))
+    check_text(
+        len(text) * max(len(wrapstring), max(map(len, text.split()), default=0) // (64 * width))
+    )
     options = (width, break_long_words, wrapstring, break_on_hyphens)
     return LIBRARY["wordwrap"](ENVIRONMENT, text, *options)
 
@@ -124,7 +128,10 @@ def _on_text(function: Callable[..., Value]) -> Callable[..., Value]:
 _ON_TEXT = "capitalize e escape forceescape lower safe string striptags title trim upper wordcount"
 
 DATA_FILTERS: dict[str, Callable[..., Value]] = {
-    **{name: LIBRARY[name] for name in ("abs", "filesizeformat", "float", "int", "pprint", "urlencode")},
+    **{
+        name: LIBRARY[name]
+        for name in ("abs", "filesizeformat", "float", "int", "pprint", "urlencode")
+    },
     **{name: _on_text(LIBRARY[name]) for name in _ON_TEXT.split()},
     "center": lambda text, width=80: TEXT_METHODS["center"](text_of(text), width),
     "format": _format,

@@ -13,7 +13,9 @@ OPEN = "${{"
 
 _OPENING = re.compile(r"\$?\$\{\{")
 _TOKEN = re.compile(r"""[{}]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
-_DOTTED = re.compile(r"(?!(?:[Tt]rue|[Ff]alse|[Nn]one|not)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII)
+_DOTTED = re.compile(
+    r"(?!(?:[Tt]rue|[Ff]alse|[Nn]one|not)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII
+)
 
 
 @dataclass(frozen=True, slots=True)

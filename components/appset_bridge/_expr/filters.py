@@ -43,7 +43,8 @@ def find(kind: str, name: str, count: int, keywords: tuple[str, ...]) -> Callabl
         inspect.signature(table[name]).bind(*range(count + 2), **dict.fromkeys(keywords))
     except TypeError as error:
         cause = f'the {kind} "{name}" does not take these arguments: {error}'
-        raise Failure("expression-syntax", cause, "correct its arguments") from None
+        quiet = f"a {kind} does not take these arguments"
+        raise Failure("expression-syntax", cause, "correct its arguments", quiet) from None
     return table[name]
 
 
@@ -58,7 +59,9 @@ def elements(run: Run, collection: Value) -> list[Value]:
 
 def default(run: Run, value: Value, /, default_value: Value = "", boolean: Value = False) -> Value:
     if type(value) is Missing:
-        return default_value if value.origin is None else _secretly(run, value.origin, default_value)
+        return (
+            default_value if value.origin is None else _secretly(run, value.origin, default_value)
+        )
 
     def if_true(run: Run) -> Value:
         return choose(run, value, lambda _: value, lambda _: default_value)
@@ -144,7 +147,9 @@ def _map(run: Run, collection: Value, /, *args: Value, **kwargs: Value) -> Value
             raise TypeError("it takes a filter's name, or attribute= and default=")
         return _plucked(run, collection, kwargs["attribute"], kwargs.get("default"))
     function = find("filter", text_of(args[0]), len(args) - 1, tuple(kwargs))
-    return [storable(function(run, item, *args[1:], **kwargs)) for item in elements(run, collection)]
+    return [
+        storable(function(run, item, *args[1:], **kwargs)) for item in elements(run, collection)
+    ]
 
 
 def _select(
@@ -166,7 +171,9 @@ def _select(
     return marks.over(run, kept)
 
 
-def _select_items(wanted: bool, run: Run, collection: Value, /, *args: Value, **kwargs: Value) -> Value:
+def _select_items(
+    wanted: bool, run: Run, collection: Value, /, *args: Value, **kwargs: Value
+) -> Value:
     return _select(wanted, run, collection, None, *args, **kwargs)
 
 
@@ -178,7 +185,9 @@ def _by_keys(
 ) -> Value:
     """Let the library order rows of key and item. It sees only the keys, without their marks."""
     marks = Marks()
-    rows = [{"key": key, "item": item} for key, item in zip(marks.strip(run, keys), items, strict=True)]
+    rows = [
+        {"key": key, "item": item} for key, item in zip(marks.strip(run, keys), items, strict=True)
+    ]
     if marks.unknown is not None:
         return marks.over(run, items)
     return marks.operate(run, "comparing items", lambda: arrange(rows))
@@ -196,10 +205,14 @@ def _sort(
     attribute: Value = None,
 ) -> Value:
     names = attribute.split(",") if isinstance(attribute, str) else [attribute]
-    keys = [list(key) for key in zip(*(_plucked(run, collection, name) for name in names), strict=True)]
+    keys = [
+        list(key) for key in zip(*(_plucked(run, collection, name) for name in names), strict=True)
+    ]
     columns = ",".join(f"key.{column}" for column in range(len(names)))
     order = partial(LIBRARY["sort"], ENVIRONMENT, reverse=reverse, case_sensitive=case_sensitive)
-    return _by_keys(run, elements(run, collection), keys, lambda rows: _items(order(rows, attribute=columns)))
+    return _by_keys(
+        run, elements(run, collection), keys, lambda rows: _items(order(rows, attribute=columns))
+    )
 
 
 def _dictsort(
@@ -207,10 +220,14 @@ def _dictsort(
 ) -> Value:
     if by not in ("key", "value"):
         raise ValueError('it sorts by "key" or by "value"')
-    return _sort(run, call_method(run, "items", entries), reverse, case_sensitive, int(by == "value"))
+    return _sort(
+        run, call_method(run, "items", entries), reverse, case_sensitive, int(by == "value")
+    )
 
 
-def _unique(run: Run, collection: Value, case_sensitive: bool = False, attribute: Value = None) -> Value:
+def _unique(
+    run: Run, collection: Value, case_sensitive: bool = False, attribute: Value = None
+) -> Value:
     def first_of_each(rows: list[dict[str, Value]]) -> Value:
         for row in rows:
             if isinstance(row["key"], list | dict):
@@ -231,7 +248,11 @@ def _extreme(
 
 
 def _groupby(
-    run: Run, collection: Value, attribute: Value, default: Value = None, case_sensitive: bool = False
+    run: Run,
+    collection: Value,
+    attribute: Value,
+    default: Value = None,
+    case_sensitive: bool = False,
 ) -> Value:
     def group(rows: list[dict[str, Value]]) -> Value:
         groups = LIBRARY["groupby"](ENVIRONMENT, rows, "key", None, case_sensitive)

@@ -11,6 +11,7 @@ from functools import partial
 from appset_bridge._core.marks import Value, as_text, kind_of
 from appset_bridge._core.problems import suggestion
 from appset_bridge._expr.runtime import (
+    CHARACTERS_A_STEP,
     Failure,
     Marks,
     Run,
@@ -95,7 +96,9 @@ def _padding(method: Callable[..., str]) -> Callable[..., str]:
 
 
 def _affix(method: Callable[..., bool]) -> Callable[..., bool]:
-    return lambda text, affix, *span: method(text, tuple(affix) if type(affix) is list else affix, *span)
+    return lambda text, affix, *span: method(
+        text, tuple(affix) if type(affix) is list else affix, *span
+    )
 
 
 _PLAIN_TEXT_METHODS = """
@@ -138,7 +141,9 @@ def call_method(run: Run, name: str, subject: Value, /, *args: Value, **kwargs: 
         return _MAP_METHODS[name](entries)
 
     def of_data(value: Value, /, *args: Value, **kwargs: Value) -> Value:
-        methods = TEXT_METHODS if type(value) is str else _LIST_METHODS if type(value) is list else {}
+        methods = (
+            TEXT_METHODS if type(value) is str else _LIST_METHODS if type(value) is list else {}
+        )
         if name not in methods:
             raise lacking(value)
         return methods[name](value, *args, **kwargs)
@@ -157,7 +162,9 @@ def _add(run: Run, left: Value, right: Value) -> Value:
 
 def _is_in(run: Run, item: Value, holder: Value) -> Value:
     if isinstance(holder, Mapping):
-        return apply(run, "in", lambda key: isinstance(key, str | int) and as_text(key) in holder, item)
+        return apply(
+            run, "in", lambda key: isinstance(key, str | int) and as_text(key) in holder, item
+        )
     return apply(run, "in", lambda item, holder: as_key(item, holder) in holder, item, holder)
 
 
@@ -172,12 +179,15 @@ def negate(run: Run, value: Value) -> Value:
     return marks.over(run, not marks.lift(run, value))
 
 
-def _binary(symbol: str, function: Callable[..., Value], run: Run, left: Value, right: Value) -> Value:
+def _binary(
+    symbol: str, function: Callable[..., Value], run: Run, left: Value, right: Value
+) -> Value:
     return apply(run, symbol, function, left, right)
 
 
 def _equal(run: Run, left: Value, right: Value) -> Value:
     if type(left) is str and type(right) is str:
+        run.steps -= len(left) // CHARACTERS_A_STEP
         return left == right
     return apply(run, "==", operator.eq, left, right)
 

@@ -9,7 +9,7 @@ from jinja2.tests import TESTS as JINJA_TESTS
 from appset_bridge._core.marks import Value
 from appset_bridge._expr.operators import OPERATORS, negate
 from appset_bridge._expr.paths import existence
-from appset_bridge._expr.runtime import Marks, Missing, Run, apply, text_of
+from appset_bridge._expr.runtime import Marks, Run, apply, text_of
 
 _OF_TYPE = "boolean false float integer iterable mapping none number sequence string true"
 _COMPARISONS = {
@@ -21,7 +21,7 @@ _COMPARISONS = {
     ">=": ">= ge",
     "in": "in",
 }
-_LIBRARY: Mapping[str, Callable[..., Value]] = JINJA_TESTS
+_LIBRARY: Mapping[str, Value] = JINJA_TESTS
 _OF_CONTENT: dict[str, Callable[..., Value]] = {
     "odd": lambda number: divmod(number, 2)[1] == 1,
     "even": lambda number: divmod(number, 2)[1] == 0,
@@ -34,8 +34,6 @@ _OF_CONTENT: dict[str, Callable[..., Value]] = {
 
 def _of_type(name: str) -> Callable[..., Value]:
     def test(run: Run, value: Value, /) -> Value:
-        if type(value) is Missing and value.origin is None:
-            return False
         marks = Marks()
         return marks.over(run, _LIBRARY[name](marks.lift(run, value)))
 

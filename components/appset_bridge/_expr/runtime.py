@@ -23,11 +23,19 @@ MAX_TEXT = 4 * 1024 * 1024
 MAX_ITEMS = 100_000
 MAX_BITS = 1024
 MAX_DEPTH = 100
-_CHARACTERS_A_STEP = 32
+STEPS_A_FAILURE = 100
+CHARACTERS_A_STEP = 32
 
 BROKEN = Unknown("an expression that failed", pending=False)
 
-_LIBRARY_ERRORS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+_LIBRARY_ERRORS = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 
 
 class Failure(Exception):
@@ -138,7 +146,11 @@ class Marks:
             return self.lift(run, value.reveal())
         if kind is Unknown:
             held = self.unknown
-            if held is None or value is BROKEN or (held is not BROKEN and value.pending > held.pending):
+            if (
+                held is None
+                or value is BROKEN
+                or (held is not BROKEN and value.pending > held.pending)
+            ):
                 self.unknown = value
             return None
         if kind is JsonText:
@@ -151,7 +163,7 @@ class Marks:
         """Take the marks off at every depth."""
         kind = type(value)
         if kind is str:
-            run.steps -= len(value) // _CHARACTERS_A_STEP
+            run.steps -= len(value) // CHARACTERS_A_STEP
             return value
         if kind is int or kind is bool or kind is float or value is None:
             return value
@@ -213,7 +225,13 @@ def apply(
 
 
 def rearrange(
-    run: Run, what: str, function: Callable[..., Value], subject: Value, /, *args: Value, **kwargs: Value
+    run: Run,
+    what: str,
+    function: Callable[..., Value],
+    subject: Value,
+    /,
+    *args: Value,
+    **kwargs: Value,
 ) -> Value:
     """Call a function that only counts or moves a collection's items, so they keep their marks."""
     marks = Marks()
@@ -229,9 +247,9 @@ def settle(run: Run, value: Value, depth: int = 0) -> Value:
     """Check that a result is JSON data within the limits. Marks stay where they are."""
     kind = type(value)
     if kind is str:
-        if len(value) > _CHARACTERS_A_STEP:
+        if len(value) > CHARACTERS_A_STEP:
             check_text(len(value))
-            run.charge(len(value) // _CHARACTERS_A_STEP)
+            run.charge(len(value) // CHARACTERS_A_STEP)
         return value if value.isascii() else _encodable(value)
     if kind is bool or value is None or kind is Sensitive or kind is Unknown or kind is JsonText:
         return value
@@ -286,7 +304,7 @@ def concatenate(run: Run, parts: list[Value]) -> Value:
     if all(type(part) is str for part in parts):
         length = sum(map(len, parts))
         check_text(length)
-        run.charge(length // _CHARACTERS_A_STEP)
+        run.charge(length // CHARACTERS_A_STEP)
         return settle(run, "".join(parts))
     spoken = [or_blank(part) for part in parts]
     return apply(run, "joining text", lambda items: "".join(map(text_of, items)), spoken)
@@ -325,6 +343,7 @@ def guess(run: Run, code: Code) -> Value:
     try:
         return settle(run, code(run))
     except Failure:
+        run.charge(STEPS_A_FAILURE)
         return None
 
 

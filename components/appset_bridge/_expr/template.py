@@ -124,7 +124,9 @@ class _TreeCompiler:
         if len(parts) == len(expressions) == 1:
             return _guarded(expressions[0].code, at)
         pieces = [part.code if isinstance(part, Expression) else part for part in parts]
-        whole = _guarded(lambda run: concatenate(run, [p(run) if callable(p) else p for p in pieces]), at)
+        whole = _guarded(
+            lambda run: concatenate(run, [p(run) if callable(p) else p for p in pieces]), at
+        )
         return whole if len(expressions) < 2 else _each_failure(whole, expressions, at)
 
 
