@@ -127,7 +127,9 @@ class _Facts:
             parts = [self._reduced(part) for part in node.parts]
             return group(node.any_of, _joined(parts) if node.any_of else parts)
         if not _is_literal(node):
-            return ALWAYS if node in self.opaque else NEVER if opposite(node) in self.opaque else node
+            return (
+                ALWAYS if node in self.opaque else NEVER if opposite(node) in self.opaque else node
+            )
         known = self.ranges.get(node.key)
         if known is None:
             return node

@@ -7,11 +7,12 @@ from appset_bridge._core.names import CLUSTER_NAME_LABEL, label_key_fault, label
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    parameters: bool = False  # a post-selector: any value is legal, and none is a template
-    templates: bool = False  # {{ }} is filled in from a matrix's first child
+    parameters: bool = False  # a post-selector: any value is legal
+    templates: bool = False  # a key or value may hold {{ }} from a matrix's first child
+    templated_lists: bool = False  # and so may a valuesString
 
     def is_template(self, text: str) -> bool:
-        return self.templates and not self.parameters and "{{" in text
+        return self.templates and "{{" in text
 
     def key_fault(self, key: str) -> str | None:
         fault = None if self.is_template(key) else label_key_fault(key)

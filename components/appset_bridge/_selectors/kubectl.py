@@ -38,7 +38,7 @@ class _Parser:
         self._ahead = [_Token("", len(text), False), *reversed(tokens)]
 
     def requirements(self) -> list[Rule | Comparison]:
-        found = []
+        found: list[Rule | Comparison] = []
         while self._next.text:
             if found and not self._take(","):
                 raise self._unexpected('"," or the end')

@@ -187,7 +187,7 @@ class _Reader:
         return self._rule(key, values, negated, at, written_not_in=negated)
 
     def _templated_list(self, key: str, text: str, negated: bool, at: Location) -> Node:
-        if self._dialect.templates:
+        if self._dialect.templated_lists:
             return TemplatedList(key, text, negated, at)
         cause = "nothing fills in {{ }} here: only a matrix's first child can, for its second"
         fix = "use ${{ }}, or put this selector on the second child of a matrix"

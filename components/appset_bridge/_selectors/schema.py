@@ -4,12 +4,8 @@ from typing import Any
 
 from appset_bridge._selectors.parse import EXCLUDING_KEYS, OPERATORS
 
-# A selector holds selectors. An anchor finds it wherever it stands, so embed the schema only once.
-SELECTOR_REFERENCE: dict[str, Any] = {"$ref": "#selector"}
-
 _TEXT = {"type": ["string", "number", "boolean"]}
 _TEXTS = {"type": ["array", "string"], "items": _TEXT}  # any field may be a ${{ }} string
-_SELECTORS = {"type": ["array", "string"], "items": SELECTOR_REFERENCE}
 
 _EXPRESSION = {
     "type": ["object", "string"],
@@ -37,27 +33,32 @@ _EXCLUDING = {
     "additionalProperties": {"anyOf": [_TEXT, _TEXTS]},
 }
 
-SELECTOR_SCHEMA: dict[str, Any] = {
-    "$anchor": "selector",
-    "title": "Selector",
-    "description": 'A kubectl string such as "env in (prod,staging),tier!=edge,gpu,!legacy", '
-    "or a map whose parts must all hold.",
-    "type": ["string", "object"],
-    "additionalProperties": False,
-    "properties": {
-        "matchLabels": {
-            "description": 'Labels that must all be there. A value "!v" excludes v instead.',
-            "type": ["object", "string", "null"],
-            "additionalProperties": _TEXT,
+
+def _selector(inner: dict[str, Any]) -> dict[str, Any]:
+    several = {"type": ["array", "string"], "items": inner}
+    return {
+        "description": 'A kubectl string such as "env in (prod,staging),tier!=edge,gpu,!legacy", '
+        "or a map whose parts must all hold.",
+        "type": ["string", "object"],
+        "additionalProperties": False,
+        "properties": {
+            "matchLabels": {
+                "description": 'Labels that must all be there. A value "!v" excludes v instead.',
+                "type": ["object", "string", "null"],
+                "additionalProperties": _TEXT,
+            },
+            "matchExpressions": {
+                "description": "Tests that must all hold.",
+                "type": ["array", "string", "null"],
+                "items": _EXPRESSION,
+            },
+            **dict.fromkeys(EXCLUDING_KEYS, _EXCLUDING),
+            "anyOf": {**several, "description": "At least one of these selectors must match."},
+            "allOf": {**several, "description": "Each of these selectors must match."},
+            "not": {**inner, "description": "This selector must not match."},
         },
-        "matchExpressions": {
-            "description": "Tests that must all hold.",
-            "type": ["array", "string", "null"],
-            "items": _EXPRESSION,
-        },
-        **dict.fromkeys(EXCLUDING_KEYS, _EXCLUDING),
-        "anyOf": {**_SELECTORS, "description": "At least one of these selectors must match."},
-        "allOf": {**_SELECTORS, "description": "Each of these selectors must match."},
-        "not": {**SELECTOR_REFERENCE, "description": "This selector must not match."},
-    },
-}
+    }
+
+
+# Two levels are spelt out. With no $ref, the schema can stand anywhere, and more than once.
+SELECTOR_SCHEMA = _selector(_selector({"type": ["string", "object"]}))

@@ -15,7 +15,9 @@ from appset_bridge._selectors.selector import (
 )
 
 
-def surprises(selector: Selector, clusters: Mapping[str, Labels], at: Location) -> Iterator[Problem]:
+def surprises(
+    selector: Selector, clusters: Mapping[str, Labels], at: Location
+) -> Iterator[Problem]:
     """``clusters`` holds each known cluster's labels, by its name."""
     if selector.root == ALWAYS:
         cause = "the selector is empty, so it matches every cluster"

@@ -1,0 +1,217 @@
+"""Walk a set's generators, and give each one's stock equivalents.
+
+Where one generator becomes several, they need no nesting: a matrix or merge is repeated for each,
+and the later children of a merge simply stand side by side.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import replace
+
+from appset_bridge._appsets import cautions
+from appset_bridge._appsets.cluster_info import InfoCompiler
+from appset_bridge._appsets.conform import as_typed, without_nulls
+from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
+from appset_bridge._appsets.elements import list_body
+from appset_bridge._appsets.lowering import (
+    NAME_KEYS,
+    children_of,
+    cluster_variants,
+    finished,
+    row_branches,
+)
+from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.names import CLUSTER_NAME_LABEL
+from appset_bridge._core.problems import BadInput, Location, Problems
+from appset_bridge._selectors.dialect import Dialect
+from appset_bridge._selectors.parse import is_stock, parse_selector
+from appset_bridge._selectors.selector import ALWAYS, Selector
+from appset_bridge._selectors.surprises import surprises
+
+MAX_GENERATORS = 256
+
+_OF_CLUSTERS = ("clusters", "clusterInfo", "clusterDecisionResource")
+_KINDS = (*_OF_CLUSTERS, "list", "git", "scmProvider", "pullRequest", "plugin", "matrix", "merge")
+
+
+class GeneratorCompiler:
+    def __init__(self, context: SetContext, info: InfoCompiler, problems: Problems) -> None:
+        self._context = context
+        self._info = info
+        self._problems = problems
+
+    def compiled(self, entry: Value, at: Location, place: Place) -> list[Value]:
+        """At least one generator. After a problem, the entry itself stands in."""
+        with self._problems.caught():
+            if isinstance(entry, dict):
+                return self._entry(entry, at, place)
+        return [entry]
+
+    def _entry(self, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
+        kinds = [key for key in entry if key != "selector"]
+        if not kinds:
+            fix = "name one, such as list or git; for every cluster, write clusters: {}"
+            refuse("generator", at, "this entry has no generator", fix)
+        known = [kind for kind in kinds if kind in _KINDS] or kinds[:1]
+        if len(known) > 1 and place.depth:
+            cause = f"a child of a matrix or merge is one generator, not {' and '.join(known)}"
+            refuse("generator", at, cause, 'start each with "- "')
+        newer = {key: entry[key] for key in kinds if key not in known}
+        results = [self._filtered(kind, entry, at, place) for kind in known]
+        if len(known) > 1 and not uses_our_forms(entry):
+            results = [[{key: value for (each,) in results for key, value in each.items()}]]
+        return [generator | newer for result in results for generator in result]
+
+    def _filtered(self, kind: str, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
+        """One kind of generator, behind the entry's post-selector."""
+        variants = [Variant(kind, entry[kind])]
+        with self._problems.caught():
+            if isinstance(entry[kind], dict):
+                variants = self._variants(kind, entry[kind], at.child(kind), place)
+        if "selector" not in entry:
+            return [finished(variant, place) for variant in variants]
+        data, at = entry["selector"], at.child("selector")
+        lists = place.rendered or kind == "matrix"
+        selector = parse_selector(data, at, Dialect(True, place.rendered_whole, lists))
+        if selector.unknown is not None:
+            return [{variants[0].kind: selector.unknown}]
+        self._problems.extend(
+            cautions.post_selector_surprises(selector, kind, place, self._context)
+        )
+        by_name = not selector.keys.isdisjoint(NAME_KEYS)
+        if by_name and not _is_named_by_cluster(kind, entry[kind]):
+            if not is_stock(data) or any(variant.tests for variant in variants):
+                cause = "the name of these rows may not be their cluster's, and this rule needs it"
+                refuse("selector-key", at, cause, "move the rule to a cluster generator's selector")
+            self._problems.add(cautions.name_by_label(at))
+            by_name = False
+        if is_stock(data) and not by_name and not any(variant.tests for variant in variants):
+            return [{each.kind: each.body, "selector": _verbatim(data, at)} for each in variants]
+        split = row_branches(selector, self._context)
+        _check_expansion(len(variants) * len(split), at)
+        return [
+            finished(replace(variant, tests=variant.tests + branch), place)
+            for variant, branch in itertools.product(variants, split)
+        ]
+
+    def _variants(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
+        match kind:
+            case "clusters":
+                return self._clusters(body, at.child("selector"), place)
+            case "clusterInfo":
+                selector = Selector(at=at)
+                if "select" in body:
+                    selector = self._on_labels(body["select"], at.child("select"), place)
+                    self._problems.extend(surprises(selector, self._context.labels, selector.at))
+                return self._info.variants(body, selector, at, place)
+            case "matrix" | "merge":
+                return self._combined(kind, body, at, place)
+            case "list":
+                return [Variant(kind, list_body(body, at, place, self._problems))]
+        return [Variant(kind, body)]
+
+    def _on_labels(self, data: Value, at: Location, place: Place) -> Selector:
+        return parse_selector(data, at, Dialect(False, place.rendered, place.rendered))
+
+    def _clusters(self, body: Manifest, at: Location, place: Place) -> list[Variant]:
+        data = body.get("selector", {})
+        selector = self._on_labels(data, at, place)
+        if selector.unknown is not None:
+            return [Variant("clusters", selector.unknown)]
+        stock = is_stock(data)
+        if stock and selector.root == ALWAYS:
+            self._problems.add(cautions.empty_selector(at))
+        else:
+            self._problems.extend(surprises(selector, self._context.labels, at))
+        if not stock or CLUSTER_NAME_LABEL in selector.keys:
+            try:
+                return cluster_variants(selector, body, place, self._context)
+            except BadInput:
+                if not stock:
+                    raise
+                self._problems.add(cautions.name_by_label(at))
+        verbatim = {"selector": _verbatim(data, at)} if "selector" in body else {}
+        return [Variant("clusters", body | verbatim)]
+
+    def _combined(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
+        if not place.can_nest:
+            cause = f"Argo CD allows a {kind} inside one other matrix or merge, but not inside two"
+            refuse("nesting", at, cause, "move it up a level, or split the set")
+        if isinstance(body["generators"], Unknown):
+            return [Variant(kind, body)]
+        at = at.child("generators")
+        children = [
+            self.compiled(child, at.child(i), place.child(second=kind == "matrix" and i == 1))
+            for i, child in enumerate(body["generators"])
+        ]
+        if kind == "matrix" and len(children) != 2:
+            cause = f"a matrix takes exactly two generators, and this has {len(children)}"
+            refuse("generator", at, cause, "for three, nest a matrix as one of the two")
+        if kind == "merge" and (len(children) < 2 or body["mergeKeys"] == []):
+            cause = "a merge needs at least two generators and one merge key"
+            refuse("generator", at, cause, "add what is missing")
+        repeated = children if kind == "matrix" else children[:1]
+        overrides = [each for child in children[len(repeated) :] for each in child]
+        _check_expansion(math.prod(map(len, repeated)), at)
+        _check_expansion(len(overrides) - len(children), at)
+        return [
+            Variant(kind, {**body, "generators": [*choice, *overrides]})
+            for choice in itertools.product(*repeated)
+        ]
+
+
+def uses_our_forms(entry: Value) -> bool:
+    """Whether a generator holds anything that stock Argo CD would not read as we do."""
+    if not isinstance(entry, dict):
+        return False
+    clusters = entry.get("clusters")
+    selectors = [entry.get("selector"), isinstance(clusters, dict) and clusters.get("selector")]
+    children = [*children_of(entry.get("matrix")), *children_of(entry.get("merge"))]
+    return (
+        "clusterInfo" in entry
+        or any(not is_stock(data) or _reads_names(data) for data in selectors)
+        or any(map(uses_our_forms, children))
+    )
+
+
+def _reads_names(data: Value) -> bool:
+    if isinstance(data, dict):
+        return any(key in NAME_KEYS or _reads_names(item) for key, item in data.items())
+    if isinstance(data, list):
+        return any(map(_reads_names, data))
+    return isinstance(data, str) and data in NAME_KEYS
+
+
+def _is_named_by_cluster(kind: str, body: Value) -> bool:
+    """Whether the ``name`` of each row is sure to be the name of its cluster."""
+    if kind in _OF_CLUSTERS:
+        return not (isinstance(body, dict) and body.get("flatList") is True)
+    for child in children_of(body)[: 2 if kind == "matrix" else 1]:  # the first child wins
+        if any(_is_named_by_cluster(*item) for item in child.items()):
+            return True
+        if not _is_nameless(child):
+            break
+    return False
+
+
+def _is_nameless(entry: Manifest) -> bool:
+    match entry:
+        case {"git": {"directories": list()}}:
+            return True
+        case {"list": {"elements": list(rows)} as body} if "elementsYaml" not in body:
+            return all(isinstance(row, dict) and "name" not in row for row in rows)
+    return False
+
+
+def _verbatim(selector: Value, at: Location) -> Value:
+    # The only nulls that a valid selector holds are empty fields, so they need no warning.
+    return without_nulls(as_typed(selector, at), at, Problems())
+
+
+def _check_expansion(count: int, at: Location) -> None:
+    if count > MAX_GENERATORS:
+        cause = f"the selectors here expand to {count:,} generators; the limit is {MAX_GENERATORS}"
+        fix = "use fewer anyOf and not, or give these clusters one label and select that"
+        refuse("selector-too-large", at, cause, fix)
