@@ -71,10 +71,13 @@ class Client:
         except (HTTPError, ValueError):
             raise KubeError(f"the connection to {self.server} broke") from None
 
-    def create(self, manifest: Manifest, plural: str, *, manager: str = MANAGER) -> Manifest:
+    def create(
+        self, manifest: Manifest, plural: str, *, manager: str = MANAGER, dry_run: bool = False
+    ) -> Manifest:
         """An object that exists already is an error with status 409."""
         path = _path(manifest["apiVersion"], plural, manifest["metadata"].get("namespace"))
-        return self._request("POST", path, {"fieldManager": manager}, manifest)
+        query = {"fieldManager": manager} | ({"dryRun": "All"} if dry_run else {})
+        return self._request("POST", path, query, manifest)
 
     def apply(
         self, manifest: Manifest, plural: str, *, manager: str, force: bool = False
@@ -156,7 +159,7 @@ class Client:
         stream: bool = False,
     ) -> "BaseHTTPResponse":
         headers = {"Accept": accept, "Content-Type": content_type, "User-Agent": MANAGER}
-        if not stream and not self.server.startswith("https://127."):
+        if not stream:
             headers["Accept-Encoding"] = "gzip"
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         target = f"{path}?{urlencode(query)}" if query else path
@@ -169,7 +172,8 @@ class Client:
             raise KubeError(f"{self.server} did not answer as a Kubernetes API server does")
         why = _explain(response.status, status, sent_content=method in ("POST", "PATCH"))
         message = f"{self.server} answered {response.status} to {method} {path}"
-        raise KubeError(f"{message}: {why}" if why else message, response.status)
+        fields = [cause.get("field", "") for cause in _causes(status)]
+        raise KubeError(f"{message}: {why}" if why else message, response.status, fields)
 
 
 def _path(api_version: str, plural: str, namespace: str | None, name: str | None = None) -> str:
@@ -188,6 +192,10 @@ def _object(content: bytes) -> dict[str, Any]:
     return answer if isinstance(answer, dict) else {}
 
 
+def _causes(status: Manifest) -> list[dict[str, str]]:
+    return (status.get("details") or {}).get("causes") or []
+
+
 def _explain(code: int, status: Manifest, sent_content: bool) -> str:
     if code == 401:
         return "the credentials were not accepted"
@@ -199,7 +207,7 @@ def _explain(code: int, status: Manifest, sent_content: bool) -> str:
     # The server's words about a write can quote what was written, so name only the fields.
     causes = [
         f"{cause.get('field')} ({cause.get('message' if code == 409 else 'reason')})"
-        for cause in (status.get("details") or {}).get("causes") or ()
+        for cause in _causes(status)
     ]
     reason = "an admission webhook denied it" if message.startswith("admission webhook") else ""
     return " at ".join(filter(None, (reason or status.get("reason"), ", ".join(causes))))

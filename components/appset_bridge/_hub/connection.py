@@ -5,6 +5,7 @@ list where kubectl and Pulumi take the first, and its errors quote credentials.
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,9 +23,10 @@ _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "toke
 class KubeError(Exception):
     """A request failed. The message quotes neither credentials nor an object's content."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, fields: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.status = status  # None when no answer came: no route, no trust or no login
+        self.fields = fields  # those that the server objected to
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -1,0 +1,1 @@
+"""The Pulumi components. No other layer imports Pulumi."""

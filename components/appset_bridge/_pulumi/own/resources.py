@@ -1,0 +1,124 @@
+"""The resources of our own provider. Any input may be an Output, or unknown in a preview.
+
+``kubeconfig`` is a path or the text itself, and None means what kubectl would use.
+"""
+
+import base64
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import pulumi
+from pulumi import Input, Output, ResourceOptions
+
+TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
+
+# Stored format. A pickle written by hand, which says "call this name" and so holds none of our
+# code: an old stack is destroyed by today's provider, and an upgrade shows no diff.
+PICKLED_PROVIDER = base64.b64encode(b"cappset_bridge._pulumi.own.dynamic\nProvider\n(tR.").decode()
+
+_in_plugin = False
+
+
+def use_plugin() -> None:
+    """From now on register ``appset-bridge:index:<Name>``, which ``plugin.serve`` answers for."""
+    global _in_plugin
+    _in_plugin = True
+
+
+class _Resource(pulumi.CustomResource):
+    def __init__(
+        self, kind: str, name: str, inputs: dict[str, Any], opts: ResourceOptions | None
+    ) -> None:
+        hidden = [key for key in ("kubeconfig", "data") if inputs.get(key) is not None]
+        inputs |= {key: Output.secret(inputs[key]) for key in hidden} | {"kind": kind}
+        if _in_plugin:
+            token = f"appset-bridge:index:{kind}"
+        else:
+            token = f"pulumi-python:dynamic/appset-bridge:{kind}"
+            inputs["__provider"] = PICKLED_PROVIDER
+        opts = ResourceOptions.merge(opts, ResourceOptions(additional_secret_outputs=hidden))
+        super().__init__(token, name, inputs, opts)
+
+
+class DestinationSecret(_Resource):
+    """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        cluster: Input[str],
+        kubeconfig: Input[str] | None = None,
+        context: Input[str] | None = None,
+        namespace: Input[str],
+        secret_name: Input[str],
+        type: Input[str] = "Opaque",
+        data: TextMap,
+        labels: TextMap | None = None,
+        annotations: TextMap | None = None,
+        owner: Input[str],
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        inputs = {
+            "cluster": cluster,
+            "kubeconfig": kubeconfig,
+            "context": context,
+            "namespace": namespace,
+            "secretName": secret_name,
+            "type": type,
+            "data": data,
+            "labels": labels,
+            "annotations": annotations,
+            "owner": owner,
+        }
+        super().__init__("DestinationSecret", name, inputs, opts)
+
+
+class SecretLabels(_Resource):
+    """Labels and annotations on someone else's Secret. ``manager`` has up to 128 characters."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        kubeconfig: Input[str] | None = None,
+        context: Input[str] | None = None,
+        namespace: Input[str],
+        secret_name: Input[str],
+        labels: TextMap | None = None,
+        annotations: TextMap | None = None,
+        manager: Input[str],
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        inputs = {
+            "kubeconfig": kubeconfig,
+            "context": context,
+            "namespace": namespace,
+            "secretName": secret_name,
+            "labels": labels,
+            "annotations": annotations,
+            "manager": manager,
+        }
+        super().__init__("SecretLabels", name, inputs, opts)
+
+
+class SharedObject(_Resource):
+    """An object that is made when absent, and never changed or deleted."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        kubeconfig: Input[str] | None = None,
+        context: Input[str] | None = None,
+        manifest: Input[Mapping[str, Any]],
+        plural: Input[str],
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        inputs = {
+            "kubeconfig": kubeconfig,
+            "context": context,
+            "manifest": Output.json_dumps(manifest, sort_keys=True),
+            "plural": plural,
+        }
+        super().__init__("SharedObject", name, inputs, opts)
