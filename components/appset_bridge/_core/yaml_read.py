@@ -10,16 +10,22 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from appset_bridge._core.marks import Value, to_json
+from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import BadInput, Layout, Location, Problem, Step
-from appset_bridge._core.yaml_scalars import resolve
+from appset_bridge._core.yaml_scalars import key_text, parse, resolve
 
 MAX_CHARACTERS = 64 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_ALIASED_NODES = 1_000_000
+_CHARACTERS_A_NODE = 64
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
-_TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
+_TYPED_TAGS: dict[str, tuple[type, ...]] = {
+    _STANDARD_TAG + "int": (int,),
+    _STANDARD_TAG + "float": (int, float),
+    _STANDARD_TAG + "bool": (bool,),
+    _STANDARD_TAG + "null": (type(None),),
+}
 _HELM_VALUE_KEYS = {"values", "valuesObject"}
 
 
@@ -46,7 +52,7 @@ def read_yaml(text: str, file: str, *, ours: bool = False) -> list[Document]:
         cause = f"the file is over the limit of {MAX_CHARACTERS >> 20} MiB"
         raise BadInput(Problem("too-large", Location(file), cause, "split it into several files"))
     try:
-        return _Reader(text, file, ours).documents()
+        return _Reader(text.removeprefix("\ufeff"), file, ours).documents()
     except yaml.YAMLError as error:
         raise BadInput(_syntax_problem(error, text, file)) from None
 
@@ -60,7 +66,9 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
     number = error.problem_mark.line if error.problem_mark else 0
     line = "".join(text.split("\n")[number : number + 1])
     fix = "repair the YAML on or just above this line"
-    if re.search(r"[\[{].*[\s\[,]![^\s\"']", line):
+    if "nesting depth" in str(error.problem):  # the scanner looks ahead, and has its own limit
+        return _too_deep(Location(file, number + 1))
+    if re.match(r"[^\[{]*+[\[{].*[\s\[,]![^\s\"']", line):
         fix = 'inside {…} or […], put a value that starts with ! in quotes: {key: "!value"}'
     elif "{{" in line:
         fix = 'put the whole value in quotes: "${{ … }}"'
@@ -68,6 +76,17 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
         fix = "indent with spaces, not tabs"
     cause = " ".join(filter(None, ("this is not valid YAML:", error.problem, error.context)))
     return Problem("yaml", Location(file, number + 1), cause, fix)
+
+
+def _too_deep(at: Location) -> Problem:
+    cause = f"the nesting is over the limit of {MAX_DEPTH} levels"
+    return Problem("too-deep", at, cause, "flatten the data")
+
+
+def _is_merge_key(event: Any) -> bool:
+    if type(event) is not yaml.ScalarEvent:
+        return False
+    return bool(event.tag == _STANDARD_TAG + "merge" or (event.tag is None and not event.style))
 
 
 def _moved(layout: Layout, line: int) -> Layout:
@@ -80,7 +99,9 @@ class _Reader:
         self._file = file
         self._ours = ours
         self._next: Any = yaml.CSafeLoader(text).get_event
-        self._anchors: dict[str, _Node] = {}
+        self._anchors: dict[str, _Node | None] = {}  # None while its node is being read
+        self._in_flow = False
+        self._escapes_slash = "\\/" in text
         self._aliased = 0
         self._problems: list[Problem] = []
 
@@ -104,29 +125,34 @@ class _Reader:
 
     def _check_depth(self, depth: int, line: int) -> None:
         if depth > MAX_DEPTH:
-            cause = f"the nesting is over the limit of {MAX_DEPTH} levels"
-            self._refuse("too-deep", line, cause, "flatten the data")
+            raise BadInput(*self._problems, _too_deep(Location(self._file, line)))
 
     def _node(self, event: Any, depth: int, text_keys: bool) -> _Node:
         line = event.start_mark.line + 1
         kind = type(event)
         if kind is yaml.ScalarEvent:
             node = self._scalar(event, line)
-        elif kind is yaml.AliasEvent:
+            if event.anchor:
+                self._anchors[event.anchor] = node
+            return node
+        if kind is yaml.AliasEvent:
             return self._alias(event.anchor, line, depth)
-        else:
-            self._check_depth(depth + 1, line)
-            read = self._mapping if kind is yaml.MappingStartEvent else self._sequence
-            node = read(line, depth + 1, text_keys)
+        self._check_depth(depth + 1, line)
         if event.anchor:
+            self._anchors[event.anchor] = None
+        read = self._mapping if kind is yaml.MappingStartEvent else self._sequence
+        outer, self._in_flow = self._in_flow, event.flow_style
+        node = read(line, depth + 1, text_keys)
+        self._in_flow = outer
+        if event.anchor and self._anchors[event.anchor] is None:  # else a later one has the name
             self._anchors[event.anchor] = node
         return node
 
     def _alias(self, anchor: str, line: int, depth: int) -> _Node:
-        if anchor not in self._anchors:
+        node = self._anchors.get(anchor)
+        if node is None:
             fix = "define the anchor above, or put a value that starts with * in quotes"
             self._refuse("yaml", line, "an alias names no finished anchor", fix)
-        node = self._anchors[anchor]
         self._check_depth(depth + node.height, line)
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_NODES:
@@ -136,20 +162,43 @@ class _Reader:
 
     def _scalar(self, event: Any, line: int) -> _Node:
         text, tag = event.value, event.tag
+        size = 1 + len(text) // _CHARACTERS_A_NODE
+        if not self._ours and ("?" in text or "/" in text):
+            self._check_as_go_does(event, line)
+        if tag in _TYPED_TAGS and type(parse(text)) not in _TYPED_TAGS[tag]:
+            self._note(
+                "yaml", line, "a value is not of the type that its !!tag names", "remove the tag"
+            )
         if tag in _TYPED_TAGS or (tag is None and not event.style):
             value = resolve(text)
             if isinstance(value, float) and not math.isfinite(value):
                 self._note("yaml", line, "Helm cannot read infinity or NaN", "put it in quotes")
-            return _Node(value, Layout(line, None, None if value is text else text))
+            return _Node(value, Layout(line, None, None if value is text else text), size)
         if tag == _STANDARD_TAG + "binary":
             try:
-                text = base64.b64decode(text).decode(errors="replace")
+                text = base64.b64decode(text.replace("\n", ""), validate=True).decode(
+                    errors="replace"
+                )
             except ValueError:
                 self._note("yaml", line, "a !!binary value is not base64", "encode it again")
         elif self._ours and tag and tag.startswith("!") and not event.style:
             text = " ".join(self._text[event.start_mark.index : event.end_mark.index].split())
             text = text[text.find("!") :]  # an anchor may stand before it
-        return _Node(text, Layout(line, style=event.style or '"'))
+        return _Node(text, Layout(line, style=event.style or '"'), size)
+
+    def _check_as_go_does(self, event: Any, line: int) -> None:
+        """Two things that are valid YAML, but that Helm and Argo CD refuse."""
+        if not event.style and self._in_flow and "?" in event.value:
+            self._note(
+                "yaml",
+                line,
+                "Helm cannot read a bare ? inside […] or {…}",
+                "put the value in quotes",
+            )
+        elif event.style == '"' and self._escapes_slash:
+            written = self._text[event.start_mark.index : event.end_mark.index]
+            if "\\/" in written.replace("\\\\", ""):
+                self._note("yaml", line, "Helm cannot read the escape \\/", "write / alone")
 
     def _sequence(self, line: int, depth: int, text_keys: bool) -> _Node:
         items: list[Value] = []
@@ -170,10 +219,11 @@ class _Reader:
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key_node = self._node(event, depth, text_keys)
             key, key_line = self._key(key_node, text_keys), key_node.layout.line
-            node = self._node(self._next(), depth, text_keys and key not in _HELM_VALUE_KEYS)
-            size, height = size + node.size, max(height, node.height)
-            if key == "<<" and not getattr(event, "style", None):
-                self._merge(node, items, children)
+            start = self._next()
+            node = self._node(start, depth, text_keys and key not in _HELM_VALUE_KEYS)
+            size, height = size + key_node.size + node.size, max(height, node.height)
+            if key == "<<" and _is_merge_key(event):
+                self._merge(node, type(start) is yaml.SequenceStartEvent, items, children)
                 continue
             if text_keys and key in written:
                 cause = f'the key "{key}" is written twice, so the first would be dropped'
@@ -186,17 +236,20 @@ class _Reader:
     def _key(self, node: _Node, text_keys: bool) -> str:
         if isinstance(node.value, str):
             return node.value
-        if text_keys and node.layout.typed:
-            return node.layout.typed
-        if isinstance(node.value, int | float) and math.isfinite(node.value):
-            return to_json(node.value)
-        fix = "put the key in quotes; a value that starts with {{ needs quotes too"
-        self._refuse("yaml", node.layout.line, "a key is null, a list or a map", fix)
+        typed = node.layout.typed
+        key = typed if text_keys or not typed else key_text(typed)
+        if not key:
+            cause = "a key is null, a list, a map or too large a number"
+            fix = "put the key in quotes; a value that starts with {{ needs quotes too"
+            self._refuse("yaml", node.layout.line, cause, fix)
+        return key
 
-    def _merge(self, node: _Node, items: dict[str, Value], children: dict[Step, Layout]) -> None:
+    def _merge(
+        self, node: _Node, several: bool, items: dict[str, Value], children: dict[Step, Layout]
+    ) -> None:
         """As in Helm, the first of several maps wins, and so does `<<` over a key above it."""
         parts = [(node.value, node.layout)]
-        if isinstance(node.value, list):
+        if several:
             parts = list(zip(node.value, (node.layout.children or {}).values(), strict=True))
         for value, layout in reversed(parts):
             if not isinstance(value, dict):

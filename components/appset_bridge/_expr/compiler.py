@@ -35,7 +35,7 @@ from appset_bridge._expr.runtime import (
     wrong_type,
 )
 
-Arguments = Callable[[Run], tuple[list[Value], dict[str, Value]]]
+Arguments = Callable[[Run, Marks], tuple[list[Value], dict[str, Value]]]
 
 _COMPARISONS = {
     "eq": "==",
@@ -269,16 +269,18 @@ class Compiler:
         )
 
     def arguments(self, node: nodes.Call | nodes.Filter) -> Arguments:
+        """The marks of a `*list` or `**map` as a whole go to the caller's ``Marks``."""
         listed = self.each(node.args)
         named = {str(keyword.key): self.expression(keyword.value) for keyword in node.kwargs}
         more = self.expression(node.dyn_args or nodes.List([]))
         more_named = self.expression(node.dyn_kwargs) if node.dyn_kwargs else lambda run: {}
 
-        def evaluate(run: Run) -> tuple[list[Value], dict[str, Value]]:
-            extra, extra_named = more(run), more_named(run)
+        def evaluate(run: Run, marks: Marks) -> tuple[list[Value], dict[str, Value]]:
+            extra, extra_named = marks.lift(run, more(run)), marks.lift(run, more_named(run))
             if type(extra) is not list or type(extra_named) is not dict:
-                settle(run, [extra, extra_named])
-                raise wrong_type("* takes a plain list, and ** a plain map", "use + or | merge")
+                if marks.unknown is None:
+                    raise wrong_type("* takes a list, and ** a map", "check what stands after it")
+                extra, extra_named = [], {}
             kwargs = {key: code(run) for key, code in named.items()}
             return [code(run) for code in listed] + extra, kwargs | extra_named
 
@@ -311,7 +313,9 @@ class Compiler:
         arguments = self.arguments(node)
 
         def call(run: Run) -> Value:
-            args, kwargs = arguments(run)
-            return function(run, *args, **kwargs)
+            args, kwargs = arguments(run, spread := Marks())
+            if spread.unknown is not None:
+                return spread.over(run, [args, kwargs])
+            return spread.operate(run, "the call", lambda: function(run, *args, **kwargs))
 
         return call

@@ -12,7 +12,7 @@ from appset_bridge._expr.runtime import Code, Failure
 OPEN = "${{"
 
 _OPENING = re.compile(r"\$?\$\{\{")
-_TOKEN = re.compile(r"""[{}]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_TOKEN = re.compile(r"""[{}]|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.DOTALL)
 _DOTTED = re.compile(
     r"(?!(?:[Tt]rue|[Ff]alse|[Nn]one|not)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII
 )
@@ -38,7 +38,10 @@ def split(text: str) -> list[str | Expression | Failure]:
             done = end + 2
         else:
             fix = "close it with }}, or write $${{ for a literal ${{"
-            return [*parts, Failure("expression-syntax", "a ${{ is never closed", fix)]
+            return [
+                *parts,
+                Failure("expression-syntax", "a ${{, or a quote inside it, is never closed", fix),
+            ]
     return [part for part in (*parts, text[done:]) if part != ""]
 
 

@@ -14,7 +14,7 @@ from appset_bridge._expr.j2_compiler import TemplateCompiler
 from appset_bridge._expr.j2_output import Filler, Slot
 from appset_bridge._expr.j2_runtime import Rendering, Statement
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import Failure, Marks, check_text, too_deep
+from appset_bridge._expr.runtime import Failure, Marks, check_text, or_blank, too_deep
 from appset_bridge._expr.values_file import not_a_map
 
 
@@ -44,12 +44,13 @@ class J2:
         self, line: int, scope: Mapping[str, Value] | None = None
     ) -> list[tuple[Step, ...]]:
         """The paths read on a line. A variable of the template stands for those it came from."""
-        return list(dict.fromkeys(path.reference(scope) for path in self._reads.get(line, ())))
+        paths = [p for p in self._reads.get(line, ()) if scope is None or p.root in scope]
+        return list(dict.fromkeys(path.reference(scope) for path in paths))
 
     def _document(self, run: Rendering) -> Document:
         whole = Location(self.file, 1)
         if run.control.unknown is not None:
-            values = [piece.value for piece in run.output if isinstance(piece, Slot)]
+            values = [or_blank(piece.value) for piece in run.output if isinstance(piece, Slot)]
             return Document(run.control.over(run, values), whole)
         document = Filler(run, run.output, self.file).document()
         marks = Marks()

@@ -8,7 +8,7 @@ from typing import cast
 
 from jinja2 import nodes
 
-from appset_bridge._core.marks import Value
+from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._expr.compiler import Compiler
 from appset_bridge._expr.filters import elements
 from appset_bridge._expr.j2_output import Fragment, Slot, Source, source_lines
@@ -27,12 +27,10 @@ from appset_bridge._expr.j2_runtime import (
 )
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import (
-    BROKEN,
     Code,
     Failure,
     Missing,
     Run,
-    or_blank,
     settle,
 )
 
@@ -74,7 +72,7 @@ class TemplateCompiler(Compiler):
             case nodes.Expr():
                 return self._output(node, node.lineno)
             case nodes.If():
-                return self._if(node, node.elif_, node.else_)
+                return self._if(node)
             case nodes.For(recursive=False):
                 return self._for(node)
             case nodes.Assign():
@@ -159,7 +157,9 @@ class TemplateCompiler(Compiler):
                 return Path(node.name).compile()
             case nodes.Call(node=nodes.Name(name=name)) if name in self._macros:
                 find, arguments = Path(name).compile(), self.arguments(node)
-                return lambda run: call_macro(cast(Rendering, run), find(run), *arguments(run))
+                return lambda run: call_macro(
+                    cast(Rendering, run), find(run), *arguments(run, cast(Rendering, run).control)
+                )
             case nodes.Filter(name="trim", args=[], kwargs=[], node=nodes.Expr() as subject):
                 inner = self._written(subject)
                 return lambda run: trim(run, inner(run))
@@ -168,7 +168,7 @@ class TemplateCompiler(Compiler):
                 inner, options = self._written(subject), self.arguments(node)
 
                 def indented(run: Run) -> Value:
-                    args, kwargs = options(run)
+                    args, kwargs = options(run, cast(Rendering, run).control)
                     return indent(cast(Rendering, run), inner(run), dumped, args, kwargs)
 
                 return indented
@@ -182,35 +182,35 @@ class TemplateCompiler(Compiler):
             value = code(run)
             if type(value) is Fragment:
                 return value.pieces
-            if type(value) is Missing and value.blank and value.origin is None:
-                return []
-            return [Slot(settle(run, or_blank(value)), line)]
+            if type(value) is Missing and value.blank:
+                return [] if value.origin is None else [Slot(value, line)]
+            return [Slot(settle(run, value), line)]
 
         def write(run: Rendering) -> None:
             pieces = run.attempt(evaluate, line)
-            run.write([Slot(BROKEN, line)] if pieces is BROKEN else pieces)
+            run.write([Slot(pieces, line)] if type(pieces) is Unknown else pieces)
 
         return write
 
     def _steering(
         self, node: nodes.Node, line: int, then: Callable[[Run, Value], Value]
     ) -> Callable[[Rendering], Value]:
-        """A condition or a loop's items. ``BROKEN`` says that it is not known."""
+        """A condition or a loop's items. Either may be unknown."""
         with self._reading(line):
             code = self.expression(node)
 
         def evaluate(run: Run) -> Value:
             content = cast(Rendering, run).decide(code(run))
-            return content if content is BROKEN else then(run, content)
+            return content if type(content) is Unknown else then(run, content)
 
         return lambda run: run.decide(run.attempt(evaluate, line))
 
-    def _if(self, node: nodes.If, others: list[nodes.If], last: list[nodes.Node]) -> Statement:
+    def _if(self, node: nodes.If) -> Statement:
         branches = [
-            (self._steering(branch.test, branch.lineno, _truth), self.block(branch.body))
-            for branch in (node, *others)
+            (self._steering(branch.test, branch.lineno, _truth), self._branch(branch.body))
+            for branch in (node, *node.elif_)
         ]
-        otherwise = self.block(last)
+        otherwise = self._branch(node.else_)
 
         def run_if(run: Rendering) -> None:
             for test, body in branches:
@@ -221,6 +221,15 @@ class TemplateCompiler(Compiler):
             otherwise(run)
 
         return run_if
+
+    def _branch(self, body: list[nodes.Node]) -> Statement:
+        """A name that a branch sets may still be what it was before."""
+        before = self._bound.copy()
+        statement = self.block(body)
+        for name, reads in self._bound.items():
+            if reads is not before.get(name):
+                self._bound[name] = list(dict.fromkeys(reads + before.get(name, [Path(name)])))
+        return statement
 
     def _for(self, node: nodes.For) -> Statement:
         items_of = self._steering(node.iter, node.lineno, elements)
@@ -240,8 +249,8 @@ class TemplateCompiler(Compiler):
 
         def run_for(run: Rendering) -> None:
             outer, items = run.scope, items_of(run)
-            unknown = items is BROKEN
-            items = [run.control.unknown] if unknown else items
+            unknown = type(items) is Unknown
+            items = [items] if unknown else items
             if test:
                 items = [item for item in each(run, outer, items) if test(run) is not False]
             for index, _ in enumerate(each(run, outer, items)):
@@ -270,7 +279,7 @@ class TemplateCompiler(Compiler):
         def assign_all(run: Rendering, value: Value) -> None:
             items = run.attempt(lambda run: unpack(run, value, len(targets)), line)
             for index, target in enumerate(targets):
-                target(run, items if items is BROKEN else items[index])
+                target(run, items if type(items) is Unknown else items[index])
 
         return assign_all
 
@@ -324,10 +333,13 @@ class TemplateCompiler(Compiler):
         self, name: str, node: nodes.Macro | nodes.CallBlock
     ) -> Callable[[Rendering], Macro]:
         names = [parameter.name for parameter in node.args]
-        with self._scoped(**{parameter: [] for parameter in names}):
-            with self._reading(node.lineno):
-                defaults = [*[None] * (len(names) - len(node.defaults)), *self.each(node.defaults)]
-            parameters = dict(zip(names, defaults, strict=True))
+        defaults = [*[None] * (len(names) - len(node.defaults)), *node.defaults]
+        parameters: dict[str, Code | None] = {}
+        with self._scoped():
+            for parameter, default in zip(names, defaults, strict=True):
+                with self._reading(node.lineno):
+                    parameters[parameter] = self.expression(default) if default else None
+                self._bound[parameter] = []
             body = self.block(node.body)
         return lambda run: Macro(name, parameters, body, run.scope)
 

@@ -19,6 +19,7 @@ from appset_bridge._expr.filters import FILTERS
 from appset_bridge._expr.runtime import (
     BROKEN,
     Failure,
+    Missing,
     Run,
     apply,
     build_map,
@@ -180,7 +181,8 @@ class Filler:
                 if not style and slot.dumped:
                     raise _not_structure()
                 if not style and match[0] == text:
-                    return slot.value
+                    blank = type(slot.value) is Missing  # a sensitive `if` with no `else`
+                    return Sensitive(None, slot.value.origin) if blank else slot.value
                 parts += [text[done : match.start()], self._spoken(match, style)]
             except Failure as failure:
                 self._problems.append(failure.problem(Location(self._file, slot.line)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-from appset_bridge._core.marks import Value, kind_of
+from appset_bridge._core.marks import Unknown, Value, kind_of
 from appset_bridge._core.problems import counted, listed
 from appset_bridge._expr.filters import FILTERS
 from appset_bridge._expr.j2_output import Fragment, Slot, Source
@@ -55,7 +55,7 @@ class Rendering(Run):
                 raise
             self.charge(STEPS_A_FAILURE)
             self.note(failure)
-            return BROKEN
+            return BROKEN if self.control.unknown is None else self.control.unknown
 
     def note(self, failure: Failure) -> None:
         # After an unknown condition every branch runs, so a failure there may never happen.
@@ -63,11 +63,11 @@ class Rendering(Run):
             self.failures.append(self.control.hush(failure))
 
     def decide(self, value: Value) -> Value:
-        """The content of a value that steers the template, or ``BROKEN`` if it is unknown."""
+        """The content of a value that steers the template, which may be unknown."""
         marks = Marks()
         content = marks.lift(self, value)
         self.control.lift(self, value)
-        return content if marks.unknown is None else BROKEN
+        return content if marks.unknown is None else marks.unknown
 
     def write(self, pieces: Sequence[Source | Slot]) -> None:
         self.charge(len(pieces))
@@ -198,7 +198,7 @@ def set_field(run: Run, name: str, field: str, value: Value) -> None:
     holder = run.scope.get(name)
     if type(holder) is Record and holder.kind == "namespace":
         holder.fields[field] = storable(value)
-    elif holder is not BROKEN:
+    elif type(holder) is not Unknown:
         raise wrong_type(
             f'"{name}" is not a namespace', f"first write {{% set {name} = namespace() %}}"
         )

@@ -56,7 +56,8 @@ class Path:
 
     def exists(self, run: Run) -> Value:
         """`is defined`. That a plain map has a key is plain, whatever the key holds."""
-        return existence(run, *self._follow(run, self._start(run), self._keys(run), self._trail()))
+        value, plain = self._follow(run, self._start(run), self._keys(run), self._trail())
+        return existence(run, value, plain and isinstance(self.root, str))
 
     def pluck(self, run: Run, item: Value) -> tuple[Value, bool]:
         """Follow the steps from an item. Also says whether only plain look-ups led there."""

@@ -109,10 +109,11 @@ class Record:
 class Run:
     """The names in scope and the steps left."""
 
-    __slots__ = ("scope", "steps")
+    __slots__ = ("lazy", "scope", "steps")
 
-    def __init__(self, scope: Mapping[str, Value]) -> None:
+    def __init__(self, scope: Mapping[str, Value], lazy: bool = False) -> None:
         self.scope = scope
+        self.lazy = lazy  # whether a result may hold a map that is read on first use
         self.steps = MAX_STEPS
 
     def charge(self, steps: int) -> None:
@@ -267,6 +268,8 @@ def settle(run: Run, value: Value, depth: int = 0) -> Value:
     if depth > MAX_DEPTH:
         raise too_deep()
     if isinstance(value, Mapping):
+        if run.lazy and not isinstance(value, dict):
+            return value
         run.charge(len(value) + 1)
         return {settle(run, key): settle(run, item, depth + 1) for key, item in value.items()}
     if isinstance(value, Iterable):

@@ -48,9 +48,13 @@ def has_expression(text: str) -> bool:
     return OPEN in text
 
 
-def compile_tree(data: Value, at: Location) -> Template:
-    """Never raises: what cannot be compiled is in the template's ``problems``."""
-    compiler = _TreeCompiler()
+def compile_tree(data: Value, at: Location, *, lazy: bool = False) -> Template:
+    """Never raises: what cannot be compiled is in the template's ``problems``.
+
+    ``lazy`` is for a result that only goes back into a scope: the states in it keep their
+    ``resources`` unread.
+    """
+    compiler = _TreeCompiler(lazy)
     root = compiler.node(data, at) or _constant(data)
     names = frozenset(str(path.root) for path in compiler.reads)
     return Template(tuple(compiler.problems), names, tuple(compiler.reads), root)
@@ -64,11 +68,12 @@ def _constant(value: Value) -> _Node:
     return lambda scope, problems: value
 
 
-def _guarded(code: Code, at: Location) -> _Node:
+def _guarded(code: Code, at: Location, lazy: bool = False) -> _Node:
     def evaluate(scope: Scope, problems: list[Problem]) -> Value:
-        run = Run(scope)
+        run = Run(scope, lazy)
         try:
-            return settle(run, code(run))
+            value = settle(run, code(run))
+            return dict(value) if lazy and isinstance(value, Mapping) else value
         except Failure as failure:
             problems.append(failure.problem(at))
         except RecursionError:
@@ -83,7 +88,8 @@ def _guarded(code: Code, at: Location) -> _Node:
 class _TreeCompiler:
     """Each method gives ``None`` for data that holds no expression."""
 
-    def __init__(self) -> None:
+    def __init__(self, lazy: bool) -> None:
+        self._lazy = lazy
         self.problems: list[Problem] = []
         self.reads: list[Path] = []
 
@@ -122,7 +128,7 @@ class _TreeCompiler:
         if failures:
             return _constant(BROKEN)
         if len(parts) == len(expressions) == 1:
-            return _guarded(expressions[0].code, at)
+            return _guarded(expressions[0].code, at, self._lazy)
         pieces = [part.code if isinstance(part, Expression) else part for part in parts]
         whole = _guarded(
             lambda run: concatenate(run, [p(run) if callable(p) else p for p in pieces]), at
