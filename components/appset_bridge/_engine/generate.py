@@ -1,17 +1,175 @@
-"""The Applications of one ApplicationSet."""
+"""The Applications that Argo CD makes of one ApplicationSet."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
-from appset_bridge._core.marks import Manifest
+from appset_bridge._core.marks import Manifest, as_text
+from appset_bridge._core.problems import Location, Problem, counted, dotted, warning
+from appset_bridge._engine.application import normalized
+from appset_bridge._engine.controller import Controller
+from appset_bridge._engine.generators.clusters import selected
+from appset_bridge._engine.run import Halt, OverLimit, Panic, Rejected, Run, Unpredictable
+from appset_bridge._engine.schema import CHILD, SET_SPEC
+from appset_bridge._engine.shapes import Reader
+from appset_bridge._engine.validation import application_fault
+from appset_bridge._engine.world import World, name_of, part
+
+__all__ = ["Generated", "clusters_used", "generate", "normalized"]
+
+_NOT_PREDICTED = "not-predicted"
 
 
 @dataclass(frozen=True, slots=True)
 class Generated:
     applications: tuple[Manifest, ...] = ()  # what Argo CD would create or update, by name
     skipped: frozenset[str] = frozenset()  # duplicate or invalid: neither updated nor deleted
-    errors: tuple[str, ...] = ()
     stopped: bool = False  # nothing is created, updated or deleted
-    warnings: tuple[str, ...] = ()
-    not_predicted: str | None = None  # why the result cannot be known here
+    # Why the result cannot be known here. There are no applications then, unless only their
+    # content is left to chance: in that case they are one of the possible results.
+    not_predicted: str | None = None
+    problems: tuple[Problem, ...] = ()  # the errors, the warnings and that reason, located
+
+    @property
+    def errors(self) -> tuple[str, ...]:
+        return tuple(_line(p) for p in self.problems if p.severity == "error")
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        others = (p for p in self.problems if p.code != _NOT_PREDICTED)
+        return tuple(_line(p) for p in others if p.severity == "warning")
+
+
+def _line(problem: Problem) -> str:
+    cluster = f" (cluster {problem.clusters[0]})" if problem.clusters else ""
+    return f"{dotted(problem.at.path) or 'spec'}: {problem.cause}{cluster}"
+
+
+def generate(appset: Manifest, world: World, at: Location | None = None) -> Generated:
+    """Never raises. The Applications share their constant parts, so do not change them in place."""
+    at = at or Location(f"ApplicationSet {name_of(appset)}")
+    try:
+        return _generate(appset, world, at)
+    except (MemoryError, RecursionError):
+        return _halted(OverLimit("templates or values are nested over the limit of depth"), at)
+    except Exception as error:  # a fault of ours must not pass for "no Applications"
+        cause = f"appset-bridge failed on it with {type(error).__name__}"
+        return _halted(Unpredictable(cause, "report this as a bug, with the ApplicationSet"), at)
+
+
+def _generate(appset: Manifest, world: World, at: Location) -> Generated:
+    reader = Reader(stored=True)
+    spec = reader.read(SET_SPEC, part(appset).get("spec"), ("spec",))
+    notes = _warnings(reader.unknown, at)
+    if reader.errors:
+        refusals = (_error("invalid-set", error, at) for error in reader.errors)
+        return Generated(stopped=True, problems=(*refusals, *notes))
+    namespace = as_text(part(appset, "metadata").get("namespace") or "")
+
+    def attempt(run: Run) -> Generated:
+        try:
+            return _validated(Controller(spec, namespace, world, run).applications(), world, at)
+        except Halt as halt:
+            return _halted(halt, at)
+
+    result = attempt(run := Run())
+    if run.doubt and not result.not_predicted:
+        others = [attempt(Run(shuffle)) for shuffle in range(1, Run.SHUFFLES)]
+        if any(_outcome(other) != _outcome(result) for other in others):
+            settled = all(_names(other) == _names(result) for other in others)
+            result = replace(_halted(run.doubt, at), applications=result.applications * settled)
+    return replace(
+        result, problems=(*result.problems, *notes, *_warnings(run.warnings.values(), at))
+    )
+
+
+def _outcome(result: Generated) -> tuple[Any, ...]:
+    return result.applications, result.skipped, result.stopped, result.not_predicted
+
+
+def _names(result: Generated) -> list[str]:
+    return [name_of(application) for application in result.applications]
+
+
+def _error(code: str, halt: Halt, at: Location) -> Problem:
+    clusters = (halt.cluster,) if halt.cluster else ()
+    fix = halt.fix or "repair the template, or the parameters that it is given"
+    return Problem(code, at.child(*halt.path), halt.cause, fix, clusters=clusters)
+
+
+def _warnings(notes: Iterable[Halt], at: Location) -> list[Problem]:
+    return [warning("surprise", at.child(*note.path), note.cause, note.fix) for note in notes]
+
+
+def _halted(halt: Halt, at: Location) -> Generated:
+    if isinstance(halt, OverLimit):
+        return Generated(not_predicted=halt.cause, problems=(_error("too-large", halt, at),))
+    if isinstance(halt, Unpredictable):
+        fix = halt.fix or "ask a running Argo CD, with argocd appset generate"
+        note = warning(_NOT_PREDICTED, at.child(*halt.path), f"not predicted: {halt.cause}", fix)
+        return Generated(not_predicted=halt.cause, problems=(note,))
+    if isinstance(halt, Panic):
+        halt.cause += ". The controller crashes on that: it makes nothing and shows no error"
+    code = "controller-crash" if isinstance(halt, Panic) else "set-stopped"
+    return Generated(stopped=True, problems=(_error(code, halt, at),))
+
+
+def _validated(applications: list[Manifest], world: World, at: Location) -> Generated:
+    names = [application["metadata"].get("name", "") for application in applications]
+    by_name, copies = dict(zip(names, applications, strict=True)), Counter(names)
+    valid, skipped = [], []
+    faults: dict[tuple[Any, ...], tuple[Rejected, list[str]]] = {}
+    for name in sorted(by_name):
+        if copies[name] > 1:
+            fix = "put a parameter that differs between the rows into the name"
+            path = ("spec", "template", "metadata", "name")
+            fault: Rejected | None = Rejected(
+                "has a duplicate name: several rows yield it", fix, path
+            )
+        else:
+            fault = application_fault(by_name[name], world)
+        if fault is None:
+            valid.append(by_name[name])
+        else:
+            skipped.append(name)
+            faults.setdefault((fault.cause, fault.path), (fault, []))[1].append(name)
+    problems = tuple(_skipping(fault, affected, at) for fault, affected in faults.values())
+    return Generated(tuple(valid), frozenset(skipped), problems=problems)
+
+
+def _skipping(fault: Rejected, names: list[str], at: Location) -> Problem:
+    more = f", and {counted(len(names) - 1, 'other')} like it" if names[1:] else ""
+    cause = f'the Application "{names[0]}" {fault.cause}. Argo CD skips it{more}'
+    return Problem("invalid-application", at.child(*fault.path), cause, fault.fix)
+
+
+def clusters_used(appset: Manifest, world: World) -> frozenset[str]:
+    """The clusters that the set's generators may select. A templated rule excludes none."""
+    names: set[str] = set()
+    for generator in _generators(part(appset, "spec")):
+        if "clusterDecisionResource" in generator:
+            names.update(cluster.name for cluster in world.clusters)
+        if "clusters" in generator:
+            selector = part(generator, "clusters", "selector")
+            pairs, rules = part(selector, "matchLabels"), selector.get("matchExpressions", ())
+            certain = {
+                "matchLabels": {k: v for k, v in pairs.items() if "{{" not in k + v},
+                "matchExpressions": [rule for rule in rules if "{{" not in repr(rule)],
+            }
+            try:
+                names.update(cluster.name for cluster in selected(world, certain, ()))
+            except Rejected:
+                names.update(cluster.name for cluster in world.clusters)
+    return frozenset(names)
+
+
+def _generators(parent: Manifest) -> Iterator[Manifest]:
+    pending = [parent]
+    for holder in pending:
+        children = holder.get("generators")
+        for child in children if isinstance(children, list) else ():
+            yield Reader().read(CHILD, child)
+            pending += [part(child, "matrix"), part(child, "merge")]

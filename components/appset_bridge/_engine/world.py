@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+import binascii
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
-from appset_bridge._core.marks import Manifest
+from appset_bridge._core.marks import (
+    NOT_COMPARED_TEXT,
+    SENSITIVE_TEXT,
+    UNKNOWN_TEXT,
+    Manifest,
+    as_text,
+)
+from appset_bridge._core.names import IN_CLUSTER_SERVER, SECRET_TYPE_LABEL
+from appset_bridge._engine.tags import normalize
+
+IN_CLUSTER_NAME = "in-cluster"
+_PLACEHOLDERS = (SENSITIVE_TEXT, UNKNOWN_TEXT, NOT_COMPARED_TEXT)
 
 
 class Checkout(Protocol):
@@ -16,7 +30,69 @@ class Checkout(Protocol):
 
     def directories(self) -> Sequence[str]: ...
 
-    def read(self, path: str) -> bytes: ...
+    def read(self, path: str) -> bytes:
+        """Raises ``OSError`` where Argo CD could not read it either, as for a broken link."""
+
+
+def part(manifest: Any, *keys: str) -> dict[str, Any]:
+    """The map at a path in a manifest, or an empty one."""
+    for key in keys:
+        manifest = manifest.get(key) if isinstance(manifest, dict) else None
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def texts(manifest: Any, *keys: str) -> dict[str, str]:
+    entries = part(manifest, *keys)
+    if set(map(type, entries.values())) <= {str}:
+        return entries
+    return {key: as_text(value) for key, value in entries.items() if value is not None}
+
+
+class Cluster:
+    """A cluster Secret, without its credentials."""
+
+    def __init__(self, secret: Manifest) -> None:
+        self.labels = texts(secret, "metadata", "labels")
+        self.annotations = texts(secret, "metadata", "annotations")
+        self.name = _entry(secret, "name")
+        self.server = _entry(secret, "server")
+        self.parameters = {
+            "name": self.name,
+            "nameNormalized": normalize(self.name),
+            "server": self.server,
+            "project": _entry(secret, "project"),
+        }
+        # With a broken config it is still generated, but nothing can be deployed to it.
+        self.usable = _is_config(_entry(secret, "config"))
+
+    @cached_property
+    def flat_parameters(self) -> dict[str, str]:
+        return {
+            **self.parameters,
+            **{f"metadata.annotations.{key}": text for key, text in self.annotations.items()},
+            **{f"metadata.labels.{key}": text for key, text in self.labels.items()},
+        }
+
+
+def _entry(secret: Manifest, key: str) -> str:
+    if (text := part(secret, "stringData").get(key)) is not None:
+        return as_text(text)
+    encoded = part(secret, "data").get(key) or ""
+    try:
+        return (
+            ""
+            if encoded in _PLACEHOLDERS
+            else binascii.a2b_base64(encoded).decode(errors="replace")
+        )
+    except (TypeError, ValueError):
+        return ""
+
+
+def _is_config(text: str) -> bool:
+    try:
+        return not text or text in _PLACEHOLDERS or isinstance(json.loads(text), dict | None)
+    except (RecursionError, ValueError):
+        return False
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,3 +104,44 @@ class World:
     objects: Sequence[Manifest] = ()  # ConfigMaps and cluster-decision resources
     git: Callable[[str, str], Checkout | None] | None = None  # by URL and revision
     check_destinations: bool = True
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        ours = (s for s in self.secrets if _label(s, SECRET_TYPE_LABEL) == "cluster")
+        return sorted(map(Cluster, ours), key=lambda cluster: (cluster.name, cluster.server))
+
+    @cached_property
+    def servers(self) -> frozenset[str]:
+        """Where an Application may go."""
+        listed = {cluster.server.rstrip("/") for cluster in self.clusters if cluster.usable}
+        if self._in_cluster_enabled:
+            return frozenset(listed | {IN_CLUSTER_SERVER})
+        return frozenset(listed - {IN_CLUSTER_SERVER})
+
+    @cached_property
+    def servers_by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for cluster in self.clusters:
+            if cluster.usable and cluster.server.rstrip("/") in self.servers:
+                found.setdefault(cluster.name, []).append(cluster.server)
+        if self._in_cluster_enabled:
+            found.setdefault(IN_CLUSTER_NAME, [IN_CLUSTER_SERVER])
+        return found
+
+    def config_map(self, name: str) -> dict[str, str] | None:
+        for manifest in self.objects:
+            if part(manifest).get("kind") == "ConfigMap" and name_of(manifest) == name:
+                return texts(manifest, "data")
+        return None
+
+    @property
+    def _in_cluster_enabled(self) -> bool:
+        return (self.config_map("argocd-cm") or {}).get("cluster.inClusterEnabled") != "false"
+
+
+def name_of(manifest: Manifest) -> str:
+    return as_text(part(manifest, "metadata").get("name") or "")
+
+
+def _label(manifest: Manifest, key: str) -> Any:
+    return part(manifest, "metadata", "labels").get(key)

@@ -1,0 +1,1 @@
+"""Generators turn their settings into rows of template parameters."""

@@ -1,0 +1,45 @@
+"""Every function that Argo CD gives to templates."""
+
+from appset_bridge._engine.template.functions import (
+    argocd,
+    borrowed,
+    builtins,
+    dates,
+    encodings,
+    lists,
+    maps,
+    numbers,
+    semver,
+    strings,
+    values,
+)
+
+FUNCTIONS = {
+    **builtins.table,
+    **values.table,
+    **strings.table,
+    **numbers.table,
+    **lists.table,
+    **maps.table,
+    **encodings.table,
+    **semver.table,
+    **dates.table,
+    **borrowed.table,
+    **argocd.table,
+}
+
+# What each of these reads, so that no two runs of the controller agree.
+UNPREDICTABLE = {
+    **dict.fromkeys(["now", "ago"], "the clock"),
+    **dict.fromkeys(
+        [
+            *("randAlpha", "randAlphaNum", "randAscii", "randBytes", "randInt", "randNumeric"),
+            *("shuffle", "uuidv4", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey"),
+            *("genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey"),
+            *("genSignedCert", "genSignedCertWithKey"),
+        ],
+        "random numbers",
+    ),
+}
+
+NAMES = frozenset({*FUNCTIONS, *UNPREDICTABLE, "and", "or"})
