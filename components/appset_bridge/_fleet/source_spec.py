@@ -1,0 +1,119 @@
+"""One entry of a fleet's ``sources``."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, GetPydanticSchema, model_validator
+from pydantic_core import core_schema
+
+from appset_bridge._core.marks import Sensitive, Unknown
+from appset_bridge._core.names import namespace_fault, object_name_fault
+from appset_bridge._core.validation import Model, invalid
+from appset_bridge._terraform.rules import parse_path
+
+_KINDS = {"terraform": "terraform", "stack": "stack", "secret": "secret", "config_map": "configMap"}
+_ONLY_FOR_TERRAFORM = ("workspace", "passphrase", "backend", "accept")
+
+
+def object_reference_fault(text: str) -> str | None:
+    """As the rules in ``names``, for NAMESPACE/NAME."""
+    namespace, slash, name = text.partition("/")
+    if not slash:
+        return "has no namespace"
+    if fault := namespace_fault(namespace):
+        return f"has a namespace that {fault}"
+    return f"has a name that {fault}" if (fault := object_name_fault(name)) else None
+
+
+def _keep_marks(value: Any, as_text: core_schema.ValidatorFunctionWrapHandler) -> Any:
+    content = value.reveal() if isinstance(value, Sensitive) else value
+    if isinstance(content, Unknown):
+        return value
+    if isinstance(value, Sensitive) and not isinstance(content, str):
+        raise invalid("type", "this must be text, but the sensitive value is not", "give text")
+    if not as_text(content):
+        raise invalid("empty", "this is empty", "give it a value, or remove the key")
+    return value
+
+
+def _object_reference(text: str) -> str:
+    if fault := object_reference_fault(text):
+        raise invalid("name", f'"{text}" {fault}', "write it as NAMESPACE/NAME")
+    return text
+
+
+def _stack_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+(/[\w.-]+){0,2}", text):
+        raise invalid(
+            "name", "this is not a stack's name", "write it as ORGANIZATION/PROJECT/STACK"
+        )
+    return text
+
+
+def _workspace_name(text: str) -> str:
+    if not re.fullmatch(r"(?!\.\.?$)[\w.~$&+=:@-]+", text):
+        fix = 'use a name that `terraform workspace list` shows; it holds no "/", "*" or space'
+        raise invalid("name", "this is not a workspace's name", fix)
+    return text
+
+
+def _path(text: str) -> str:
+    if parse_path(text) is None:
+        fix = 'write it as dsn, database.host, clusters.*.token, ids[0] or tags["a.b"]'
+        raise invalid("path", "this is not a path to a value", fix)
+    return text
+
+
+def _stamp(text: str) -> str:
+    if not re.fullmatch(r".+@\d+", text):
+        raise invalid("accept", "this is not LINEAGE@SERIAL", "copy it from the guard's message")
+    return text
+
+
+_MarkedText = Annotated[
+    str | Sensitive | Unknown,
+    GetPydanticSchema(
+        lambda _, schema_of: core_schema.no_info_wrap_validator_function(
+            _keep_marks, schema_of(str)
+        )
+    ),
+]
+_ObjectReference = Annotated[str, AfterValidator(_object_reference)]
+_Path = Annotated[str, AfterValidator(_path)]
+
+
+class SourceSpec(Model):
+    """Where values come from: one of terraform, stack, secret and configMap."""
+
+    terraform: _MarkedText | None = None
+    """A state: a file, a working directory or a URL. A * gives a map of matched text to state."""
+    stack: Annotated[str, AfterValidator(_stack_name)] | None = None
+    """Another Pulumi stack, as ORGANIZATION/PROJECT/STACK. Gives .outputs."""
+    secret: _ObjectReference | None = None
+    """A Secret on the hub, as NAMESPACE/NAME. Gives .data, which is sensitive."""
+    config_map: _ObjectReference | None = None
+    """A ConfigMap on the hub, as NAMESPACE/NAME. Gives .data."""
+    workspace: Annotated[str, AfterValidator(_workspace_name)] | None = None
+    """The Terraform workspace. A working directory defaults to the one selected there."""
+    sensitive: list[_Path] = Field(default_factory=list)
+    """Values to mark sensitive: dsn, clusters.*.token, resources['aws_db_instance.a'].password."""
+    nonsensitive: list[_Path] = Field(default_factory=list)
+    """Values that are no secret, such as database.host in a sensitive output."""
+    passphrase: _MarkedText | None = None
+    """The pbkdf2 passphrase of an encrypted OpenTofu state. Defaults to TF_ENCRYPTION's."""
+    backend: dict[str, Any] = Field(default_factory=dict)
+    """Settings of the backend under Terraform's own names, such as region or profile."""
+    accept: list[Annotated[str, AfterValidator(_stamp)]] = Field(default_factory=list)
+    """LINEAGE@SERIAL of a state to deploy although its lineage is new or its serial is lower."""
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        given = [key for field, key in _KINDS.items() if getattr(self, field) is not None]
+        if len(given) != 1:
+            cause = f"this source has {' and '.join(given) or 'nothing to read'}"
+            raise invalid("source-kind", cause, f"give exactly one of {', '.join(_KINDS.values())}")
+        misplaced = [key for key in _ONLY_FOR_TERRAFORM if getattr(self, key) not in (None, [], {})]
+        if misplaced and self.terraform is None:
+            cause = f"a {given[0]} source takes no {' or '.join(misplaced)}"
+            raise invalid("source-kind", cause, "remove it; it is for terraform sources")
+        return self

@@ -1,0 +1,1 @@
+"""Fetch what a fleet reads: Terraform states, Pulumi stacks, Secrets and ConfigMaps."""

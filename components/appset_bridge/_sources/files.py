@@ -1,0 +1,57 @@
+"""Local files, behind a protocol so that a Git revision can stand in for the disk."""
+
+import errno
+import os
+import re
+from pathlib import Path
+from typing import Protocol
+
+from appset_bridge._terraform import faults
+
+
+class Files(Protocol):
+    def read(self, path: Path) -> bytes:
+        """Raise ``OSError`` for anything but a readable file."""
+
+    def glob(self, directory: Path, pattern: str) -> list[Path]:
+        """The files and directories that match, by the rules of ``wildcard``."""
+
+
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """Only * is special. It matches within one part of a path, and not a leading dot."""
+    parts = [
+        (r"(?!\.)" if part.startswith("*") else "")
+        + "([^/]*)".join(map(re.escape, part.split("*")))
+        for part in pattern.split("/")
+    ]
+    return re.compile("/".join(parts))
+
+
+class Disk:
+    def read(self, path: Path) -> bytes:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > faults.MAX_BYTES:
+                raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+            return file.read() if size else file.read(faults.MAX_BYTES + 1)  # a pipe has no size
+
+    def glob(self, directory: Path, pattern: str) -> list[Path]:
+        """Unlike the standard glob, this fails on a directory that it may not list."""
+        found = [directory]
+        for part in Path(pattern).parts:
+            if "*" in part:
+                form = wildcard(part)
+                folders = [path for path in found if path.is_dir()]
+                found = [p for each in folders for p in each.iterdir() if form.fullmatch(p.name)]
+            else:
+                found = [path / part for path in found if _is_there(path / part)]
+        return sorted(found)
+
+
+def _is_there(path: Path) -> bool:
+    """A broken link counts, so that reading it fails rather than a state goes unseen."""
+    try:
+        path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True

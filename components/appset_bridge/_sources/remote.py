@@ -1,0 +1,73 @@
+"""Read from a backend: each thing once, and a few tries for a fault that may pass."""
+
+import importlib
+import time
+from collections.abc import Callable
+from typing import Protocol, TypeVar, cast
+
+from appset_bridge._sources.access import Access
+from appset_bridge._sources.place import Passing, Place
+from appset_bridge._terraform.faults import Unreadable
+
+T = TypeVar("T")
+
+PAUSES = (0.25, 0.75, 2.0)  # seconds between tries
+LONGEST_PAUSE = 20.0
+CONNECT_SECONDS = 10
+READ_SECONDS = 30
+
+_MODULES = {name: name for name in ("s3", "gcs", "azurerm", "http", "pg", "kubernetes", "consul")}
+_MODULES |= {"cloud": "hcp", "remote": "hcp"}
+
+
+class Backend(Protocol):
+    """A module in ``backends``."""
+
+    SETTINGS: tuple[str, ...]
+
+    def describe(self, place: Place) -> str:
+        """The address, for messages, without credentials."""
+
+    def read(self, place: Place, access: Access) -> bytes: ...
+
+
+class ObjectStore(Backend, Protocol):
+    """A backend that can list. In the default workspace, the setting ``key`` names the object."""
+
+    def object_name(self, place: Place) -> str: ...
+
+    def names(self, place: Place, prefix: str, access: Access) -> list[str]: ...
+
+
+def backend_of(place: Place) -> Backend:
+    if place.backend not in _MODULES:
+        cause = f'uses the backend "{place.backend}", which cannot be read directly'
+        fix = "run `terraform state pull > FILE` there, and name that file"
+        raise Unreadable("backend-unsupported", cause, fix)
+    module = f"appset_bridge._sources.backends.{_MODULES[place.backend]}"
+    return cast(Backend, importlib.import_module(module))
+
+
+def fetch(place: Place, access: Access) -> bytes:
+    key = ("state", place.identity(), place.workspace)
+    return access.once(key, lambda: retried(lambda: backend_of(place).read(place, access)))
+
+
+def list_objects(place: Place, prefix: str, access: Access) -> list[str]:
+    """Every name or an error: a listing that breaks off starts again."""
+    store = cast(ObjectStore, backend_of(place))
+    key = ("listing", place.identity(), prefix)
+    return access.once(key, lambda: retried(lambda: store.names(place, prefix, access)))
+
+
+def retried(attempt: Callable[[], T]) -> T:
+    for pause in PAUSES:
+        try:
+            return attempt()
+        except Passing as fault:
+            time.sleep(min(max(pause, fault.wait), LONGEST_PAUSE))
+    try:
+        return attempt()
+    except Passing as fault:
+        cause = f"{fault.cause} (tried {len(PAUSES) + 1} times)"
+        raise Unreadable(fault.code, cause, fault.fix) from None

@@ -1,0 +1,102 @@
+"""The outputs of another Pulumi stack."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown
+from appset_bridge._core.problems import Problem, Problems
+from appset_bridge._sources.access import Access, SourceRequest
+from appset_bridge._sources.objects import out_of_reach
+from appset_bridge._terraform.masks import below, marked
+
+_SECONDS = 60
+# How Pulumi tags a secret in a stack's state.
+_SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
+_SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
+
+
+class _OutOfReach(Exception):
+    pass
+
+
+def read_stack(
+    request: SourceRequest, origin: str, access: Access, problems: Problems
+) -> dict[str, Value] | Unknown:
+    """A stack's marked outputs. Unknown after an error or a warning."""
+    name, at = str(request.spec.stack), request.at.child("stack")
+    try:
+        if access.read_stack:
+            given = access.read_stack(name)
+        else:
+            given = access.once(("stack", name), lambda: _exported(name, request.directory))
+    except _OutOfReach as error:
+        fix = f"log in to its backend, and check that `pulumi stack output -s {name}` works"
+        problems.add(out_of_reach(f"stack {name} cannot be read: {error}", fix, at, access))
+        return Unknown(origin, pending=False)
+    if not given:
+        cause = f"stack {name} has no outputs: it was destroyed, or never deployed"
+        problems.add(Problem("source-empty", at, cause, "run pulumi up there, or drop the source"))
+        return Unknown(origin, pending=False)
+    outputs: dict[str, Value] = _with_origins(given, origin)
+    if not access.read_stack and first_unknown(outputs) is not None:
+        cause = f"the secret outputs of stack {name} cannot be decrypted"
+        fix = "set PULUMI_CONFIG_PASSPHRASE, or gain access to the stack's secrets provider"
+        problems.add(out_of_reach(cause, fix, at, access))
+    return outputs
+
+
+def _exported(name: str, directory: Path) -> dict[str, Value]:
+    """From the stack's state, because `stack output` prints a secret like any other text."""
+    if not (program := shutil.which("pulumi")):
+        raise _OutOfReach("the pulumi command is not installed")
+    command = [program, "stack", "export", "--non-interactive", f"--stack={name}"]
+    outputs = _outputs(command, directory)
+    if outputs is None:
+        raise _OutOfReach("`pulumi stack export` fails for it")
+    if _SECRET_SIGNATURE in json.dumps(outputs):
+        return _outputs([*command, "--show-secrets"], directory) or outputs
+    return outputs
+
+
+def _outputs(command: list[str], directory: Path) -> dict[str, Any] | None:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=directory,
+            env=os.environ | {"PULUMI_SKIP_UPDATE_CHECK": "true"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+            check=True,
+        )
+        resources = (json.loads(done.stdout).get("deployment") or {}).get("resources") or ()
+    except subprocess.TimeoutExpired:
+        raise _OutOfReach(f"pulumi did not answer in {_SECONDS} seconds") from None
+    except (OSError, subprocess.SubprocessError, ValueError):
+        return None
+    roots = (each for each in resources if each["type"] == "pulumi:pulumi:Stack")
+    return next((root.get("outputs") or {} for root in roots if not root.get("parent")), {})
+
+
+def _with_origins(value: Value, origin: str) -> Value:
+    """Marks on leaves, named as expressions name them."""
+    if isinstance(value, Sensitive):
+        return marked(_with_origins(value.reveal(), origin), origin, True)
+    if isinstance(value, Unknown):
+        return Unknown(origin, value.pending)
+    if isinstance(value, list):
+        return [_with_origins(item, below(origin, index)) for index, item in enumerate(value)]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)  # Pulumi has only floats
+    if not isinstance(value, dict):
+        return value
+    signature = value.get(_SIGNATURE_KEY)
+    if isinstance(signature, str) and signature == _SECRET_SIGNATURE:
+        locked = "plaintext" not in value
+        content = Unknown(origin, pending=False) if locked else json.loads(value["plaintext"])
+        return _with_origins(Sensitive(content, origin), origin)
+    return {key: _with_origins(item, below(origin, key)) for key, item in value.items()}

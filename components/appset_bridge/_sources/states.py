@@ -1,0 +1,162 @@
+"""Load one ``terraform`` source: a state, or each state of a glob."""
+
+import json
+import os
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+from appset_bridge._core.marks import (
+    Sensitive,
+    Unknown,
+    Value,
+    declassified,
+    first_unknown,
+    marks_in,
+)
+from appset_bridge._core.problems import Location, Problems, dotted, listed, warning
+from appset_bridge._sources import targets
+from appset_bridge._sources.access import Access, Loaded, SourceRequest
+from appset_bridge._sources.files import Disk
+from appset_bridge._sources.marking import Marking
+from appset_bridge._sources.targets import Address, Target
+from appset_bridge._sources.urls import is_url, without_credentials
+from appset_bridge._terraform.encryption import passphrases_in
+from appset_bridge._terraform.faults import Unreadable
+from appset_bridge._terraform.laundering import laundered
+from appset_bridge._terraform.masks import below
+from appset_bridge._terraform.state import State, read_state
+
+PLAN_OPTION = Location("--tf-plan")
+
+
+@dataclass(frozen=True, slots=True)
+class _Member:
+    key: str  # NAME, or NAME/MATCH
+    origin: str
+    target: Target | None  # None: only a plan has it
+
+
+class StateSource:
+    def __init__(
+        self, name: str, request: SourceRequest, access: Access, problems: Problems
+    ) -> None:
+        self._name, self._request, self._access, self._problems = name, request, access, problems
+        self._spec = request.spec
+        self._origin = below("sources", name)
+        self._at = request.at.child("terraform")
+        self._marking = Marking(request)
+        given = declassified(self._spec.passphrase)
+        self._passphrases = [given] if isinstance(given, str) else []
+        self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
+
+    def load(self, workers: Executor) -> Loaded | None:
+        spec = self._spec
+        needed = [spec.terraform, spec.backend, self._passphrases or spec.passphrase]
+        lacking = first_unknown(needed)
+        if lacking is not None and self._name not in self._access.plans:
+            return self._unknown(lacking)
+        text, settings = declassified([spec.terraform, spec.backend])
+        text = text if isinstance(text, str) else ""  # unknown, and a plan stands in for it
+        address = Address(text, self._request.directory, spec.workspace, settings)
+
+        members = self._members(address)
+        read = dict(zip(members, workers.map(self._read, members.values()), strict=True))
+        states = {match: state for match, state in read.items() if state is not None}
+        if not states or len(states) < len(members):
+            return None
+        self._problems.extend(
+            self._marking.unmatched(n for s in states.values() for n in s.outputs)
+        )
+
+        stamps = {
+            members[match].key: state.stamp
+            for match, state in states.items()
+            if state.stamp and members[match].key not in self._access.plans
+        }
+        values = {m: {"outputs": s.outputs, "resources": s.resources} for m, s in states.items()}
+        types = {match: state.types for match, state in states.items()}
+        if address.is_glob:
+            return Loaded(values, stamps, types, is_glob=True)
+        return Loaded(values[""], stamps, types[""])
+
+    def _unknown(self, lacking: Unknown) -> Loaded:
+        if not lacking.pending:
+            cause = (
+                f"this state is not read without {lacking.origin}, so its values are not compared"
+            )
+            fix = "make that value available; for a stack secret, set PULUMI_CONFIG_PASSPHRASE"
+            self._problems.add(warning("source-unknown", self._request.at, cause, fix))
+        return Loaded(Unknown(self._origin, lacking.pending))
+
+    def _members(self, address: Address) -> dict[str, _Member]:
+        prefix = f"{self._name}/"
+        planned = [key.removeprefix(prefix) for key in self._access.plans if key.startswith(prefix)]
+        whole = self._name in self._access.plans
+        if whole if address.is_glob else planned:
+            self._refuse_plan(address.is_glob)
+            return {}
+        try:
+            found = {} if whole else targets.targets_of(address, self._access)
+        except Unreadable as fault:
+            shown = without_credentials(address.text) if is_url(address.text) else address.text
+            self._report(fault, "the source" if fault.code == "address" else shown, self._at)
+            return {}
+        if not address.is_glob:
+            return {"": _Member(self._name, self._origin, found.get(""))}
+        for match in sorted(set(planned) - found.keys()):
+            cause = f'"{match}" is not yet a state of source "{self._name}", so it counts as new'
+            fix = f"if that is a slip: the states are {listed(found)}"
+            self._problems.add(warning("plan-new-state", PLAN_OPTION, cause, fix))
+        return {
+            match: _Member(prefix + match, below(self._origin, match), found.get(match))
+            for match in sorted({*found, *planned})
+        }
+
+    def _refuse_plan(self, is_glob: bool) -> None:
+        cause = "has a *, and a plan replaces one state" if is_glob else "is a single state"
+        fix = f"write --tf-plan {self._name}{'/MATCH' if is_glob else ''}=FILE"
+        fault = Unreadable("plan-source", cause, fix)
+        self._problems.add(fault.problem(f'source "{self._name}"', PLAN_OPTION))
+
+    def _read(self, member: _Member) -> State | None:
+        plan = self._access.plans.get(member.key)
+        subject, at = str(plan), PLAN_OPTION
+        try:
+            if plan is not None or member.target is None:
+                content = targets.read_file(Path(subject), Disk())
+            else:
+                subject, at = member.target.name, self._at
+                place = member.target.find()
+                subject = targets.describe(place, self._request.directory)
+                content = targets.read(place, self._access)
+            state = read_state(content, member.origin, self._passphrases)
+            state = self._marking.on_state(state, member.origin)
+        except Unreadable as fault:
+            self._report(fault, subject, at)
+            return None
+        self._warn_about(state, member.key)
+        return state
+
+    def _report(self, fault: Unreadable, subject: str, at: Location) -> None:
+        hidden = [mark for _, mark in marks_in(self._spec.backend) if isinstance(mark, Sensitive)]
+        if isinstance(self._spec.terraform, Sensitive) or any(_shows(m, subject) for m in hidden):
+            subject = f'the state of source "{self._name}"'
+        self._problems.add(fault.problem(subject, at))
+
+    def _warn_about(self, state: State, key: str) -> None:
+        for path, where in laundered(state, self._marking.rules):
+            name = dotted(path)
+            cause = f'output {name} of state "{key}" is not marked, but holds a secret of {where}'
+            entry = json.dumps([name], ensure_ascii=False)
+            fix = f"give the source sensitive: {entry}, or nonsensitive: {entry} if it is no secret"
+            self._problems.add(warning("unmarked-secret", self._request.at, cause, fix))
+        if state.tainted:
+            cause = f'state "{key}" has tainted resources, so its outputs may be half updated: '
+            fix = "finish the apply in Terraform"
+            self._problems.add(warning("tainted", self._at, cause + listed(state.tainted), fix))
+
+
+def _shows(mark: Sensitive, text: str) -> bool:
+    content: Value = mark.reveal()
+    return isinstance(content, str) and content != "" and content in text

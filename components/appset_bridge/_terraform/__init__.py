@@ -1,0 +1,1 @@
+"""The formats of Terraform and OpenTofu state, read into marked values."""

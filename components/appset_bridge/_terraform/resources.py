@@ -1,0 +1,142 @@
+"""A state's resources by address. An instance is prepared when something first asks for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from appset_bridge._core.marks import Value
+from appset_bridge._core.problems import BadInput, Location, Step
+from appset_bridge._terraform.faults import Unreadable, damaged, too_deep
+from appset_bridge._terraform.masks import Mask, below, covers_any, leaves, marked
+
+_ESCAPES = {
+    "\n": r"\n",
+    "\r": r"\r",
+    "\t": r"\t",
+    '"': r"\"",
+    "\\": r"\\",
+    "${": "$${",
+    "%{": "%%{",
+}
+_ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
+
+
+class Instance(NamedTuple):
+    resource: str  # the address without the key
+    key: Step | None  # count, for_each or neither; [0] is not ["0"]
+    attributes: dict[str, Any]
+    sensitive: Mask
+    unknown: Mask = False
+
+    @property
+    def address(self) -> str:
+        return instance_address(self.resource, self.key)
+
+
+def resource_address(module: str | None, resource: Mapping[str, Any]) -> str:
+    mode = "data" if resource["mode"] == "data" else None
+    return ".".join(filter(None, (module, mode, resource["type"], resource["name"])))
+
+
+def instance_address(resource: str, key: Step | None) -> str:
+    """As `terraform state list` prints it."""
+    if isinstance(key, str):
+        return f'{resource}["{_ESCAPED.sub(lambda found: _ESCAPES[found[0]], key)}"]'
+    return resource if key is None else f"{resource}[{key}]"
+
+
+@contextmanager
+def checked_shape() -> Iterator[None]:
+    """Turn a trip over JSON of the wrong shape into an error about the state."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError):
+        raise damaged("a part of it does not have the shape that Terraform writes") from None
+    except RecursionError:
+        raise too_deep() from None
+
+
+class Resources(Mapping[str, Value]):
+    """An instance's address gives its attributes. Without the key it gives every instance."""
+
+    def __init__(self, instances: Callable[[], Iterable[Instance]], origin: str) -> None:
+        self._list_instances = instances
+        self._origin = origin
+        self._prepared: dict[str, Value] = {}
+
+    def __getitem__(self, address: str) -> Value:
+        if address in self._instances:
+            return self._attributes(address)
+        members = self._groups[address]
+        values = {key: self._attributes(member) for key, member in members.items()}
+        if not all(isinstance(key, int) for key in values):
+            return {str(key): value for key, value in values.items()}
+        # After a targeted apply a count can have gaps, and an instance must keep its index.
+        return [values.get(index) for index in range(max(map(int, values)) + 1)]
+
+    def __contains__(self, address: object) -> bool:
+        return address in self._instances or address in self._groups
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted({*self._instances, *self._groups}))
+
+    def __len__(self) -> int:
+        return len({*self._instances, *self._groups})
+
+    def __repr__(self) -> str:
+        return self._origin
+
+    def members(self, address: str) -> Mapping[Step, str]:
+        """The address of each instance of a resource that has count or for_each."""
+        return self._groups.get(address, {})
+
+    def replacing(self, attributes: Mapping[str, Value]) -> Resources:
+        """A copy in which some instances, by address, have other attributes."""
+        copy = Resources(self._instances.values, self._origin)
+        copy._prepared = {**self._prepared, **attributes}
+        return copy
+
+    @cached_property
+    def _instances(self) -> dict[str, Instance]:
+        with self._reported():
+            return {instance.address: instance for instance in self._list_instances()}
+
+    @cached_property
+    def _groups(self) -> dict[str, dict[Step, str]]:
+        groups: dict[str, dict[Step, str]] = {}
+        for address, instance in self._instances.items():
+            if instance.key is not None:
+                groups.setdefault(instance.resource, {})[instance.key] = address
+        return groups
+
+    def _attributes(self, address: str) -> Value:
+        if address not in self._prepared:
+            resource, _, attributes, sensitive, unknown = self._instances[address]
+            with self._reported():
+                leaves(attributes)
+                if _is_terraform_data(resource) and isinstance(sensitive, dict):
+                    sensitive = {**sensitive, "output": _mask_of_copy(sensitive)}
+                origin = below(self._origin, address)
+                self._prepared[address] = marked(attributes, origin, sensitive, unknown)
+        return self._prepared[address]
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            with checked_shape():
+                yield
+        except Unreadable as fault:
+            raise BadInput(fault.problem("the state", Location(self._origin))) from None
+
+
+def _is_terraform_data(resource: str) -> bool:
+    return resource.split(".")[-2] == "terraform_data"
+
+
+def _mask_of_copy(mask: dict[str, Mask]) -> Mask:
+    """terraform_data copies its input to its output, and drops the marks on the way."""
+    return True if covers_any(mask.get("output")) else mask.get("input")
