@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from appset_bridge._sandbox.conda import building, cache_directory, say
@@ -23,8 +24,9 @@ def ensure_provider() -> None:
         if needed:
             fetch(plugins)
     home = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
-    _link(provider_in(home), plugins / PROVIDER)
-    _link(PULUMI.install() / YAML_HOST, plugins / YAML_HOST)
+    _place(plugins / PROVIDER, provider_in(home), os.symlink)
+    # The host looks for the other language hosts beside its real self.
+    _place(plugins / YAML_HOST, PULUMI.install() / YAML_HOST, shutil.copy)
 
 
 def plugin_cache() -> Path:
@@ -71,9 +73,9 @@ def _build(package: str, binary: Path, link_flags: str = "") -> None:
     call(go, "build", *flags, "-o", binary, package, cwd=MODULE, env=env)
 
 
-def _link(link: Path, target: Path) -> None:
-    if not link.exists():
-        link.parent.mkdir(parents=True, exist_ok=True)
-        draft = link.with_name(f".{link.name}.{os.getpid()}")
-        draft.symlink_to(target)
-        draft.replace(link)
+def _place(binary: Path, place: Path, put: Callable[[Path, Path], object]) -> None:
+    if not place.exists():
+        place.parent.mkdir(parents=True, exist_ok=True)
+        draft = place.with_name(f".{place.name}.{os.getpid()}")
+        put(binary, draft)
+        draft.replace(place)

@@ -25,7 +25,8 @@ class DestinationSecret(Kind):
         with refusing(f"cannot write {_title(new)}"):
             for attempts_left in reversed(range(ATTEMPTS)):
                 try:
-                    return _write(client_for(new), _manifest(claim, new), old or new, new)
+                    _write(client_for(new), _manifest(claim, new), old or new, new)
+                    return
                 except KubeError as error:
                     if error.status != 409 or not attempts_left:
                         raise
