@@ -13,26 +13,23 @@ from jinja2.parser import Parser
 from appset_bridge._core.marks import Value, kind_of
 from appset_bridge._core.problems import Step, suggestion
 from appset_bridge._expr.data_filters import ENVIRONMENT
+from appset_bridge._expr.failures import Failure, check_items, too_deep, wrong_type
 from appset_bridge._expr.filters import default, elements, find
 from appset_bridge._expr.operators import METHODS, OPERATORS, call_method, negate, unknown_method
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import (
     CHARACTERS_A_STEP,
     Code,
-    Failure,
     Marks,
     Missing,
     Run,
     apply,
     build_map,
-    check_items,
     choose,
     concatenate,
     rearrange,
     settle,
     storable,
-    too_deep,
-    wrong_type,
 )
 
 Arguments = Callable[[Run, Marks], tuple[list[Value], dict[str, Value]]]
@@ -119,7 +116,7 @@ def _get(run: Run, holder: Value, key: Value, fallback: Value = None, /) -> Valu
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "dict": lambda run, /, *args, **kwargs: _dict(run, *args[:1], **kwargs),
+    "dict": _dict,
     "range": lambda run, /, *args, **kwargs: apply(run, "range()", _range, *args, **kwargs),
 }
 
@@ -294,6 +291,9 @@ class Compiler:
                 holder = self.path(method.node, last=node.args[0]).compile()
                 args = self.each(node.args)
                 return lambda run: _get(run, holder(run), *[arg(run) for arg in args])
+            case nodes.Getattr(attr="get"):
+                cause = "get() takes a key and, if you like, a fallback"
+                raise Failure("expression-syntax", cause, "write .get('key', fallback)")
             case nodes.Getattr(attr=name) as method:
                 if name not in METHODS:
                     raise unknown_method(name)

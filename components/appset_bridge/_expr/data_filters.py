@@ -16,8 +16,9 @@ from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._expr.failures import MAX_DEPTH, check_bits, check_text, wrong_type
 from appset_bridge._expr.operators import TEXT_METHODS, percent, replace
-from appset_bridge._expr.runtime import MAX_DEPTH, check_bits, check_text, text_of, wrong_type
+from appset_bridge._expr.runtime import text_of
 
 ENVIRONMENT = Environment(keep_trailing_newline=True)
 LIBRARY: Mapping[str, Callable[..., Value]] = JINJA_FILTERS

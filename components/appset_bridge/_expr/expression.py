@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from appset_bridge._expr.failures import Failure
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import Code, Failure
+from appset_bridge._expr.runtime import Code
 
 OPEN = "${{"
 

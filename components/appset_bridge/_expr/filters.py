@@ -12,23 +12,21 @@ from jinja2.filters import do_batch, sync_do_slice
 from appset_bridge._core.marks import Unknown, Value, declassified, kind_of
 from appset_bridge._core.problems import suggestion
 from appset_bridge._expr.data_filters import DATA_FILTERS, ENVIRONMENT, LIBRARY
+from appset_bridge._expr.failures import Failure, check_items, wrong_type
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.operators import OPERATORS, call_method, join, negate
 from appset_bridge._expr.paths import Path, attribute, existence
 from appset_bridge._expr.predicates import TESTS
 from appset_bridge._expr.runtime import (
-    Failure,
     Marks,
     Missing,
     Run,
     apply,
-    check_items,
     choose,
     rearrange,
     settle,
     storable,
     text_of,
-    wrong_type,
 )
 
 

@@ -10,11 +10,12 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Step
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._expr.compiler import syntax_errors
 from appset_bridge._expr.data_filters import ENVIRONMENT
+from appset_bridge._expr.failures import Failure, check_text, too_deep
 from appset_bridge._expr.j2_compiler import TemplateCompiler
 from appset_bridge._expr.j2_output import Filler, Slot
 from appset_bridge._expr.j2_runtime import Rendering, Statement
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import Failure, Marks, check_text, or_blank, too_deep
+from appset_bridge._expr.runtime import Marks, or_blank
 from appset_bridge._expr.values_file import not_a_map
 
 

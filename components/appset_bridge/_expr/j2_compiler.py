@@ -10,6 +10,7 @@ from jinja2 import nodes
 
 from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._expr.compiler import Compiler
+from appset_bridge._expr.failures import Failure
 from appset_bridge._expr.filters import elements
 from appset_bridge._expr.j2_output import Fragment, Slot, Source, source_lines
 from appset_bridge._expr.j2_runtime import (
@@ -26,13 +27,7 @@ from appset_bridge._expr.j2_runtime import (
     unpack,
 )
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import (
-    Code,
-    Failure,
-    Missing,
-    Run,
-    settle,
-)
+from appset_bridge._expr.runtime import Code, Missing, Run, settle
 
 _BLOCK = "(block)"  # the name under which a block's filters find its output
 _Assign = Callable[[Rendering, Value], None]

@@ -15,17 +15,9 @@ from typing import NamedTuple
 from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Layout, Location, Problem, Step
 from appset_bridge._core.yaml_read import Document, read_yaml
+from appset_bridge._expr.failures import Failure, check_text
 from appset_bridge._expr.filters import FILTERS
-from appset_bridge._expr.runtime import (
-    BROKEN,
-    Failure,
-    Missing,
-    Run,
-    apply,
-    build_map,
-    check_text,
-    concatenate,
-)
+from appset_bridge._expr.runtime import BROKEN, Missing, Run, apply, build_map, concatenate
 from appset_bridge._expr.values_file import only_document
 
 # Unicode keeps these two for a program's own use.
@@ -163,7 +155,7 @@ class Filler:
             places: dict[Step, Layout] = {index: place for index, (_, place) in enumerate(items)}
             return [item for item, _ in items], Layout(line, places)
         if not isinstance(data, dict):
-            return data, Layout(line, None, layout.typed)
+            return data, Layout(line, typed=layout.typed)
         entries = [(self._scalar(k, '"'), *self._fill(v, written[k])) for k, v in data.items()]
         filled = build_map(self._run, [(key, item) for key, item, _ in entries])
         places = {key: place for key, _, place in entries} if type(filled) is dict else {}

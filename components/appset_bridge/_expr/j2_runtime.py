@@ -9,22 +9,19 @@ from typing import TypeAlias
 
 from appset_bridge._core.marks import Unknown, Value, kind_of
 from appset_bridge._core.problems import counted, listed
+from appset_bridge._expr.failures import Failure, check_text, over_limit, wrong_type
 from appset_bridge._expr.filters import FILTERS
 from appset_bridge._expr.j2_output import Fragment, Slot, Source
 from appset_bridge._expr.runtime import (
     BROKEN,
     STEPS_A_FAILURE,
     Code,
-    Failure,
     Marks,
     Missing,
     Record,
     Run,
-    check_text,
     concatenate,
-    over_limit,
     storable,
-    wrong_type,
 )
 
 MAX_CALLS = 32

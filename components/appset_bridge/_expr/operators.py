@@ -10,19 +10,8 @@ from functools import partial
 
 from appset_bridge._core.marks import Value, as_text, kind_of
 from appset_bridge._core.problems import suggestion
-from appset_bridge._expr.runtime import (
-    CHARACTERS_A_STEP,
-    Failure,
-    Marks,
-    Run,
-    apply,
-    check_bits,
-    check_items,
-    check_text,
-    rearrange,
-    text_of,
-    wrong_type,
-)
+from appset_bridge._expr.failures import Failure, check_bits, check_items, check_text, wrong_type
+from appset_bridge._expr.runtime import CHARACTERS_A_STEP, Marks, Run, apply, rearrange, text_of
 
 _PERCENT_FIELD = re.compile(r"%(?:\([^()]*\))?([-#0 +\d.*(]*)[hlL]?.", re.DOTALL)
 _NUMBER = re.compile(r"\d+")
@@ -165,10 +154,10 @@ def _is_in(run: Run, item: Value, holder: Value) -> Value:
         return apply(
             run, "in", lambda key: isinstance(key, str | int) and as_text(key) in holder, item
         )
-    return apply(run, "in", lambda item, holder: as_key(item, holder) in holder, item, holder)
+    return apply(run, "in", lambda item, holder: _as_key(item, holder) in holder, item, holder)
 
 
-def as_key(item: Value, holder: Value) -> Value:
+def _as_key(item: Value, holder: Value) -> Value:
     return as_text(item) if isinstance(holder, dict) and isinstance(item, int) else item
 
 

@@ -8,16 +8,8 @@ from functools import partial
 
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, as_text, kind_of
 from appset_bridge._core.problems import Step, counted, dotted, suggestion
-from appset_bridge._expr.runtime import (
-    Code,
-    Failure,
-    Marks,
-    Missing,
-    Record,
-    Run,
-    guess,
-    wrong_type,
-)
+from appset_bridge._expr.failures import Failure, wrong_type
+from appset_bridge._expr.runtime import Code, Marks, Missing, Record, Run, guess
 
 _ABSENT = object()
 _OPAQUE = (Sensitive, Unknown, JsonText, Missing)

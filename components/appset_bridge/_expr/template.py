@@ -9,17 +9,9 @@ from typing import TypeAlias
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Step
 from appset_bridge._expr.expression import OPEN, Expression, split
+from appset_bridge._expr.failures import Failure, too_deep
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import (
-    BROKEN,
-    Code,
-    Failure,
-    Run,
-    build_map,
-    concatenate,
-    settle,
-    too_deep,
-)
+from appset_bridge._expr.runtime import BROKEN, Code, Run, build_map, concatenate, settle
 
 __all__ = ["BROKEN", "Template", "compile_tree", "has_expression", "references"]
 
