@@ -53,7 +53,7 @@ def measure(
         )
         try:
             while process.poll() is None and time.perf_counter() - started < timeout:
-                peak = max(peak, sum(map(_resident, _family(process.pid))))
+                peak = max(peak, _resident(_family(process.pid)))
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
             seconds = time.perf_counter() - started
@@ -78,8 +78,13 @@ def _family(pid: int) -> list[psutil.Process]:
         return []
 
 
-def _resident(process: psutil.Process) -> int:
-    try:
-        return process.memory_info().rss
-    except psutil.Error:
-        return 0
+def _resident(family: list[psutil.Process]) -> int:
+    """Copies of one program share its mapped files, which Linux lets us count once."""
+    private, mapped = 0, dict[str, int]()
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            memory, name = process.memory_info(), process.name()
+            shared = getattr(memory, "shared", 0)
+            private += memory.rss - shared
+            mapped[name] = max(mapped.get(name, 0), shared)
+    return private + sum(mapped.values())
