@@ -28,6 +28,11 @@ def name_by_label(at: Location) -> Problem:
     return warning("name-by-label", at, cause, fix)
 
 
+def decision_by_name(at: Location) -> Problem:
+    cause = "in a matrix's second child, the controller fails on a resource that is given by name"
+    return warning("decision-by-name", at, cause, "find the resource with labelSelector")
+
+
 def ignored_policy(spec: Manifest, at: Location, context: SetContext) -> Iterator[Problem]:
     policy = spec.get("syncPolicy")
     chosen = policy.get("applicationsSync") if isinstance(policy, dict) else None

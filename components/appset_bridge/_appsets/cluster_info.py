@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
-from appset_bridge._appsets.info_objects import INFO_CONFIG_MAP, info_resource
+from appset_bridge._appsets.info_objects import INFO_CONFIG_MAP, INFO_LABEL, info_resource
 from appset_bridge._appsets.info_sources import Info, InfoSource, read_info, source_of
-from appset_bridge._appsets.lowering import cluster_variants, finished, kept_from_rendering
+from appset_bridge._appsets.lowering import cluster_variants, finished
 from appset_bridge._appsets.size import MAX_OBJECT_BYTES, stored_bytes
 from appset_bridge._core.marks import (
     Manifest,
@@ -67,8 +67,9 @@ class InfoCompiler:
         if selector.unknown is not None:
             return [Variant("merge", selector.unknown)]
         base = {"values": body["values"]} if "values" in body else {}
-        base = kept_from_rendering(base, place) if place.second else base
-        rows = {"configMapRef": INFO_CONFIG_MAP, "name": self._resource_name(source)}
+        # By label: inside a matrix's second child, the controller fails on one that goes by name.
+        by_label = {"matchLabels": {INFO_LABEL: self._identity(source)}}
+        rows = {"configMapRef": INFO_CONFIG_MAP, "labelSelector": by_label}
         rest = {"template": body["template"]} if "template" in body else {}
         merges = []
         for variant in cluster_variants(selector, base, place.child(), self._context):
@@ -78,16 +79,16 @@ class InfoCompiler:
         return merges
 
     def resources(self) -> tuple[Manifest, ...]:
-        made = [
-            info_resource(self._resource_name(source), self._context.namespace, self._rows(source))
-            for source in self._uses
-        ]
-        return tuple(sorted(made, key=lambda resource: resource["metadata"]["name"]))
+        name, namespace = self._manifest["metadata"]["name"], self._context.namespace
+        return tuple(
+            info_resource(name, self._identity(source), namespace, self._rows(source))
+            for source in sorted(self._uses, key=self._identity)
+        )
 
-    def _resource_name(self, source: InfoSource) -> str:
+    def _identity(self, source: InfoSource) -> str:
         name, namespace = (self._manifest["metadata"][key] for key in ("name", "namespace"))
-        identity = [namespace, name, source.kind, source.reference, source.keys]
-        return f"{name[:200].rstrip('.-')}-info-{short_hash(as_text(identity))}"
+        parts = [namespace, name, source.kind, source.reference, source.keys]
+        return short_hash(as_text(parts), 12)
 
     def _note_use(self, source: InfoSource, selector: Selector, at: Location, body: Value) -> None:
         if source not in self._uses:

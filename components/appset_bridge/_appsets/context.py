@@ -56,8 +56,8 @@ class Place:
 
     go_template: bool
     depth: int = 0
-    second: bool = False  # a matrix's second child: rendered, but not its values or post-selector
-    rendered_whole: bool = False  # inside a second child, where those two are rendered as well
+    second: bool = False  # a matrix's second child: rendered, but not its post-selector
+    rendered_whole: bool = False  # inside a second child, where a post-selector is rendered too
 
     @property
     def rendered(self) -> bool:

@@ -108,6 +108,8 @@ class GeneratorCompiler:
                 return self._info.variants(body, selector, at, place)
             case "matrix" | "merge":
                 return self._combined(kind, body, at, place)
+            case "clusterDecisionResource" if place.rendered and "name" in body:
+                self._problems.add(cautions.decision_by_name(at.child("name")))
             case "list":
                 return [Variant(kind, list_body(body, at, place, self._problems))]
         return [Variant(kind, body)]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from appset_bridge._appsets.context import refuse
-from appset_bridge._core.marks import Value, map_leaves
 from appset_bridge._selectors.selector import TemplatedList
 
 _ACTION = re.compile(
@@ -18,11 +17,9 @@ _MAPS_OF_TEXT = re.compile(r"(metadata)\.(labels|annotations)\.(.+)|(values)\.(.
 _MOST_CHARACTERS = 2000
 
 
-def escaped(data: Value) -> Value:
-    """Data that one rendering turns back into what it is now."""
-    return map_leaves(
-        data, lambda leaf: leaf.replace("{{", '{{"{{"}}') if isinstance(leaf, str) else leaf
-    )
+def escaped(text: str) -> str:
+    """A template that renders as this text."""
+    return text.replace("{{", '{{"{{"}}')
 
 
 def row_filter(tests: Sequence[TemplatedList], *, two_passes: bool) -> str:

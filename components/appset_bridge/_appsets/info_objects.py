@@ -9,6 +9,7 @@ INFO_API_VERSION = f"{INFO_GROUP}/v1"
 INFO_KIND = "ClusterInfo"
 INFO_PLURAL = "clusterinfos"
 INFO_CONFIG_MAP = "appset-bridge-cluster-info"
+INFO_LABEL = "appset-bridge/info-id"  # by which a generator finds its resource
 
 _RBAC = "rbac.authorization.k8s.io"
 _ROWS = {"type": "array", "items": {"type": "object", "additionalProperties": {"type": "string"}}}
@@ -19,9 +20,12 @@ _SCHEMA = {
 }
 
 
-def info_resource(name: str, namespace: str, rows: Value) -> Manifest:
+def info_resource(set_name: str, identity: str, namespace: str, rows: Value) -> Manifest:
+    name = f"{set_name[:200].rstrip('.-')}-{identity}"
     # Any other key in status would crash the controller, should an empty list get lost on the way.
-    return _object(INFO_API_VERSION, INFO_KIND, name, namespace, status={"clusters": rows})
+    resource = _object(INFO_API_VERSION, INFO_KIND, name, namespace, status={"clusters": rows})
+    resource["metadata"]["labels"] = {INFO_LABEL: identity}
+    return resource
 
 
 def shared_objects(namespace: str, service_account: str) -> tuple[tuple[str, Manifest], ...]:

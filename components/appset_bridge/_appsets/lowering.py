@@ -72,19 +72,11 @@ def finished(variant: Variant, place: Place) -> Manifest:
         _check_filter(lists[0], variant, place)
     outer = {"template": body["template"]} if "template" in body and not place.depth else {}
     body = {key: value for key, value in body.items() if key != "template"}
-    if place.second:
-        body = kept_from_rendering(body, place)
-        rules = [_kept_rule(rule) if place.go_template else rule for rule in rules]
+    if place.second and place.go_template:
+        rules = [_kept_rule(rule) for rule in rules]
     rows = row_filter(lists, two_passes=place.second) if lists else "[{}]"
     children = [_entry(variant.kind, body, rules), {"list": {"elements": [], "elementsYaml": rows}}]
     return {"matrix": {"generators": children, **outer}}
-
-
-def kept_from_rendering(body: Manifest, place: Place) -> Manifest:
-    """A second child's ``values`` see only its own rows, and must still do so once it is nested."""
-    if place.go_template and "values" in body:
-        return {**body, "values": escaped(body["values"])}
-    return body
 
 
 def children_of(body: Value) -> list[Manifest]:

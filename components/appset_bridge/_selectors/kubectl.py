@@ -83,8 +83,12 @@ class _Parser:
         if not self._take("("):
             raise self._unexpected('"("')
         values = [self._value(key)]
+        commas = 0
         while self._take(","):
             values.append(self._value(key))
+            commas = 0 if values[-1] else commas + 1
+        if commas and commas % 2 == 0:  # Kubernetes takes (a,) and (a,,,), but not (a,,)
+            raise self._unexpected("a value")
         if not self._take(")"):
             raise self._unexpected('"," or ")"')
         return values
