@@ -1,0 +1,5 @@
+import sys
+
+from appset_bridge._cli.main import main
+
+sys.exit(main())

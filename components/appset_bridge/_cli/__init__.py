@@ -1,0 +1,1 @@
+"""The appset-bridge command."""

@@ -1,0 +1,128 @@
+"""The command line. A command's module is imported only when it runs, so that --help is quick."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+TYPE_CHECKING = False  # importing typing would take as long as the rest of --help
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import NoReturn
+
+BAD_INPUT = 1
+CHANGES = 2
+GUARD_STOPS = 3
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse's own exit code is 2, which a pipeline would take for "there are changes".
+        self.exit(BAD_INPUT, f"{self.format_usage()}{self.prog}: error: {message}\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from appset_bridge import __version__
+
+        print(f"appset-bridge {__version__}")
+        parser.exit()
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="appset-bridge",
+        description="Terraform state in, Argo CD Applications out. Run it in a project's directory.",
+        epilog="Exit codes: 0 done, 1 bad input, 2 changes (with --detailed-exitcode), "
+        "3 the guard would stop.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="module", metavar="COMMAND", required=True)
+
+    def command(
+        name: str, summary: str, *formats: str, stack: bool = True
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if stack:
+            sub.add_argument("-s", "--stack", help="the Pulumi stack")
+        if formats:
+            sub.add_argument(
+                "-o", "--output", choices=formats, default=formats[0], help="the format"
+            )
+        return sub
+
+    def checkouts(sub: argparse.ArgumentParser) -> None:
+        text = "a local checkout for a Git generator's repository"
+        sub.add_argument("--repo", action="append", default=[], metavar="URL=DIR", help=text)
+
+    command("render", "print the manifests, with sensitive values masked", "yaml", "json")
+
+    for name, what in (("apps", "Applications"), ("clusters", "clusters")):
+        sub = command(name, f"list the predicted {what}, or the hub's", "text", "json", "yaml")
+        sub.add_argument("-l", "--selector", help="only those whose labels match")
+        sub.add_argument("--live", action="store_true", help="ask the hub")
+        if name == "apps":
+            checkouts(sub)
+
+    sub = command("values", "print an add-on's final Helm values on one cluster", "yaml", "json")
+    sub.add_argument("addon", metavar="ADDON")
+    sub.add_argument("cluster", metavar="CLUSTER")
+    sub.add_argument("--explain", action="store_true", help="show where each value came from")
+
+    sub = command("outputs", "print a source's outputs and types, masked", "text", "json")
+    sub.add_argument("source", metavar="SOURCE", help="a source's name, or a state's path or URL")
+
+    sub = command("plan", "show which Applications change, and why", "text", "markdown", "json")
+    against = sub.add_mutually_exclusive_group()
+    against.add_argument("--base", metavar="REF", help="compare with a Git revision")
+    against.add_argument("--live", action="store_true", help="compare with the hub")
+    text = "take a source from the JSON of a Terraform plan"
+    sub.add_argument("--tf-plan", action="append", default=[], metavar="SOURCE=FILE", help=text)
+    sub.add_argument("--manifests", action="store_true", help="diff the charts' objects, with Helm")
+    sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for changes")
+    checkouts(sub)
+
+    summary = "print the Applications that ApplicationSets and cluster Secrets in files yield"
+    sub = command("generate", summary, "yaml", "json", "text", stack=False)
+    sub.add_argument("files", nargs="+", metavar="FILE", help="a file, a directory, or - for stdin")
+    checkouts(sub)
+
+    sub = command("sandbox", "run a local Argo CD on loopback", stack=False)
+    sub.add_argument("--directory", metavar="DIR", help="keep the kubeconfig and the logs here")
+    sub.add_argument("--sync", action="store_true", help="also sync charts, to a second cluster")
+    sub.add_argument("--crds", metavar="DIR", help="use Argo CD's own CRDs from this directory")
+    text = "run this with KUBECONFIG set, then stop"
+    sub.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help=text)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_args(arguments)
+    import gc
+    import io
+    import keyword
+
+    from appset_bridge._core.problems import BadInput
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(200_000)  # a run builds large trees and few cycles
+    name = args.module + "_" * keyword.iskeyword(args.module)
+    try:
+        code: int = import_module(f"appset_bridge._cli.{name}").run(args)
+        sys.stdout.flush()
+    except BadInput as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return code

@@ -1,0 +1,1 @@
+"""From a fleet file to the objects that land on the hub."""

@@ -1,0 +1,203 @@
+"""From a fleet file to its bundle. `pulumi up` and the command both come through here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Unknown, Value
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
+from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._expr.template import BROKEN
+from appset_bridge._fleet import sizes
+from appset_bridge._fleet.addon_spec import Defaults
+from appset_bridge._fleet.addons import Addon, Surroundings
+from appset_bridge._fleet.bundle import Bundle, StateVersion
+from appset_bridge._fleet.clusters import ClusterBuilder
+from appset_bridge._fleet.evaluation import check_shape, evaluated, resolved
+from appset_bridge._fleet.inputs import Entry, Inputs, Scope
+from appset_bridge._fleet.manifests import application_sets, projects_and_repositories, rotation_key
+from appset_bridge._fleet.model import DestinationSecret, Gap, same
+from appset_bridge._fleet.objects import HubObject
+from appset_bridge._fleet.parts import SETTINGS_KEYS, Parts, gather
+from appset_bridge._fleet.reuse import Reuse
+from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec import FleetSettings, Permissions
+from appset_bridge._fleet.values import ValuesFiles
+
+MAX_RELEASES = 300_000
+_MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
+
+
+def build(
+    root: Entry,
+    scope: Scope,
+    owner: str,
+    inputs: Inputs,
+    *,
+    alone: bool = False,
+    earlier: Bundle | None = None,
+) -> Bundle:
+    """Raise ``BadInput`` with every problem.
+
+    ``scope`` holds stack, project, vars and secrets. ``alone`` is for a component outside any
+    fleet. ``earlier`` is a build of another revision, whose unchanged work is kept.
+    """
+    problems = Problems()
+    parts = gather(root, scope, inputs, problems)
+    own = root.only(*SETTINGS_KEYS) if isinstance(root.data, dict) else Entry({}, root.at)
+    settings = resolved(FleetSettings, own, scope, problems) or FleetSettings()
+    fleet = settings.name or names.name_in_labels(scope["stack"])
+    gaps = [Gap(entry.at, entry.data, "what the fleet holds") for entry in parts.unknown]
+
+    sources, states = load_sources(parts.named["sources"], scope, inputs, problems)
+    scope = {**scope, "sources": sources}
+    builder = ClusterBuilder(None if alone else fleet, settings, scope, inputs, problems, gaps)
+    clusters = builder.build(parts.listed["clusters"])
+    if parts.defaults:
+        check_shape(Defaults, parts.defaults, problems)
+    around = Surroundings(
+        fleet,
+        settings,
+        parts.defaults,
+        clusters,
+        scope,
+        inputs,
+        ValuesFiles(inputs),
+        problems,
+        gaps,
+    )
+    addons = _addons(parts.named["addons"], around, root.at, earlier)
+    sets, shared = application_sets(parts.listed["applicationSets"], around)
+    others = [
+        *projects_and_repositories(parts, around),
+        *sets,
+        *rotation_key(addons, around, root.at),
+    ]
+    problems.extend(_clashes(around, addons, others))
+    for item in others:
+        problems.extend(sizes.object_problems(item))
+    allow_delete, adopt = _permissions(parts, scope, problems)
+    problems.check()
+    return Bundle(
+        name=fleet,
+        owner=owner,
+        at=root.at,
+        settings=settings,
+        clusters=clusters,
+        addons=addons,
+        others=others,
+        shared=shared,
+        states=states,
+        allow_delete=allow_delete,
+        adopt=adopt,
+        gaps=gaps,
+        # What matches nothing among the known clusters may match an unknown one.
+        warnings=[w for w in arranged(problems.warnings) if not (gaps and "match" in w.code)],
+        scope=scope,
+    )
+
+
+def source_requests(
+    entries: Mapping[str, Entry], scope: Scope, problems: Problems
+) -> tuple[dict[str, tuple[SourceSpec, Entry]], dict[str, Unknown]]:
+    """The sources to read, and those whose address is unknown or wrong."""
+    requests: dict[str, tuple[SourceSpec, Entry]] = {}
+    unread = dict.fromkeys(entries, BROKEN)
+    for name, entry in entries.items():
+        found = Problems()
+        try:
+            with found.caught():
+                spec = validate(SourceSpec, evaluated(entry, scope, found), entry.at)
+                if not found.errors:
+                    requests[name] = (spec, entry)
+        except NotKnown as error:
+            unread[name] = error.unknown
+        problems.extend(found.errors)
+    return requests, unread
+
+
+def load_sources(
+    entries: Mapping[str, Entry], scope: Scope, inputs: Inputs, problems: Problems
+) -> tuple[dict[str, Value], dict[str, StateVersion]]:
+    requests, unread = source_requests(entries, scope, problems)
+    loaded = inputs.sources(requests, problems) if requests else {}
+    states = {
+        key: StateVersion(stamp, requests[name][0].accept, entries[name].at)
+        for name, source in loaded.items()
+        for key, stamp in source.stamps.items()
+    }
+    return unread | {name: source.value for name, source in loaded.items()}, states
+
+
+def _addons(
+    entries: Mapping[str, Entry], around: Surroundings, at: Location, earlier: Bundle | None
+) -> dict[str, Addon]:
+    problems, clusters = around.problems, around.clusters
+    addons = {name: Addon(name, entry, around) for name, entry in sorted(entries.items())}
+    total = sum(len(addon.selection) for addon in addons.values())
+    if total > MAX_RELEASES:
+        cause = f"the add-ons make {total:,} Applications, and the limit is {MAX_RELEASES:,}"
+        raise BadInput(
+            *problems.errors, Problem("too-large", at, cause, "split the fleet over stacks")
+        )
+
+    then = earlier.clusters if earlier else {}
+    unchanged = {name for name, cluster in clusters.items() if same(cluster, then.get(name))}
+    reuse = {
+        name: Reuse(addon, earlier.addons.get(name) if earlier else None, unchanged)
+        for name, addon in addons.items()
+    }
+    oversized = 0
+    for name, cluster in around.inputs.progress(clusters.items(), len(clusters)):
+        for addon in addons.values():
+            if name in addon.selection:
+                if release := reuse[addon.name].release(name):
+                    addon.releases[name] = release
+                else:
+                    addon.add(cluster)
+        carried = [a.releases[name] for a in addons.values() if name in a.releases and not a.inline]
+        for problem in sizes.annotation_problems(cluster, carried):
+            problems.add(problem)
+            oversized += 1
+        if oversized >= _MOST_OVERSIZED:
+            break
+    for addon in addons.values():
+        if addon.inline:
+            problems.extend(sizes.inline_problems(addon.releases, addon.entry.at))
+        if problems.errors and not clusters:
+            addon.look_for_problems()
+    return addons
+
+
+def _clashes(
+    around: Surroundings, addons: Mapping[str, Addon], others: list[HubObject]
+) -> Iterator[Problem]:
+    taken = {f"Secret/{each.secret_name}": each.entry.at for each in around.clusters.values()}
+    taken |= {f"ApplicationSet/{addon.set_name}": addon.entry.at for addon in addons.values()}
+    for item in others:
+        if item.key in taken:
+            cause = f"{item.key} is made here and at {taken[item.key]}"
+            yield Problem("duplicate", item.at, cause, "rename one of the two")
+        taken[item.key] = item.at
+    secrets: dict[str, DestinationSecret] = {}
+    for addon in addons.values():
+        for release in addon.releases.values():
+            for secret in release.secrets:
+                if (first := secrets.setdefault(secret.key, secret)) != secret:
+                    cause = f'Secret "{secret.name}" has other content at {first.at}'
+                    fix = "rename one of the two, or give both the same content"
+                    yield Problem("duplicate", secret.at, cause, fix, clusters=(secret.cluster,))
+
+
+def _permissions(
+    parts: Parts, scope: Scope, problems: Problems
+) -> tuple[dict[str, Location], list[str]]:
+    allow_delete: dict[str, Location] = {}
+    adopt: list[str] = []
+    for entry in parts.permissions:
+        if given := resolved(Permissions, entry, scope, problems):
+            adopt += given.adopt
+            for index, pattern in enumerate(given.allow_delete):
+                allow_delete[pattern] = entry.at.child("allowDelete", index)
+    return allow_delete, adopt

@@ -1,0 +1,65 @@
+"""Evaluate a piece of a fleet file and check it against its model."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from appset_bridge._core.marks import Sensitive, Value, kind_of
+from appset_bridge._core.problems import Location, Problem, Problems
+from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
+from appset_bridge._expr.template import BROKEN, Template, compile_tree, has_expression
+from appset_bridge._fleet.inputs import Entry, Scope
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def compiled(entry: Entry, problems: Problems) -> Template:
+    template = compile_tree(entry.data, entry.at)
+    problems.extend(template.problems)
+    return template
+
+
+def evaluated(entry: Entry, scope: Scope, problems: Problems) -> Value:
+    return compiled(entry, problems).evaluate(scope, problems.errors)
+
+
+def resolved(model: type[M], entry: Entry, scope: Scope, problems: Problems) -> M | None:
+    """For what must be known in full. None once the reason is among the problems."""
+    with problems.caught():
+        try:
+            return validate(model, evaluated(entry, scope, problems), entry.at)
+        except NotKnown as error:
+            problems.extend(must_be_known(error))
+    return None
+
+
+def must_be_known(error: NotKnown) -> list[Problem]:
+    if error.unknown is BROKEN:
+        return []
+    cause = f"this must be known before anything is deployed, but {error.unknown.origin} is not"
+    return [Problem("not-known", error.at, cause, "write it out, or take it from vars")]
+
+
+def check_shape(model: type[BaseModel], entry: Entry, problems: Problems) -> None:
+    """Find what is wrong whatever the expressions give, also where no cluster would show it."""
+    with problems.caught(), suppress(NotKnown):
+        validate(model, _without_expressions(entry.data), entry.at)
+
+
+def _without_expressions(data: Value) -> Value:
+    if isinstance(data, dict):
+        return {k: _without_expressions(v) for k, v in data.items() if not has_expression(k)}
+    if isinstance(data, list):
+        return [_without_expressions(item) for item in data]
+    return BROKEN if isinstance(data, str) and has_expression(data) else data
+
+
+def wrong_type(value: Value, at: Location, wanted: str) -> Problem:
+    if isinstance(value, Sensitive):
+        return sensitive_problem(value, at)
+    return Problem(
+        "type", at, f"this must be {wanted}, but it is {kind_of(value)}", f"give {wanted}"
+    )

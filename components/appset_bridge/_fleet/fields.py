@@ -1,0 +1,119 @@
+"""The field types of the fleet file. A plain ``str`` field refuses both marks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic_core import core_schema
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, mark_sensitive
+from appset_bridge._core.validation import invalid, named
+from appset_bridge._selectors.schema import SELECTOR_SCHEMA
+
+_Check: TypeAlias = Callable[[Value], Value]
+_OUR_PREFIXES = ("appset-bridge/", names.ADDON_PREFIX, "pulumi.com/")
+
+
+def _around(inner: Any, wrap: Callable[[Value, _Check], Value]) -> GetPydanticSchema:
+    return GetPydanticSchema(
+        lambda _, schema: core_schema.no_info_wrap_validator_function(wrap, schema(inner))
+    )
+
+
+def _or_unknown(value: Value, check: _Check) -> Value:
+    return value if isinstance(value, Unknown) else check(value)
+
+
+def _or_marked(value: Value, check: _Check) -> Value:
+    if not isinstance(value, Sensitive):
+        return _or_unknown(value, check)
+    content = value.reveal()
+    text = as_text(content) if isinstance(content, int | float) else content
+    return Sensitive(_or_unknown(text, check), value.origin)
+
+
+def _credential(value: Value, check: _Check) -> Value:
+    return mark_sensitive(_or_marked(value, check), "a credential")
+
+
+def _opened(value: Value) -> Value:
+    """A wholly sensitive collection, with the mark moved down to its leaves."""
+    if isinstance(value, Sensitive) and isinstance(value.reveal(), dict | list):
+        return mark_sensitive(value.reveal(), value.origin)
+    if isinstance(value, Sensitive) and isinstance(value.reveal(), Unknown):
+        return value.reveal()
+    return value
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise invalid(
+            "empty", "this is empty", "give it a value, or check the output it comes from"
+        )
+    return text
+
+
+def _server(text: str) -> str:
+    try:
+        url = urlsplit(text)
+    except ValueError:
+        url = urlsplit("")
+    if url.scheme not in ("http", "https") or not url.hostname or any(map(str.isspace, text)):
+        raise invalid("server", "this is not the URL of an API server", "write https://HOST[:PORT]")
+    if url.username:
+        raise invalid("server", "the URL holds credentials", "move them to config")
+    return text.rstrip("/")  # as Argo CD does when it reads the Secret
+
+
+def _not_ours(key: str) -> str:
+    if key.startswith(_OUR_PREFIXES) or key == names.SECRET_TYPE_LABEL:
+        raise invalid("reserved", f'the key "{key}" is set by appset-bridge', "remove it")
+    return key
+
+
+def _listed(value: Value) -> Value:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Opened = BeforeValidator(_opened)
+
+Filled: TypeAlias = Annotated[str, AfterValidator(_filled)]
+_Texts = list[Filled]
+Patterns: TypeAlias = Annotated[
+    list[Filled], BeforeValidator(_listed, json_schema_input_type=str | _Texts)
+]
+ObjectName: TypeAlias = Annotated[str, named("name", names.object_name_fault)]
+Namespace: TypeAlias = Annotated[str, named("namespace", names.namespace_fault)]
+ReleaseName: TypeAlias = Annotated[str, named("Helm release name", names.release_name_fault)]
+SecretKey: TypeAlias = Annotated[str, named("key", names.secret_key_fault)]
+LabelKey: TypeAlias = Annotated[
+    str, named("label key", names.label_key_fault), AfterValidator(_not_ours)
+]
+AnnotationKey: TypeAlias = Annotated[
+    str, named("annotation key", names.annotation_key_fault), AfterValidator(_not_ours)
+]
+_LabelValue = Annotated[str, named("label value", names.label_value_fault)]
+_Server = Annotated[str, AfterValidator(_server)]
+
+# These may be unknown in a preview without hiding what exists.
+Late: TypeAlias = Annotated[str | Unknown, _around(Filled, _or_unknown)]
+LateNamespace: TypeAlias = Annotated[str | Unknown, _around(Namespace, _or_unknown)]
+Server: TypeAlias = Annotated[str | Unknown, _around(_Server, _or_unknown)]
+Labels: TypeAlias = dict[LabelKey, Annotated[str | Unknown, _around(_LabelValue, _or_unknown)]]
+Annotations: TypeAlias = dict[AnnotationKey, Annotated[str | Unknown, _around(str, _or_unknown)]]
+
+# These go only to a Secret's data. A credential is sensitive wherever it came from.
+Hidden: TypeAlias = Annotated[str | Sensitive | Unknown, _around(str, _or_marked)]
+HiddenFlag: TypeAlias = Annotated[
+    bool | Sensitive | Unknown,
+    _around(bool, lambda flag, check: flag if isinstance(flag, Sensitive) else check(flag)),
+]
+Credential: TypeAlias = Annotated[Sensitive, _around(Filled, _credential)]
+SecretText: TypeAlias = Annotated[Sensitive, _around(str, _credential)]
+
+# Parsed apart from the models, because their errors point inside a string.
+SelectorData: TypeAlias = Annotated[Any, WithJsonSchema(SELECTOR_SCHEMA)]

@@ -1,0 +1,83 @@
+"""What building a fleet needs from outside. The project layer does the I/O."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.problems import Location, Problems, Step
+from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._terraform.history import Stamp
+
+T = TypeVar("T")
+Scope = Mapping[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A piece of a fleet file, with its ${{ }} not yet evaluated."""
+
+    data: Value
+    at: Location
+    directory: str = ""  # of its file, from the project's directory
+
+    def child(self, step: Step) -> Entry:
+        return Entry(self.data[step], self.at.child(step), self.directory)
+
+    def only(self, *keys: str) -> Entry:
+        return self._keeping([key for key in self.data if key in keys])
+
+    def without(self, *keys: str) -> Entry:
+        return self._keeping([key for key in self.data if key not in keys])
+
+    def _keeping(self, keys: list[str]) -> Entry:
+        return Entry({key: self.data[key] for key in keys}, self.at, self.directory)
+
+    def path(self, relative: str) -> str:
+        return posixpath.normpath(posixpath.join(self.directory, relative))
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    value: Value
+    stamps: Mapping[str, Stamp]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class RotationKey:
+    """The random key under which the revision of an add-on's Secrets is computed."""
+
+    secret_name: str  # where the hub keeps it
+    key: str
+
+
+class Inputs(Protocol):
+    """Paths are relative to the project's directory."""
+
+    def text(self, path: str) -> str | None:
+        """None if there is no such file. ``BadInput`` if it cannot be read."""
+
+    def glob(self, directory: str, pattern: str) -> list[str]: ...
+
+    def place_in_repository(self) -> str | None:
+        """The project's directory from the root of its Git checkout, if it has one."""
+
+    def sources(
+        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+    ) -> dict[str, Source]:
+        """Those that could be read."""
+
+    def read_object(
+        self, kind: Literal["configMap", "secret"], name: str, at: Location, problems: Problems
+    ) -> dict[str, Value] | Unknown: ...
+
+    def foreign_clusters(self, namespace: str, at: Location) -> Sequence[Manifest] | Unknown:
+        """The cluster Secrets that this fleet does not own, as they are without our labels."""
+
+    def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
+        """The same items, perhaps counted on a terminal."""
+
+    def rotation_key(self, namespace: str) -> RotationKey | Unknown: ...

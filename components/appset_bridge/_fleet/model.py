@@ -1,0 +1,109 @@
+"""A fleet after evaluation: its clusters, and each add-on on each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.cluster_spec import Access
+from appset_bridge._fleet.inputs import Entry
+
+Texts = Mapping[str, str | Unknown]
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    name: str
+    server: str | Unknown
+    secret_name: str
+    labels: Texts  # all that selectors see
+    own_labels: Texts  # those that we write: fewer, on a discovered cluster
+    annotations: Mapping[str, Value]  # those that we write, with `info` among them
+    config: Value  # Argo CD's credentials
+    data: Mapping[str, str]  # the Secret's other keys
+    access: Access | None
+    discovered: bool
+    preserve: bool | None
+    scope: Mapping[str, Value]  # ${{ cluster }}
+    entry: Entry = field(compare=False)
+    each: Value = field(compare=False, default=None)  # ${{ each }}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """An add-on's settings on one cluster, after defaults and overrides."""
+
+    chart: Texts  # repo, version, and name or path
+    namespace: str | Unknown
+    release: str
+    project: str
+    application: str | None
+    # labels, annotations, syncPolicy and ignoreDifferences, as they stand in an Application
+    extras: Mapping[str, Value]
+    values_repo: Mapping[str, str] | None
+    restart_paths: tuple[str, ...]
+    preserve: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class DestinationSecret:
+    cluster: str
+    namespace: str | Unknown
+    name: str
+    type: str
+    data: Mapping[str, Sensitive] | Unknown  # base64
+    labels: Texts
+    annotations: Texts
+    at: Location = field(compare=False)
+
+    @property
+    def key(self) -> str:
+        namespace = self.namespace if isinstance(self.namespace, str) else self.namespace.text
+        return f"{self.cluster}/{namespace}/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """One add-on on one cluster, which Argo CD turns into one Application."""
+
+    addon: str
+    cluster: Cluster
+    name: str
+    options: Options
+    values: Value  # all layers
+    carried: Value  # the layers that travel in helm.values
+    git_files: tuple[str, ...]  # the layers that Argo CD reads from Git
+    secrets: tuple[DestinationSecret, ...]
+    preserve: bool
+    extras: Mapping[str, Value]
+    entry: str | JsonText  # what the ApplicationSet reads
+    size: int  # of the entry, in bytes
+    files: tuple[str, ...]  # every values file that was looked for
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something that may exist or not, because what decides it is unknown."""
+
+    at: Location
+    unknown: Unknown
+    what: str
+    application_set: str | None = None  # None: any
+    cluster: str | None = None  # None: any
+    only_new_clusters: bool = False  # the clusters that are known are not in doubt
+
+    @classmethod
+    def of_clusters(cls, at: Location, unknown: Unknown) -> Gap:
+        return cls(at, unknown, "which clusters exist", only_new_clusters=True)
+
+
+def set_name(fleet: str, addon: str) -> str:
+    return f"{names.name_in_objects(fleet)}-{addon}"
+
+
+def same(one: Value, other: Value) -> bool:
+    """Equal, with types: to Python, true equals 1."""
+    return one is other or (one == other and repr(one) == repr(other))

@@ -1,0 +1,155 @@
+"""Gather a fleet file and the files that it includes into one set of entries."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from appset_bridge._core.marks import Unknown, Value
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
+from appset_bridge._core.yaml_read import read_yaml
+from appset_bridge._expr.template import has_expression
+from appset_bridge._fleet.evaluation import resolved, wrong_type
+from appset_bridge._fleet.inputs import Entry, Inputs, Scope
+from appset_bridge._fleet.spec import FleetSettings, FleetSpec, Includes
+
+SETTINGS_KEYS = [info.alias or name for name, info in FleetSettings.model_fields.items()]
+_KEYS = [info.alias or name for name, info in FleetSpec.model_fields.items()]
+_MAPS = ("sources", "addons", "projects", "repositories")
+_LISTS = ("clusters", "applicationSets")
+
+
+@dataclass
+class Parts:
+    named: dict[str, dict[str, Entry]] = field(default_factory=lambda: {key: {} for key in _MAPS})
+    listed: dict[str, list[Entry]] = field(default_factory=lambda: {key: [] for key in _LISTS})
+    defaults: Entry | None = None
+    permissions: list[Entry] = field(default_factory=list)
+    # Sections and entries that a Python program gave as an Output which is not known yet.
+    unknown: list[Entry] = field(default_factory=list)
+
+
+def read_entries(path: str, inputs: Inputs, named_at: Location) -> list[Entry]:
+    """The documents of a fleet file or a file of manifests, without the empty ones."""
+    text = inputs.text(path)
+    if text is None:
+        raise BadInput(missing_file(path, inputs, named_at))
+    documents = read_yaml(text, path, ours=True)
+    directory = posixpath.dirname(path)
+    return [Entry(doc.data, doc.at, directory) for doc in documents if doc.data is not None]
+
+
+def read_fleet_file(path: str, inputs: Inputs, named_at: Location) -> Entry:
+    entries = read_entries(path, inputs, named_at)
+    if not entries:
+        cause = "the file is empty, which is never read as a fleet with nothing in it"
+        fix = "restore it, or write {} if it is meant to hold nothing"
+        raise BadInput(Problem("empty-file", Location(path, 1), cause, fix))
+    if len(entries) > 1:
+        cause = "a fleet file holds one YAML document"
+        raise BadInput(Problem("documents", entries[1].at, cause, "remove the --- above this line"))
+    return entries[0]
+
+
+def missing_file(path: str, inputs: Inputs, at: Location, otherwise: str = "") -> Problem:
+    siblings = inputs.glob(posixpath.dirname(path), "*")
+    fix = "create it, or correct the path"
+    if siblings:
+        names = map(posixpath.basename, siblings)
+        fix = suggestion(posixpath.basename(path), names, "The files there")
+    return Problem("missing-file", at, f'there is no file "{path}"', f"{fix} {otherwise}".strip())
+
+
+def matching_files(pattern: str, entry: Entry, inputs: Inputs) -> list[str]:
+    if "*" not in pattern:
+        return [entry.path(pattern)]
+    if paths := inputs.glob(entry.directory, pattern):
+        return paths
+    fix = "correct the pattern, which is relative to this file, or remove it"
+    raise BadInput(Problem("no-match", entry.at, f'no file matches "{pattern}"', fix))
+
+
+def gather(root: Entry, scope: Scope, inputs: Inputs, problems: Problems) -> Parts:
+    parts = Parts()
+    for file in _files(root, scope, inputs, problems, {root.at.file}):
+        for key in file.data:
+            section = file.child(key)
+            if key in SETTINGS_KEYS:
+                if file is not root:
+                    cause = f'an included file cannot set "{key}"'
+                    problems.add(
+                        Problem("included", section.at, cause, f"move it to {root.at.file}")
+                    )
+            elif key not in _KEYS:
+                fix = suggestion(key, _KEYS, "The keys here")
+                problems.add(
+                    Problem("unknown-key", section.at, f'there is no key "{key}" here', fix)
+                )
+            elif section.data is None or key == "include":
+                continue
+            elif key in ("allowDelete", "adopt"):
+                parts.permissions.append(file.only(key))
+            else:
+                _add_section(parts, key, section, problems)
+    return parts
+
+
+def _files(
+    file: Entry, scope: Scope, inputs: Inputs, problems: Problems, seen: set[str]
+) -> Iterator[Entry]:
+    """Each file once, so that a glob may match the file that holds it."""
+    if not isinstance(file.data, dict):
+        problems.add(wrong_type(file.data, file.at, "a map"))
+        return
+    yield file
+    if file.data.get("include") is None:
+        return
+    includes = resolved(Includes, file.only("include"), scope, problems)
+    for index, pattern in enumerate(includes.include if includes else ()):
+        here = Entry(pattern, file.at.child("include", index), file.directory)
+        with problems.caught():
+            for path in matching_files(pattern, here, inputs):
+                if path not in seen:
+                    seen.add(path)
+                    with problems.caught():
+                        included = read_fleet_file(path, inputs, here.at)
+                        yield from _files(included, scope, inputs, problems, seen)
+
+
+def _add_section(parts: Parts, key: str, section: Entry, problems: Problems) -> None:
+    if not _holds(section, list if key in _LISTS else dict, parts, problems):
+        return
+    if key == "defaults":
+        if parts.defaults:
+            problems.add(_twice("defaults", section, parts.defaults))
+        parts.defaults = section
+    elif key in _LISTS:
+        wanted = (dict, str) if key == "applicationSets" else dict
+        items = map(section.child, range(len(section.data)))
+        parts.listed[key] += [item for item in items if _holds(item, wanted, parts, problems)]
+    else:
+        for name in section.data:
+            item = section.child(name)
+            if has_expression(name):
+                cause = "a name here cannot hold ${{ }}"
+                problems.add(Problem("name", item.at, cause, "write the name out"))
+            elif name in parts.named[key]:
+                problems.add(_twice(f'"{name}"', item, parts.named[key][name]))
+            elif _holds(item, dict, parts, problems):
+                parts.named[key][name] = item
+
+
+def _holds(entry: Entry, kind: Value, parts: Parts, problems: Problems) -> bool:
+    if isinstance(entry.data, kind):
+        return True
+    if isinstance(entry.data, Unknown):
+        parts.unknown.append(entry)
+    else:
+        problems.add(wrong_type(entry.data, entry.at, "a list" if kind is list else "a map"))
+    return False
+
+
+def _twice(what: str, entry: Entry, first: Entry) -> Problem:
+    cause = f"{what} is defined here and at {first.at}"
+    return Problem("duplicate", entry.at, cause, "keep one of the two")

@@ -1,0 +1,91 @@
+"""A fleet's record on the hub: what it deployed last, and from which states.
+
+Stored format. It is one ConfigMap, so that a new serial touches no cluster Secret.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._terraform.history import Stamp
+
+RECORD_LABEL = "appset-bridge/record"
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    project: str
+    stack: str
+    resource: str
+
+    @classmethod
+    def of(cls, urn: str) -> Owner:
+        stack, project, _, resource = [*urn.removeprefix("urn:pulumi:").split("::", 3), "", "", ""][
+            :4
+        ]
+        return cls(project, stack, resource)
+
+    def same_stack(self, other: Owner) -> bool:
+        return (self.project, self.stack) == (other.project, other.stack)
+
+    def __str__(self) -> str:
+        return f'"{self.resource}" in stack {self.project}/{self.stack}'
+
+
+def record_name(urn: str) -> str:
+    """Also the name of the field manager that labels discovered clusters."""
+    owner = Owner.of(urn)
+    readable = names.name_in_objects(f"{owner.project}-{owner.stack}")
+    return f"appset-bridge-{readable}-{names.short_hash(urn)}"
+
+
+def key_secret_name(record: str) -> str:
+    return f"{record}-key"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    objects: Sequence[str]  # as KIND/NAME
+    labelled: Sequence[str]  # the Secrets of discovered clusters
+    secrets: Mapping[str, Sequence[str]]  # CLUSTER/NAMESPACE/NAME: the Applications that use it
+    states: Mapping[str, Stamp]
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Record:
+        return cls(
+            objects=sorted(bundle.objects),
+            labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
+            secrets={key: users for key, (_, users) in sorted(bundle.destination_secrets.items())},
+            states={key: state.stamp for key, state in sorted(bundle.states.items())},
+        )
+
+    @classmethod
+    def read(cls, config_map: Manifest) -> Record:
+        """Raises ``ValueError`` for one that was damaged by hand."""
+        try:
+            data = {key: json.loads(text) for key, text in config_map["data"].items()}
+            states = {k: Stamp(s["lineage"], int(s["serial"])) for k, s in data["states"].items()}
+            return cls(list(data["objects"]), list(data["labelled"]), dict(data["secrets"]), states)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ValueError("the record is damaged") from error
+
+    def manifest(self, name: str, namespace: str, fleet: str) -> Manifest:
+        states = {k: {"lineage": s.lineage, "serial": s.serial} for k, s in self.states.items()}
+        data = {
+            "objects": self.objects,
+            "labelled": self.labelled,
+            "secrets": self.secrets,
+            "states": states,
+        }
+        labels = {RECORD_LABEL: "true", names.FLEET_LABEL: fleet}
+        return {
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": name, "namespace": namespace, "labels": labels},
+            "data": {key: to_json(value) for key, value in data.items()},
+        }

@@ -1,0 +1,78 @@
+"""Which clusters an add-on or an override applies to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from appset_bridge._core.problems import Problem, Problems, suggestion, warning
+from appset_bridge._fleet.addon_spec import Defaults, Override
+from appset_bridge._fleet.evaluation import evaluated, resolved
+from appset_bridge._fleet.inputs import Entry, Scope
+from appset_bridge._fleet.layers import named_by
+from appset_bridge._fleet.model import Cluster
+from appset_bridge._selectors.parse import parse_selector
+from appset_bridge._selectors.surprises import surprises
+
+# By cluster name: True, or None where it depends on something unknown. The others are absent.
+Selection = dict[str, bool | None]
+
+
+def addon_selection(
+    entries: list[Entry], clusters: Mapping[str, Cluster], scope: Scope, problems: Problems
+) -> Selection:
+    """``entries`` are the defaults and the add-on. The last `select` counts, and every `exclude`."""
+    selecting = [entry for entry in entries if "select" in entry.data]
+    selection: Selection = dict.fromkeys(clusters, True)
+    if selecting:
+        selection = _selected(selecting[-1].child("select"), clusters, scope, problems)
+    for entry in entries:
+        spec = resolved(Defaults, entry.only("exclude"), scope, problems)
+        if spec and spec.exclude:
+            for name in _named(spec.exclude, entry.child("exclude"), clusters, problems):
+                selection.pop(name, None)
+    return selection
+
+
+def override_selection(
+    entry: Entry, clusters: Mapping[str, Cluster], scope: Scope, problems: Problems
+) -> Selection:
+    if entry.data.get("clusters") is None and "select" not in entry.data:
+        cause = "the override does not say which clusters it is for"
+        problems.add(Problem("missing-key", entry.at, cause, "add clusters: or select:"))
+    selection: Selection = dict.fromkeys(clusters, True)
+    if "select" in entry.data:
+        selection = _selected(entry.child("select"), clusters, scope, problems)
+    spec = resolved(Override, entry.only("clusters"), scope, problems)
+    if spec and spec.clusters is not None:
+        named = _named(spec.clusters, entry.child("clusters"), clusters, problems)
+        selection = {name: state for name, state in selection.items() if name in named}
+    return selection
+
+
+def _selected(
+    entry: Entry, clusters: Mapping[str, Cluster], scope: Scope, problems: Problems
+) -> Selection:
+    with problems.caught():
+        selector = parse_selector(evaluated(entry, scope, problems), entry.at)
+        labels = {name: cluster.labels for name, cluster in clusters.items()}
+        if labels:
+            problems.extend(surprises(selector, labels, entry.at))
+        states = ((name, selector.matches(each)) for name, each in labels.items())
+        return {name: state for name, state in states if state is not False}
+    return {}
+
+
+def _named(
+    patterns: list[str], entry: Entry, clusters: Mapping[str, Cluster], problems: Problems
+) -> set[str]:
+    named: set[str] = set()
+    for index, pattern in enumerate(patterns):
+        found = (
+            [pattern] if pattern in clusters else [n for n in clusters if named_by(n, [pattern])]
+        )
+        named.update(found)
+        if clusters and not found:
+            at = entry.at.child(index) if isinstance(entry.data, list) else entry.at
+            fix = suggestion(pattern, clusters, "The clusters")
+            problems.add(warning("no-match", at, f'"{pattern}" matches no cluster', fix))
+    return named

@@ -1,0 +1,110 @@
+"""Put an object of the hub into the shape that a bundle gives it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import JsonText, Manifest, Sensitive, Value
+from appset_bridge._fleet.objects import FIELD_MANAGER, PROVIDER_ANNOTATIONS
+from appset_bridge._fleet.secret_data import secret_config, secret_field
+from appset_bridge._hub.managed.kind import CLAIM_ANNOTATION
+from appset_bridge._plan.applications import marked_values
+from appset_bridge._plan.deployed import Stored, is_cluster
+
+# kubectl keeps a Secret's whole content here, in clear.
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_BOOKKEEPING = {
+    names.OWNER_ANNOTATION,
+    names.DIGEST_ANNOTATION,
+    LAST_APPLIED,
+    *PROVIDER_ANNOTATIONS,
+}
+_PLAIN_CLUSTER_KEYS = ("name", "server", "project", "namespaces", "clusterResources", "shard")
+
+
+def is_bookkeeping(annotation: str) -> bool:
+    return annotation in _BOOKKEEPING or annotation.startswith(CLAIM_ANNOTATION)
+
+
+def owner_of(live: Manifest) -> str | None:
+    owner = (live["metadata"].get("annotations") or {}).get(names.OWNER_ANNOTATION)
+    return None if owner is None else str(owner)
+
+
+def bare(live: Manifest) -> Manifest:
+    """Marked, and without what the API server, the controller and we add for ourselves."""
+    given = live["metadata"]
+    annotations = given.get("annotations") or {}
+    metadata = {
+        "name": given["name"],
+        "namespace": given["namespace"],
+        "labels": given.get("labels") or {},
+        "annotations": {key: text for key, text in annotations.items() if not is_bookkeeping(key)},
+    }
+    manifest = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
+    if live["kind"] == "Secret":
+        manifest["stringData"] = {key: _secret_value(live, key) for key in live.get("data") or ()}
+    elif "spec" in live:
+        manifest["spec"] = _marked_spec(live["spec"])
+    elif "status" in live:
+        manifest["status"] = live["status"]
+    return manifest
+
+
+def stored(live: Manifest, owners: Collection[str], labels_manager: str) -> Stored:
+    """``labels_manager`` is the field manager with which this fleet labels others' Secrets."""
+    manifest, owner = bare(live), owner_of(live)
+    ours = owner in owners
+    manager = FIELD_MANAGER if ours else labels_manager
+    own: list[Manifest] = []
+    others: dict[str, Manifest] = {}
+    for entry in live["metadata"].get("managedFields") or ():
+        if entry.get("manager") == manager:
+            own.append(entry.get("fieldsV1") or {})
+        elif not entry.get("subresource"):
+            others[f"{entry.get('manager')}\n{len(others)}"] = entry.get("fieldsV1") or {}
+    kept = {}
+    for kind in ("labels", "annotations"):
+        only_ours = _fields(own, kind) - _fields(others.values(), kind)
+        kept[kind] = {k: v for k, v in manifest["metadata"][kind].items() if k not in only_ours}
+    editors = {
+        name.partition("\n")[0]
+        for name, fields in others.items()
+        if "f:data" in fields or "f:spec" in fields
+    }
+    digest = (live["metadata"].get("annotations") or {}).get(names.DIGEST_ANNOTATION)
+    return Stored(manifest, owner, ours, digest, kept, sorted(editors))
+
+
+def _fields(managed: Collection[Manifest], kind: str) -> set[str]:
+    return {key[2:] for each in managed for key in each.get("f:metadata", {}).get(f"f:{kind}", ())}
+
+
+def _secret_value(live: Manifest, key: str) -> Value:
+    if is_cluster(live) and key == "config":
+        return JsonText(secret_config(live))
+    text = secret_field(live, key)
+    if is_cluster(live) and key in _PLAIN_CLUSTER_KEYS:
+        return text
+    return Sensitive(text, f"Secret {live['metadata']['name']}")
+
+
+def _marked_spec(spec: Value) -> Value:
+    """The set of an inlineSensitive add-on holds sensitive values in its entries."""
+    try:
+        rows = spec["generators"][0]["matrix"]["generators"][0]["list"]["elements"]
+        if names.FLEET_LABEL not in spec["template"]["metadata"]["labels"]:
+            return spec
+    except (LookupError, TypeError):
+        return spec
+    for row in rows:
+        if isinstance(row, dict) and isinstance(text := row.get("entry"), str):
+            try:
+                entry = json.loads(text)
+                paths = entry["annotations"][names.SENSITIVE_ANNOTATION]
+                row["entry"] = JsonText(entry | {"values": marked_values(entry["values"], paths)})
+            except (ValueError, LookupError, TypeError):
+                row["entry"] = Sensitive(text, "an inlineSensitive add-on")
+    return spec

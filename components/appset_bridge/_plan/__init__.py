@@ -1,0 +1,1 @@
+"""What a change does to Applications, and whether it may."""

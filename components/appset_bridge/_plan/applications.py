@@ -1,0 +1,147 @@
+"""An Application on either side of a comparison."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import (
+    NOT_COMPARED_TEXT,
+    UNKNOWN_TEXT,
+    JsonText,
+    Manifest,
+    Sensitive,
+    Unknown,
+    Value,
+)
+from appset_bridge._fleet.model import Release
+
+_ORIGIN = "an inlineSensitive add-on"
+
+
+@dataclass(frozen=True, slots=True)
+class App:
+    """An add-on's `helm.values` is a ``JsonText`` with its marks, whichever side it is from."""
+
+    name: str
+    set_name: str | None  # None: no ApplicationSet owns it
+    make: Callable[[], Manifest]  # most are never looked at
+    release: Release | None = None  # when an add-on of a built fleet gives it
+
+    @classmethod
+    def of(cls, manifest: Manifest, set_name: str | None) -> App:
+        """From the hub or the engine, where the marks have to be put back."""
+        return cls(manifest["metadata"]["name"], set_name, lambda: marked(manifest))
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.make()
+
+    @property
+    def cascades(self) -> bool:
+        if self.release:
+            return not self.release.preserve
+        return cascades(self.manifest)
+
+
+def cascades(application: Manifest) -> bool:
+    """Whether deleting it deletes its workloads."""
+    finalizers = application["metadata"].get("finalizers") or ()
+    return any(each.startswith(names.RESOURCES_FINALIZER) for each in finalizers)
+
+
+def sources_of(application: Manifest) -> list[Manifest]:
+    spec = application.get("spec") or {}
+    return spec.get("sources") or ([spec["source"]] if spec.get("source") else [])
+
+
+def marked(application: Manifest) -> Manifest:
+    """Parse an add-on's values, and mark the leaves that its annotation lists as sensitive."""
+    metadata = application["metadata"]
+    listed = (metadata.get("annotations") or {}).get(names.SENSITIVE_ANNOTATION)
+    if listed is None and names.FLEET_LABEL not in (metadata.get("labels") or {}):
+        return application
+
+    def with_values(source: Manifest) -> Manifest:
+        helm = source.get("helm") or {}
+        if not isinstance(text := helm.get("values"), str):
+            return source
+        try:
+            parsed: Value = JsonText(marked_values(json.loads(text), listed or "[]"))
+        except (ValueError, LookupError, TypeError):
+            parsed = text if listed is None else Sensitive(text, _ORIGIN)
+        return source | {"helm": helm | {"values": parsed}}
+
+    spec = dict(application.get("spec") or {})
+    if spec.get("source"):
+        spec["source"] = with_values(spec["source"])
+    if spec.get("sources"):
+        spec["sources"] = [with_values(source) for source in spec["sources"]]
+    return application | {"spec": spec}
+
+
+def marked_values(values: Value, listed: str) -> Value:
+    """``listed`` is the annotation's JSON list of paths. It changes ``values`` in place."""
+    for path in json.loads(listed):
+        values = _marked_at(values, path)
+    return values
+
+
+def _marked_at(value: Value, path: list[Value]) -> Value:
+    if not path:
+        return Sensitive(value, _ORIGIN)
+    value[path[0]] = _marked_at(value[path[0]], path[1:])
+    return value
+
+
+class Identity(NamedTuple):
+    """Change one of these, and Argo CD deploys other objects rather than update the same ones."""
+
+    server: Value
+    namespace: Value
+    release_name: Value
+    chart_name: Value
+
+    @classmethod
+    def of(cls, application: Manifest, servers: Mapping[str, str]) -> Identity:
+        """``servers`` gives each cluster's server, for a destination that is given by name."""
+        destination = (application.get("spec") or {}).get("destination") or {}
+        server = destination.get("server")
+        if not isinstance(server, Unknown):
+            server = (server or servers.get(destination.get("name", ""), "")).rstrip("/")
+        charts = [each for each in sources_of(application) if "chart" in each or "helm" in each]
+        name = application["metadata"]["name"]
+        releases = [(each.get("helm") or {}).get("releaseName") or name for each in charts]
+        return cls(
+            server,
+            destination.get("namespace", ""),
+            _joined(releases),
+            _joined(list(map(_chart_name, charts))),
+        )
+
+    def changes(self, new: Identity) -> list[tuple[str, Value, Value]]:
+        """Each field that differs. Its new value is unknown if ``is_unknown`` says so."""
+        return [
+            (field.replace("_", " "), old, value)
+            for field, old, value in zip(self._fields, self, new, strict=True)
+            # Helm settings that appear or go on a directory do not show what the directory holds.
+            if old != value and None not in (old, value)
+        ]
+
+
+def is_unknown(value: Value) -> bool:
+    return isinstance(value, Unknown) or UNKNOWN_TEXT in value or NOT_COMPARED_TEXT in value
+
+
+def _chart_name(source: Manifest) -> Value:
+    name = source.get("chart", source.get("path", ""))
+    return posixpath.basename(name.rstrip("/")) if isinstance(name, str) else name
+
+
+def _joined(parts: list[Value]) -> Value:
+    unknown = next((part for part in parts if isinstance(part, Unknown)), None)
+    return unknown if unknown is not None else ", ".join(sorted(parts)) or None

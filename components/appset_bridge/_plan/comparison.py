@@ -1,0 +1,163 @@
+"""Compare a bundle with what is deployed. The guard and the plan both read the result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from appset_bridge._core.marks import masked, revealed, to_json
+from appset_bridge._core.problems import Problem
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._plan.applications import App, Identity, is_unknown
+from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.forecast import Forecast, Forecaster
+from appset_bridge._plan.prediction import unpredicted
+from appset_bridge._plan.transition import Transition
+
+if TYPE_CHECKING:
+    from appset_bridge._plan.prediction import Git
+
+
+class Workloads(StrEnum):
+    """What becomes of a removed Application's workloads."""
+
+    DELETED = "deleted"
+    STAY = "stay"
+    CLUSTER_GONE = "deleted-if-reachable"  # the controller drops the finalizer once it is not
+    ORPHANED = "left-or-pruned"  # the Application stays, and deploys other objects
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    why: str
+    workloads: Workloads
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """With both sides and no removal, the two may yet prove equal: a value may be not compared."""
+
+    name: str
+    before: App | None
+    after: App | None
+    removal: Removal | None = None  # also for one that exists afterwards, but not as the same
+
+
+@dataclass(frozen=True)
+class Comparison:
+    transition: Transition
+    forecast: Forecast
+    changes: Sequence[Change]  # by name
+    unchanged: int
+    dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
+    not_predicted: Sequence[str]  # sentences
+
+    @property
+    def bundle(self) -> Bundle:
+        return self.transition.bundle
+
+    @property
+    def deployed(self) -> Deployed:
+        return self.transition.deployed
+
+    @property
+    def problems(self) -> Sequence[Problem]:
+        return self.forecast.problems
+
+
+def compare(
+    deployed: Deployed, bundle: Bundle, git: Git | None, *, thorough: bool = False
+) -> Comparison:
+    """``thorough`` reads every Application of the fleet, to find those that drifted or lag."""
+    transition = Transition(deployed, bundle, git)
+    forecast = Forecaster(transition, thorough=thorough).run()
+    apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
+    stubs = deployed.stubs
+    moved = {
+        name for name, app in apps.items() if name in stubs and stubs[name].set_name != app.set_name
+    }
+    wanted = (
+        forecast.suspects | moved | forecast.gone.keys() | forecast.interrupted.keys()
+    ) & stubs.keys()
+
+    judge = _Judge(transition, forecast)
+    changes = [Change(name, None, app) for name, app in apps.items() if name not in stubs]
+    for before in deployed.fetch(wanted):
+        changes += judge.changes(before, apps.get(before.name))
+    recorded = deployed.record.secrets if deployed.record else {}
+    dropped = [
+        key
+        for key in recorded
+        if key not in bundle.destination_secrets and not bundle.may_hold_secret(key)
+    ]
+    return Comparison(
+        transition=transition,
+        forecast=forecast,
+        changes=sorted(changes, key=lambda change: change.name),
+        unchanged=len(apps) - sum(change.after is not None for change in changes),
+        dropped_secrets=dropped,
+        not_predicted=[*unpredicted(bundle, forecast.outcomes), *sorted(judge.doubts)],
+    )
+
+
+class _Judge:
+    def __init__(self, transition: Transition, forecast: Forecast) -> None:
+        self._transition = transition
+        self._forecast = forecast
+        self._cluster_at = {
+            server.rstrip("/"): name for name, server in transition.old.servers.items()
+        }
+        self._servers_after = {server.rstrip("/") for server in transition.new.servers.values()}
+        self.doubts: set[str] = set()
+
+    def changes(self, before: App, after: App | None) -> Iterator[Change]:
+        if (
+            after
+            and before.release
+            and before.release is after.release
+            and before.set_name == after.set_name
+        ):
+            return
+        name, forecast = before.name, self._forecast
+        old = before.manifest
+        identity = Identity.of(old, self._transition.old.servers)
+        workloads = Workloads.DELETED if before.cascades else Workloads.STAY
+        if name in forecast.gone:
+            cluster = self._cluster_at.get(masked(identity.server))
+            if self._transition.bundle.undecided(before.set_name, cluster):
+                return
+            why = forecast.gone[name]
+            if after:
+                why += f", and ApplicationSet {after.set_name} would make it anew"
+            elif before.cascades and masked(identity.server) not in self._servers_after:
+                why, workloads = f"cluster {cluster} is removed", Workloads.CLUSTER_GONE
+            yield Change(name, before, after, Removal(why, workloads))
+        elif after is not None:
+            new = after.manifest
+            removal = self._new_identity(
+                name, identity, Identity.of(new, self._transition.new.servers)
+            )
+            if removal is None and name in forecast.interrupted:
+                removal = Removal(forecast.interrupted[name], workloads)
+            same_values = (
+                not (before.release and after.release)
+                or before.release.values == after.release.values
+            )
+            if removal or not same_values or not _same(old, new):
+                yield Change(name, before, after, removal)
+
+    def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
+        for field, before, after in old.changes(new):
+            if is_unknown(after):
+                self.doubts.add(f"whether Application {name} keeps its {field} is not predicted")
+            elif not is_unknown(before):
+                why = f"its {field} changes from {to_json(before)} to {to_json(after)}"
+                return Removal(why, Workloads.ORPHANED)
+        return None
+
+
+def _same(one: object, other: object) -> bool:
+    return json.dumps(revealed(one), sort_keys=True) == json.dumps(revealed(other), sort_keys=True)

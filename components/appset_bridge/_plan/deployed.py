@@ -1,0 +1,83 @@
+"""What a change starts from: the hub as it is, or an earlier revision of the fleet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.objects import key_of
+from appset_bridge._fleet.record import Record
+from appset_bridge._plan.applications import App
+from appset_bridge._plan.prediction import cluster_secrets, predict
+
+if TYPE_CHECKING:
+    from appset_bridge._plan.prediction import Git
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """An object in the shape that a bundle gives: marked, and without our bookkeeping."""
+
+    manifest: Manifest
+    owner: str | None  # a URN
+    ours: bool
+    digest: str | None = None
+    # The labels and annotations that others set, which stay whatever we write.
+    kept: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    editors: Sequence[str] = ()  # other field managers of its data or spec
+
+
+class Stub(NamedTuple):
+    """What an Application's metadata tells."""
+
+    set_name: str | None
+    cascades: bool
+
+
+@dataclass(frozen=True)
+class Deployed:
+    objects: Mapping[str, Stored]  # by KIND/NAME
+    stubs: Mapping[str, Stub]  # every Application
+    fetch: Callable[[Collection[str]], Iterable[App]]  # some Applications, whole
+    record: Record | None
+    context: Sequence[Manifest] = ()  # ConfigMaps and resources of cluster-decision generators
+    bundle: Bundle | None = None  # None: this is the hub
+    git: Git | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.bundle is None
+
+
+def is_cluster(manifest: Manifest) -> bool:
+    labels = manifest["metadata"].get("labels") or {}
+    return manifest["kind"] == "Secret" and labels.get(names.SECRET_TYPE_LABEL) == "cluster"
+
+
+def deployed_from(bundle: Bundle, git: Git | None) -> Deployed:
+    """The hub as it would be with only this bundle on it."""
+    objects = {
+        key: Stored(item.manifest, bundle.owner, True) for key, item in bundle.objects.items()
+    }
+    for cluster, secret in zip(bundle.clusters.values(), cluster_secrets(bundle), strict=True):
+        if cluster.discovered:
+            ours = bundle.metadata_of(cluster)
+            kept = {
+                kind: {k: v for k, v in secret["metadata"][kind].items() if k not in ours[kind]}
+                for kind in ours
+            }
+            objects[key_of(secret)] = Stored(secret, None, False, kept=kept)
+    apps = {name: app for each in predict(bundle, git).values() for name, app in each.apps.items()}
+    return Deployed(
+        objects=objects,
+        stubs={name: Stub(app.set_name, app.cascades) for name, app in apps.items()},
+        fetch=lambda wanted: (apps[name] for name in wanted),
+        record=Record.of(bundle),
+        context=[manifest for _, manifest in bundle.shared],
+        bundle=bundle,
+        git=git,
+    )

@@ -1,0 +1,281 @@
+"""What each ApplicationSet does to its Applications while the hub's objects change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, masked, to_json
+from appset_bridge._core.problems import Problem, listed
+from appset_bridge._fleet.addons import Addon
+from appset_bridge._plan.applications import Identity
+from appset_bridge._plan.prediction import Outcome, addon_outcome
+from appset_bridge._plan.transition import ObjectChange, Transition
+
+_DELETION_POLICY = "pulumi.com/deletionPropagationPolicy"
+
+
+@dataclass(frozen=True, slots=True)
+class Risk:
+    """A set that cannot be predicted, and a change that may make it remove Applications."""
+
+    set_name: str
+    cause: str
+    servers: frozenset[str] = frozenset()  # of the clusters concerned
+
+
+@dataclass
+class Forecast:
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # our sets, and others we affect
+    suspects: set[str] = field(default_factory=set)  # Applications that stay, and may differ
+    gone: dict[str, str] = field(default_factory=dict)  # Application: why
+    interrupted: dict[str, str] = field(default_factory=dict)  # lost between two writes: why
+    released: set[str] = field(default_factory=set)  # sets that leave their Applications behind
+    risks: list[Risk] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+class Forecaster:
+    """Looks only where an object changes, unless ``thorough``: then at every Application of ours."""
+
+    def __init__(self, transition: Transition, *, thorough: bool) -> None:
+        self._transition = transition
+        self._bundle = transition.bundle
+        self._thorough = thorough
+        self._clusters = [each for each in transition.cluster_changes() if _seen_by_sets(each)]
+        self._context_changed = any(
+            key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in transition.changes
+        )
+        self._members: dict[str | None, list[str]] = {}
+        for name, stub in transition.deployed.stubs.items():
+            self._members.setdefault(stub.set_name, []).append(name)
+        self._result = Forecast()
+
+    def run(self) -> Forecast:
+        transition = self._transition
+        old_sets, new_sets = transition.sets(transition.before), transition.sets(transition.after)
+        addons = {addon.set_name: addon for addon in self._bundle.addons.values()}
+        kept_labels = {
+            key.removeprefix("Secret/"): stored.kept["labels"]
+            for key, stored in transition.deployed.objects.items()
+            if key.startswith("Secret/") and stored.kept and key not in transition.adopted
+        }
+        for name, new in new_sets.items():
+            old = old_sets.get(name)
+            if name in addons:
+                self._addon(
+                    addons[name], addon_outcome(addons[name], self._bundle, kept_labels), old, new
+                )
+            elif f"ApplicationSet/{name}" in self._bundle.objects:
+                self._own_set(name, old, new)
+            else:
+                self._foreign_set(name, new)
+        for name in old_sets.keys() - new_sets.keys():
+            annotations = old_sets[name]["metadata"].get("annotations") or {}
+            if annotations.get(_DELETION_POLICY, "").lower() == "orphan":
+                self._result.released.add(name)
+                continue
+            for member in self._members.get(name, ()):
+                self._result.gone[member] = f"ApplicationSet {name} is removed"
+        return self._result
+
+    def _changed(self, set_name: str) -> bool:
+        return f"ApplicationSet/{set_name}" in self._transition.changes
+
+    def _addon(self, addon: Addon, outcome: Outcome, old: Manifest | None, new: Manifest) -> None:
+        name, result = addon.set_name, self._result
+        result.outcomes[name] = outcome
+        result.problems += outcome.errors
+        self._note_gone(name, outcome, "the add-on no longer gives it")
+        if self._thorough or self._changed(name):
+            result.suspects.update(outcome.apps)
+        else:
+            touched = {each.key for each in self._clusters if _touches(each, addon.name)}
+            result.suspects.update(
+                release.name
+                for release in (addon.releases.values() if touched else ())
+                if f"Secret/{release.cluster.secret_name}" in touched
+            )
+        if self._transition.deployed.bundle:  # values that stay in Git change no object
+            result.suspects.update(r.name for r in addon.releases.values() if r.git_files)
+        # One write moves a cluster, as long as the set goes on selecting the same label.
+        if old and _selected_label(old, addon.name) != self._bundle.name:
+            self._note_interruptions(name, old, new, outcome)
+
+    def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
+        transition, result = self._transition, self._result
+        outcome = result.outcomes[name] = transition.new.run(
+            new, self._bundle.objects[f"ApplicationSet/{name}"].at
+        )
+        affected = self._changed(name) or bool(self._clusters) or self._context_changed
+        if not affected and transition.deployed.live:
+            earlier = outcome
+        else:
+            earlier = transition.old.run(old) if old else Outcome()
+        known = {error.cause for error in earlier.errors}  # these stop nothing that worked
+        result.problems += [
+            replace(e, severity="warning") if e.cause in known else e for e in outcome.errors
+        ]
+        result.problems += outcome.warnings
+        if outcome.not_predicted or outcome.stopped:
+            if old:
+                self._note_risks(name, old, new)
+            return
+        if earlier is not outcome or self._thorough:
+            self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
+        result.suspects.update(outcome.apps if self._thorough else _differing(earlier, outcome))
+        if old and affected:
+            self._note_interruptions(name, old, new, outcome)
+
+    def _foreign_set(self, name: str, manifest: Manifest) -> None:
+        transition, result = self._transition, self._result
+        if not self._clusters:
+            return
+        used = transition.old.clusters_used(manifest) | transition.new.clusters_used(manifest)
+        if used.isdisjoint(
+            _cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m
+        ):
+            return
+        earlier, outcome = transition.old.run(manifest), transition.new.run(manifest)
+        result.outcomes[name] = outcome
+        known = {error.cause for error in earlier.errors}
+        result.problems += [
+            replace(e, severity="warning") for e in outcome.errors if e.cause not in known
+        ]
+        if outcome.not_predicted or outcome.stopped:
+            self._note_risks(name, manifest, manifest)
+            return
+        why = f"ApplicationSet {name}, which is not this fleet's, no longer selects its cluster"
+        self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
+        result.suspects.update(_differing(earlier, outcome))
+
+    def _note_gone(
+        self, name: str, outcome: Outcome, why: str, among: set[str] | None = None
+    ) -> None:
+        for member in self._members.get(name, ()) if outcome.doubt is None else ():
+            stays = member in outcome.apps or member in outcome.skipped
+            if not stays and (among is None or member in among):
+                self._result.gone[member] = why
+
+    def _note_interruptions(self, name: str, old: Manifest, new: Manifest, final: Outcome) -> None:
+        """The writes land in any order, so each mix of old and new objects may be seen."""
+        transition = self._transition
+        staying = [member for member in self._members.get(name, ()) if member in final.apps]
+        if not staying or final.doubt is not None:
+            return
+        sides = (
+            (old, new) if self._changed(name) else (new,),
+            (transition.old, transition.new) if self._clusters else (transition.new,),
+            (transition.old, transition.new) if self._context_changed else (transition.new,),
+        )
+        mixes = list(product(*sides))[1:-1]
+        earlier = transition.old.run(old) if mixes else Outcome()
+        for manifest, clusters, context in mixes:
+            scene = replace(clusters, objects=context.objects)
+            between = scene.run(manifest)
+            if between.stopped or between.not_predicted or between.doubt is not None:
+                continue
+            for member in staying:
+                if member not in earlier.apps or member in between.skipped:
+                    continue
+                wanted = Identity.of(final.apps[member].manifest, transition.new.servers)
+                if member not in between.apps:
+                    self._result.interrupted[member] = "it would vanish between two writes"
+                elif changes := wanted.changes(
+                    Identity.of(between.apps[member].manifest, scene.servers)
+                ):
+                    self._result.interrupted[member] = (
+                        f"its {changes[0][0]} would change between two writes"
+                    )
+
+    def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
+        used = self._transition.old.clusters_used(old)
+        text = to_json(masked(old))
+        hit = [
+            each.before
+            for each in self._clusters
+            if each.before and _cluster_name(each.before) in used and _relabelled(each, text)
+        ]
+        if hit:
+            cause = (
+                f"it uses cluster {listed(map(_cluster_name, hit))}, which is removed or relabelled"
+            )
+            servers = frozenset(self._transition.old.servers[_cluster_name(each)] for each in hit)
+            self._result.risks.append(Risk(name, cause, servers))
+        elif self._members.get(name) and _membership(old) != _membership(new):
+            self._result.risks.append(Risk(name, "its generators, names or destinations change"))
+
+
+def _cluster_name(secret: Manifest) -> str:
+    return str(masked(secret["stringData"].get("name", "")))
+
+
+def _visible(secret: Manifest, kind: str) -> Manifest:
+    if kind == "address":
+        return {key: secret["stringData"].get(key) for key in ("name", "server", "project")}
+    return secret["metadata"].get(kind) or {}
+
+
+def _seen_by_sets(change: ObjectChange) -> bool:
+    """False when only credentials change."""
+    before, after = change.before, change.after
+    kinds = ("address", "labels", "annotations")
+    return not (before and after and all(_visible(before, k) == _visible(after, k) for k in kinds))
+
+
+def _touches(change: ObjectChange, addon: str) -> bool:
+    if not (change.before and change.after):
+        return True
+    key = names.ADDON_PREFIX + addon
+    before, after = (
+        (
+            _visible(secret, "address"),
+            _visible(secret, "annotations").get(key),
+            {
+                k: v
+                for k, v in _visible(secret, "labels").items()
+                if not k.startswith(names.ADDON_PREFIX)
+            },
+        )
+        for secret in (change.before, change.after)
+    )
+    return before != after
+
+
+def _relabelled(change: ObjectChange, set_text: str) -> bool:
+    """Our own labels come and go with add-ons, so they count only for a set that names them."""
+    if not (change.before and change.after):
+        return True
+    if _visible(change.before, "address") != _visible(change.after, "address"):
+        return True
+    before, after = _visible(change.before, "labels"), _visible(change.after, "labels")
+    differing = (key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
+    ours = (names.ADDON_PREFIX, names.FLEET_LABEL, names.SHARD_LABEL, names.CLUSTER_NAME_LABEL)
+    return any(key in set_text or not key.startswith(ours) for key in differing)
+
+
+def _membership(manifest: Manifest) -> list[object]:
+    spec = masked(manifest.get("spec") or {})
+    template = spec.get("template") or {}
+    name = (template.get("metadata") or {}).get("name")
+    destination = (template.get("spec") or {}).get("destination")
+    return [spec.get("generators"), spec.get("templatePatch"), name, destination]
+
+
+def _selected_label(manifest: Manifest, addon: str) -> str | None:
+    try:
+        [generator] = manifest["spec"]["generators"]
+        if "matrix" in generator:
+            generator = generator["matrix"]["generators"][-1]
+        return str(generator["clusters"]["selector"]["matchLabels"][names.ADDON_PREFIX + addon])
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def _differing(earlier: Outcome, outcome: Outcome) -> Iterator[str]:
+    for name, app in outcome.apps.items() if earlier is not outcome else ():
+        old = earlier.apps.get(name)
+        if old is None or old.manifest != app.manifest or repr(old.manifest) != repr(app.manifest):
+            yield name

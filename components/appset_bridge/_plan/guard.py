@@ -1,0 +1,206 @@
+"""Decide whether a change may be written."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from appset_bridge._core.marks import masked
+from appset_bridge._core.problems import Problem, arranged, counted, listed, warning
+from appset_bridge._fleet.layers import named_by
+from appset_bridge._plan.applications import Identity
+from appset_bridge._plan.comparison import Comparison, Workloads
+from appset_bridge._plan.forecast import Risk
+from appset_bridge._plan.ownership import drift, history_stops, ownership_stops
+from appset_bridge._plan.prediction import place_of, shared_name, shared_names
+
+WORKLOADS = {
+    Workloads.DELETED: "the workloads would be deleted too",
+    Workloads.STAY: "the workloads would stay, unmanaged",
+    Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
+    Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    stops: Sequence[Problem]
+    warnings: Sequence[Problem]
+
+
+def guard(comparison: Comparison) -> Verdict:
+    transition, bundle = comparison.transition, comparison.bundle
+    outcomes = comparison.forecast.outcomes
+    # Objects of another owner make every other finding meaningless.
+    if foreign := list(ownership_stops(transition)):
+        return Verdict(arranged(foreign), bundle.warnings)
+    allowance = _Allowance(comparison)
+    found = [
+        *bundle.warnings,
+        *history_stops(transition),
+        *comparison.problems,
+        *shared_names(bundle, outcomes),
+        *_takeovers(comparison),
+        *_missing_projects(comparison),
+        *allowance.removals(),
+        *allowance.risks(),
+        *allowance.dropped_secrets(),
+        *allowance.unused(),
+        *drift(transition),
+    ]
+    return Verdict(
+        arranged(problem for problem in found if problem.severity == "error"),
+        arranged(problem for problem in found if problem.severity == "warning"),
+    )
+
+
+def _line(key: str, names: Iterable[str]) -> str:
+    """Application names need no quotes unless YAML would type them."""
+    items = (name if name[0].isalpha() and "-" in name else json.dumps(name) for name in names)
+    return f"{key}: [{', '.join(items)}]"
+
+
+class _Allowance:
+    """Holds each removal against `allowDelete`."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._bundle = comparison.bundle
+        self._unused = dict(comparison.bundle.allow_delete)
+
+    def _allows(self, *names: str) -> bool:
+        matching = [p for p in self._bundle.allow_delete if any(named_by(n, [p]) for n in names)]
+        for pattern in matching:
+            self._unused.pop(pattern, None)
+        return bool(matching)
+
+    def _fix(self, names: Iterable[str]) -> str:
+        kept = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
+        return f"if this is meant, put this line in the fleet:\n{_line('allowDelete', [*kept, *names])}"
+
+    def removals(self) -> Iterator[Problem]:
+        refused = [c for c in self._comparison.changes if c.removal and not self._allows(c.name)]
+        if not refused:
+            return
+        groups: dict[tuple[str, Workloads], list[str]] = {}
+        for change in refused:
+            assert change.removal
+            groups.setdefault((change.removal.why, change.removal.workloads), []).append(
+                change.name
+            )
+        lines = [
+            f"{listed(names, 30)}: {why}; {WORKLOADS[fate]}"
+            for (why, fate), names in groups.items()
+        ]
+        shown = lines[:30] + ([f"and {len(lines) - 30:,} more causes"] if len(lines) > 30 else [])
+        cause = "\n".join([f"{counted(len(refused), 'Application')} would be removed:", *shown])
+        fix = self._fix(change.name for change in refused)
+        forecast = self._comparison.forecast
+        if any(change.name in forecast.interrupted for change in refused):
+            fix = f"take two runs: first make the set accept both old and new clusters. Or,\n{fix}"
+        if any(change.after and change.name in forecast.gone for change in refused):
+            fix = (
+                "to move a running Application, first deploy its old set with the annotation\n"
+                f"pulumi.com/deletionPropagationPolicy: orphan. Or,\n{fix}"
+            )
+        first = refused[0].before
+        yield Problem("removal", place_of(self._bundle, first and first.set_name), cause, fix)
+
+    def risks(self) -> Iterator[Problem]:
+        for risk in self._comparison.forecast.risks:
+            names = self._at_risk(risk)
+            whole = f"ApplicationSet/{risk.set_name}"
+            refused = [name for name in names or [whole] if not self._allows(name, whole)]
+            if not refused:
+                continue
+            stubs = self._comparison.deployed.stubs
+            cascades = not names or any(stubs[name].cascades for name in refused)
+            fate = WORKLOADS[Workloads.DELETED if cascades else Workloads.STAY]
+            cause = (
+                f"ApplicationSet {risk.set_name} is not predicted, and {risk.cause}. "
+                f"It may remove {listed(refused) if names else 'Applications'}; {fate}"
+            )
+            yield Problem(
+                "unpredicted", place_of(self._bundle, risk.set_name), cause, self._fix(refused)
+            )
+
+    def _at_risk(self, risk: Risk) -> list[str]:
+        """The set's Applications on the clusters concerned, or all if it has none there."""
+        deployed, servers = self._comparison.deployed, self._comparison.transition.old.servers
+        members = sorted(n for n, stub in deployed.stubs.items() if stub.set_name == risk.set_name)
+        there = [
+            app.name
+            for app in deployed.fetch(members if risk.servers else ())
+            if masked(Identity.of(app.manifest, servers).server) in risk.servers
+        ]
+        return sorted(there) or members
+
+    def dropped_secrets(self) -> Iterator[Problem]:
+        record = self._comparison.deployed.record
+        refused: dict[str, list[str]] = {}
+        for key in self._comparison.dropped_secrets:
+            users = record.secrets[key] if record else ()
+            if names := [name for name in users if not self._allows(name, f"Secret/{key}")]:
+                refused[key] = names
+        if refused:
+            cause = (
+                f"Secret {listed(refused)} would be deleted from its cluster, where pods may use it"
+            )
+            names = sorted({name for names in refused.values() for name in names})
+            yield Problem("removal", self._bundle.at, cause, self._fix(names))
+
+    def unused(self) -> Iterator[Problem]:
+        for pattern, at in () if self._bundle.gaps else self._unused.items():
+            cause = f'allowDelete entry "{pattern}" matches nothing that this change removes'
+            yield warning(
+                "unused-allow-delete", at, cause, "remove it, so it allows no later accident"
+            )
+
+
+def _takeovers(comparison: Comparison) -> Iterator[Problem]:
+    """Names that the hub has already given to an Application of another maker."""
+    bundle, forecast = comparison.bundle, comparison.forecast
+    clashes: dict[tuple[str | None, str], list[str]] = {}
+    for set_name, outcome in forecast.outcomes.items():
+        for name in outcome.apps:
+            stub = comparison.deployed.stubs.get(name)
+            if stub is None or stub.set_name == set_name or name in forecast.gone:
+                continue
+            maker = stub.set_name
+            if maker is None:
+                ours = f"ApplicationSet/{set_name}" in bundle.objects
+                if not ours or named_by(f"Application/{name}", bundle.adopt):
+                    continue
+            elif maker in forecast.released or name in getattr(
+                forecast.outcomes.get(maker), "apps", ()
+            ):
+                continue  # handed over, or reported as two sets with one name
+            clashes.setdefault((maker, set_name), []).append(name)
+    for (maker, set_name), names in clashes.items():
+        if maker:
+            yield shared_name(bundle, names, maker, set_name)
+        else:
+            cause = (
+                f"the hub already holds Application {listed(names)}, which no ApplicationSet owns"
+            )
+            line = _line("adopt", (f"Application/{name}" for name in names))
+            fix = f"choose another name; or, to take it over, put this line in the fleet:\n{line}"
+            yield Problem("shared-name", place_of(bundle, set_name), cause, fix)
+
+
+def _missing_projects(comparison: Comparison) -> Iterator[Problem]:
+    transition = comparison.transition
+    projects = transition.new.projects
+    for addon in comparison.bundle.addons.values():
+        for project in sorted({release.options.project for release in addon.releases.values()}):
+            key = f"AppProject/{project}"
+            fix = "declare it under projects:, or choose another"
+            if key in transition.before and key not in transition.after:
+                cause = f"{key} is removed, but the add-on still uses it"
+                yield Problem("project", addon.entry.at, cause, fix)
+            elif projects is not None and project not in projects:
+                cause = (
+                    f"the hub has no {key}, so Argo CD will not make or update these Applications"
+                )
+                yield warning("project", addon.entry.at, cause, fix)

@@ -1,0 +1,198 @@
+"""The Applications that a bundle gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed, to_json
+from appset_bridge._core.problems import Location, Problem, listed
+from appset_bridge._fleet import addon_set
+from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.objects import Role
+from appset_bridge._plan.applications import App
+
+if TYPE_CHECKING:
+    from appset_bridge._engine.world import Checkout, World
+
+    Git = Callable[[str, str], Checkout | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one ApplicationSet gives."""
+
+    apps: dict[str, App] = field(default_factory=dict)
+    skipped: frozenset[str] = frozenset()  # Argo CD leaves these as they are
+    errors: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
+    stopped: bool = False
+    not_predicted: str | None = None
+    doubt: Unknown | None = None  # it rests on this, so more or fewer Applications may come
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The objects that ApplicationSets read, with their marks."""
+
+    secrets: Sequence[Manifest]
+    objects: Sequence[Manifest]
+    projects: frozenset[str] | None  # None where only a part of the hub is known
+    git: Git | None
+
+    @cached_property
+    def servers(self) -> dict[str, str]:
+        data = (masked(_address(secret)) for secret in self.secrets)
+        found = {each.get("name", ""): each.get("server", "") for each in data}
+        return {"in-cluster": names.IN_CLUSTER_SERVER, **found}
+
+    @cached_property
+    def world(self) -> World:
+        from appset_bridge._engine.world import World  # a fleet of add-ons needs no engine
+
+        secrets = [masked({**secret, "stringData": _address(secret)}) for secret in self.secrets]
+        objects = [masked(each) for each in self.objects]
+        return World(secrets, self.projects, objects, self.git, self.projects is not None)
+
+    @cached_property
+    def _unknown_labels(self) -> dict[str, Unknown]:
+        labels = (secret["metadata"].get("labels", {}).items() for secret in self.secrets)
+        return {k: v for pairs in labels for k, v in pairs if isinstance(v, Unknown)}
+
+    def run(self, manifest: Manifest, at: Location | None = None) -> Outcome:
+        from appset_bridge._engine.generate import generate
+
+        result = generate(revealed(manifest), self.world, at)
+        generators = (manifest.get("spec") or {}).get("generators")
+        doubt = first_unknown(generators)
+        if doubt is None and self._unknown_labels:
+            text = to_json(masked(generators))
+            doubt = next((u for key, u in self._unknown_labels.items() if key in text), None)
+        if result.errors:  # they may be about a placeholder
+            unknown = first_unknown(
+                [
+                    manifest,
+                    [s["metadata"] for s in self.secrets],
+                    list(map(_address, self.secrets)),
+                    list(self.objects),
+                ]
+            )
+            if unknown is not None:
+                return Outcome(doubt=unknown)
+        name = manifest["metadata"]["name"]
+        apps = (App.of(each, name) for each in result.applications)
+        return Outcome(
+            {app.name: app for app in apps},
+            result.skipped,
+            [problem for problem in result.problems if problem.severity == "error"],
+            [p for p in result.problems if p.severity == "warning" and p.code != "not-predicted"],
+            result.stopped,
+            result.not_predicted,
+            doubt,
+        )
+
+    def clusters_used(self, manifest: Manifest) -> frozenset[str]:
+        from appset_bridge._engine.generate import clusters_used
+
+        return clusters_used(revealed(manifest), self.world)
+
+
+def _address(secret: Manifest) -> Manifest:
+    data = secret.get("stringData") or {}
+    return {key: data[key] for key in ("name", "server", "project") if key in data}
+
+
+def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
+    """The fleet's clusters as Secrets. A discovered one has its owner's metadata beside ours."""
+    for cluster in bundle.clusters.values():
+        if not cluster.discovered:
+            yield bundle.objects[f"Secret/{cluster.secret_name}"].manifest
+            continue
+        manifest = bundle.secret_of(cluster).manifest
+        metadata = manifest["metadata"]
+        for kind in ("labels", "annotations"):
+            metadata[kind] = {**cluster.scope[kind], **metadata[kind]}
+        yield manifest
+
+
+def scene_of(bundle: Bundle, git: Git | None) -> Scene:
+    """What is known without the hub: the fleet's own clusters."""
+    objects = [item.manifest for item in bundle.others if item.role is Role.INFO]
+    objects += [manifest for _, manifest in bundle.shared]
+    return Scene(list(cluster_secrets(bundle)), objects, None, git)
+
+
+def addon_outcome(
+    addon: Addon, bundle: Bundle, foreign_labels: Mapping[str, Mapping[str, str]]
+) -> Outcome:
+    """``foreign_labels`` are by Secret name."""
+    apps: dict[str, App] = {}
+    twice: set[str] = set()
+    for release in addon.releases.values():
+        labels = foreign_labels.get(release.cluster.secret_name)
+        make = partial(addon_set.application, release, bundle.name, bundle.namespace, labels)
+        if release.name in apps:
+            twice.add(release.name)
+        apps[release.name] = App(release.name, addon.set_name, make, release)
+    cause = f"several clusters would give an Application named {listed(sorted(twice))}"
+    at = addon.entry.at.child("applicationName")
+    errors = [Problem("shared-name", at, cause, "put ${{ cluster.name }} in it")] if twice else []
+    return Outcome(apps, frozenset(twice), errors)
+
+
+def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
+    """By ApplicationSet, from the fleet's own clusters."""
+    outcomes = {each.set_name: addon_outcome(each, bundle, {}) for each in bundle.addons.values()}
+    if sets := [item for item in bundle.others if item.role is Role.SET]:
+        scene = scene_of(bundle, git)
+        outcomes |= {item.name: scene.run(item.manifest, item.at) for item in sets}
+    return outcomes
+
+
+def place_of(bundle: Bundle, set_name: str | None) -> Location:
+    places = {addon.set_name: addon.entry.at for addon in bundle.addons.values()}
+    places |= {item.name: item.at for item in bundle.others if item.role is Role.SET}
+    return places.get(set_name or "", bundle.at)
+
+
+def shared_names(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
+    makers: dict[str, str] = {}
+    clashes: dict[tuple[str, str], list[str]] = {}
+    for set_name, outcome in outcomes.items():
+        for name in outcome.apps:
+            if (first := makers.setdefault(name, set_name)) != set_name:
+                clashes.setdefault((first, set_name), []).append(name)
+    for (first, second), shared in clashes.items():
+        yield shared_name(bundle, shared, first, second)
+
+
+def shared_name(bundle: Bundle, shared: list[str], first: str, second: str) -> Problem:
+    at = place_of(bundle, second)
+    cause = f"ApplicationSets {first} and {second} would both make Application {listed(shared)}"
+    fix = "give one of them another applicationName or template name, or narrow its selector"
+    return Problem("shared-name", place_of(bundle, first) if at is bundle.at else at, cause, fix)
+
+
+def unpredicted(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> list[str]:
+    """A sentence for each thing that the prediction leaves out."""
+    clusters: dict[tuple[str, Location, Unknown], list[str]] = {}
+    for gap in bundle.gaps:
+        found = clusters.setdefault((gap.what, gap.at, gap.unknown), [])
+        found += [gap.cluster] if gap.cluster else []
+    sentences = [
+        f"{what}{' on ' + listed(on) if on else ''} is not predicted ({at}: {_why(unknown)})"
+        for (what, at, unknown), on in clusters.items()
+    ]
+    for name, outcome in outcomes.items():
+        reason = outcome.not_predicted if outcome.doubt is None else _why(outcome.doubt)
+        if reason:
+            sentences.append(f"ApplicationSet {name} is not predicted ({reason})")
+    return sentences
+
+
+def _why(unknown: Unknown) -> str:
+    return f"{unknown.origin} {'is not known yet' if unknown.pending else 'cannot be read here'}"

@@ -1,0 +1,132 @@
+"""The hub's objects before and after a bundle is written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from appset_bridge._core.marks import Manifest, Value, revealed
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.layers import named_by
+from appset_bridge._fleet.objects import key_of
+from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
+from appset_bridge._plan.prediction import Scene, cluster_secrets
+
+if TYPE_CHECKING:
+    from appset_bridge._plan.prediction import Git
+
+_METADATA = ("labels", "annotations")
+_READ_BY_SETS = ("Secret", "ApplicationSet", "AppProject")
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectChange:
+    """The two may yet prove equal, where a value cannot be compared."""
+
+    key: str
+    before: Manifest | None
+    after: Manifest | None
+
+
+class Transition:
+    def __init__(self, deployed: Deployed, bundle: Bundle, git: Git | None) -> None:
+        self.deployed = deployed
+        self.bundle = bundle
+        self.adopted = sorted(
+            key
+            for key in bundle.objects
+            if key in deployed.objects and deployed.objects[key].owner is None
+            if named_by(key, bundle.adopt)
+        )
+        self.before = {key: stored.manifest for key, stored in deployed.objects.items()}
+        self.after = self._after()
+        self.changes = {
+            key: ObjectChange(key, self.before.get(key), self.after.get(key))
+            for key in sorted(self.before.keys() | self.after.keys())
+            if not _same(self.before.get(key), self.after.get(key))
+        }
+        self.old = self._scene(self.before, deployed.git or git)
+        self.new = self._scene(self.after, git)
+
+    def sets(self, objects: Mapping[str, Manifest]) -> dict[str, Manifest]:
+        found = (each for each in objects.values() if each["kind"] == "ApplicationSet")
+        return {each["metadata"]["name"]: each for each in found}
+
+    def cluster_changes(self) -> list[ObjectChange]:
+        return [
+            each for each in self.changes.values() if is_cluster(each.before or each.after or {})
+        ]
+
+    def _after(self) -> dict[str, Manifest]:
+        bundle, stored = self.bundle, self.deployed.objects
+        adopted = set(self.adopted)
+        after = {}
+        for key, old in stored.items():
+            if not old.ours:
+                after[key] = _overlaid(old.manifest, old, {})
+            elif key not in bundle.objects and bundle.may_hold(old.manifest["kind"]):
+                after[key] = old.manifest
+        for key, item in bundle.objects.items():
+            kept = None if key in adopted else stored.get(key)
+            after[key] = _overlaid(item.manifest, kept, item.manifest["metadata"])
+        for cluster, secret in zip(bundle.clusters.values(), cluster_secrets(bundle), strict=True):
+            if cluster.discovered:
+                found = stored.get(key_of(secret))
+                ours = bundle.metadata_of(cluster)
+                after[key_of(secret)] = _overlaid(found.manifest, found, ours) if found else secret
+        if any(gap.only_new_clusters for gap in bundle.gaps):  # they may still be discovered
+            known = {f"Secret/{cluster.secret_name}" for cluster in bundle.clusters.values()}
+            after |= {
+                k: old.manifest for k, old in stored.items() if k not in known and not old.ours
+            }
+        return after
+
+    def _scene(self, objects: Mapping[str, Manifest], git: Git | None) -> Scene:
+        manifests = objects.values()
+        projects = frozenset(m["metadata"]["name"] for m in manifests if m["kind"] == "AppProject")
+        context = [*self.deployed.context, *(manifest for _, manifest in self.bundle.shared)]
+        context += [each for each in manifests if each["kind"] not in _READ_BY_SETS]
+        return Scene(
+            [each for each in manifests if is_cluster(each)],
+            list({key_of(each): each for each in context}.values()),
+            projects if self.deployed.live else None,
+            git,
+        )
+
+
+def _overlaid(manifest: Manifest, stored: Stored | None, ours: Mapping[str, Value]) -> Manifest:
+    if stored is None or not stored.kept:
+        return manifest
+    metadata = {kind: {**stored.kept[kind], **ours.get(kind, {})} for kind in _METADATA}
+    return manifest | {"metadata": manifest["metadata"] | metadata}
+
+
+def content(manifest: Manifest) -> Manifest:
+    """What counts when two versions of an object are compared."""
+    found = {kind: manifest["metadata"].get(kind) or {} for kind in _METADATA}
+    found["stringData"] = manifest.get("stringData")
+    # Pulumi drops nulls on the way to a custom resource.
+    return found | _without_nulls({key: manifest.get(key) for key in ("spec", "status")})
+
+
+def _without_nulls(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def _same(one: Manifest | None, other: Manifest | None) -> bool:
+    if one is None or other is None or one is other:
+        return one is other
+    first, second = content(one), content(other)
+    if first != second and (first := revealed(first)) != (second := revealed(second)):
+        return False
+    return _booleans(first.get("spec")) == _booleans(second.get("spec"))
+
+
+def _booleans(value: Value) -> Value:
+    """Where the booleans are, since to Python true equals 1."""
+    if isinstance(value, dict):
+        return {key: _booleans(item) for key, item in value.items()}
+    return list(map(_booleans, value)) if isinstance(value, list) else isinstance(value, bool)

@@ -1,0 +1,266 @@
+"""Ties one stack's files, sources and hub to the pure core."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
+from appset_bridge._core.text import decode
+from appset_bridge._fleet.build import build, source_requests
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.evaluation import resolved
+from appset_bridge._fleet.inputs import Entry, RotationKey, Source
+from appset_bridge._fleet.objects import ROTATION_KEY, Role
+from appset_bridge._fleet.parts import gather, read_fleet_file
+from appset_bridge._fleet.record import key_secret_name
+from appset_bridge._fleet.secret_data import secret_field
+from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec import FleetSettings
+from appset_bridge._hub.client import Client, Connection, KubeError
+from appset_bridge._hub.reader import Claim, Namespace, View, reading
+from appset_bridge._plan.deployed import Deployed
+from appset_bridge._project.progress import counting
+from appset_bridge._project.revision import Revision, repository_root
+from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
+from appset_bridge._sources.files import Disk, Files
+from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object
+
+if TYPE_CHECKING:
+    from appset_bridge._plan.prediction import Git
+
+T = TypeVar("T")
+
+FLEET_TYPE = "appset-bridge:index:Fleet"
+FLEET_RESOURCE = "fleet"  # the name that Fleet.from_stack() gives its component
+
+
+@cache
+def _client(connection: Connection) -> Client:
+    return Client(connection)
+
+
+@cache
+def _namespace(connection: Connection, name: str) -> Namespace:
+    return Namespace(_client(connection), name, counting)
+
+
+def forget_hubs() -> None:
+    """Read again next time: something may have written since."""
+    _namespace.cache_clear()
+
+
+@dataclass
+class Project:
+    directory: Path
+    config: StackConfig
+    claim: Claim
+    root: Path | None = None  # where Pulumi.yaml is, if the program runs elsewhere
+    files: Files = field(default_factory=Disk)
+    live: bool = False  # the hub is in use, so one that cannot be read is an error
+    strict: bool = False  # so is any source that is out of reach
+    read_stack: Callable[[str], dict[str, Value]] | None = None
+    plans: Mapping[str, Path] = field(default_factory=dict)  # --tf-plan
+    repositories: Mapping[str, Path] = field(default_factory=dict)  # --repo
+    states: dict[Any, Any] = field(default_factory=dict)  # shared with other revisions
+    notes: list[Problem] = field(default_factory=list)  # warnings about what is out of reach
+
+    def __post_init__(self) -> None:
+        self._texts: dict[str, str | None] = {}
+        self._views: dict[str, View] = {}
+        self._keys: dict[str, RotationKey] = {}
+
+    @classmethod
+    def open(cls, directory: Path, stack: str | None, *, live: bool = False) -> Project:
+        """As the command does, with no Pulumi backend."""
+        found = ProjectFiles(directory, Disk())
+        config = found.config(found.choose_stack(stack))
+        urn = f"urn:pulumi:{config.stack}::{config.project}::{FLEET_TYPE}::{FLEET_RESOURCE}"
+        claim = Claim(urn, any_name=True)
+        return cls(found.program_directory, config, claim, live=live, root=directory)
+
+    def at_revision(self, reference: str) -> Project:
+        """The same stack at a Git revision, with no Terraform plan applied."""
+        revision = Revision.at(self.directory, reference)
+        config = ProjectFiles(self.root or self.directory, revision).config(self.config.stack)
+        if isinstance(config.hub, Unknown) or config.project != self.config.project:
+            config = replace(config, hub=self.config.hub)
+        return replace(self, config=config, files=revision, plans={}, notes=[])
+
+    def fleet_file(self) -> Entry:
+        named_at = Location(self.config.fleet)
+        if self.text(self.config.fleet) is None and not self.glob("", "Pulumi.y*ml"):
+            fix = "run this in the project's directory, or start one with `appset-bridge init`"
+            raise BadInput(Problem("missing-file", named_at, "there is no fleet file here", fix))
+        return read_fleet_file(os.path.normpath(self.config.fleet), self, named_at)
+
+    def bundle(
+        self, root: Entry | None = None, *, alone: bool = False, earlier: Bundle | None = None
+    ) -> Bundle:
+        root = root or self.fleet_file()
+        bundle = build(root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier)
+        return replace(bundle, warnings=[*dict.fromkeys(self.notes), *bundle.warnings])
+
+    def deployed(self, bundle: Bundle) -> Deployed:
+        uses_info = any(item.role is Role.INFO for item in bundle.others)
+        return self.view(bundle.namespace).deployed(uses_info=uses_info)
+
+    def namespace(self) -> str:
+        """Argo CD's namespace, for which no source is read."""
+        if self.text(self.config.fleet) is None:
+            return FleetSettings().namespace
+        root, problems = self.fleet_file(), Problems()
+        given = root.only("namespace") if isinstance(root.data, dict) else root
+        settings = resolved(FleetSettings, given, self.config.scope, problems)
+        problems.check()
+        assert settings
+        return settings.namespace
+
+    def view(self, namespace: str) -> View:
+        if namespace not in self._views:
+            at = Location(f"stack {self.config.stack}")
+            with reading(at):
+                self._views[namespace] = View(
+                    _namespace(self.connection(), namespace), self.claim, at
+                )
+        return self._views[namespace]
+
+    def connection(self) -> Connection:
+        if isinstance(self.config.hub, Unknown):
+            raise KubeError(f"{self.config.hub.origin} is a secret that cannot be decrypted here")
+        return self.config.hub
+
+    @cached_property
+    def git(self) -> Git:
+        """Local checkouts, for Git generators."""
+
+        @cache
+        def checkouts() -> Git:
+            from appset_bridge._sources.git_checkout import local_checkouts
+
+            head = self.files.commit if isinstance(self.files, Revision) else None
+            return local_checkouts(
+                self.repositories, self.directory, working_tree=not head, head=head
+            )
+
+        return lambda url, revision: checkouts()(url, revision)
+
+    def load_source(self, name: str) -> Loaded:
+        """One of the fleet's sources, or else a state's path or URL."""
+        problems, entries = Problems(), {}
+        is_address = "/" in name or (self.directory / name).exists()
+        if self.text(self.config.fleet) is not None or not is_address:
+            entries = gather(self.fleet_file(), self.config.scope, self, problems).named["sources"]
+        if name not in entries and not is_address:
+            fix = suggestion(name, entries, "The sources")
+            problems.add(
+                Problem(
+                    "unknown-source",
+                    Location(self.config.fleet),
+                    f'there is no source "{name}"',
+                    fix,
+                )
+            )
+            problems.check()
+        if name not in entries:
+            entries, name = {"state": Entry({"terraform": name}, Location("SOURCE"))}, "state"
+        problems = Problems()
+        requests, _ = source_requests({name: entries[name]}, self.config.scope, problems)
+        loaded = self._load(requests, problems)
+        problems.check()
+        self.notes += problems.warnings
+        if name not in loaded:
+            cause = "the source's settings hold a secret that cannot be decrypted here"
+            raise BadInput(
+                Problem("not-known", entries[name].at, cause, "set PULUMI_CONFIG_PASSPHRASE")
+            )
+        return loaded[name]
+
+    # What the core asks for: see Inputs.
+
+    def text(self, path: str) -> str | None:
+        if path not in self._texts:
+            try:
+                self._texts[path] = decode(self.files.read(self.directory / path), path)
+            except (FileNotFoundError, NotADirectoryError, ValueError):
+                self._texts[path] = None
+            except OSError as error:
+                raise BadInput(unreadable(path, error)) from None
+        return self._texts[path]
+
+    def glob(self, directory: str, pattern: str) -> list[str]:
+        try:
+            found = self.files.glob(self.directory / directory, pattern)
+        except OSError as error:
+            raise BadInput(unreadable(os.path.join(directory, pattern), error)) from None
+        return sorted(os.path.relpath(path, self.directory) for path in found if not path.is_dir())
+
+    def place_in_repository(self) -> str | None:
+        return self._place
+
+    @cached_property
+    def _place(self) -> str | None:
+        root = repository_root(self.directory)
+        return self.directory.resolve().relative_to(root).as_posix() if root else None
+
+    def sources(
+        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+    ) -> dict[str, Source]:
+        loaded = self._load(requests, problems)
+        return {name: Source(each.value, each.stamps) for name, each in loaded.items()}
+
+    def _load(
+        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+    ) -> dict[str, Loaded]:
+        located = {
+            name: SourceRequest(spec, entry.at, self.directory / entry.directory)
+            for name, (spec, entry) in requests.items()
+        }
+        return load_sources(located, self._access(), problems)
+
+    def _access(self) -> Access:
+        files = (
+            replace(self.files, lenient=True) if isinstance(self.files, Revision) else self.files
+        )
+        return Access(
+            hub=lambda: _client(self.connection()),
+            read_stack=self.read_stack,
+            strict=self.strict,
+            plans=self.plans,
+            files=files,
+            cache=self.states,
+        )
+
+    def read_object(
+        self, kind: Literal["configMap", "secret"], name: str, at: Location, problems: Problems
+    ) -> dict[str, Value] | Unknown:
+        return read_object(kind, name, at, self._access(), problems)
+
+    def foreign_clusters(self, namespace: str, at: Location) -> Sequence[Manifest] | Unknown:
+        try:
+            return self.view(namespace).foreign_clusters()
+        except BadInput as error:
+            if self.live:
+                raise
+            cause = f"{error.problems[0].cause}. Discovered clusters are left out"
+            self.notes.append(warning("hub", at, cause, error.problems[0].fix))
+            return Unknown("the hub", pending=False)
+
+    def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
+        return counting(items, "Clusters", total)
+
+    def rotation_key(self, namespace: str) -> RotationKey | Unknown:
+        if not self.live:
+            return Unknown("the hub's rotation key", pending=False)
+        if namespace not in self._keys:
+            view = self.view(namespace)
+            name = key_secret_name(view.record_name)
+            key = secret_field(view.secret(name) or {}, ROTATION_KEY) or secrets.token_hex(32)
+            self._keys[namespace] = RotationKey(name, key)
+        return self._keys[namespace]

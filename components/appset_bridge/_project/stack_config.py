@@ -1,0 +1,251 @@
+"""A stack's configuration, read from its files as Pulumi would, with no backend."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified, mark_sensitive
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted, suggestion
+from appset_bridge._core.text import decode
+from appset_bridge._core.yaml_read import Document, read_yaml
+from appset_bridge._fleet.evaluation import wrong_type
+from appset_bridge._hub.connection import Connection
+from appset_bridge._sources.files import Files
+
+DEFAULT_STACK = "default"
+_SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class StackConfig:
+    project: str
+    stack: str
+    fleet: str = "fleet.yaml"
+    vars: Value = field(default_factory=dict)
+    secrets: Value = field(default_factory=dict)
+    hub: Connection | Unknown = field(default_factory=Connection)
+
+    @property
+    def scope(self) -> dict[str, Value]:
+        return {
+            "project": self.project,
+            "stack": self.stack,
+            "vars": self.vars,
+            "secrets": self.secrets,
+        }
+
+    @classmethod
+    def of(
+        cls, project: str, stack: str, get: Callable[[str], tuple[Value, Location]]
+    ) -> StackConfig:
+        """``get`` gives a key's marked value, which is None if it is not set."""
+        problems = Problems()
+
+        def text(key: str) -> Value:
+            value, at = get(key)
+            if not isinstance(declassified(value), str | Unknown | None):
+                problems.add(wrong_type(declassified(value), at, "text"))
+            return declassified(value)
+
+        def section(name: str) -> Value:
+            value, at = get(f"{project}:{name}")
+            if isinstance(declassified(value), str):  # set whole, as JSON
+                with suppress(ValueError):
+                    parsed = json.loads(declassified(value))
+                    value = mark_sensitive(parsed, name) if isinstance(value, Sensitive) else parsed
+            if not isinstance(declassified(value), dict | Unknown | None):
+                problems.add(wrong_type(declassified(value), at, "a map"))
+            return {} if value is None else value
+
+        login = [text(f"kubernetes:{key}") for key in ("kubeconfig", "context")]
+        cluster, at = get("kubernetes:cluster")
+        if cluster is not None:
+            cause = "kubernetes:cluster is not supported, so the hub would be another than you mean"
+            problems.add(Problem("config", at, cause, "set kubernetes:context instead"))
+        fleet = text(f"{project}:fleet")
+        variables, secrets = (
+            section("vars"),
+            _all_marked(declassified(section("secrets")), ("secrets",)),
+        )
+        problems.check()
+        hub = next((each for each in login if isinstance(each, Unknown)), None)
+        file = fleet if isinstance(fleet, str) else "fleet.yaml"
+        return cls(
+            project, stack, file, variables, secrets, Connection(*login) if hub is None else hub
+        )
+
+
+def _all_marked(value: Value, path: tuple[str, ...]) -> Value:
+    if isinstance(value, dict):
+        return {key: _all_marked(item, (*path, key)) for key, item in value.items()}
+    return mark_sensitive(value, dotted(path))
+
+
+class ProjectFiles:
+    """Pulumi.yaml and the stack files beside it."""
+
+    def __init__(self, directory: Path, files: Files) -> None:
+        self.directory = directory
+        self._files = files
+        self.document = self._read(Path("Pulumi"))
+        data = self.document.data if self.document else {}
+        self.name = str(data.get("name") or directory.name)
+        self.stack_directory = Path(str(data.get("stackConfigDir") or "."))
+        main = directory / str(data.get("main") or ".")
+        self.program_directory = main.parent if main.suffix == ".py" else main
+
+    def _read(self, stem: Path) -> Document | None:
+        for suffix in _SUFFIXES:
+            name = f"{stem}{suffix}"
+            try:
+                content = self._files.read(self.directory / name)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                raise BadInput(unreadable(name, error)) from None
+            documents = read_yaml(decode(content, name), name, ours=True)
+            if not documents or documents[0].data is None:
+                return Document({}, Location(name, 1))
+            for key in ((), ("config",)):
+                data = documents[0].data.get(*key) or {} if key else documents[0].data
+                if not isinstance(data, dict):
+                    raise BadInput(wrong_type(data, documents[0].at.child(*key), "a map"))
+            return documents[0]
+        return None
+
+    def stacks(self) -> list[str]:
+        found = self._files.glob(self.directory / self.stack_directory, "Pulumi.*.y*ml")
+        return sorted({path.stem.removeprefix("Pulumi.") for path in found})
+
+    def stack_file(self, stack: str) -> Document | None:
+        return self._read(self.stack_directory / f"Pulumi.{stack}")
+
+    def choose_stack(self, asked: str | None) -> str:
+        stacks = self.stacks()
+        at = Location(self.document.at.file if self.document else str(self.stack_directory))
+        if not asked and len(stacks) <= 1:
+            return stacks[0] if stacks else DEFAULT_STACK
+        stack = (asked or os.environ.get("PULUMI_STACK") or self._selected()).rpartition("/")[2]
+        if not stack:
+            fix = f"add -s STACK. The stacks are {', '.join(stacks)}."
+            raise BadInput(Problem("stack", at, "the project has several stacks", fix))
+        if stacks and stack not in stacks:
+            cause = f"there is no file {self.stack_directory / f'Pulumi.{stack}.yaml'}"
+            raise BadInput(Problem("stack", at, cause, suggestion(stack, stacks, "The stacks")))
+        return stack
+
+    def _selected(self) -> str:
+        """What `pulumi stack select` chose."""
+        home = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
+        path = self.directory / (self.document.at.file if self.document else "")
+        digest = hashlib.sha1(bytes(path), usedforsecurity=False).hexdigest()
+        try:
+            return str(
+                json.loads((home / f"workspaces/{self.name}-{digest}-workspace.json").read_bytes())[
+                    "stack"
+                ]
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            return ""
+
+    def config(self, stack: str) -> StackConfig:
+        own = self.stack_file(stack)
+        salt = own.data.get("encryptionsalt") if own else None
+
+        def get(key: str) -> tuple[Value, Location]:
+            value, at = self.written(own, key)
+            default, default_at = self.written(self.document, key)
+            if isinstance(default, dict):
+                default = default.get("value", default.get("default"))
+            if value is None:
+                value, at = default, default_at
+            elif isinstance(value, dict) and isinstance(default, dict):
+                value = _merged(default, value)
+            return _opened(value, (key.partition(":")[2],), salt), at
+
+        return StackConfig.of(self.name, stack, get)
+
+    def written(self, document: Document | None, key: str) -> tuple[Value, Location]:
+        config = (document.data.get("config") if document else None) or {}
+        for spelling in (key, key.removeprefix(f"{self.name}:")):
+            if document and spelling in config:
+                at = document.at.child("config", spelling)
+                return _as_pulumi_reads(config[spelling], at), at
+        return None, Location("Pulumi.yaml")
+
+
+def unreadable(name: str, error: OSError) -> Problem:
+    cause = f"the file cannot be read: {error.strerror}"
+    return Problem(
+        "unreadable", Location(name), cause, "check that it is a file which you may read"
+    )
+
+
+def _merged(default: Value, value: Value) -> Value:
+    if not (isinstance(default, dict) and isinstance(value, dict)) or is_secure(value):
+        return value
+    return default | {key: _merged(default.get(key), item) for key, item in value.items()}
+
+
+def _as_pulumi_reads(value: Value, at: Location) -> Value:
+    """To Pulumi, yes, no, on and off are text."""
+    if isinstance(value, dict):
+        return {key: _as_pulumi_reads(item, at.child(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_pulumi_reads(item, at.child(n)) for n, item in enumerate(value)]
+    typed = at.layout.typed if at.layout else None
+    return (
+        typed
+        if isinstance(value, bool) and typed and typed.lower() not in ("true", "false")
+        else value
+    )
+
+
+def is_secure(value: Value) -> bool:
+    return (
+        isinstance(value, dict) and list(value) == ["secure"] and isinstance(value["secure"], str)
+    )
+
+
+def _opened(value: Value, path: tuple[str | int, ...], salt: Value) -> Value:
+    if is_secure(value):
+        text = _decrypted(value["secure"], salt)
+        return Sensitive(
+            Unknown(dotted(path), pending=False) if text is None else text, dotted(path)
+        )
+    if isinstance(value, Mapping):
+        return {key: _opened(item, (*path, key), salt) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_opened(item, (*path, n), salt) for n, item in enumerate(value)]
+    return value
+
+
+def _decrypted(ciphertext: str, salt: Value) -> str | None:
+    """Only the passphrase provider works without a service."""
+    passphrase = os.environ.get("PULUMI_CONFIG_PASSPHRASE")
+    if passphrase is None and (file := os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE")):
+        with suppress(OSError, ValueError):
+            passphrase = Path(file).read_text().strip()
+    if passphrase is None or not isinstance(salt, str):
+        return None
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    try:
+        nonce, content = map(base64.b64decode, ciphertext.split(":")[1:])
+        return AESGCM(_key(passphrase, salt.split(":")[1])).decrypt(nonce, content, None).decode()
+    except (InvalidTag, ValueError, IndexError):
+        return None
+
+
+@cache
+def _key(passphrase: str, salt: str) -> bytes:
+    return hashlib.pbkdf2_hmac("sha256", passphrase.encode(), base64.b64decode(salt), 1_000_000, 32)

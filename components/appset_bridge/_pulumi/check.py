@@ -1,0 +1,71 @@
+"""Everything that happens before a component registers its first resource."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pulumi
+
+from appset_bridge._core.marks import Unknown
+from appset_bridge._core.problems import BadInput
+from appset_bridge._fleet import sizes
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.inputs import Entry
+from appset_bridge._fleet.objects import HubObject, Role
+from appset_bridge._fleet.record import Record, record_name
+from appset_bridge._hub.adoption import adopt
+from appset_bridge._hub.connection import Connection
+from appset_bridge._hub.reader import ArgoCdMissing, reading
+from appset_bridge._plan.comparison import Comparison, compare
+from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.guard import guard
+from appset_bridge._project.project import Project
+from appset_bridge._pulumi.program import warn
+
+_NOTHING = Deployed({}, {}, lambda _: (), None)
+
+
+@dataclass(frozen=True)
+class Checked:
+    comparison: Comparison
+    hub: Connection | Unknown
+    record: HubObject
+
+    @property
+    def bundle(self) -> Bundle:
+        return self.comparison.bundle
+
+
+def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
+    """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
+    bundle = project.bundle(root, alone=alone)
+    deployed, name = _read_hub(project, bundle, hub_may_be_new)
+    manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
+    record = HubObject(Role.RECORD, manifest, bundle.at)
+    comparison = compare(deployed, bundle, project.git)
+    verdict = guard(comparison)
+    warn(verdict.warnings)
+    if stops := [*verdict.stops, *sizes.object_problems(record)]:
+        raise BadInput(*stops)
+    for key in () if pulumi.runtime.is_dry_run() else comparison.transition.adopted:
+        with reading(bundle.at):
+            adopt(
+                project.view(bundle.namespace).namespace.client,
+                bundle.objects[key].manifest,
+                bundle.owner,
+            )
+    return Checked(comparison, project.config.hub, record)
+
+
+def _read_hub(project: Project, bundle: Bundle, hub_may_be_new: bool) -> tuple[Deployed, str]:
+    """What is deployed, and the name of the record."""
+    if project.live:
+        try:
+            return project.deployed(bundle), project.view(bundle.namespace).record_name
+        except ArgoCdMissing:
+            if not (hub_may_be_new and pulumi.runtime.is_dry_run()):
+                raise
+    pulumi.log.warn(
+        "The hub is not known yet, so removals are not predicted. `pulumi up` checks them."
+    )
+    return _NOTHING, record_name(bundle.owner)

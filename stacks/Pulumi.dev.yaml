@@ -1,0 +1,4 @@
+config:
+  appset-bridge:vars:
+    env: dev
+    replicas: 1

@@ -1,0 +1,4 @@
+config:
+  appset-bridge:vars:
+    env: prod
+    replicas: 2

@@ -1,0 +1,2 @@
+baseDomain: example.com
+policy: upsert-only
