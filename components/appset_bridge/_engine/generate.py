@@ -18,7 +18,7 @@ from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.validation import application_fault
 from appset_bridge._engine.world import World, name_of, part
 
-__all__ = ["Generated", "clusters_used", "generate", "normalized"]
+__all__ = ["Generated", "clusters_used", "generate", "generators_in", "normalized"]
 
 _NOT_PREDICTED = "not-predicted"
 
@@ -149,7 +149,8 @@ def _skipping(fault: Rejected, names: list[str], at: Location) -> Problem:
 def clusters_used(appset: Manifest, world: World) -> frozenset[str]:
     """The clusters that the set's generators may select. A templated rule excludes none."""
     names: set[str] = set()
-    for generator in _generators(part(appset, "spec")):
+    for written in generators_in(appset):
+        generator = Reader().read(CHILD, written)
         if "clusterDecisionResource" in generator:
             names.update(cluster.name for cluster in world.clusters)
         if "clusters" in generator:
@@ -166,10 +167,11 @@ def clusters_used(appset: Manifest, world: World) -> frozenset[str]:
     return frozenset(names)
 
 
-def _generators(parent: Manifest) -> Iterator[Manifest]:
-    pending = [parent]
+def generators_in(appset: Manifest) -> Iterator[Manifest]:
+    """Every generator as it was written, at any depth. The set need not be valid."""
+    pending = [part(appset, "spec")]
     for holder in pending:
         children = holder.get("generators")
         for child in children if isinstance(children, list) else ():
-            yield Reader().read(CHILD, child)
+            yield part(child)
             pending += [part(child, "matrix"), part(child, "merge")]

@@ -30,7 +30,7 @@ def application_fault(application: Manifest, world: World) -> Rejected | None:
         )
         return Rejected(cause, "name an AppProject that exists", (*_TEMPLATE, "spec", "project"))
     if cause := _destination_fault(spec["destination"], world):
-        fix = "give either the server or the name of one registered cluster"
+        fix = "give either the server or the name of one cluster that has a Secret"
         return Rejected(cause, fix, (*_TEMPLATE, "spec", "destination"))
     if fault := _metadata_fault(application["metadata"]):
         return Rejected(fault[1], _BLOCKS_DELETIONS, (*_TEMPLATE, "metadata", fault[0]))

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
@@ -20,6 +20,7 @@ from appset_bridge._core.names import IN_CLUSTER_SERVER, SECRET_TYPE_LABEL
 from appset_bridge._engine.tags import normalize
 
 IN_CLUSTER_NAME = "in-cluster"
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _PLACEHOLDERS = (SENSITIVE_TEXT, UNKNOWN_TEXT, NOT_COMPARED_TEXT)
 
 
@@ -31,7 +32,11 @@ class Checkout(Protocol):
     def directories(self) -> Sequence[str]: ...
 
     def read(self, path: str) -> bytes:
-        """Raises ``OSError`` where Argo CD could not read it either, as for a broken link."""
+        """Raises ``OSError`` where Argo CD could not read it either, as for a broken link, and
+        ``KeyError`` where only this copy lacks it."""
+
+
+Git: TypeAlias = Callable[[str, str], Checkout | None]  # by URL and revision
 
 
 def part(manifest: Any, *keys: str) -> dict[str, Any]:
@@ -54,16 +59,18 @@ class Cluster:
     def __init__(self, secret: Manifest) -> None:
         self.labels = texts(secret, "metadata", "labels")
         self.annotations = texts(secret, "metadata", "annotations")
-        self.name = _entry(secret, "name")
-        self.server = _entry(secret, "server")
+        if _LAST_APPLIED in self.annotations:  # kubectl's copy of the Secret, credentials and all
+            self.annotations = {**self.annotations, _LAST_APPLIED: SENSITIVE_TEXT}
+        self.name = secret_entry(secret, "name")
+        self.server = secret_entry(secret, "server")
         self.parameters = {
             "name": self.name,
             "nameNormalized": normalize(self.name),
             "server": self.server,
-            "project": _entry(secret, "project"),
+            "project": secret_entry(secret, "project"),
         }
         # With a broken config it is still generated, but nothing can be deployed to it.
-        self.usable = _is_config(_entry(secret, "config"))
+        self.usable = _is_config(secret_entry(secret, "config"))
 
     @cached_property
     def flat_parameters(self) -> dict[str, str]:
@@ -74,7 +81,7 @@ class Cluster:
         }
 
 
-def _entry(secret: Manifest, key: str) -> str:
+def secret_entry(secret: Manifest, key: str) -> str:
     if (text := part(secret, "stringData").get(key)) is not None:
         return as_text(text)
     encoded = part(secret, "data").get(key) or ""
@@ -102,7 +109,7 @@ class World:
     secrets: Sequence[Manifest]
     projects: frozenset[str] | None = None  # None: any project is taken to exist
     objects: Sequence[Manifest] = ()  # ConfigMaps and cluster-decision resources
-    git: Callable[[str, str], Checkout | None] | None = None  # by URL and revision
+    git: Git | None = None
     check_destinations: bool = True
 
     @cached_property

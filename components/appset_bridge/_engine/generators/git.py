@@ -66,7 +66,7 @@ def _chosen(context: Context, paths: Any, rules: list[Manifest], matcher: Any) -
 def _contents(checkout: Checkout, path: str) -> list[Any]:
     fix = "repair that file, or exclude it"
     try:
-        content = checkout.read(path)
+        content = _read(checkout, path)
         is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         data = from_yaml(content.decode("utf-16") if is_utf16 else from_bytes(content))
     except (OSError, UnicodeDecodeError):
@@ -77,6 +77,14 @@ def _contents(checkout: Checkout, path: str) -> list[Any]:
     if rows_in(contents) is None:
         raise Rejected(f"the file {path} holds neither a map nor a list of maps", fix)
     return contents
+
+
+def _read(checkout: Checkout, path: str) -> bytes:
+    try:
+        return checkout.read(path)
+    except KeyError:
+        cause = f"the clone does not hold the content of {path}"
+        raise Unpredictable(cause, "clone it without --filter") from None
 
 
 def _row(content: Row, directory: str, file: str | None, prefix: str, go: bool) -> Row:
