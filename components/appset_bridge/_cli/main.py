@@ -36,7 +36,7 @@ class _Version(argparse.Action):
 def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="appset-bridge",
-        description="Terraform state in, Argo CD Applications out. Run it in a project's directory.",
+        description="Terraform state in, Argo CD Applications out. Run it in a project.",
         epilog="Exit codes: 0 done, 1 bad input, 2 changes (with --detailed-exitcode), "
         "3 the guard would stop.",
         allow_abbrev=False,

@@ -24,7 +24,7 @@ def _manifests(bundle: Bundle) -> Iterator[Manifest]:
     yield from (item.owned_by(bundle.owner) for item in bundle.objects.values())
     for cluster in bundle.clusters.values():
         if cluster.discovered:  # only our part of it
-            metadata = {"name": cluster.secret_name, "namespace": bundle.namespace}
+            metadata: Manifest = {"name": cluster.secret_name, "namespace": bundle.namespace}
             yield {
                 "apiVersion": "v1",
                 "kind": "Secret",

@@ -264,7 +264,7 @@ class ClusterBuilder:
                     self.gaps.append(Gap.of_clusters(source.at, wanted))
                 found = [cluster for cluster in found if cluster.secret_name == wanted]
             if not found:
-                cause = "this matches nothing, since the hub has no such cluster Secret of another owner"
+                cause = "this matches nothing: the hub has no such cluster of another owner"
                 self.problems.add(
                     warning("no-match", source.at, cause, "register the cluster first")
                 )

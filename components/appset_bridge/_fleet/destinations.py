@@ -44,7 +44,9 @@ def destination_secrets(
                     spec = (
                         validate(Settings, {"secrets": {name: data}}, layer.entry.at).secrets or {}
                     )[name]
-                    secrets[name] = spec and secret_from(spec, cluster, namespace, name, here)
+                    secrets[name] = (
+                        secret_from(spec, cluster, namespace, name, here) if spec else None
+                    )
                 except NotKnown as error:
                     secrets[name] = DestinationSecret(
                         cluster, namespace, name, "Opaque", error.unknown, {}, {}, here

@@ -47,7 +47,8 @@ class Layer:
         return checked
 
     def settings(self, scope: Scope, keys: Iterable[str] | None = None) -> dict[str, Value]:
-        found, errors = {}, []
+        found: dict[str, Value] = {}
+        errors: list[Problem] = []
         for key in self._settings_keys if keys is None else keys:
             try:
                 if key in self.templates and (value := self.field(key, scope)) is not None:

@@ -20,7 +20,7 @@ Selection = dict[str, bool | None]
 def addon_selection(
     entries: list[Entry], clusters: Mapping[str, Cluster], scope: Scope, problems: Problems
 ) -> Selection:
-    """``entries`` are the defaults and the add-on. The last `select` counts, and every `exclude`."""
+    """Of the defaults and the add-on, the last `select` counts, and every `exclude`."""
     selecting = [entry for entry in entries if "select" in entry.data]
     selection: Selection = dict.fromkeys(clusters, True)
     if selecting:

@@ -27,7 +27,9 @@ def adopt(client: Client, manifest: Manifest, owner: str) -> None:
     given = live["metadata"]
     annotations = {k: v for k, v in (given.get("annotations") or {}).items() if k != LAST_APPLIED}
     metadata = {key: given[key] for key in ("name", "namespace", "uid", "labels") if key in given}
-    same = {key: live[key] for key in ("apiVersion", "kind", "data", "spec") if key in live}
+    same: Manifest = {
+        key: live[key] for key in ("apiVersion", "kind", "data", "spec") if key in live
+    }
     same["metadata"] = metadata | {"annotations": annotations}
     applied = client.apply(same, plural, manager=FIELD_MANAGER, force=True)
     managers = [

@@ -38,7 +38,7 @@ class Forecast:
 
 
 class Forecaster:
-    """Looks only where an object changes, unless ``thorough``: then at every Application of ours."""
+    """Looks only where an object changes, or if ``thorough`` at every Application of ours."""
 
     def __init__(self, transition: Transition, *, thorough: bool) -> None:
         self._transition = transition

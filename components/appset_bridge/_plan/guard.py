@@ -77,7 +77,8 @@ class _Allowance:
 
     def _fix(self, names: Iterable[str]) -> str:
         kept = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
-        return f"if this is meant, put this line in the fleet:\n{_line('allowDelete', [*kept, *names])}"
+        line = _line("allowDelete", [*kept, *names])
+        return f"if this is meant, put this line in the fleet:\n{line}"
 
     def removals(self) -> Iterator[Problem]:
         refused = [c for c in self._comparison.changes if c.removal and not self._allows(c.name)]
@@ -105,7 +106,9 @@ class _Allowance:
                 f"pulumi.com/deletionPropagationPolicy: orphan. Or,\n{fix}"
             )
         first = refused[0].before
-        yield Problem("removal", place_of(self._bundle, first and first.set_name), cause, fix)
+        yield Problem(
+            "removal", place_of(self._bundle, first.set_name if first else None), cause, fix
+        )
 
     def risks(self) -> Iterator[Problem]:
         for risk in self._comparison.forecast.risks:

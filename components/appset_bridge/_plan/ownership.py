@@ -50,7 +50,8 @@ def _taken(items: list[HubObject], urn: str | None, own_urn: str) -> Problem:
     fix = "choose other names, or use discover: for a cluster that another stack registers"
     if owner.same_stack(Owner.of(own_urn)):
         cause += ". If the component was renamed or moved, Pulumi would delete them"
-        fix = f"give it its old name back, or pass opts=pulumi.ResourceOptions(aliases=[{json.dumps(urn)}])"
+        alias = f"opts=pulumi.ResourceOptions(aliases=[{json.dumps(urn)}])"
+        fix = f"give it its old name back, or pass\n{alias}"
     return Problem("owner", items[0].at, cause, fix)
 
 

@@ -107,7 +107,8 @@ def content(manifest: Manifest) -> Manifest:
     found = {kind: manifest["metadata"].get(kind) or {} for kind in _METADATA}
     found["stringData"] = manifest.get("stringData")
     # Pulumi drops nulls on the way to a custom resource.
-    return found | _without_nulls({key: manifest.get(key) for key in ("spec", "status")})
+    found |= _without_nulls({key: manifest.get(key) for key in ("spec", "status")})
+    return found
 
 
 def _without_nulls(value: Value) -> Value:
@@ -122,7 +123,7 @@ def _same(one: Manifest | None, other: Manifest | None) -> bool:
     first, second = content(one), content(other)
     if first != second and (first := revealed(first)) != (second := revealed(second)):
         return False
-    return _booleans(first.get("spec")) == _booleans(second.get("spec"))
+    return bool(_booleans(first.get("spec")) == _booleans(second.get("spec")))
 
 
 def _booleans(value: Value) -> Value:

@@ -198,7 +198,7 @@ class Project:
         try:
             found = self.files.glob(self.directory / directory, pattern)
         except OSError as error:
-            raise BadInput(unreadable(os.path.join(directory, pattern), error)) from None
+            raise BadInput(unreadable(str(Path(directory, pattern)), error)) from None
         return sorted(os.path.relpath(path, self.directory) for path in found if not path.is_dir())
 
     def place_in_repository(self) -> str | None:

@@ -44,7 +44,7 @@ def open_project(
 ) -> Project:
     """Waits for what the component depends on, which may be the hub itself."""
     if opts.provider or opts.providers:
-        cause = "a Kubernetes provider is given, but the component makes its own, which is safe for Secrets"
+        cause = "a provider is given, but the component makes its own, which never deletes a Secret"
         raise BadInput(Problem("provider", at, cause, 'pass hub={"kubeconfig": …, "context": …}'))
     config = stack_config()
     if hub is not None:
@@ -79,7 +79,7 @@ def connection_of(access: Access) -> Connection | Unknown:
 
 
 async def _finished(depends_on: Any) -> list[pulumi.Resource]:
-    given = await pulumi.Output.from_input(depends_on or []).future()
+    given: Any = await pulumi.Output.from_input(depends_on or []).future()
     resources: list[pulumi.Resource] = given if isinstance(given, list) else [given]
     waiting = list(resources)
     while waiting:

@@ -227,7 +227,7 @@ class Registration:
         return self._all[-1]
 
     def _keep_undecided(self) -> None:
-        """What an unknown value may yet keep is declared unchanged, or a preview would delete it."""
+        """Declare unchanged what an unknown value may yet keep, or a preview would delete it."""
         bundle, deployed = self._bundle, self._transition.deployed
         for key, stored in deployed.objects.items():
             if stored.ours and key not in bundle.objects and key in self._transition.after:
