@@ -48,7 +48,7 @@ def resolve(connection: Connection) -> tuple[Entry, Entry]:
     """The kubeconfig's ``cluster`` and ``user`` entries, with paths made absolute."""
     configs = _configs(connection.kubeconfig)
     if not configs:
-        return _in_cluster(connection)
+        return in_cluster(connection)
     current = next(filter(None, (config.get("current-context") for config, _ in configs)), None)
     if not (name := connection.context or current):
         raise KubeError("the kubeconfig has no current-context, and no context was named")
@@ -114,7 +114,7 @@ def _anchored(entry: Entry, folder: Path) -> Entry:
     return entry
 
 
-def _in_cluster(connection: Connection) -> tuple[Entry, Entry]:
+def in_cluster(connection: Connection) -> tuple[Entry, Entry]:
     host, port = (os.environ.get(f"KUBERNETES_SERVICE_{part}") for part in ("HOST", "PORT"))
     if connection.context or not (host and port):
         raise KubeError("there is no kubeconfig: set KUBECONFIG, or write ~/.kube/config")

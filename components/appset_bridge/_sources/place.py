@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -32,6 +33,20 @@ class Place:
 
     def flag(self, name: str, *variables: str) -> bool:
         return self.text(name, *variables).lower() in ("true", "1")
+
+    def file(self, name: str, *variables: str) -> str:
+        """The text of the file that a setting names, or nothing if it names none."""
+        if not (path := self.text(name, *variables)):
+            return ""
+        try:
+            return Path(path).expanduser().read_text(encoding="utf-8-sig").strip()
+        except (OSError, RuntimeError, ValueError):
+            named = " or ".join((name, *variables))
+            raise bad_settings(f"needs the file in {named}", "name a readable text file") from None
+
+    def texts(self, name: str) -> list[str]:
+        value = self.settings.get(name) or []
+        return [str(item) for item in value] if isinstance(value, list) else [str(value)]
 
     def block(self, name: str) -> dict[str, Any]:
         """A nested setting, which some versions of Terraform store as a list of one."""
@@ -87,6 +102,11 @@ def refused(status: int, credentials: str) -> Unreadable:
     if status in (408, 429) or status >= 500:
         return Passing("state-unavailable", cause, "try again later, or check the server")
     return Unreadable("state-refused", cause, "check the address and the backend's settings")
+
+
+def check_no_workspace(place: Place, fix: str) -> None:
+    if place.workspace != DEFAULT_WORKSPACE:
+        raise bad_settings(f'cannot have the workspace "{place.workspace}"', fix)
 
 
 def sdk(module: str, extra: str) -> ModuleType:

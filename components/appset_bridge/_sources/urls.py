@@ -79,11 +79,11 @@ def _object_or_prefix(settings: dict[str, Any], workspace: str | None) -> dict[s
 def without_credentials(url: str) -> str:
     """A URL for messages. A login and a query may both hold secrets."""
     scheme, _, rest = url.partition("://")
-    rest = re.split("[?#]", rest, maxsplit=1)[0] if _is_well_formed(url) else "…"
+    rest = re.split("[?#]", rest, maxsplit=1)[0] if is_well_formed(url) else "…"
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
-def _is_well_formed(url: str) -> bool:
+def is_well_formed(url: str) -> bool:
     """If not, as with a "/" or "#" in a password, no part of it is known to be safe to show."""
     try:
         parts = urlsplit(url)

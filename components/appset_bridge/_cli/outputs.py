@@ -1,0 +1,75 @@
+"""``outputs SOURCE``: what a source gives, with types, and with sensitive values masked."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any
+
+from appset_bridge._cli.common import open_project
+from appset_bridge._cli.output import print_json, print_table
+from appset_bridge._core.marks import (
+    SENSITIVE_TEXT,
+    Sensitive,
+    Unknown,
+    Value,
+    first_sensitive,
+    masked,
+    to_json,
+)
+from appset_bridge._terraform.masks import leaves
+
+_IMPLIED_TYPES = {str: "string", int: "number", float: "number", bool: "bool"}
+_IMPLIED_TYPES |= {list: "tuple", dict: "object"}
+
+
+def run(args: argparse.Namespace) -> int:
+    source = open_project(args).load_source(args.source)
+    if source.is_glob:
+        states = {key: _entries(state, source.types[key]) for key, state in source.value.items()}
+    else:
+        states = {"": _entries(source.value, source.types)}
+    if args.output == "json":
+        print_json(states if source.is_glob else states[""])
+        return 0
+    rows = [
+        (key, name, _type_text(entry["type"]), _value_text(entry))
+        for key, entries in states.items()
+        for name, entry in entries.items()
+    ]
+    first = 0 if source.is_glob else 1
+    print_table(("STATE", "NAME", "TYPE", "VALUE")[first:], [row[first:] for row in rows])
+    return 0
+
+
+def _entries(source: Value, types: Mapping[str, Any]) -> dict[str, dict[str, Value]]:
+    """In the shape of `terraform output -json`. A source out of reach has the one name "*"."""
+    values = source.get("outputs", source.get("data")) if isinstance(source, dict) else source
+    named = values if isinstance(values, dict) else {"*": values}
+    return {name: _entry(named[name], types.get(name)) for name in sorted(named)}
+
+
+def _entry(value: Value, declared: Any) -> dict[str, Value]:
+    sensitive = first_sensitive(value) is not None
+    wholly = sensitive and all(isinstance(leaf, Sensitive) for leaf in leaves(value))
+    content = value.reveal() if isinstance(value, Sensitive) else value
+    return {
+        "sensitive": sensitive,
+        "type": declared or _IMPLIED_TYPES.get(type(content), "dynamic"),
+        "value": Sensitive(None, "") if wholly else value,
+    }
+
+
+def _value_text(entry: Mapping[str, Value]) -> str:
+    value = entry["value"]
+    if isinstance(value, Sensitive):
+        return SENSITIVE_TEXT
+    return value.text if isinstance(value, Unknown) else to_json(masked(value))
+
+
+def _type_text(kind: Any) -> str:
+    """As in HCL, without the members of objects and tuples, which the value shows."""
+    match kind:
+        case ["list" | "set" | "map" as collection, element]:
+            return f"{collection}({_type_text(element)})"
+        case [str(name), *_] | str(name):
+            return name
+    return "dynamic"

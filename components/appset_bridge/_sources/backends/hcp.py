@@ -1,0 +1,111 @@
+"""HCP Terraform and Terraform Enterprise: the cloud block and the remote backend."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, urljoin
+
+from appset_bridge._sources.access import Access
+from appset_bridge._sources.place import (
+    DEFAULT_WORKSPACE,
+    Place,
+    bad_settings,
+    check_no_workspace,
+    no_credentials,
+)
+from appset_bridge._sources.web import Site, tls_context
+from appset_bridge._terraform.faults import Unreadable
+
+SETTINGS = ("hostname", "organization", "token")
+
+_CLI_FILES = (
+    "~/.terraform.d/credentials.tfrc.json",
+    "~/.config/opentofu/credentials.tfrc.json",
+    "~/.terraformrc",
+    "~/.tofurc",
+)
+
+
+def describe(place: Place) -> str:
+    return f"hcp://{_host(place)}/{_organization(place)}/{_workspace(place)}"
+
+
+def read(place: Place, access: Access) -> bytes:
+    host = _host(place)
+    variable = "TF_TOKEN_" + host.partition(":")[0].replace("-", "__").replace(".", "_")
+    login = f"run `terraform login {host}`, or set {variable}"
+    if not (token := place.text("token") or _token(host)):
+        raise no_credentials(f"there is no token for {host}", login)
+    tls = access.once("tls", tls_context)
+    fix = f"{login}; the token must be allowed to read the workspace's state versions"
+    site = Site(fix, {"Authorization": f"Bearer {token}"}, tls)
+
+    organization, name = (
+        quote(part, safe="") for part in (_organization(place), _workspace(place))
+    )
+    absent = "is not a host of HCP Terraform or Terraform Enterprise"
+    try:
+        discovery = f"https://{host}/.well-known/terraform.json"
+        api = _secure(discovery, Site(fix, tls=tls).json(discovery, "tfe.v2")).rstrip("/")
+        absent = "does not exist, or the token may not see it"
+        found = site.json(f"{api}/organizations/{organization}/workspaces/{name}", "data", "id")
+        absent = "has no state yet, or the token may not read it"
+        current = f"{api}/workspaces/{quote(str(found))}/current-state-version"
+        download = site.json(current, "data", "attributes", "hosted-state-download-url")
+        if not download:
+            raise no_credentials("the token may not download it", fix)
+        # The API names this address, which may be on another host, and wants the token there too.
+        return site.request(_secure(api, download))
+    except Unreadable as fault:
+        if fault.code != "state-missing":
+            raise
+        raise Unreadable(fault.code, absent, f"check the names; {fix}") from None
+
+
+def _secure(base: str, reference: object) -> str:
+    with suppress(ValueError):
+        if (url := urljoin(base, str(reference))).startswith("https://"):
+            return url
+    cause = "cannot be read: the server names an address that is not https"
+    raise Unreadable("state-refused", cause, "repair the server's configuration")
+
+
+def _host(place: Place) -> str:
+    return place.text("hostname", "TF_CLOUD_HOSTNAME").lower() or "app.terraform.io"
+
+
+def _organization(place: Place) -> str:
+    return place.required("organization", "TF_CLOUD_ORGANIZATION")
+
+
+def _workspace(place: Place) -> str:
+    workspaces = place.block("workspaces")
+    if name := str(workspaces.get("name") or ""):
+        if place.workspace != name:
+            check_no_workspace(place, f'remove it: the workspace is already named, as "{name}"')
+        return name
+    if place.workspace == DEFAULT_WORKSPACE:
+        cause = "has several workspaces, and none is selected"
+        raise bad_settings(cause, "give the source a workspace")
+    return f"{workspaces.get('prefix') or ''}{place.workspace}"
+
+
+def _token(host: str) -> str:
+    for name, value in os.environ.items():
+        spelt = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".").lower()
+        if name.startswith("TF_TOKEN_") and spelt == host and value:
+            return value.strip()
+    for path in filter(None, (os.environ.get("TF_CLI_CONFIG_FILE"), *_CLI_FILES)):
+        with suppress(OSError, RuntimeError, LookupError, TypeError, ValueError):
+            return _token_in(Path(path).expanduser().read_text(encoding="utf-8-sig"), host)
+    return ""
+
+
+def _token_in(text: str, host: str) -> str:
+    if text.lstrip().startswith("{"):
+        return str(json.loads(text)["credentials"][host]["token"])
+    live = re.sub(r"(?m)^\s*(#|//).*", "", text)
+    block = rf'credentials\s+"{re.escape(host)}"\s*\{{[^}}]*?\btoken\s*=\s*"([^"]+)"'
+    return str(re.findall(block, live)[0])

@@ -1,0 +1,207 @@
+"""The s3 backend, through boto3."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from appset_bridge._sources import remote
+from appset_bridge._sources.access import WORKERS, Access
+from appset_bridge._sources.place import (
+    DEFAULT_WORKSPACE,
+    Passing,
+    Place,
+    bad_settings,
+    missing,
+    no_credentials,
+    refused,
+    sdk,
+    unreachable,
+    untrusted,
+)
+from appset_bridge._terraform import faults
+from appset_bridge._terraform.faults import Unreadable
+
+SETTINGS = (
+    "region",
+    "workspace_key_prefix",
+    "profile",
+    "shared_config_files",
+    "shared_credentials_files",
+    "access_key",
+    "secret_key",
+    "token",
+    "assume_role",
+    "assume_role_with_web_identity",
+    "sse_customer_key",
+    "endpoint",
+    "endpoints",
+    "use_path_style",
+    "use_fips_endpoint",
+    "use_dualstack_endpoint",
+    "custom_ca_bundle",
+    "insecure",
+)
+
+_LOGIN = "set AWS_PROFILE or AWS_ACCESS_KEY_ID as for Terraform; `aws sso login` renews a session"
+_ACCESS = (
+    "check the credentials, and allow s3:GetObject and s3:ListBucket; "
+    "without the second, a key that does not exist gives 403 too"
+)
+_PASSING_CODES = ("RequestTimeout", "Throttling", "ThrottlingException", "SlowDown")
+
+
+def describe(place: Place) -> str:
+    return f"s3://{place.required('bucket')}/{object_name(place)}"
+
+
+def object_name(place: Place) -> str:
+    if place.workspace == DEFAULT_WORKSPACE:
+        return place.required("key")
+    prefix = place.settings.get("workspace_key_prefix")
+    folder = posixpath.join("env:" if prefix is None else str(prefix), place.workspace)
+    return f"{folder}/{place.required('key')}"
+
+
+def read(place: Place, access: Access) -> bytes:
+    with _translated():
+        options = {"Bucket": place.required("bucket"), "Key": object_name(place)}
+        answer = _client(place, access).get_object(**options, **_customer_key(place))
+        with closing(answer["Body"]) as body:
+            if answer.get("ContentLength", 0) > faults.MAX_BYTES:
+                raise faults.too_large()
+            return bytes(body.read())
+
+
+def names(place: Place, prefix: str, access: Access) -> list[str]:
+    with _translated():
+        paginator = _client(place, access).get_paginator("list_objects_v2")
+        pages = list(paginator.paginate(Bucket=place.required("bucket"), Prefix=prefix))
+    if pages[-1].get("IsTruncated") is not False:
+        raise unreachable("the list of objects broke off")
+    return [entry["Key"] for page in pages for entry in page.get("Contents", ())]
+
+
+def _customer_key(place: Place) -> dict[str, Any]:
+    if not (key := place.text("sse_customer_key", "AWS_SSE_CUSTOMER_KEY")):
+        return {}
+    return {"SSECustomerAlgorithm": "AES256", "SSECustomerKey": base64.b64decode(key)}
+
+
+def _client(place: Place, access: Access) -> Any:
+    """One for all states with the same settings: making it costs more than a request does."""
+    return access.once(("client", place.identity("bucket", "key")), lambda: _connect(place))
+
+
+def _connect(place: Place) -> Any:
+    core = sdk("botocore.session", "s3").Session(profile=place.text("profile") or None)
+    for variable, paths in (
+        ("config_file", place.texts("shared_config_files")),
+        ("credentials_file", place.texts("shared_credentials_files")),
+        ("credentials_file", place.texts("shared_credentials_file")),
+    ):
+        if paths:
+            core.set_config_variable(variable, paths[0])
+    session = sdk("boto3", "s3").Session(botocore_session=core)
+    keys = (place.text("access_key"), place.text("secret_key"), place.text("token"))
+    if identity := place.block("assume_role_with_web_identity"):
+        role = Place(place.backend, identity)
+        token = role.text("web_identity_token")
+        token = token or role.file("web_identity_token_file", "AWS_WEB_IDENTITY_TOKEN_FILE")
+        sts = _service("sts", session, place, keys)
+        keys = _keys(sts.assume_role_with_web_identity(**_role(role), WebIdentityToken=token))
+    # Before 1.6, the role's settings stood beside the others.
+    role = Place(place.backend, place.block("assume_role") or place.settings)
+    if role.text("role_arn"):
+        external = {"ExternalId": role.text("external_id")} if role.text("external_id") else {}
+        keys = _keys(_service("sts", session, place, keys).assume_role(**_role(role), **external))
+    return _service("s3", session, place, keys)
+
+
+def _role(role: Place) -> dict[str, str]:
+    return {
+        "RoleArn": role.required("role_arn", "AWS_ROLE_ARN"),
+        "RoleSessionName": role.text("session_name") or "appset-bridge",
+    }
+
+
+def _keys(answer: dict[str, Any]) -> tuple[str, str, str]:
+    granted = answer["Credentials"]
+    return granted["AccessKeyId"], granted["SecretAccessKey"], granted["SessionToken"]
+
+
+def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) -> Any:
+    older = (
+        ("endpoint", "AWS_S3_ENDPOINT") if name == "s3" else ("sts_endpoint", "AWS_STS_ENDPOINT")
+    )
+    endpoint = str(place.block("endpoints").get(name) or place.text(*older))
+    if endpoint and "://" not in endpoint:
+        endpoint = f"https://{endpoint}"
+    by_path = place.flag("use_path_style") or place.flag("force_path_style")
+    config = sdk("botocore.config", "s3").Config(
+        connect_timeout=remote.CONNECT_SECONDS,
+        read_timeout=remote.READ_SECONDS,
+        retries={"total_max_attempts": 1},
+        max_pool_connections=WORKERS,
+        s3={"addressing_style": "path"} if by_path else None,
+        use_fips_endpoint=place.flag("use_fips_endpoint") or None,
+        use_dualstack_endpoint=place.flag("use_dualstack_endpoint") or None,
+    )
+    return session.client(
+        name,
+        region_name=place.text("region", "AWS_REGION") or None,
+        endpoint_url=endpoint or None,
+        verify=False if place.flag("insecure") else place.text("custom_ca_bundle") or None,
+        aws_access_key_id=keys[0] or None,
+        aws_secret_access_key=keys[1] or None,
+        aws_session_token=keys[2] or None,
+        config=config,
+    )
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    errors = sdk("botocore.exceptions", "s3")
+    try:
+        yield
+    except errors.ClientError as error:
+        raise _refusal(error) from None
+    except errors.SSLError:
+        raise untrusted("AWS_CA_BUNDLE") from None
+    except (errors.ConnectTimeoutError, errors.ReadTimeoutError):
+        raise unreachable("it did not answer in time") from None
+    except (errors.ConnectionError, errors.HTTPClientError, errors.IncompleteReadError):
+        raise unreachable("the connection failed or broke") from None
+    except sdk("botocore.parsers", "s3").ResponseParserError:
+        raise unreachable("its answer broke off, or is not S3's") from None
+    except errors.BotoCoreError as error:
+        kind = type(error).__name__
+        if re.search("Credential|Token|SSO|Profile|Login", kind):
+            raise no_credentials(f"there are no usable AWS credentials ({kind})", _LOGIN) from None
+        raise bad_settings(
+            f"is refused by boto3 ({kind})", "check the backend's settings"
+        ) from None
+    except ValueError:
+        fix = "check the endpoint's URL, and that a customer key is base64"
+        raise bad_settings("has a setting that boto3 cannot use", fix) from None
+
+
+def _refusal(error: Any) -> Unreadable:
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
+    code = error.response.get("Error", {}).get("Code") or ""
+    if code in _PASSING_CODES:
+        return Passing("state-unavailable", f"cannot be read: {code}", "try again later")
+    if code == "NoSuchBucket":
+        return missing(": there is no such bucket")
+    if code == "ExpiredToken":
+        return no_credentials("the AWS session has expired", _LOGIN)
+    if error.operation_name.startswith("AssumeRole") and status < 500:
+        return no_credentials(
+            f"its role cannot be assumed ({status})", "check the role's trust policy"
+        )
+    if status == 400:
+        fix = "check the region; a state under a customer key needs AWS_SSE_CUSTOMER_KEY"
+        return Unreadable("state-refused", "cannot be read: the server answered 400", fix)
+    return refused(status, _ACCESS)
