@@ -11,7 +11,9 @@ from support.paths import ROOT
 from support.selectors import application_set, compiled
 
 PAGE = (ROOT / "docs" / "selectors.md").read_text()
-EXAMPLES = dict(re.findall(r"^#+ ([^\n]+)\n[^#`]*```yaml\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE))
+EXAMPLES = dict(
+    re.findall(r"^#+ ([^\n]+)\n[^#`]*```yaml\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)
+)
 
 
 def test_no_example_is_missed():
