@@ -73,15 +73,19 @@ def settled(stack, hub):
 
 
 def writes(hub, *plurals):
-    """The writes that the deployer has made since the last look, as ``verb plural/name``."""
-    return sorted(
+    """What the deployer has written since the last look, as ``verb plural/name``.
+
+    Each is listed once: the provider sends an empty patch ahead of every update.
+    """
+    found = {
         f"{event['verb']} {target['resource']}/{target.get('name')}"
         for event in hub.requests()
         if event["verb"] in ("create", "update", "patch", "delete")
         and "dryRun" not in event["requestURI"]
         and not event["user"]["username"].startswith("system:")
         and (target := event.get("objectRef", {})).get("resource") in plurals
-    )
+    }
+    return sorted(found)
 
 
 def own_project(directory):

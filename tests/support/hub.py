@@ -91,6 +91,25 @@ class Cluster:
             for found in self.list(kind)
         }
 
+    def account(self, name, rules, directory):
+        """The environment of a user who has only these rights, in this namespace."""
+        subject = {"kind": "ServiceAccount", "name": name, "namespace": self.namespace}
+        role = {"apiGroup": manifests.RBAC, "kind": "Role", "name": name}
+        self.apply(
+            {"kind": "ServiceAccount", "metadata": {"name": name}},
+            {"kind": "Role", "metadata": {"name": name}, "rules": rules},
+            {
+                "kind": "RoleBinding",
+                "metadata": {"name": name},
+                "roleRef": role,
+                "subjects": [subject],
+            },
+        )
+        token = self.client.request_token(self.namespace, name, seconds=3600)
+        path = directory / f"{name}.kubeconfig"
+        path.write_text(self.kubeconfig.read_text().replace(self.token, token))
+        return {"KUBECONFIG": str(path)}
+
     def wait_for(self, predicate, timeout=90):
         return wait_for(predicate, timeout)
 

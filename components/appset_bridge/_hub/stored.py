@@ -21,6 +21,7 @@ _BOOKKEEPING = {
     LAST_APPLIED,
     *PROVIDER_ANNOTATIONS,
 }
+_TAKEN_OVER = ("kubectl", "before-first-apply")  # by the Kubernetes provider, at its next write
 _PLAIN_CLUSTER_KEYS = ("name", "server", "project", "namespaces", "clusterResources", "shard")
 
 
@@ -58,28 +59,37 @@ def stored(live: Manifest, owners: Collection[str], labels_manager: str) -> Stor
     manifest, owner = bare(live), owner_of(live)
     ours = owner in owners
     manager = FIELD_MANAGER if ours else labels_manager
-    own: list[Manifest] = []
-    others: dict[str, Manifest] = {}
-    for entry in live["metadata"].get("managedFields") or ():
-        if entry.get("manager") == manager:
-            own.append(entry.get("fieldsV1") or {})
-        elif not entry.get("subresource"):
-            others[f"{entry.get('manager')}\n{len(others)}"] = entry.get("fieldsV1") or {}
-    kept = {}
-    for kind in ("labels", "annotations"):
-        only_ours = _fields(own, kind) - _fields(others.values(), kind)
-        kept[kind] = {k: v for k, v in manifest["metadata"][kind].items() if k not in only_ours}
+    entries = [e for e in live["metadata"].get("managedFields") or () if not e.get("subresource")]
+    own = [entry for entry in entries if entry.get("manager") == manager]
+    others = [entry for entry in entries if entry.get("manager") != manager]
+    taken = [entry for entry in others if entry.get("manager", "").startswith(_TAKEN_OVER)]
+    kept = _left_by(manifest, own, others)
+    kept_on_write = kept
+    if ours and taken:
+        kept_on_write = _left_by(manifest, own + taken, [e for e in others if e not in taken])
     editors = {
-        name.partition("\n")[0]
-        for name, fields in others.items()
-        if "f:data" in fields or "f:spec" in fields
+        entry.get("manager", "")
+        for entry in others
+        if not {"f:data", "f:spec"}.isdisjoint(entry.get("fieldsV1") or ())
     }
     digest = (live["metadata"].get("annotations") or {}).get(names.DIGEST_ANNOTATION)
-    return Stored(manifest, owner, ours, digest, kept, sorted(editors))
+    return Stored(manifest, owner, ours, digest, kept, kept_on_write, sorted(editors))
 
 
-def _fields(managed: Collection[Manifest], kind: str) -> set[str]:
-    return {key[2:] for each in managed for key in each.get("f:metadata", {}).get(f"f:{kind}", ())}
+def _left_by(
+    manifest: Manifest, leaving: list[Manifest], staying: list[Manifest]
+) -> dict[str, dict[str, str]]:
+    """The labels and annotations that remain when some field managers give theirs up."""
+    left = {}
+    for kind in ("labels", "annotations"):
+        gone = _fields(leaving, kind) - _fields(staying, kind)
+        left[kind] = {k: v for k, v in manifest["metadata"][kind].items() if k not in gone}
+    return left
+
+
+def _fields(entries: list[Manifest], kind: str) -> set[str]:
+    managed = ((entry.get("fieldsV1") or {}).get("f:metadata", {}) for entry in entries)
+    return {key.removeprefix("f:") for each in managed for key in each.get(f"f:{kind}", ())}
 
 
 def _secret_value(live: Manifest, key: str) -> Value:

@@ -26,8 +26,10 @@ class Stored:
     owner: str | None  # a URN
     ours: bool
     digest: str | None = None
-    # The labels and annotations that others set, which stay whatever we write.
+    # The labels and annotations that others set, which are there beside ours.
     kept: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # The same after a write: the Kubernetes provider takes over, and drops, what kubectl added.
+    kept_on_write: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     editors: Sequence[str] = ()  # other field managers of its data or spec
 
 

@@ -57,11 +57,7 @@ class Forecaster:
         transition = self._transition
         old_sets, new_sets = transition.sets(transition.before), transition.sets(transition.after)
         addons = {addon.set_name: addon for addon in self._bundle.addons.values()}
-        kept_labels = {
-            key.removeprefix("Secret/"): stored.kept["labels"]
-            for key, stored in transition.deployed.objects.items()
-            if key.startswith("Secret/") and stored.kept and key not in transition.adopted
-        }
+        kept_labels = transition.foreign_labels()
         for name, new in new_sets.items():
             old = old_sets.get(name)
             if name in addons:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from appset_bridge._core.marks import Manifest, Value, revealed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.layers import named_by
-from appset_bridge._fleet.objects import key_of
+from appset_bridge._fleet.objects import HubObject, key_of
 from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
 from appset_bridge._plan.prediction import Scene, cluster_secrets
 
@@ -53,6 +53,18 @@ class Transition:
         found = (each for each in objects.values() if each["kind"] == "ApplicationSet")
         return {each["metadata"]["name"]: each for each in found}
 
+    def foreign_labels(self) -> dict[str, dict[str, str]]:
+        """By Secret name: the labels that others have on the fleet's clusters, afterwards."""
+        found = {}
+        for cluster in self.bundle.clusters.values():
+            key = f"Secret/{cluster.secret_name}"
+            stored, labels = self.deployed.objects.get(key), self.after[key]["metadata"]["labels"]
+            if stored and stored.kept:
+                found[cluster.secret_name] = {
+                    k: labels[k] for k in stored.kept["labels"] if k in labels
+                }
+        return found
+
     def cluster_changes(self) -> list[ObjectChange]:
         return [
             each for each in self.changes.values() if is_cluster(each.before or each.after or {})
@@ -64,17 +76,18 @@ class Transition:
         after = {}
         for key, old in stored.items():
             if not old.ours:
-                after[key] = _overlaid(old.manifest, old, {})
+                after[key] = _overlaid(old.manifest, old.kept, {})
             elif key not in bundle.objects and bundle.may_hold(old.manifest["kind"]):
                 after[key] = old.manifest
         for key, item in bundle.objects.items():
-            kept = None if key in adopted else stored.get(key)
-            after[key] = _overlaid(item.manifest, kept, item.manifest["metadata"])
+            after[key] = _written(item, None if key in adopted else stored.get(key))
         for cluster, secret in zip(bundle.clusters.values(), cluster_secrets(bundle), strict=True):
             if cluster.discovered:
                 found = stored.get(key_of(secret))
                 ours = bundle.metadata_of(cluster)
-                after[key_of(secret)] = _overlaid(found.manifest, found, ours) if found else secret
+                after[key_of(secret)] = (
+                    _overlaid(found.manifest, found.kept, ours) if found else secret
+                )
         if any(gap.only_new_clusters for gap in bundle.gaps):  # they may still be discovered
             known = {f"Secret/{cluster.secret_name}" for cluster in bundle.clusters.values()}
             after |= {
@@ -95,10 +108,24 @@ class Transition:
         )
 
 
-def _overlaid(manifest: Manifest, stored: Stored | None, ours: Mapping[str, Value]) -> Manifest:
-    if stored is None or not stored.kept:
+def _written(item: HubObject, stored: Stored | None) -> Manifest:
+    if stored is None:
+        return item.manifest
+    ours = item.manifest["metadata"]
+    untouched = _overlaid(item.manifest, stored.kept, ours)
+    if stored.kept_on_write == stored.kept or (
+        stored.digest == item.digest and _same(stored.manifest, untouched)
+    ):
+        return untouched
+    return _overlaid(item.manifest, stored.kept_on_write, ours)
+
+
+def _overlaid(
+    manifest: Manifest, kept: Mapping[str, Mapping[str, str]], ours: Mapping[str, Value]
+) -> Manifest:
+    if not kept:
         return manifest
-    metadata = {kind: {**stored.kept[kind], **ours.get(kind, {})} for kind in _METADATA}
+    metadata = {kind: {**kept[kind], **ours.get(kind, {})} for kind in _METADATA}
     return manifest | {"metadata": manifest["metadata"] | metadata}
 
 
