@@ -28,6 +28,15 @@ def name_by_label(at: Location) -> Problem:
     return warning("name-by-label", at, cause, fix)
 
 
+def several_reads(at: Location) -> Problem:
+    cause = (
+        "here each alternative is a generator of its own, so a cluster that is relabelled from one "
+        "to another can lose its Application for a moment, and with it its workloads"
+    )
+    fix = "move it out of the inner matrix or merge, or give the clusters one label and select that"
+    return warning("several-reads", at, cause, fix)
+
+
 def decision_by_name(at: Location) -> Problem:
     cause = "in a matrix's second child, the controller fails on a resource that is given by name"
     return warning("decision-by-name", at, cause, "find the resource with labelSelector")

@@ -10,6 +10,7 @@ from typing import Literal, NoReturn, TypeAlias
 from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
 from appset_bridge._core.names import CLUSTER_NAME_LABEL, SECRET_TYPE_LABEL, name_in_labels
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._selectors.branches import Branch
 from appset_bridge._selectors.selector import Labels, Test
 
 ObjectKind: TypeAlias = Literal["configMap", "secret"]
@@ -58,6 +59,7 @@ class Place:
     depth: int = 0
     second: bool = False  # a matrix's second child: rendered, but not its post-selector
     rendered_whole: bool = False  # inside a second child, where a post-selector is rendered too
+    level_is_taken: bool = False  # a matrix above needs the last nesting level for its own filter
 
     @property
     def rendered(self) -> bool:
@@ -68,7 +70,7 @@ class Place:
         return self.depth < 2
 
     def child(self, *, second: bool = False) -> Place:
-        return Place(self.go_template, self.depth + 1, second, self.rendered)
+        return Place(self.go_template, self.depth + 1, second, self.rendered, self.level_is_taken)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,11 @@ class Variant:
     kind: str
     body: Manifest | Unknown
     tests: tuple[Test, ...] = ()  # on the parameters of its rows; still to be applied
+    alternatives: tuple[Branch, ...] = ((),)  # one of these must hold as well
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.tests and self.alternatives == ((),)
 
 
 def refuse(code: str, at: Location, cause: str, fix: str) -> NoReturn:

@@ -17,6 +17,7 @@ from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
 from appset_bridge._appsets.elements import list_body
 from appset_bridge._appsets.lowering import (
     NAME_KEYS,
+    can_filter,
     children_of,
     cluster_variants,
     finished,
@@ -27,7 +28,7 @@ from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._core.problems import BadInput, Location, Problems
 from appset_bridge._selectors.dialect import Dialect
 from appset_bridge._selectors.parse import is_stock, parse_selector
-from appset_bridge._selectors.selector import ALWAYS, Selector
+from appset_bridge._selectors.selector import ALWAYS, Selector, TemplatedList
 from appset_bridge._selectors.surprises import surprises
 
 MAX_GENERATORS = 256
@@ -66,35 +67,49 @@ class GeneratorCompiler:
 
     def _filtered(self, kind: str, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
         """One kind of generator, behind the entry's post-selector."""
-        variants = [Variant(kind, entry[kind])]
+        selector = None
         with self._problems.caught():
-            if isinstance(entry[kind], dict):
-                variants = self._variants(kind, entry[kind], at.child(kind), place)
-        if "selector" not in entry:
+            if "selector" in entry:
+                dialect = Dialect(True, place.rendered_whole, place.rendered or kind == "matrix")
+                selector = parse_selector(entry["selector"], at.child("selector"), dialect)
+        variants = [Variant(kind, entry[kind])]
+        if isinstance(entry[kind], dict):
+            taken = selector and any(isinstance(test, TemplatedList) for test in selector.tests)
+            inner = replace(place, level_is_taken=True) if taken and kind == "matrix" else place
+            variants = self._variants(kind, entry[kind], at.child(kind), inner)
+        if selector is None:
             return [finished(variant, place) for variant in variants]
-        data, at = entry["selector"], at.child("selector")
-        lists = place.rendered or kind == "matrix"
-        selector = parse_selector(data, at, Dialect(True, place.rendered_whole, lists))
         if selector.unknown is not None:
             return [{variants[0].kind: selector.unknown}]
-        self._problems.extend(
-            cautions.post_selector_surprises(selector, kind, place, self._context)
-        )
-        by_name = not selector.keys.isdisjoint(NAME_KEYS)
-        if by_name and not _is_named_by_cluster(kind, entry[kind]):
-            if not is_stock(data) or any(variant.tests for variant in variants):
+        context = self._context
+        self._problems.extend(cautions.post_selector_surprises(selector, kind, place, context))
+        as_it_is = is_stock(entry["selector"]) and all(each.is_plain for each in variants)
+        if not selector.keys.isdisjoint(NAME_KEYS):
+            if _is_named_by_cluster(kind, entry[kind]):
+                as_it_is = False
+            elif as_it_is:
+                self._problems.add(cautions.name_by_label(selector.at))
+            else:
                 cause = "the name of these rows may not be their cluster's, and this rule needs it"
-                refuse("selector-key", at, cause, "move the rule to a cluster generator's selector")
-            self._problems.add(cautions.name_by_label(at))
-            by_name = False
-        if is_stock(data) and not by_name and not any(variant.tests for variant in variants):
-            return [{each.kind: each.body, "selector": _verbatim(data, at)} for each in variants]
+                fix = "move the rule to a cluster generator's selector"
+                refuse("selector-key", selector.at, cause, fix)
+        if as_it_is:
+            stock = _verbatim(entry["selector"], selector.at)
+            return [{each.kind: each.body, "selector": stock} for each in variants]
+        return [finished(each, place) for each in self._behind(selector, variants, place)]
+
+    def _behind(self, selector: Selector, variants: list[Variant], place: Place) -> list[Variant]:
         split = row_branches(selector, self._context)
-        _check_expansion(len(variants) * len(split), at)
-        return [
-            finished(replace(variant, tests=variant.tests + branch), place)
-            for variant, branch in itertools.product(variants, split)
-        ]
+        _check_expansion(sum(len(each.alternatives) for each in variants) * len(split), selector.at)
+        if len(split) > 1 and any(key.startswith("metadata.") for key in selector.keys - NAME_KEYS):
+            joined = [
+                replace(each, alternatives=tuple(a + b for a in each.alternatives for b in split))
+                for each in variants
+            ]
+            if all(can_filter(each, place) for each in joined):
+                return joined
+            self._problems.add(cautions.several_reads(selector.at))
+        return [replace(each, tests=each.tests + branch) for each in variants for branch in split]
 
     def _variants(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
         match kind:
@@ -105,7 +120,7 @@ class GeneratorCompiler:
                 if "select" in body:
                     selector = self._on_labels(body["select"], at.child("select"), place)
                     self._problems.extend(surprises(selector, self._context.labels, selector.at))
-                return self._info.variants(body, selector, at, place)
+                return self._noted(self._info.variants(body, selector, at, place), selector)
             case "matrix" | "merge":
                 return self._combined(kind, body, at, place)
             case "clusterDecisionResource" if place.rendered and "name" in body:
@@ -113,6 +128,11 @@ class GeneratorCompiler:
             case "list":
                 return [Variant(kind, list_body(body, at, place, self._problems))]
         return [Variant(kind, body)]
+
+    def _noted(self, variants: list[Variant], selector: Selector) -> list[Variant]:
+        if len(variants) > 1:
+            self._problems.add(cautions.several_reads(selector.at))
+        return variants
 
     def _on_labels(self, data: Value, at: Location, place: Place) -> Selector:
         return parse_selector(data, at, Dialect(False, place.rendered, place.rendered))
@@ -129,7 +149,7 @@ class GeneratorCompiler:
             self._problems.extend(surprises(selector, self._context.labels, at))
         if not stock or CLUSTER_NAME_LABEL in selector.keys:
             try:
-                return cluster_variants(selector, body, place, self._context)
+                return self._noted(cluster_variants(selector, body, place, self._context), selector)
             except BadInput:
                 if not stock:
                     raise

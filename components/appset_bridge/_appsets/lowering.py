@@ -1,14 +1,20 @@
 """Turn selectors into what stock Argo CD accepts.
 
-A selector becomes branches that no row matches twice, and each branch a generator of its own.
-Rules on labels go to the cluster generator, and rules on parameters to its post-selector.
+A selector becomes branches that no row matches twice. In a single branch, rules on labels go to the
+cluster generator and rules on parameters to its post-selector.
+
+Several branches could each be a generator. But the controller reads the clusters anew for each
+generator, and deletes the Application of one that is relabelled from a later branch to an earlier
+one in between. So wherever a nesting level is left, the clusters are read once and then filtered.
 """
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
-from appset_bridge._appsets.go_text import escaped, row_filter
+from appset_bridge._appsets.go_filter import escaped, go_filter, has_one_path
+from appset_bridge._appsets.legacy_filter import legacy_filter
+from appset_bridge._appsets.stock import stock_generator, stock_selector
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.names import CLUSTER_NAME_LABEL, SECRET_TYPE_LABEL, name_in_labels
 from appset_bridge._selectors.branches import Branch, branches
@@ -29,7 +35,6 @@ NAME_KEYS = frozenset({CLUSTER_NAME_LABEL, LABEL_PARAMETERS + CLUSTER_NAME_LABEL
 
 _NO_CLUSTER = (Rule(SECRET_TYPE_LABEL, None, negated=True),)
 _NO_ROW = (Rule("name"), Rule("name", None, negated=True))
-_UNNESTED = "move it out of the inner matrix or merge"
 
 
 def cluster_variants(
@@ -49,8 +54,11 @@ def cluster_variants(
         isinstance(test, Rule) and test.templated for each in variants for test in each.tests
     ):
         cause = "a templated cluster name needs one more level of nesting, and none is left"
-        refuse("nesting", selector.at, cause, _UNNESTED)
-    return variants
+        refuse("nesting", selector.at, cause, "move it out of the inner matrix or merge")
+    common = tuple(test for test in next(iter(split), ()) if all(test in each for each in split))
+    rest = tuple(tuple(_on_row(test) for test in each if test not in common) for each in split)
+    whole = replace(_cluster_variant(common, body), alternatives=rest)
+    return [whole] if len(split) > 1 and can_filter(whole, place) else variants
 
 
 def row_branches(selector: Selector, context: SetContext) -> list[Branch]:
@@ -58,24 +66,29 @@ def row_branches(selector: Selector, context: SetContext) -> list[Branch]:
     return _branches(_by_name(selector, NAME_KEYS, "name", context)) or [_NO_ROW]
 
 
+def can_filter(variant: Variant, place: Place) -> bool:
+    """Whether a filter can choose between its alternatives."""
+    keys = [test.key for each in variant.alternatives for test in each]
+    readable = all(has_one_path(key) if place.go_template else "{{" not in key for key in keys)
+    return readable and not place.level_is_taken and _has_room(variant, place)
+
+
 def finished(variant: Variant, place: Place) -> Manifest:
     """The generator, with its tests applied."""
-    rules = [test for test in variant.tests if isinstance(test, Rule)]
-    lists = [test for test in variant.tests if isinstance(test, TemplatedList)]
     body = variant.body
     if not isinstance(body, dict):
         return {variant.kind: body}
-    if not lists and (place.rendered_whole or not any(rule.templated for rule in rules)):
-        return _entry(variant.kind, body, rules)
+    rules = [test for test in variant.tests if isinstance(test, Rule)]
+    lists = tuple(test for test in variant.tests if isinstance(test, TemplatedList))
+    alternatives = [lists + each for each in variant.alternatives if lists + each]
+    if not alternatives and (place.rendered_whole or not any(rule.templated for rule in rules)):
+        return stock_generator(variant.kind, body, rules)
     # Only a nested generator has its post-selector filled in, and only a matrix can filter.
-    if lists:
-        _check_filter(lists[0], variant, place)
     outer = {"template": body["template"]} if "template" in body and not place.depth else {}
     body = {key: value for key, value in body.items() if key != "template"}
     if place.second and place.go_template:
         rules = [_kept_rule(rule) for rule in rules]
-    rows = row_filter(lists, two_passes=place.second) if lists else "[{}]"
-    children = [_entry(variant.kind, body, rules), {"list": {"elements": [], "elementsYaml": rows}}]
+    children = [stock_generator(variant.kind, body, rules), _filter(alternatives, variant, place)]
     return {"matrix": {"generators": children, **outer}}
 
 
@@ -110,33 +123,16 @@ def _by_name(selector: Selector, keys: Iterable[str], to: str, context: SetConte
 
 
 def _cluster_variant(branch: Branch, body: Manifest) -> Variant:
-    on_labels: list[Rule] = []
-    on_rows: list[Test] = []
-    for test in branch:
-        if test.key == CLUSTER_NAME_LABEL:
-            on_rows.append(replace(test, key="name"))
-        elif isinstance(test, Rule):
-            on_labels.append(test)
-        else:
-            on_rows.append(replace(test, key=LABEL_PARAMETERS + test.key))
+    rules = [test for test in branch if isinstance(test, Rule) and test.key != CLUSTER_NAME_LABEL]
     # An empty selector would add in-cluster, which has no Secret.
-    selector = _stock(on_labels) if on_labels else {"matchLabels": {SECRET_TYPE_LABEL: "cluster"}}
-    return Variant("clusters", {**body, "selector": selector}, tuple(on_rows))
+    selector = stock_selector(rules) if rules else {"matchLabels": {SECRET_TYPE_LABEL: "cluster"}}
+    others = tuple(_on_row(test) for test in branch if test not in rules)
+    return Variant("clusters", {**body, "selector": selector}, others)
 
 
-def _stock(rules: Iterable[Rule]) -> Manifest:
-    return {"matchExpressions": [_expression(rule) for rule in rules]}
-
-
-def _expression(rule: Rule) -> Manifest:
-    if rule.values is None:
-        return {"key": rule.key, "operator": "DoesNotExist" if rule.negated else "Exists"}
-    operator = "NotIn" if rule.negated else "In"
-    return {"key": rule.key, "operator": operator, "values": sorted(rule.values)}
-
-
-def _entry(kind: str, body: Manifest, rules: list[Rule]) -> Manifest:
-    return {kind: body, "selector": _stock(rules)} if rules else {kind: body}
+def _on_row(test: Test) -> Test:
+    key = "name" if test.key == CLUSTER_NAME_LABEL else LABEL_PARAMETERS + test.key
+    return replace(test, key=key)
 
 
 def _kept_rule(rule: Rule) -> Rule:
@@ -145,14 +141,24 @@ def _kept_rule(rule: Rule) -> Rule:
     return replace(rule, values=frozenset(map(escaped, rule.values)))
 
 
-def _check_filter(test: TemplatedList, variant: Variant, place: Place) -> None:
-    if not place.go_template:
-        cause = "a templated valuesString needs Go templates, and this set uses legacy tags"
-        fix = "set goTemplate: true, or give the first child one row a value and use matchLabels"
-        refuse("selector-template", test.at, cause, fix)
+def _has_room(variant: Variant, place: Place) -> bool:
     children = children_of(variant.body)
     levels = bool(children) + any("matrix" in child or "merge" in child for child in children)
-    if place.depth + levels >= 2:
-        cause = "a templated valuesString needs one more level of nesting, and none is left"
-        fix = "put it on a plain second child of the outermost matrix, or use ${{ }}"
-        refuse("nesting", test.at, cause, fix)
+    return place.depth + levels < 2
+
+
+def _filter(alternatives: list[Branch], variant: Variant, place: Place) -> Manifest:
+    if not alternatives:
+        return {"list": {"elements": [], "elementsYaml": "[{}]"}}
+    for test in (t for each in alternatives for t in each if isinstance(t, TemplatedList)):
+        if not place.go_template:
+            cause = "a templated valuesString needs Go templates, and this set uses legacy tags"
+            fix = "set goTemplate: true, or give the first child a row for each value"
+            refuse("selector-template", test.at, cause, fix)
+        if not _has_room(variant, place):
+            cause = "a templated valuesString needs one more level of nesting, and none is left"
+            fix = "put it on a plain second child of the outermost matrix, or use ${{ }}"
+            refuse("nesting", test.at, cause, fix)
+    if place.go_template:
+        return go_filter(alternatives, two_passes=place.second)
+    return legacy_filter(alternatives)

@@ -1,6 +1,7 @@
 """Compiled sets on the real controller, compared with what their selectors mean."""
 
 import random
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_PLURAL
 from appset_bridge._core.marks import Sensitive
 from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._engine.generate import generate
+from appset_bridge._engine.world import World
 from appset_bridge._hub.client import KubeError
 from support.hub import cluster_secret
 from support.selectors import (
@@ -70,7 +73,19 @@ def settled(hub, expected, failing=()):
     assert hub.errors().keys() == set(failing), hub.errors()
     found = hub.applications()
     assert sorted(found) == sorted(expected)
+    assert sorted(predicted(hub)) == sorted(expected)
     return found
+
+
+def predicted(hub):
+    """The guard relies on the engine to follow whatever the compiler writes."""
+    objects = hub.list("ConfigMap")
+    if is_served(hub):
+        objects += hub.client.list(INFO_API_VERSION, INFO_PLURAL, "argocd")
+    world = World(hub.list("Secret"), objects=objects)
+    results = [generate(each, world) for each in hub.list("ApplicationSet")]
+    assert [each.not_predicted for each in results if each.not_predicted] == []
+    return [app["metadata"]["name"] for each in results for app in each.applications]
 
 
 def notes(application):
@@ -107,7 +122,7 @@ def random_case(rng, shape):
 def test_random_selectors_yield_the_clusters_that_they_match(fleet):
     shapes = ["plain", "post-selector", "matrix, first", "matrix, second", "merge"]
     shapes += ["merge in matrix", "matrix in merge"]
-    rng, expected, expanded = random.Random(4), {}, 0
+    rng, expected, repeated, filtered = random.Random(4), {}, 0, Counter()
     for number in range(112):
         go, name = number % 2 == 0, f"s{number}"
         generator, values = random_case(rng, shapes[number % 7])
@@ -120,12 +135,13 @@ def test_random_selectors_yield_the_clusters_that_they_match(fleet):
             notes={"v": f"{{{{{dot}values.v}}}}"},
         )
         result = compiled(manifest)
-        expanded += len(result.manifest["spec"]["generators"]) > 1
+        repeated += len(result.manifest["spec"]["generators"]) > 1
+        filtered[go] += any(sign in str(result.manifest) for sign in ("$row", "(any)"))
         deploy(fleet, result)
         expected |= {f"{name}.{cluster}": value for cluster, value in values.items()}
     found = settled(fleet, expected.keys())
     assert {name: notes(found[name])["v"] for name in found} == expected
-    assert expanded > 25 and len(expected) > 200
+    assert min(repeated, filtered[True], filtered[False]) > 10 and len(expected) > 200
 
 
 TEAMS = rows(
@@ -162,6 +178,18 @@ PER_TEAM = {
         matrix(TEAMS, clusters(EVERY), selector=comma_list("name", "{{ .home }}, b")),
         "xb xe yb yf",
     ),
+    "alternatives-under-post-selector": (
+        matrix(
+            TEAMS,
+            clusters({"anyOf": ["env=dev", "tier=core"]}),
+            selector=comma_list("name", "{{.home}},c"),
+        ),
+        "xc xe yc",
+    ),
+    "templated-key": (
+        matrix(rows({"team": "x", "k": "tier"}), clusters({"anyOf": ["!{{ .k }}", "env=dev"]})),
+        "xc xd xf",
+    ),
     "templated-name": (matrix(TEAMS, clusters({"matchLabels": {NAME: "{{ .home }}"}})), "xe yf"),
     "negated-template": (
         matrix(TEAMS, clusters({"matchLabels": {"tier": "!{{ .meta.tier }}", "env": "prod"}})),
@@ -179,6 +207,9 @@ def test_selectors_templated_from_a_first_child(fleet):
 
     legacy = matrix(rows({"home": "e"}), clusters({"matchLabels": {NAME: "{{home}}"}}))
     deploy(fleet, compiled(application_set(legacy, name="legacy", app="{{name}}", go=False)))
+    either = matrix(rows({"t": "edge"}), clusters({"anyOf": ["tier={{t}}", "!tier,!env"]}))
+    deploy(fleet, compiled(application_set(either, name="either", app="{{name}}", go=False)))
+    expected |= {"either.a", "either.c", "either.f"}
     own = matrix(TEAMS, clusters(BY_ENVS, values={"own": "{{ .name }}"}))
     strict = {"goTemplateOptions": ["missingkey=error"]}
     deploy(fleet, compiled(application_set(own, name="own", app="{{.values.own}}", **strict)))
@@ -233,13 +264,14 @@ def test_cluster_info_arrives_under_the_controllers_own_rights(fleet):
             name="secret",
             notes={"row": "{{ toJson . }}"},
         ),
+        application_set({"clusterInfo": plain | not_both}, name="either", app="{{ .values.own }}"),
         application_set({"clusterInfo": {"select": "env=none"}}, name="empty"),
     ]
     for manifest in sets:
         deploy(fleet, compiled(manifest, *known, objects=objects))
 
     names = {"own.a", "own.b", "legacy.b", "legacy.e", "nested.b", "nested.e", "secret.d"}
-    found = settled(fleet, names)
+    found = settled(fleet, names | {"either.b", "either.e"})
     assert len(CERTIFICATE) > 400_000
     assert found["own.a"]["spec"]["info"] == [{"name": '["x","y"]', "value": CERTIFICATE}]
     assert found["own.b"]["spec"]["info"] == [{"name": "3", "value": "{{ .name }} é\n"}]
@@ -257,3 +289,25 @@ def test_cluster_info_arrives_under_the_controllers_own_rights(fleet):
     objects["infra/plain"]["b"] = "ca: renewed"
     deploy(fleet, compiled(sets[1], *known, objects=objects))
     fleet.wait_for(lambda: notes(fleet.get("Application", "legacy.b"))["ca"] == "renewed")
+
+
+def test_a_cluster_that_moves_between_alternatives_keeps_its_applications(hub):
+    names = [f"c{number}" for number in range(30)]
+    hub.apply(*(cluster_secret(name, labels={"canary": "yes"}) for name in names))
+    either = clusters({"anyOf": ["env=prod", "canary"]})
+    post = {"anyOf": ["metadata.labels.env=prod", "metadata.labels.canary"]}
+    deploy(hub, compiled(application_set(either, name="go")))
+    deploy(hub, compiled(application_set(either, name="legacy", app="{{name}}", go=False)))
+    deploy(hub, compiled(application_set(clusters(EVERY) | {"selector": post}, name="post")))
+    sets = ("go", "legacy", "post")
+    settled(hub, {f"{each}.{name}" for each in sets for name in names})
+    before = hub.uids("Application")
+
+    for labels in ({"env": "prod", "canary": None}, {"env": None, "canary": "yes"}) * 2:
+        for name in names:
+            hub.patch("Secret", f"cluster-{name}", {"metadata": {"labels": labels}})
+
+    hub.apply(cluster_secret("last", labels={"env": "prod"}))
+    hub.wait_for(lambda: all(hub.get("Application", f"{each}.last") for each in sets))
+    assert hub.cascaded == []
+    assert before.items() <= hub.uids("Application").items()

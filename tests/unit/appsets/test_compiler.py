@@ -217,7 +217,11 @@ REFUSED = {
         "selector",
         "move the rule",
     ),
-    "product too large": (matrix(wide("a", 17), wide("b", 16)), "matrix.generators", "is 256"),
+    "product too large": (
+        matrix(matrix(wide("a", 17), wide("b", 16)), ONE),
+        "matrix.generators[0].matrix.generators",
+        "is 256",
+    ),
     "wrong type": ({"git": GIT | {"files": "x"}}, "git.files", "must be a list"),
     "misspelt clusterInfo key": (
         {"clusterInfo": {"selector": "a"}},
@@ -255,7 +259,7 @@ def test_a_templated_list_needs_go_templates():
 
 def test_a_set_past_the_size_of_an_object_is_refused():
     with pytest.raises(BadInput, match="1,500,000 bytes"):
-        generators_of(matrix(rows({"a": "x" * 100_000}), wide("k", 20)))
+        generators_of(matrix(rows({"a": "x" * 100_000}), matrix(ONE, wide("k", 20))))
 
 
 def test_problems_of_every_kind_come_at_once():
@@ -330,6 +334,13 @@ WARNINGS = {
         {},
         {},
         ["name-by-label"],
+    ),
+    "alternatives": (matrix(ONE, clusters({"anyOf": ["env", "gpu"]})), {}, {}, []),
+    "alternatives with no level left": (
+        matrix(ONE, merge(clusters({"anyOf": ["env", "gpu"]}), ONE)),
+        {},
+        {},
+        ["several-reads"],
     ),
     "decision by name": (matrix(ONE, STOCK["decisions"]), {}, {}, ["decision-by-name"]),
 }
