@@ -1,6 +1,7 @@
 """``generate`` as a cold process, beside a warm argocd-server that answers for the same sets."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -126,12 +127,14 @@ def _served(url: str, appset: Manifest) -> bytes:
 def _ours(files: Path, output: str) -> tuple[float, str]:
     """The median of several cold processes."""
     command = [str(Path(sys.executable).with_name("appset-bridge")), "generate", "-o", output]
+    # An installed package has its bytecode. Here a first run writes it, and is not counted.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(files / ".cache")}
     runs = []
-    for _ in range(_RUNS):
+    for _ in range(1 + _RUNS):
         with tempfile.TemporaryFile("w+") as stdout:
             started = time.perf_counter()
             with subprocess.Popen(
-                [*command, files], stdout=stdout, stderr=subprocess.PIPE
+                [*command, files], stdout=stdout, stderr=subprocess.PIPE, env=env
             ) as child:
                 complaints = child.communicate(timeout=600)[1]
             seconds = time.perf_counter() - started
@@ -139,7 +142,7 @@ def _ours(files: Path, output: str) -> tuple[float, str]:
                 raise RuntimeError(complaints.decode())
             stdout.seek(0)
             runs.append((seconds, stdout.read()))
-    return sorted(runs)[_RUNS // 2]
+    return sorted(runs[1:])[_RUNS // 2]
 
 
 def _compared(url: str, secrets: list[Manifest], *, go: bool) -> Iterator[Result]:

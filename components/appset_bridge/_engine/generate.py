@@ -55,6 +55,8 @@ def generate(appset: Manifest, world: World, at: Location | None = None) -> Gene
         return _generate(appset, world, at)
     except (MemoryError, RecursionError):
         return _halted(OverLimit("templates or values are nested over the limit of depth"), at)
+    except OverflowError:
+        return _halted(OverLimit("a number is over the limit of a 64-bit float"), at)
     except Exception as error:  # a fault of ours must not pass for "no Applications"
         cause = f"appset-bridge failed on it with {type(error).__name__}"
         return _halted(Unpredictable(cause, "report this as a bug, with the ApplicationSet"), at)

@@ -22,7 +22,8 @@ from appset_bridge._engine.run import Unpredictable, check_text_size
 
 _INDEX = r"(\[[^\]]*\]|\[)?"
 _DIRECTIVE = re.compile(
-    rf"%([-+# 0]*){_INDEX}(\*|[0-9]*)(?:(\.)(?=.){_INDEX}(\*|[0-9]*))?{_INDEX}(.?)", re.DOTALL
+    rf"%([-+# 0]*){_INDEX}(\*|[0-9]*)(?:(\.)(?=.){_INDEX}(\*|[0-9]*))?(?:(?<!\]){_INDEX})?(.?)",
+    re.DOTALL,
 )
 _BASES = {"d": "d", "v": "d", "b": "b", "o": "o", "O": "o", "x": "x", "X": "X"}
 _WIDEST = 1_000_000
@@ -119,10 +120,10 @@ class _Printer:
         return notes + self._argument(self._values[self._next - 1], spec)
 
     def _argument(self, value: Any, spec: _Spec) -> str:
-        if spec.verb == "T":
-            return _string(type_name(value), spec._replace(verb="s")) or ""
         if value is None:
-            return spec.padded("<nil>") if spec.verb == "v" else f"%!{spec.verb}(<nil>)"
+            return spec.padded("<nil>") if spec.verb in "vT" else f"%!{spec.verb}(<nil>)"
+        if spec.verb == "T":
+            return spec.padded(type_name(value)[: spec.precision])
         if spec.verb == "p" and isinstance(value, (dict, list, Object)):
             raise Unpredictable("printf's %p prints an address in the controller's memory")
         if spec.verb == "w":
@@ -219,7 +220,7 @@ def _character(number: int, spec: _Spec) -> str:
 
 def _float(number: float, spec: _Spec) -> str | None:
     verb = spec.verb
-    if verb in "bxX" or (verb in "gG" and "#" in spec.flags):
+    if verb in "bxX" or (verb in "vgG" and "#" in spec.flags):
         raise Unpredictable(f"printf's %{spec.flags}{verb} of a float is not modelled")
     if verb not in "veEfFgG":
         return None

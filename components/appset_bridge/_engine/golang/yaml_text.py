@@ -15,7 +15,7 @@ from appset_bridge._core.yaml_scalars import resolve
 from appset_bridge._engine.golang.json_text import from_json, to_json
 from appset_bridge._engine.golang.strconv import shortest_float
 from appset_bridge._engine.golang.values import valid_text
-from appset_bridge._engine.run import OverLimit, Rejected
+from appset_bridge._engine.run import OverLimit, Rejected, Unpredictable
 
 _PREAMBLE = r"(?:[ \t]*(?:#.*)?\r?\n|%.*\n)*+(?:---(?=\s))?"
 _DOCUMENT_MARKER = r"(?m)^(?:---|\.\.\.)(?=\s|\Z)"
@@ -51,6 +51,8 @@ def to_yaml(value: Any) -> str:
     text = to_json(value)
     if re.search("[\x7f-\x84\x86-\x9f\ufffe\uffff]", text):
         raise Rejected("the text holds a control character")
+    if re.search(r'\x85|\\u202[89]|"\ufeff', text):
+        raise Unpredictable("YAML of text with a Unicode line break or a BOM is not modelled")
     events = [
         yaml.StreamStartEvent(),
         yaml.DocumentStartEvent(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from appset_bridge._engine.golang.values import NilList, NilMap, from_json_data
+from appset_bridge._engine.golang.values import from_json_data
 from appset_bridge._engine.golang.yaml_text import from_yaml, to_yaml
 from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Run
 from appset_bridge._engine.tags import normalize
@@ -51,16 +51,14 @@ def _read(run: Run, text: str, kind: type, what: str) -> Any:
     data = from_yaml(text)
     if data is not None and not isinstance(data, kind):
         raise Rejected(f"the YAML is not {what}")
-    return from_json_data(data)
+    return from_json_data(data) or kind()
 
 
 @table.add("fromYaml")
 def _from_yaml(run: Run, text: str) -> Any:
-    data = _read(run, text, dict, "a map")
-    return NilMap() if data is None else data
+    return _read(run, text, dict, "a map")
 
 
 @table.add("fromYamlArray")
 def _from_yaml_array(run: Run, text: str) -> Any:
-    data = _read(run, text, list, "a list")
-    return NilList() if data is None else data
+    return _read(run, text, list, "a list")

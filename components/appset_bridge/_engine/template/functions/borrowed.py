@@ -6,12 +6,13 @@ most templates use are written out in the other modules.
 
 from __future__ import annotations
 
+import binascii
 import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from appset_bridge._engine.golang.values import NilStrings, Strings
+from appset_bridge._engine.golang.values import NilStrings, Strings, from_bytes, to_bytes
 from appset_bridge._engine.run import Rejected, Run, Unpredictable, check_text_size
 from appset_bridge._engine.template.functions.table import Function, Table
 
@@ -19,13 +20,12 @@ table = Table()
 
 _SIGNATURES = {
     ("str",): [
-        *("title", "untitle", "nospace", "initials", "swapcase", "snakecase", "camelcase"),
-        *("kebabcase", "adler32sum", "b64dec", "b32enc", "b32dec", "regexQuoteMeta", "urlParse"),
+        *("title", "untitle", "initials", "swapcase", "snakecase", "camelcase"),
+        *("kebabcase", "adler32sum", "b32enc", "b32dec", "regexQuoteMeta"),
     ],
     ("int", "str"): ["abbrev", "wrap"],
     ("int", "int", "str"): ["abbrevboth"],
-    ("str", "str"): ["decryptAES", "regexMatch", "mustRegexMatch", "regexFind", "mustRegexFind"],
-    ("Map",): ["urlJoin"],
+    ("str", "str"): ["decryptAES"],
 }
 _STEPS_PER_KEY_DERIVATION = 100_000
 
@@ -59,29 +59,57 @@ def _borrow(name: str, kinds: tuple[str, ...], body: Callable[..., Any] = _call)
     table[name] = Function(lambda run, *given: body(run, name, *given), kinds, None, takes_run=True)
 
 
+def _match(run: Run, name: str, pattern: str, *arguments: Any) -> Any:
+    """Two spellings that Go takes as plain characters, and gotpl refuses: [\\w-.] and {,2}."""
+    pattern = re.sub(r"(\\[dswDSW])-|(\\.)|\{(?=,[0-9]*\})", _plainly, pattern)
+    return _call(run, name, pattern, *arguments)
+
+
+def _plainly(found: re.Match[str]) -> str:
+    return found[2] or (found[1] + r"\-" if found[1] else r"\x7b")
+
+
 def _find_all(run: Run, name: str, pattern: str, text: str, count: int) -> Strings:
-    found = _call(run, name, pattern, text, count)
+    found = _match(run, name, pattern, text, count)
     return Strings(found) if found else NilStrings()
 
 
 def _split(run: Run, name: str, pattern: str, text: str, count: int) -> Strings:
-    parts = _call(run, name, pattern, text, count)
-    return Strings(parts) if count else NilStrings()
+    parts = _match(run, name, pattern, text, count)
+    return Strings([""] if pattern and not text else parts) if count else NilStrings()
 
 
 def _replace_all(run: Run, name: str, pattern: str, text: str, replacement: str) -> Any:
     check_text_size(len(text) * len(replacement) // 4)
-    return _call(run, name, pattern, text, replacement)
+    return _match(run, name, pattern, text, replacement)
 
 
 for _kinds, _names in _SIGNATURES.items():
     for _name in _names:
         _borrow(_name, _kinds)
 for _prefix in ("regex", "mustRegex"):
+    _borrow(f"{_prefix}Match", ("str", "str"), _match)
+    _borrow(f"{_prefix}Find", ("str", "str"), _match)
     _borrow(f"{_prefix}FindAll", ("str", "str", "int"), _find_all)
     _borrow(f"{_prefix}Split", ("str", "str", "int"), _split)
     _borrow(f"{_prefix}ReplaceAll", ("str", "str", "str"), _replace_all)
     _borrow(f"{_prefix}ReplaceAllLiteral", ("str", "str", "str"), _replace_all)
+
+
+@table.add("nospace")
+def _no_space(text: str) -> str:
+    """Sprig looks at bytes. If it drops any, each of the others becomes a character."""
+    data = to_bytes(text)
+    kept = data.translate(None, b" \t\n\v\f\r\x85\xa0")
+    return text if kept == data else kept.decode("latin-1")
+
+
+@table.add("b64dec")
+def _from_base64(run: Run, text: str) -> Any:
+    joined = text.replace("\n", "").replace("\r", "")
+    if len(joined) % 4 == 0 and re.fullmatch(r"[A-Za-z0-9+/]*={0,2}", joined):
+        return from_bytes(binascii.a2b_base64(joined))
+    return _call(run, "b64dec", text)  # Go's error message, which Sprig gives as the result
 
 
 @table.add("wrapWith")

@@ -11,6 +11,7 @@ from appset_bridge._engine.template.functions import (
     numbers,
     semver,
     strings,
+    urls,
     values,
 )
 
@@ -24,6 +25,7 @@ FUNCTIONS = {
     **encodings.table,
     **semver.table,
     **dates.table,
+    **urls.table,
     **borrowed.table,
     **argocd.table,
 }

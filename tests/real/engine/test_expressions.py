@@ -1,0 +1,82 @@
+"""Go templates, rendered by argocd-server and by us.
+
+It runs the controller's own rendering code, and answers ten times faster than a stored set.
+"""
+
+import re
+from random import Random
+
+import pytest
+
+from appset_bridge._engine.generate import generate
+from appset_bridge._engine.template.functions.library import FUNCTIONS, UNPREDICTABLE
+from appset_bridge._engine.world import World
+from support.engine_expressions import EXPRESSIONS
+from support.engine_sets import CLUSTERS, expression_set, shown
+from support.hub import Hub
+
+WORLD = World(CLUSTERS)
+CASES = [
+    pytest.param(text, options, id=f"{topic}: {text[:60]}")
+    for topic, (texts, options) in EXPRESSIONS.items()
+    for text in texts
+]
+OF_ANY_TYPE = (
+    *(".text", ".empty", ".n", ".half", ".negative", ".million", ".yes", ".null", ".absent"),
+    *(".list", ".mixed", ".none", ".map", ".values", "nil", "0", "2", "-1", "1.5", '"2.5"'),
+    *('"0x10"', "(add 2)", "(until 3)", '(splitList "," "b,a")', "(rest list)", '(index "a" 0)'),
+)
+OF_TYPE = {
+    "str": ('""', '"a"', '"l"', '"a/b.c"', '" x-Y_z 1 "', '"1.2"', ".text", ".lines"),
+    "int": ("-2", "0", "1", "2", "7"),
+    "bool": ("true", "false"),
+    "float": ("0.2", "1"),
+    "Map": (".hollow", ".absent", '(dict "a" (dict "x" 0) "b" "")', "(deepCopy .map)"),
+    "Moment": ('(toDate "2006" "2020")',),
+}
+
+
+@pytest.fixture(scope="module")
+def oracle(sandbox):
+    hub = Hub(sandbox).wiped()
+    hub.apply(*CLUSTERS)
+
+    def render(*texts, options=()):
+        """None if Argo CD refuses them."""
+        try:
+            return [shown(each) for each in hub.generate(expression_set(*texts, options=options))]
+        except ValueError as error:
+            assert re.search("failed to (parse|execute go) template", str(error))
+            return None
+
+    hub.wait_for(lambda: render("a") == [["a"]])
+    return render
+
+
+def ours(text, options=()):
+    result = generate(expression_set(text, options=options), WORLD)
+    return result.not_predicted or (None if result.stopped else [shown(result.applications[0])])
+
+
+@pytest.mark.parametrize(("text", "options"), CASES)
+def test_written_templates(oracle, text, options):
+    assert ours(text, options) == oracle(text, options=options)
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"buildCustomCert", "derivePassword"}))
+def test_each_function_on_random_arguments(oracle, name):
+    function, random = FUNCTIONS[name], Random(name)
+    for _ in range(5):
+        kinds = (*function.fixed, *[function.rest] * random.randint(0, 3 if function.rest else 0))
+        arguments = " ".join(random.choice(OF_TYPE.get(kind, OF_ANY_TYPE)) for kind in kinds)
+        text = f"{{{{ $r := {name} {arguments} }}}}{{{{ $r }}}} {{{{ typeOf $r }}}}"
+        result = ours(text)
+        if isinstance(result, str):
+            assert "clock" in result or "order of keys" in result
+        else:
+            assert result == oracle(text), text
+
+
+def test_the_unpredictable_functions_exist(oracle):
+    text = f"{{{{ if false }}}}{{{{ list {' '.join(UNPREDICTABLE)} }}}}{{{{ end }}}}parsed"
+    assert ours(text) == oracle(text) == [["parsed"]]

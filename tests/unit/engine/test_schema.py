@@ -1,0 +1,36 @@
+"""Our table of fields, against Argo CD's own CRD where that is at hand."""
+
+import pytest
+import yaml
+
+from appset_bridge._engine.schema import SET_SPEC
+from appset_bridge._engine.shapes import ListOf, MapOf, Struct
+from support.paths import CRD_SETS
+
+TYPES = {str: "string", bool: "boolean", int: "integer"}
+
+
+def differences(shape, schema, path):
+    if isinstance(shape, Struct):
+        required = {name for name, field in shape.fields.items() if field.required}
+        if shape.fields.keys() != schema["properties"].keys():
+            yield path, "fields", shape.fields.keys() ^ schema["properties"].keys()
+        if required != set(schema.get("required", ())):
+            yield path, "required", required ^ set(schema.get("required", ()))
+        for name in shape.fields.keys() & schema["properties"].keys():
+            inner = schema["properties"][name]
+            yield from differences(shape.fields[name].shape, inner, f"{path}.{name}")
+    elif isinstance(shape, ListOf | MapOf):
+        inner = schema["items" if isinstance(shape, ListOf) else "additionalProperties"]
+        yield from differences(shape.item, inner, path + "[]")
+    elif shape in TYPES and TYPES[shape] != schema["type"]:
+        yield path, "type", schema["type"]
+
+
+if FOLDERS := [folder for folder in CRD_SETS.values() if folder]:
+
+    @pytest.mark.parametrize("folder", FOLDERS)
+    def test_fields_types_and_required(folder):
+        crd = yaml.load((folder / "applicationset-crd.yaml").read_text(), yaml.CSafeLoader)
+        schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+        assert list(differences(SET_SPEC, schema, "spec")) == []
