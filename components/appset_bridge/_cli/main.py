@@ -92,6 +92,15 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("files", nargs="+", metavar="FILE", help="a file, a directory, or - for stdin")
     checkouts(sub)
 
+    sub = command("init", "write a new repository, with a sample to start from", stack=False)
+    sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")
+    sub.add_argument("--name", help="the Pulumi project's name; by default, the directory's")
+
+    command("schema", "print the JSON Schema of a fleet file", stack=False)
+
+    sub = command("completion", "print a script that completes this command", stack=False)
+    sub.add_argument("shell", choices=("bash", "zsh", "fish"), help="the shell")
+
     sub = command("sandbox", "run a local Argo CD on loopback", stack=False)
     sub.add_argument("--directory", metavar="DIR", help="keep the kubeconfig and the logs here")
     sub.add_argument("--sync", action="store_true", help="also sync charts, to a second cluster")

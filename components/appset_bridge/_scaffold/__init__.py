@@ -1,0 +1,1 @@
+"""Writes repositories: a new one, or one that describes a live hub."""

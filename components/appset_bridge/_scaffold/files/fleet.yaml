@@ -1,0 +1,26 @@
+# yaml-language-server: $schema=fleet.schema.json
+# The stacks share this file. They differ in `vars`, under stacks/.
+
+sources:
+  # The sample is made up. Name your own state: a file, a Terraform directory or a URL (s3://…).
+  infra: {terraform: "sample/${{ vars.env }}.tfstate"}
+
+clusters:
+  - forEach: ${{ sources.infra.outputs.clusters }}
+    name: ${{ each.key }}
+    server: ${{ each.value.endpoint }}
+    config:
+      bearerToken: ${{ sources.infra.outputs.cluster_tokens[each.key] }}
+    labels:
+      env: ${{ vars.env }}
+      region: ${{ each.value.region }}
+
+addons:
+  podinfo:
+    chart: {repo: oci://ghcr.io/stefanprodan/charts, name: podinfo, version: 6.9.2}
+    select: env in (dev,prod)
+    valuesFiles: [values/podinfo.yaml]
+    values:
+      replicaCount: ${{ vars.replicas }}
+      ui:
+        message: Hello from ${{ cluster.name }}.${{ sources.infra.outputs.domain }}

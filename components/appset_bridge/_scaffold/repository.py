@@ -1,0 +1,58 @@
+"""The files of a new repository."""
+
+from __future__ import annotations
+
+import re
+from importlib import resources
+from pathlib import Path
+
+from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._scaffold.requirement import installed_source, requirements_text
+from appset_bridge._scaffold.schema import SCHEMA_FILE, schema_text
+
+PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
+STACK_DIRECTORY = "stacks"
+
+_STACKS = {"dev": 1, "prod": 2}  # with their replicas
+_TAKEN = ("pulumi", "kubernetes")  # their configuration keys would mix with the project's
+
+
+def project_name(directory: Path, given: str | None) -> str:
+    if given is None:
+        name = re.sub(r"[^A-Za-z0-9_.-]+", "-", directory.resolve().name)[:100].strip("-.")
+        return "fleet" if not name or name.lower() in _TAKEN else name
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,100}", given) or given.lower() in _TAKEN:
+        fix = 'use up to 100 letters, digits, "-", "_" and ".", and neither pulumi nor kubernetes'
+        raise BadInput(Problem("name", Location("--name"), "this cannot name a project", fix))
+    return given
+
+
+def project_files(name: str) -> dict[str, str]:
+    """A Pulumi project that lacks only its fleet file and its stacks."""
+    project = {"name": name, "runtime": "python", "stackConfigDir": STACK_DIRECTORY}
+    return {
+        "Pulumi.yaml": write_yaml(project),
+        "__main__.py": "from appset_bridge import Fleet\n\nFleet.from_stack()\n",
+        "requirements.txt": requirements_text(installed_source()),
+        SCHEMA_FILE: schema_text(),
+        ".gitignore": _template("gitignore"),
+    }
+
+
+def sample_files(name: str) -> dict[str, str]:
+    files = {
+        "README.md": f"# {name}\n\n{_template('README.md')}",
+        "fleet.yaml": _template("fleet.yaml"),
+        "values/podinfo.yaml": _template("podinfo.yaml"),
+        ".github/workflows/appset-bridge.yml": _template("github-workflow.yml"),
+    }
+    for stack, replicas in _STACKS.items():
+        config = {"config": {f"{name}:vars": {"env": stack, "replicas": replicas}}}
+        files[f"{STACK_DIRECTORY}/Pulumi.{stack}.yaml"] = write_yaml(config)
+        files[f"sample/{stack}.tfstate"] = _template(f"{stack}.tfstate")
+    return files
+
+
+def _template(name: str) -> str:
+    return (resources.files(__package__) / "files" / name).read_text(encoding="utf-8")
