@@ -55,10 +55,13 @@ def cluster_variants(
     ):
         cause = "a templated cluster name needs one more level of nesting, and none is left"
         refuse("nesting", selector.at, cause, "move it out of the inner matrix or merge")
-    common = tuple(test for test in next(iter(split), ()) if all(test in each for each in split))
-    rest = tuple(tuple(_on_row(test) for test in each if test not in common) for each in split)
+    if len(split) < 2:
+        return variants
+    shared = set(split[0]).intersection(*split[1:])
+    common = tuple(test for test in split[0] if test in shared)
+    rest = tuple(tuple(_on_row(test) for test in each if test not in shared) for each in split)
     whole = replace(_cluster_variant(common, body), alternatives=rest)
-    return [whole] if len(split) > 1 and can_filter(whole, place) else variants
+    return [whole] if can_filter(whole, place) else variants
 
 
 def row_branches(selector: Selector, context: SetContext) -> list[Branch]:
@@ -126,7 +129,8 @@ def _cluster_variant(branch: Branch, body: Manifest) -> Variant:
     rules = [test for test in branch if isinstance(test, Rule) and test.key != CLUSTER_NAME_LABEL]
     # An empty selector would add in-cluster, which has no Secret.
     selector = stock_selector(rules) if rules else {"matchLabels": {SECRET_TYPE_LABEL: "cluster"}}
-    others = tuple(_on_row(test) for test in branch if test not in rules)
+    placed = set(rules)
+    others = tuple(_on_row(test) for test in branch if test not in placed)
     return Variant("clusters", {**body, "selector": selector}, others)
 
 
