@@ -407,7 +407,7 @@ def cases(url):
             showing("{{.b}}", name=OWN + '{{ $_ := set . "b" 1 }}')
         ),
         "patch": patched(
-            "metadata:\n  labels: {a: null, c: '{{.a}}'}\nspec:\n  source: {helm: {valueFiles: [b]}}"
+            "metadata:\n  labels: {a: ~, c: '{{.a}}'}\nspec:\n  source: {helm: {valueFiles: [b]}}"
         ),
         "patch, legacy": patched("metadata: {annotations: {a: '{{a}}'}}", go=False),
         "patch, empty": patched("{{ if false }}a{{ end }}"),

@@ -13,9 +13,9 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems, 
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._engine.generate import generators_in
 from appset_bridge._engine.world import Git, World, name_of, part, secret_entry, texts
+from appset_bridge._selectors.parse import is_stock
 
 _USUAL_NAMESPACE = "argocd"
-_OUR_KEYS = {"anyOf", "allOf", "not", "notMatchLabels", "unMatchLabels", "ignoreLabels"}
 
 
 class Inputs:
@@ -145,17 +145,6 @@ def _is_base64(text: str) -> bool:
 
 
 def _has_our_forms(generator: Manifest) -> bool:
-    """Decided here, since the compiler takes longer to import than most runs take."""
+    """A stock set is left exactly as it is, and the compiler is slow to import."""
     selectors = (generator.get("selector"), part(generator, "clusters").get("selector"))
-    return "clusterInfo" in generator or any(map(_is_our_selector, selectors))
-
-
-def _is_our_selector(selector: Any) -> bool:
-    if not isinstance(selector, dict):
-        return isinstance(selector, str)
-    rules = selector.get("matchExpressions")
-    return (
-        not _OUR_KEYS.isdisjoint(selector)
-        or any(str(value).startswith("!") for value in part(selector, "matchLabels").values())
-        or (isinstance(rules, list) and any("valuesString" in part(rule) for rule in rules))
-    )
+    return "clusterInfo" in generator or not all(map(is_stock, selectors))

@@ -45,4 +45,11 @@ def compile_tags(source: str) -> Callable[[Row], str]:
                 output[place] = value
         return "".join(output)
 
-    return render
+    def render_one(row: Row) -> str:
+        value = row.get(only)
+        return before + value + after if type(value) is str else source
+
+    if len(texts) != 3 or not holes:
+        return render
+    (before, _, after), only = texts, holes[0][1]
+    return render_one

@@ -24,6 +24,7 @@ def application_fault(application: Manifest, world: World) -> Rejected | None:
     """The cause is worded to follow the Application's name."""
     spec = application["spec"]
     project = spec["project"]
+    cause: str | None
     if not project or (world.projects is not None and project not in world.projects):
         cause = (
             f'is in the project "{project}", which does not exist' if project else "has no project"

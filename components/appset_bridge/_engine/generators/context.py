@@ -36,8 +36,12 @@ class Context(NamedTuple):
             (key, self.renderer.text(source, (*path, "values", key)))
             for key, source in settings["values"].items()
         ]
+        is_constant = not any(callable(text) for _, text in texts)
         for row in rows:
-            self.set_values(row, {k: text(row) if callable(text) else text for k, text in texts})
+            if is_constant:
+                self.set_values(row, settings["values"])
+            else:
+                self.set_values(row, {k: t(row) if callable(t) else t for k, t in texts})
 
     def set_values(self, row: Row, values: dict[str, str]) -> None:
         if self.go:

@@ -10,6 +10,9 @@ from appset_bridge._engine.run import Panic
 
 def merge_into(target: dict[str, Any], source: dict[str, Any], *, overwrite: bool) -> None:
     """Change ``target`` and its inner maps in place. It comes to share maps with ``source``."""
+    if overwrite and type(source) is StringMap:
+        target.update(source)
+        return
     mismatched = type(target) is StringMap and type(source) is not StringMap
     for key, value in list(source.items()):
         held = target.get(key)

@@ -26,6 +26,7 @@ from appset_bridge._engine.template.nodes import (
     Number,
     Operand,
     Pipeline,
+    Variable,
 )
 
 Slots: TypeAlias = list[Any]  # the value of each variable; $ is the first
@@ -70,6 +71,16 @@ def _checked(value: Any, kind: str, function: str) -> Any:
         fix = STRING_MAP_FIX if kind == "Map" and type(value) is StringMap else fix
         raise Rejected(f"{function} needs a {wanted}, and got a {type_name(value)}", fix)
     return value
+
+
+def _label_lookup(receiver: Expression, key: str, general: Expression) -> Expression:
+    """``index .metadata.labels "key"`` is most of the calls that real sets make."""
+
+    def look_up(dot: Any, slots: Slots) -> Any:
+        entries = receiver(dot, slots)
+        return entries.get(key, "") if type(entries) is StringMap else general(dot, slots)
+
+    return look_up
 
 
 class Expressions:
@@ -192,7 +203,9 @@ class Expressions:
             f'{"null" if receiver is NULL else f"a {type_name(receiver)}"} has no field "{name}"'
         )
 
-    def _method(self, node: Fields, nodes: Sequence[Operand], piped: Expression | None) -> Any:
+    def _method(
+        self, node: Fields, nodes: Sequence[Operand], piped: Expression | None
+    ) -> Expression:
         receiver = (
             self._fields(node._replace(names=node.names[:-1]), True) if node.names[1:] else None
         )
@@ -220,7 +233,9 @@ class Expressions:
             raise Rejected(f"{name} takes {len(method.fixed)} arguments")
         return method.body(*map(partial(_checked, function=name), arguments, method.fixed))
 
-    def _function(self, name: str, nodes: Sequence[Operand], piped: Expression | None) -> Any:
+    def _function(
+        self, name: str, nodes: Sequence[Operand], piped: Expression | None
+    ) -> Expression:
         if name in UNPREDICTABLE:
             return failing(Unpredictable, f"the function {name} uses {UNPREDICTABLE[name]}")
         if name in ("and", "or"):
@@ -233,7 +248,13 @@ class Expressions:
         body = partial(function.body, self._run) if function.takes_run else function.body
         arguments = [self._argument(*pair, name) for pair in zip(nodes, kinds, strict=False)]
         last = self._typed(piped, kinds[-1], name) if piped else None
-        return self._call(name, body, arguments, last)
+        call = self._call(name, body, arguments, last)
+        match nodes:
+            case [Fields(Dot() | Variable()), Constant(str() as key)] if (
+                name == "index" and not piped
+            ):
+                return _label_lookup(arguments[0], key, call)
+        return call
 
     def _call(
         self, name: str, body: Callable[..., Any], given: list[Expression], last: Expression | None
@@ -293,7 +314,7 @@ class Expressions:
             result = value(dot, slots)
             if type(result) is not expected:
                 return _checked(result, kind, function)
-            if expected is str and len(result) > BYTES_PER_STEP:
+            if type(result) is str and len(result) > BYTES_PER_STEP:
                 run.spend(len(result) // BYTES_PER_STEP // 4)
             return result
 

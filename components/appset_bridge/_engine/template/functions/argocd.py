@@ -25,7 +25,8 @@ def _normalize(name: str) -> str:
 def _slugify(*arguments: Any) -> str:
     """``slugify [limit [at_word]] name``"""
     *options, name = arguments or ("",)
-    limit, at_word = [*options[:2], *(50, True)[len(options) :]]
+    limit = options[0] if options else 50
+    at_word = options[1] if options[1:] else True
     if type(name) is not str or type(limit) is not int or type(at_word) is not bool:
         raise Rejected("it takes an optional length, then true or false, then text")
     slug = normalize(name)
