@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from appset_bridge._cli.common import open_project
-from appset_bridge._cli.output import print_json, print_table
+from appset_bridge._cli.output import print_json, print_problems, print_table
 from appset_bridge._core.marks import (
     SENSITIVE_TEXT,
     Sensitive,
@@ -22,7 +22,9 @@ _IMPLIED_TYPES |= {list: "tuple", dict: "object"}
 
 
 def run(args: argparse.Namespace) -> int:
-    source = open_project(args).load_source(args.source)
+    project = open_project(args)
+    source = project.load_source(args.source)
+    print_problems(project.notes)
     if source.is_glob:
         states = {key: _entries(state, source.types[key]) for key, state in source.value.items()}
     else:

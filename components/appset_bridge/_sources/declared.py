@@ -1,4 +1,4 @@
-"""Which backend a configuration declares. Its settings come from `terraform init`, not from here."""
+"""Which backend a configuration declares. Its settings come from `terraform init`."""
 
 import json
 import re
@@ -28,8 +28,9 @@ def _in_hcl(text: str) -> Iterator[str]:
             continue
         if token[0] == "{":
             # Quotes within an interpolation can hide a brace, so the depth is not relied on.
-            if blocks[-1:] == [["terraform"]] and header[:1] in (["backend"], ["cloud"]):
-                yield from header[-1:] if "=" not in header else ()
+            match blocks[-1:], header:
+                case [["terraform"]], ["backend", kind] | ["cloud" as kind]:
+                    yield kind
             blocks.append(header)
         elif token[0] == "}":
             del blocks[-1:]

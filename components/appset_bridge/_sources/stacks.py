@@ -19,7 +19,7 @@ _SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
 _SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
 
 
-class _OutOfReach(Exception):
+class StackOutOfReach(Exception):
     pass
 
 
@@ -33,7 +33,7 @@ def read_stack(
             given = access.read_stack(name)
         else:
             given = access.once(("stack", name), lambda: _exported(name, request.directory))
-    except _OutOfReach as error:
+    except StackOutOfReach as error:
         fix = f"log in to its backend, and check that `pulumi stack output -s {name}` works"
         problems.add(out_of_reach(f"stack {name} cannot be read: {error}", fix, at, access))
         return Unknown(origin, pending=False)
@@ -52,11 +52,11 @@ def read_stack(
 def _exported(name: str, directory: Path) -> dict[str, Value]:
     """From the stack's state, because `stack output` prints a secret like any other text."""
     if not (program := shutil.which("pulumi")):
-        raise _OutOfReach("the pulumi command is not installed")
+        raise StackOutOfReach("the pulumi command is not installed")
     command = [program, "stack", "export", "--non-interactive", f"--stack={name}"]
     outputs = _outputs(command, directory)
     if outputs is None:
-        raise _OutOfReach("`pulumi stack export` fails for it")
+        raise StackOutOfReach("`pulumi stack export` fails for it")
     if _SECRET_SIGNATURE in json.dumps(outputs):
         return _outputs([*command, "--show-secrets"], directory) or outputs
     return outputs
@@ -75,7 +75,7 @@ def _outputs(command: list[str], directory: Path) -> dict[str, Any] | None:
         )
         resources = (json.loads(done.stdout).get("deployment") or {}).get("resources") or ()
     except subprocess.TimeoutExpired:
-        raise _OutOfReach(f"pulumi did not answer in {_SECONDS} seconds") from None
+        raise StackOutOfReach(f"pulumi did not answer in {_SECONDS} seconds") from None
     except (OSError, subprocess.SubprocessError, ValueError):
         return None
     roots = (each for each in resources if each["type"] == "pulumi:pulumi:Stack")

@@ -13,6 +13,7 @@ from appset_bridge._core.marks import (
     declassified,
     first_unknown,
     marks_in,
+    revealed,
 )
 from appset_bridge._core.problems import Location, Problems, dotted, listed, warning
 from appset_bridge._sources import targets
@@ -56,7 +57,7 @@ class StateSource:
         lacking = first_unknown(needed)
         if lacking is not None and self._name not in self._access.plans:
             return self._unknown(lacking)
-        text, settings = declassified([spec.terraform, spec.backend])
+        text, settings = declassified(spec.terraform), revealed(spec.backend)
         text = text if isinstance(text, str) else ""  # unknown, and a plan stands in for it
         address = Address(text, self._request.directory, spec.workspace, settings)
 

@@ -53,7 +53,7 @@ class Site:
     ca_setting: str = "SSL_CERT_FILE"
 
     def request(self, url: str, method: str = "GET") -> bytes:
-        """The body of a successful answer. After a redirect to another origin, no header is sent."""
+        """The body of a successful answer. No header follows a redirect to another origin."""
         headers = dict(self.headers)
         for _ in range(_MOST_REDIRECTS):
             try:

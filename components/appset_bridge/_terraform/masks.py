@@ -44,10 +44,9 @@ def marked(value: Value, origin: str, sensitive: Mask, unknown: Mask = False) ->
     # A plan leaves an unknown attribute out of its object.
     items |= {step: None for step in pending if step not in items and covers_any(pending[step])}
     secret = dict(children(sensitive))
-    fits = isinstance(sensitive, dict) or isinstance(value, list)
-    if sensitive is True or (not fits and covers_any(sensitive)):
-        secret = dict.fromkeys(items, True)
-    elif isinstance(value, list) and any(covers_any(secret[s]) for s in secret.keys() - items):
+    # A mask may name an attribute that is absent, but not an element.
+    strays = [s for s in secret.keys() - items if isinstance(value, list) or isinstance(s, int)]
+    if sensitive is True or any(covers_any(secret[step]) for step in strays):
         secret = dict.fromkeys(items, True)
     for step in items.keys() & (secret.keys() | pending.keys()):
         items[step] = marked(items[step], below(origin, step), secret.get(step), pending.get(step))

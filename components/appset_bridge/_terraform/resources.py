@@ -22,6 +22,7 @@ _ESCAPES = {
     "${": "$${",
     "%{": "%%{",
 }
+_LARGEST_COUNT = 1_000_000
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
 
 
@@ -46,7 +47,7 @@ def instance_address(resource: str, key: Step | None) -> str:
     """As `terraform state list` prints it."""
     if isinstance(key, str):
         return f'{resource}["{_ESCAPED.sub(lambda found: _ESCAPES[found[0]], key)}"]'
-    return resource if key is None else f"{resource}[{key}]"
+    return resource if key is None else f"{resource}[{key:d}]"
 
 
 @contextmanager
@@ -54,7 +55,7 @@ def checked_shape() -> Iterator[None]:
     """Turn a trip over JSON of the wrong shape into an error about the state."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise damaged("a part of it does not have the shape that Terraform writes") from None
     except RecursionError:
         raise too_deep() from None
@@ -73,7 +74,7 @@ class Resources(Mapping[str, Value]):
             return self._attributes(address)
         members = self._groups[address]
         values = {key: self._attributes(member) for key, member in members.items()}
-        if not all(isinstance(key, int) for key in values):
+        if not all(isinstance(key, int) and 0 <= key < _LARGEST_COUNT for key in values):
             return {str(key): value for key, value in values.items()}
         # After a targeted apply a count can have gaps, and an instance must keep its index.
         return [values.get(index) for index in range(max(map(int, values)) + 1)]

@@ -1,5 +1,6 @@
 """What `show -json` prints for a state and for a plan."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from appset_bridge._terraform.masks import Mask, children, covers_any, leaves
 from appset_bridge._terraform.resources import Instance, resource_address
 
 _ENDS_IT = (["delete"], ["forget"])
+_DATA_SOURCE = re.compile(r"(?:^|(?<!module)\.)data\.[\w-]+\.[\w-]+$")
 
 
 def read_shown_state(document: dict[str, Any]) -> Contents:
@@ -47,7 +49,8 @@ def read_plan(document: dict[str, Any]) -> Contents:
             instances.pop(instance.address, None)
         else:
             instances[instance.address] = instance
-    if not outputs and not instances:
+    # A plan to destroy does not list the data sources, which go too.
+    if not outputs and all(_DATA_SOURCE.search(each.resource) for each in instances.values()):
         fix = "give a plan that keeps the state; to retire it, drop the source and what uses it"
         raise Unreadable("state-destroyed", "is a plan that leaves nothing in the state", fix)
     return Contents(outputs, instances.values, _secrets(instances.values()))

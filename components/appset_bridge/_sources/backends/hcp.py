@@ -95,7 +95,7 @@ def _workspace(place: Place) -> str:
 def _token(host: str) -> str:
     for name, value in os.environ.items():
         spelt = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".").lower()
-        if name.startswith("TF_TOKEN_") and spelt == host and value:
+        if name.startswith("TF_TOKEN_") and spelt == host.partition(":")[0] and value:
             return value.strip()
     for path in filter(None, (os.environ.get("TF_CLI_CONFIG_FILE"), *_CLI_FILES)):
         with suppress(OSError, RuntimeError, LookupError, TypeError, ValueError):
