@@ -54,6 +54,22 @@ def run(*command, cwd=None, env=None, timeout=400):
     return Run(process.returncode, stdout, stderr)
 
 
+def write_files(directory, files):
+    """Write files, and remove those whose content is None."""
+    for name, content in files.items():
+        path = directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            path.unlink()
+        elif isinstance(content, bytes):
+            path.write_bytes(content)
+        elif isinstance(content, str):
+            path.write_text(content)
+        else:
+            is_json = path.suffix in (".json", ".tfstate")
+            path.write_text(json.dumps(content) if is_json else write_yaml(content))
+
+
 class Project:
     """``source`` is a folder to copy, or ``{path: text, bytes or data to write as YAML}``.
 
@@ -76,19 +92,7 @@ class Project:
         self.write({k: v for k, v in DEFAULT_FILES.items() if not (self.directory / k).exists()})
 
     def write(self, files):
-        """Write files, and remove those whose content is None."""
-        for name, content in files.items():
-            path = self.directory / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if content is None:
-                path.unlink()
-            elif isinstance(content, bytes):
-                path.write_bytes(content)
-            elif isinstance(content, str):
-                path.write_text(content)
-            else:
-                is_json = path.suffix in (".json", ".tfstate")
-                path.write_text(json.dumps(content) if is_json else write_yaml(content))
+        write_files(self.directory, files)
 
     def run(self, *command, env=None):
         return run(*command, cwd=self.directory, env=self.env | (env or {}))
