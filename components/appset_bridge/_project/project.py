@@ -68,6 +68,7 @@ class Project:
     read_stack: Callable[[str], dict[str, Value]] | None = None
     plans: Mapping[str, Path] = field(default_factory=dict)  # --tf-plan
     repositories: Mapping[str, Path] = field(default_factory=dict)  # --repo
+    target: str | None = None  # --base: the branch that the change would land on
     states: dict[Any, Any] = field(default_factory=dict)  # shared with other revisions
     notes: list[Problem] = field(default_factory=list)  # warnings about what is out of reach
 
@@ -146,7 +147,11 @@ class Project:
 
             head = self.files.commit if isinstance(self.files, Revision) else None
             return local_checkouts(
-                self.repositories, self.directory, working_tree=not head, head=head
+                self.repositories,
+                self.directory,
+                working_tree=not head,
+                head=head,
+                target=self.target,
             )
 
         return lambda url, revision: checkouts()(url, revision)

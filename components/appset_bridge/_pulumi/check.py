@@ -12,7 +12,7 @@ from appset_bridge._fleet import sizes
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Entry
 from appset_bridge._fleet.objects import HubObject, Role
-from appset_bridge._fleet.record import Record, record_name
+from appset_bridge._fleet.record import Record
 from appset_bridge._hub.adoption import adopt
 from appset_bridge._hub.connection import Connection
 from appset_bridge._hub.reader import ArgoCdMissing, reading
@@ -21,8 +21,9 @@ from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.guard import guard
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.program import warn
-
-_NOTHING = Deployed({}, {}, lambda _: (), None)
+from appset_bridge._pulumi.unknowns import last_written, previewed_bundle
+from appset_bridge._report.build import make_plan
+from appset_bridge._report.text import as_summary
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,16 @@ class Checked:
 
 def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
     """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
-    bundle = project.bundle(root, alone=alone)
+    build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
+    bundle = build(project, root, alone=alone)
     deployed, name = _read_hub(project, bundle, hub_may_be_new)
     manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
     record = HubObject(Role.RECORD, manifest, bundle.at)
     comparison = compare(deployed, bundle, project.git)
     verdict = guard(comparison)
+    plan = make_plan(comparison, verdict, "the hub", project)
+    if plan.has_changes or plan.incomplete or not alone:
+        pulumi.log.info(as_summary(plan))
     warn(verdict.warnings)
     if stops := [*verdict.stops, *sizes.object_problems(record)]:
         raise BadInput(*stops)
@@ -68,4 +73,4 @@ def _read_hub(project: Project, bundle: Bundle, hub_may_be_new: bool) -> tuple[D
     pulumi.log.warn(
         "The hub is not known yet, so removals are not predicted. `pulumi up` checks them."
     )
-    return _NOTHING, record_name(bundle.owner)
+    return last_written(project.claim)

@@ -1,0 +1,84 @@
+"""``appset-bridge plan``: which Applications change, and why."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from dataclasses import replace
+
+from appset_bridge._cli.common import open_project
+from appset_bridge._cli.main import CHANGES, GUARD_STOPS
+from appset_bridge._cli.output import print_problems
+from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.inputs import Entry
+from appset_bridge._plan.comparison import compare
+from appset_bridge._plan.deployed import deployed_from
+from appset_bridge._plan.guard import guard
+from appset_bridge._project.project import Project
+from appset_bridge._project.stack_config import ProjectFiles
+from appset_bridge._report.build import make_plan
+from appset_bridge._report.data import as_json
+from appset_bridge._report.markdown import as_markdown
+from appset_bridge._report.model import Plan
+from appset_bridge._report.text import as_text
+
+
+def run(args: argparse.Namespace) -> int:
+    if not (args.base or args.live or args.tf_plan):
+        fix = "add --base REF for a Git revision, --live for the hub, or --tf-plan SOURCE=FILE"
+        raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
+    plan = _plan(open_project(args), args)
+    if args.output == "text":
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        sys.stdout.write(as_text(plan, colour=colour and os.environ.get("TERM") != "dumb"))
+    else:
+        sys.stdout.writelines(as_json(plan) if args.output == "json" else [as_markdown(plan)])
+        print_problems(plan.stops)  # stdout goes to a file, and the job's log should say why
+    if plan.stops:
+        return GUARD_STOPS
+    return CHANGES if args.detailed_exitcode and plan.has_changes else 0
+
+
+def _plan(project: Project, args: argparse.Namespace) -> Plan:
+    project.target = args.base
+    base = None
+    if args.live:
+        against, bundle = "the hub", project.bundle()
+        deployed = project.deployed(bundle)
+    else:
+        against = args.base or "the current state"
+        base, earlier = _base(project, args.base)
+        bundle = project.bundle(earlier=earlier)
+        deployed = deployed_from(earlier, base.git)
+    comparison = compare(deployed, bundle, project.git, thorough=args.live)
+    plan = make_plan(comparison, guard(comparison), against, project, base)
+    if args.manifests:
+        from appset_bridge._project.helm import with_manifests
+
+        plan = with_manifests(plan, comparison, project, base)
+    return plan
+
+
+def _base(project: Project, reference: str | None) -> tuple[Project, Bundle]:
+    if reference is None:
+        base = replace(project, plans={}, notes=[])
+        return base, base.bundle()
+    try:
+        base = project.at_revision(reference)
+        is_new = base.text(base.config.fleet) is None or (_has_stack(project) > _has_stack(base))
+        return base, base.bundle(Entry({}, Location(base.config.fleet)) if is_new else None)
+    except BadInput as error:
+        if all(problem.code == "base" for problem in error.problems):
+            raise
+        project.bundle()  # a fault that is still there is one to repair here
+        cause = "the fleet does not build at this revision; the other errors are from there"
+        fix = "compare with the hub instead, with --live"
+        problem = Problem("base", Location(f"--base {reference}"), cause, fix)
+        raise BadInput(problem, *error.problems) from None
+
+
+def _has_stack(project: Project) -> bool:
+    files = ProjectFiles(project.root or project.directory, project.files)
+    return files.stack_file(project.config.stack) is not None

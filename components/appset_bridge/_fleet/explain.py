@@ -1,0 +1,211 @@
+"""Where a value of a built fleet came from: its line, and what the expressions there read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from typing import TypeAlias
+
+from appset_bridge._core.marks import Value
+from appset_bridge._core.problems import Location, Step, dotted
+from appset_bridge._expr.template import Template, compile_tree, has_expression
+from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.inputs import Entry, Scope
+from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.values import Piece
+
+Path: TypeAlias = tuple[Step, ...]
+Follow: TypeAlias = Callable[[Path], Sequence["Origin"]]
+
+ABSENT = object()
+_MOST_LEAVES = 50  # of a map that an expression reads whole
+_ONLY_A_PATH = re.compile(r"\$\{\{\s*(\w+)(?:\.\w+|\[[^\]]*\])*\s*(?:\|\s*nonsensitive\s*)?\}\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Without a place, it is where a trail ends: an output, a var or a secret."""
+
+    name: Path  # as an expression names it
+    value: Value
+    at: Location | None = None
+    written: Value = ABSENT  # before evaluation
+    reads: Sequence[Origin] = ()
+
+    def ends(self) -> Iterator[Origin]:
+        """The outputs, vars and secrets that it was computed from."""
+        if self.at is None:
+            yield self
+        for read in self.reads:
+            yield from read.ends()
+
+
+def lookup(value: Value, path: Path) -> Value:
+    """``ABSENT`` if there is nothing. A mark on the way stands for all that is below it."""
+    for step in path:
+        if isinstance(value, Mapping):
+            value = value.get(str(step), ABSENT)
+        elif isinstance(value, list):
+            fits = isinstance(step, int) and -len(value) <= step < len(value)
+            value = value[int(step)] if fits else ABSENT
+        elif isinstance(value, str | int | float | None):
+            return ABSENT
+    return value
+
+
+def leaves(value: Value, path: Path = ()) -> Iterator[tuple[Path, Value]]:
+    """An empty map or list is a leaf, and so is a mark."""
+    if isinstance(value, dict | list) and value:
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, step))
+    else:
+        yield path, value
+
+
+def source_part(name: Path) -> tuple[str, str] | None:
+    """For a path into a source, the thing read and the source: output vpc_id, and network."""
+    if name[0] != "sources" or len(name) < 2:
+        return None
+    nouns = {"outputs": "output", "resources": "resource", "data": "key"}
+    for index in (2, 3):  # a glob has the matched text first
+        if len(name) > index + 1 and name[index] in nouns:
+            thing = f"{nouns[str(name[index])]} {dotted(name[index + 1 :])}"
+            return thing, "/".join(map(str, name[1:index]))
+    return dotted(name[2:]) or "the content", str(name[1])
+
+
+@cache
+def _compiled(text: str) -> Template:
+    return compile_tree(text, Location(""))
+
+
+def _references(written: Value, scope: Scope, rest: Path = ()) -> Iterator[Path]:
+    """``rest`` goes on below an expression that is only a path."""
+    if isinstance(written, dict):
+        written = [*written, *written.values()]
+    if isinstance(written, list):
+        for item in written:
+            yield from _references(item, scope)
+    elif isinstance(written, str) and has_expression(written):
+        paths = [path for path in _compiled(written).references(scope) if path]
+        whole = _ONLY_A_PATH.fullmatch(written) if rest else None
+        outer = max((p for p in paths if whole and p[0] == whole[1]), key=len, default=None)
+        yield from (path + rest if path is outer else path for path in paths)
+
+
+def trace(
+    name: Path, value: Value, entry: Entry, path: Path, scope: Scope, follow: Follow | None = None
+) -> Origin:
+    """The origin of what an entry gives at a path. ``follow`` traces the names that it reads."""
+    written, done = entry.data, 0
+    while done < len(path) and isinstance(written, dict | list):
+        below = lookup(written, path[done : done + 1])
+        if below is ABSENT:  # unless a computed key gives it
+            pairs = written.items() if isinstance(written, dict) else ()
+            written = {k: v for k, v in pairs if has_expression(k)} or ABSENT
+            break
+        written, done = below, done + 1
+    follow = follow or partial(_end, scope)
+    paths = dict.fromkeys(_references(written, scope, path[done:]))
+    reads = [origin for read in paths for origin in follow(read)]
+    return Origin(name, value, entry.at.child(*path[:done]), written, reads)
+
+
+def _end(scope: Scope, path: Path) -> list[Origin]:
+    return [Origin(path, lookup(scope, path))]
+
+
+def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
+    """``path`` is below ${{ cluster }}, or else below the cluster's entry."""
+    entry = cluster.entry
+    own = {**scope, "cluster": cluster.scope, "each": cluster.each}
+
+    def follow(read: Path) -> list[Origin]:
+        if read[0] != "each" or cluster.each is None:
+            return _end(own, read)
+        if read[1:2] == ("key",):
+            return []
+        place = ("forEach", cluster.each["key"], *read[2:])
+        return [trace(read, lookup(own, read), entry, place, scope)]
+
+    place = ("name",) if path == ("nameNormalized",) else path
+    if path[:1] in (("server",), ("config",)) and "kubeconfig" in entry.data:
+        place = ("kubeconfig",)
+    return trace(("cluster", *path), lookup(cluster.scope, path), entry, place, own, follow)
+
+
+class Explained:
+    """One add-on on one cluster."""
+
+    def __init__(self, addon: Addon, cluster: Cluster) -> None:
+        self.addon = addon
+        self.cluster = cluster
+        self.scope = {**addon.scope, "cluster": cluster.scope}
+        self._pieces: list[Piece] | None = None
+
+    @property
+    def pieces(self) -> list[Piece]:
+        if self._pieces is None:
+            self._pieces = self.addon.pieces(self.cluster)
+        return self._pieces
+
+    def giver(self, path: Path, before: int | None = None) -> int | None:
+        """The index of the last piece that decides the value at a path."""
+        for index in reversed(range(len(self.pieces) if before is None else before)):
+            data = self.pieces[index].data
+            for step in path:
+                if not isinstance(data, dict):  # a list or a scalar replaces all below it
+                    break
+                data = data.get(step, ABSENT)
+            if data is not ABSENT:
+                return index
+        return None
+
+    def value(self, path: Path, before: int | None = None) -> Origin | None:
+        index = self.giver(path, before)
+        return None if index is None else self.in_piece(index, path)
+
+    def in_piece(self, index: int, path: Path, *, whole_file: bool = False) -> Origin:
+        """With ``whole_file``, a template counts with all its lines, for its conditions' sake."""
+        piece = self.pieces[index]
+        name, value = ("values", *path), lookup(piece.data, path)
+        follow = partial(self._follow, index)
+        if piece.written is not None:
+            return trace(name, value, Entry(piece.written, piece.at), path, self.scope, follow)
+        at = piece.at.child(*path)
+        if piece.j2 is None:
+            return Origin(name, value, at, value)
+        lines = (self.addon.around.inputs.text(piece.j2.file) or "").split("\n")
+        numbers = range(1, len(lines) + 1) if whole_file else [min(at.line or 1, len(lines))]
+        scope = {**self.scope, "values": {}}
+        paths = dict.fromkeys(p for n in numbers for p in piece.j2.references(n, scope))
+        reads = [origin for read in paths for origin in follow(read)]
+        return Origin(name, value, at, [lines[n - 1] for n in numbers], reads)
+
+    def setting(self, *places: Path) -> Origin | None:
+        """The last layer that gives one of these fields, which are spellings of one setting."""
+        for layer in reversed(self.addon.layers_for(self.cluster.name)):
+            for place in places:
+                data = layer.entry.data
+                if any(_gives(data, place[:end], end == len(place)) for end in (1, 2, len(place))):
+                    follow = partial(self._follow, None)
+                    return trace(place, ABSENT, layer.entry, place, self.scope, follow)
+        return None
+
+    def _follow(self, before: int | None, path: Path) -> list[Origin]:
+        if path[0] == "cluster":
+            return [of_cluster(self.cluster, self.addon.scope, path[1:])]
+        if path[0] != "values":
+            return _end(self.scope, path)
+        found = (leaves(lookup(piece.data, path[1:]), path[1:]) for piece in self.pieces[:before])
+        below = dict.fromkeys(p for pairs in found for p, leaf in pairs if leaf is not ABSENT)
+        origins = (self.value(place, before) for place in islice(below, _MOST_LEAVES))
+        return [origin for origin in origins if origin]
+
+
+def _gives(data: Value, place: Path, is_whole: bool) -> bool:
+    found = lookup(data, place)
+    return found is not ABSENT if is_whole else isinstance(found, str) and has_expression(found)

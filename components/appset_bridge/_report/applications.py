@@ -1,0 +1,241 @@
+"""The changes to Applications."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import (
+    JsonText,
+    Manifest,
+    Sensitive,
+    Unknown,
+    first_sensitive,
+    masked,
+    to_json,
+)
+from appset_bridge._fleet.explain import ABSENT, lookup
+from appset_bridge._fleet.layers import named_by
+from appset_bridge._fleet.model import Release
+from appset_bridge._plan import comparison
+from appset_bridge._plan.applications import App, Identity, sources_of
+from appset_bridge._report.addon_causes import AddonCauses, in_values
+from appset_bridge._report.causes import joined
+from appset_bridge._report.diff import hidden, texts_in
+from appset_bridge._report.model import Action, Category, Change, Field
+from appset_bridge._report.objects import pending_fields
+from appset_bridge._report.sides import Sides
+
+_LAGS = "the hub's Application is not what its ApplicationSet gives"
+_VALUE_KEYS = {"values", "valuesObject", "parameters"}
+
+
+def secrets_of(*apps: App | None) -> set[str]:
+    """Every sensitive text that these Applications or their Secrets hold."""
+    found: set[str] = set()
+    for app in filter(None, apps):
+        release = app.release
+        if release is None or isinstance(release.entry, JsonText):
+            found |= texts_in(app.manifest["spec"])
+        for secret in release.secrets if release else ():
+            for text in texts_in(secret.data):
+                with suppress(ValueError):
+                    found |= {text, base64.b64decode(text).decode().strip()} - {""}
+    return found
+
+
+class Applications:
+    def __init__(self, sides: Sides, objects: Sequence[Change]) -> None:
+        self._sides = sides
+        self._addons = AddonCauses(sides)
+        self._sets = {c.name: c for c in objects if c.category is Category.SET}
+        self._clusters = {c.cluster: c for c in objects if c.category is Category.CLUSTER}
+        self._others = [c for c in objects if c.category is Category.OTHER]
+        self._transition = transition = sides.comparison.transition
+        self._cluster_at = {
+            server.rstrip("/"): name
+            for scene in (transition.old, transition.new)
+            for name, server in scene.servers.items()
+        }
+        self._set_text = cache(self._text_of_set)
+        self._interned: dict[tuple[Field, ...], tuple[Field, ...]] = {}
+
+    def changes(self) -> Iterator[Change]:
+        for pair in self._sides.comparison.changes:
+            if change := self._change(pair):
+                yield change
+
+    def _change(self, pair: comparison.Change) -> Change | None:
+        before, after, removal = pair.before, pair.after, pair.removal
+        app = after or before
+        assert app
+        cluster = self._cluster_of(app)
+        action, cause = Action.CHANGE, ""
+        fields: tuple[Field, ...] = ()
+        if before and after:
+            fields = self._fields(before, after, cluster)
+            if removal:
+                action, cause = Action.REPLACE, removal.why
+            elif not fields:
+                return None
+        elif after:
+            action, release = Action.CREATE, after.release
+            cause = self._addons.of_creation(release) if release else self._guess(app, cluster)
+            if release and _may_hold_unknown(release):
+                fields = pending_fields(after.manifest)
+        elif removal:
+            action = Action.DELETE
+            cause = self._addons.of_deletion(app.set_name, cluster, app.release)
+            if not cause and (guess := self._guess(app, cluster, "")):
+                cause = f"{removal.why} ({guess})"
+            cause = cause or removal.why
+        fields = self._interned.setdefault(fields, fields)
+        change = Change(
+            Category.APPLICATION,
+            "Application",
+            pair.name,
+            action,
+            cause,
+            fields,
+            cluster,
+            app.set_name,
+        )
+        if removal is None:
+            return change
+        allowed = named_by(pair.name, self._sides.new.allow_delete)
+        return replace(change, workloads=removal.workloads, allowed=allowed)
+
+    def _cluster_of(self, app: App) -> str | None:
+        if app.release:
+            return app.release.cluster.name
+        manifest = app.manifest
+        named = (manifest["spec"].get("destination") or {}).get("name")
+        return named or self._cluster_at.get(masked(Identity.of(manifest, {}).server))
+
+    def _fields(self, before: App, after: App, cluster: str | None) -> tuple[Field, ...]:
+        was, release = before.release, after.release
+        old, new = before.manifest, after.manifest
+        several = "sources" in old["spec"] or "sources" in new["spec"]
+        secrets, differ = secrets_of(before, after), self._sides.differ
+        fields = []
+        if was and release and (was.git_files or release.git_files):
+            fields = differ.fields(
+                _shaped(old, several, was), _shaped(new, several, release), secrets
+            )
+        fields = fields or differ.fields(_shaped(old, several), _shaped(new, several), secrets)
+        if secrets and first_sensitive(new) is not None and first_sensitive(old) is None:
+            # What goes may be the same secret, or its forerunner, under another key.
+            fields = [hidden(f) if _takes_a_value_out(f) else f for f in fields]
+        if release is None:
+            return tuple(f._replace(cause=self._guess(after, cluster, field=f)) for f in fields)
+        if cause := self._hub_cause(before, after, release):
+            return tuple(field._replace(cause=cause) for field in fields)
+        return tuple(
+            _from_git(f, was, release) for f in self._addons.of_fields(fields, was, release)
+        )
+
+    def _hub_cause(self, before: App, after: App, release: Release) -> str:
+        """A cause that lies on the hub and not in the fleet's files."""
+        if self._sides.old:
+            return ""
+        if before.set_name != after.set_name:
+            return f"add-on {release.addon} takes it over"
+        keys = {f"ApplicationSet/{after.set_name}", f"Secret/{release.cluster.secret_name}"}
+        if drifted := sorted(keys & self._sides.drifted):
+            return f"{drifted[0]} was changed on the hub"
+        return _LAGS if keys.isdisjoint(self._transition.changes) else ""
+
+    def _guess(
+        self, app: App, cluster: str | None, otherwise: str = _LAGS, field: Field | None = None
+    ) -> str:
+        """For a set that is no add-on's: the changes to the set, and to what it reads."""
+        causes = []
+        text = self._set_text(app.set_name)
+        if change := self._sets.get(app.set_name or ""):
+            if change.action is Action.CREATE:
+                return f"ApplicationSet {change.name} is new ({change.cause})"
+            if change.action is Action.DELETE:
+                return ""
+            place = ("spec", "template", *field.path) if field else ()
+            if own := [f.cause for f in change.fields if place[: len(f.path)] == f.path]:
+                return joined(own)
+            causes += [f.cause for f in change.fields if not _of_template(f, field)]
+        if change := self._clusters.get(cluster):
+            if change.action is not Action.CHANGE:
+                state = "new" if change.action is Action.CREATE else "removed"
+                return joined([f"cluster {cluster} is {state}", change.cause])
+            seen = [f for f in change.fields if len(f.path) > 1 and f.path[1] != "config"]
+            named = [f for f in seen if str(f.path[:3][-1]) in text]
+            causes += [_on_cluster(f, cluster) for f in named or seen]
+        if "clusterDecisionResource" in text:
+            causes += [f"{other.kind} {other.name} changed" for other in self._others]
+        if not any(causes) and '"git":' in text:
+            return "the files that its Git generator reads changed"
+        if not any(causes) and self._clusters and "clusters" in text:
+            return "another cluster that its ApplicationSet reads changed"
+        return joined(causes) or otherwise
+
+    def _text_of_set(self, name: str | None) -> str:
+        key = f"ApplicationSet/{name}"
+        sides = (self._transition.before, self._transition.after)
+        return to_json(masked([side.get(key) for side in sides]))
+
+
+def _of_template(changed: Field, field: Field | None) -> bool:
+    """Whether a change to a set is one to another field of its template than the one asked for."""
+    path = changed.path
+    if path[0] == "metadata":
+        return True
+    return path[:2] == ("spec", "template") and (field is not None or path[-1] != "name")
+
+
+def _on_cluster(field: Field, cluster: str | None) -> str:
+    kind = {"labels": "label ", "annotations": "annotation "}.get(str(field.path[1]), "")
+    what = f"{kind}{field.path[:3][-1]} of {cluster} changed"
+    return f"{what}: {field.cause}" if field.cause else what
+
+
+def _may_hold_unknown(release: Release) -> bool:
+    cluster = release.cluster
+    loose = (release.entry, cluster.server, *cluster.labels.values())
+    return any(isinstance(value, JsonText | Unknown | Sensitive) for value in loose)
+
+
+def _takes_a_value_out(field: Field) -> bool:
+    in_helm = "helm" in field.path and not _VALUE_KEYS.isdisjoint(field.path)
+    return in_helm and field.action is Action.DELETE
+
+
+def _shaped(manifest: Manifest, several: bool, whole: Release | None = None) -> Manifest:
+    """With ``several``, one source is a list of one. ``whole`` adds the layers in Git."""
+    given = manifest["metadata"]
+    annotations = dict(given.get("annotations") or {})
+    annotations.pop(names.SENSITIVE_ANNOTATION, None)
+    metadata = {
+        "labels": given.get("labels") or {},
+        "annotations": annotations,
+        "finalizers": given.get("finalizers") or [],
+    }
+    spec, sources = dict(manifest["spec"]), sources_of(manifest)
+    if whole:
+        helm = sources[0]["helm"] | {"values": JsonText(whole.values)}
+        sources = [sources[0] | {"helm": helm}, *sources[1:]]
+    if several:
+        spec.pop("source", None)
+        spec["sources"] = sources
+    return {"metadata": metadata, "spec": spec}
+
+
+def _from_git(field: Field, was: Release | None, release: Release) -> Field:
+    repo = release.options.values_repo
+    if not (was and release.git_files and repo) or (place := in_values(field.path)) is None:
+        return field
+    if any(lookup(side.carried, place) is not ABSENT for side in (was, release)):
+        return field
+    return field._replace(
+        cause=f"{field.cause}, which Argo CD reads from Git at {repo['revision']}"
+    )

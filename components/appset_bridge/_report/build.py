@@ -1,0 +1,52 @@
+"""From a comparison and the guard's verdict to a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from appset_bridge._core.marks import Sensitive, Unknown, marks_in
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.inputs import Inputs
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.guard import Verdict
+from appset_bridge._report.applications import Applications
+from appset_bridge._report.model import Action, Plan
+from appset_bridge._report.objects import object_changes
+from appset_bridge._report.sides import Sides
+
+
+def make_plan(
+    comparison: Comparison,
+    verdict: Verdict,
+    against: str,
+    inputs: Inputs,
+    base_inputs: Inputs | None = None,
+) -> Plan:
+    """The inputs are those that each side was built from. They give the lines of causes."""
+    bundle = comparison.bundle
+    sides = Sides(comparison, verdict.warnings, inputs, base_inputs)
+    objects = list(object_changes(sides))
+    applications = list(Applications(sides, objects).changes())
+    remaining = sum(change.action is not Action.DELETE for change in applications)
+    suspected = sum(pair.after is not None for pair in comparison.changes)
+    doubts = [gap.unknown for gap in bundle.gaps]
+    doubts += [o.doubt for o in comparison.forecast.outcomes.values() if o.doubt is not None]
+    return Plan(
+        stack=bundle.scope["stack"],
+        against=against,
+        changes=[*applications, *objects],
+        unchanged=comparison.unchanged + suspected - remaining,
+        incomplete=comparison.not_predicted,
+        not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
+        undecided=any(unknown.pending for unknown in doubts),
+        stops=verdict.stops,
+        warnings=verdict.warnings,
+    )
+
+
+def _out_of_reach(bundle: Bundle) -> Iterator[str]:
+    """These are alike on both sides of a comparison with a revision, so no diff meets them."""
+    for _, mark in marks_in([bundle.scope[name] for name in ("vars", "secrets", "sources")]):
+        content = mark.reveal() if isinstance(mark, Sensitive) else mark
+        if isinstance(content, Unknown) and not content.pending:
+            yield content.origin

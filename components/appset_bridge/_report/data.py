@@ -1,0 +1,76 @@
+"""The plan as JSON. docs/pull-requests.md describes the shape."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from appset_bridge._core.marks import Value, to_json
+from appset_bridge._core.problems import Problem, dotted
+from appset_bridge._report.model import Category, Change, Field, Plan
+
+FORMAT_VERSION = 1
+
+
+def as_json(plan: Plan) -> Iterator[str]:
+    """In pieces, with one change a line, since there may be tens of thousands."""
+    totals: Value = plan.totals()
+    totals[Category.APPLICATION]["unchanged"] = plan.unchanged
+    head = {
+        "formatVersion": FORMAT_VERSION,
+        "stack": plan.stack,
+        "against": plan.against,
+        "hasChanges": plan.has_changes,
+        "totals": totals,
+        "incomplete": list(plan.incomplete),
+        "notCompared": list(plan.not_compared),
+        "stops": list(map(_problem, plan.stops)),
+        "warnings": list(map(_problem, plan.warnings)),
+    }
+    yield "{\n"
+    yield from (f'  "{key}": {to_json(value)},\n' for key, value in head.items())
+    yield '  "changes": ['
+    for index, change in enumerate(plan.changes):
+        yield f"{',' if index else ''}\n    {to_json(_change(change))}"
+    yield "\n  ]\n}\n"
+
+
+def _change(change: Change) -> Value:
+    causes = dict.fromkeys([change.cause, *(field.cause for field in change.fields)])
+    return {
+        "category": change.category,
+        "kind": change.kind,
+        "name": change.name,
+        "action": change.action,
+        "cluster": change.cluster,
+        "applicationSet": change.application_set,
+        "application": change.application,
+        "workloads": change.workloads,
+        "allowed": change.allowed,
+        "causes": [cause for cause in causes if cause],
+        "fields": list(map(_field, change.fields)),
+    }
+
+
+def _field(field: Field) -> Value:
+    sides = {"before": field.before, "after": field.after}
+    return {
+        "path": dotted(field.path),
+        "action": field.action,
+        **{key: json.loads(text) for key, text in sides.items() if text is not None},
+        "sensitive": field.sensitive,
+        "unknown": field.unknown,
+        "cause": field.cause,
+    }
+
+
+def _problem(problem: Problem) -> Value:
+    return {
+        "code": problem.code,
+        "file": problem.at.file,
+        "line": problem.at.line,
+        "path": dotted(problem.at.path),
+        "cause": problem.cause,
+        "fix": problem.fix,
+        "clusters": list(problem.clusters),
+    }

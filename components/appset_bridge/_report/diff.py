@@ -1,0 +1,170 @@
+"""Compare two marked values leaf by leaf. What comes out is safe to show."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from appset_bridge._core.marks import (
+    NOT_COMPARED_TEXT,
+    UNKNOWN_TEXT,
+    JsonText,
+    Sensitive,
+    Unknown,
+    Value,
+    as_text,
+    marks_in,
+    revealed,
+    to_json,
+)
+from appset_bridge._core.problems import BadInput, dotted
+from appset_bridge._core.yaml_read import read_yaml
+from appset_bridge._fleet.explain import ABSENT, Path, leaves
+from appset_bridge._report.model import Action, Field
+
+_SHORTEST_PART = 6  # a shorter secret hides only a text that equals it
+_HELM_VALUES = ("helm", "values")
+
+
+def texts_in(value: Value) -> set[str]:
+    """The sensitive texts of a value, plain and in base64."""
+    marks = (mark for _, mark in marks_in(value) if isinstance(mark, Sensitive))
+    found = (leaf for mark in marks for _, leaf in leaves(mark.reveal()))
+    texts = {as_text(leaf).strip() for leaf in found if type(leaf) in (str, int, float)} - {""}
+    return texts | {base64.b64encode(t.encode(errors="replace")).decode() for t in texts}
+
+
+class Differ:
+    def __init__(self) -> None:
+        self.not_compared: set[str] = set()
+
+    def fields(self, before: Value, after: Value, secrets: Iterable[str] = ()) -> list[Field]:
+        """A plain leaf that holds one of ``secrets`` is masked too: it may have lost its mark."""
+        found = list(self._walk(before, after, ()))
+        forms = {to_json(text)[1:-1] for text in secrets} if found else ()
+        return [hidden(field) if _shows(field, forms) else field for field in found]
+
+    def _walk(self, old: Value, new: Value, path: Path) -> Iterator[Field]:
+        if old is new and type(new) is not Unknown:
+            return
+        if type(old) is type(new) and type(old) in (str, int, bool) and old == new:
+            return
+        old, new = _opened(old, new, path)
+        if isinstance(old, Sensitive | Unknown) or isinstance(new, Sensitive | Unknown):
+            yield from self._leaf(old, new, path)
+        elif _both(dict, old, new):
+            old, new = ({} if side is ABSENT else side for side in (old, new))
+            for key in sorted(old.keys() | new.keys()):
+                yield from self._walk(old.get(key, ABSENT), new.get(key, ABSENT), (*path, key))
+        elif _both(list, old, new):
+            old, new = ([] if side is ABSENT else side for side in (old, new))
+            yield from self._items(old, new, path)
+        else:
+            yield from self._leaf(old, new, path)
+
+    def _items(self, old: list[Value], new: list[Value], path: Path) -> Iterator[Field]:
+        """An item that is put in or taken out does not shift all those after it."""
+        if len(old) == len(new):
+            for index, pair in enumerate(zip(old, new, strict=True)):
+                yield from self._walk(*pair, (*path, index))
+            return
+        from difflib import SequenceMatcher
+
+        keys = ([repr(revealed(item)) for item in side] for side in (old, new))
+        for _, i, i_end, j, j_end in SequenceMatcher(None, *keys).get_opcodes():
+            for one, other in zip_longest(range(i, i_end), range(j, j_end)):
+                yield from self._walk(
+                    ABSENT if one is None else old[one],
+                    ABSENT if other is None else new[other],
+                    (*path, one if other is None else other),
+                )
+
+    def _leaf(self, old: Value, new: Value, path: Path) -> Iterator[Field]:
+        marks = [[*_marks(side)] for side in (old, new)]
+        sensitive = any(isinstance(mark, Sensitive) for side in marks for mark in side)
+        pending = any(isinstance(mark, Unknown) and mark.pending for mark in marks[1])
+        before, after = (None if side is ABSENT else to_json(revealed(side)) for side in (old, new))
+        action = Action.CREATE if before is None else Action.DELETE
+        if before is not None and after is not None:
+            action = Action.CHANGE
+            unread = [NOT_COMPARED_TEXT in text for text in (before, after)]
+            whole = to_json(NOT_COMPARED_TEXT) in (before, after)
+            if not pending and (whole or unread[0] != unread[1]):
+                origins = {m.origin for side in marks for m in side if isinstance(m, Unknown)}
+                self.not_compared |= origins or {dotted(path)}
+                return
+            if not pending and _equal(old, new):
+                return
+        if after == to_json(UNKNOWN_TEXT):
+            after, pending = None, True
+        field = Field(path, action, before, after, unknown=pending or UNKNOWN_TEXT in (after or ""))
+        yield hidden(field) if sensitive else field
+
+
+def _equal(old: Value, new: Value) -> bool:
+    """To Helm 1.0 is 1. To Python true is 1 as well, which it must not be here."""
+    one, other = (
+        {path: (leaf, type(leaf) is bool) for path, leaf in leaves(revealed(side))}
+        for side in (old, new)
+    )
+    return one == other
+
+
+def hidden(field: Field) -> Field:
+    return field._replace(before=None, after=None, sensitive=True)
+
+
+def _marks(value: Value) -> Iterator[Sensitive | Unknown]:
+    for _, mark in marks_in(value):
+        yield mark
+        if isinstance(mark, Sensitive):
+            yield from _marks(mark.reveal())
+
+
+def _both(kind: type, old: Value, new: Value) -> bool:
+    """Whether to go down. What is empty and has no counterpart is a leaf."""
+    if old is ABSENT or new is ABSENT:
+        present = new if old is ABSENT else old
+        return isinstance(present, kind) and bool(present)
+    return isinstance(old, kind) and isinstance(new, kind)
+
+
+def _opened(old: Value, new: Value, path: Path) -> tuple[Value, Value]:
+    """Parse text that holds data, unless that would hide that the text changes."""
+    if not (isinstance(old, str | JsonText) or isinstance(new, str | JsonText)):
+        return old, new
+    as_yaml = path[-2:] == _HELM_VALUES or str(path and path[-1]).endswith((".yaml", ".yml"))
+    one, other = _parsed(old, as_yaml), _parsed(new, as_yaml)
+    if isinstance(old, JsonText) or isinstance(new, JsonText):
+        return one, other
+    if isinstance(one, str) or isinstance(other, str) or one == other:
+        return old, new
+    return one, other
+
+
+def _parsed(value: Value, as_yaml: bool) -> Value:
+    if isinstance(value, JsonText):
+        return value.value
+    if not isinstance(value, str):
+        return value
+    try:
+        if as_yaml:
+            [document] = read_yaml(value, "")
+            data = document.data
+        else:
+            data = json.loads(value, parse_constant=str) if value[:1] in "{[" else None
+        to_json(data)  # refuses a number that overflowed
+    except (BadInput, ValueError, RecursionError):
+        return value
+    return data if isinstance(data, dict | list) else value
+
+
+def _shows(field: Field, secrets: Iterable[str]) -> bool:
+    return any(
+        secret in text if len(secret) >= _SHORTEST_PART else secret == text.strip('"')
+        for secret in secrets
+        for text in (field.before, field.after)
+        if text
+    )

@@ -1,0 +1,104 @@
+"""Gather what many objects have in common, so that it is printed once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from appset_bridge._report.model import Action, Category, Change, Field
+
+CLUSTER = "<cluster>"
+
+
+@dataclass(slots=True)
+class Group:
+    """An object with changes of its own and shared ones is a member of several groups."""
+
+    members: Sequence[Change]
+    cause: str = ""
+    fields: list[Field] = field(default_factory=list)
+
+
+# What a change is made of: its own cause, as a field with no path, and its fields.
+_Part = tuple[Hashable, Field]
+
+
+def grouped(changes: Sequence[Change]) -> list[Group]:
+    """Deletions first. Within an action, Applications come before the objects that carry them."""
+    holders: dict[_Part, list[int]] = {}
+    for index, change in enumerate(changes):
+        kind = _kind(change)
+        if change.cause or not change.fields or change.action is not Action.CHANGE:
+            whole = Field((), change.action, cause=change.cause)
+            holders.setdefault((kind, whole), []).append(index)
+        for each in change.fields:
+            holders.setdefault((kind, each), []).append(index)
+
+    groups: dict[tuple[int, ...], Group] = {}
+    for part, indexes in _merged(holders, changes):
+        members = tuple(sorted(indexes))
+        if members not in groups:
+            groups[members] = Group([changes[index] for index in members])
+        if part.path:
+            groups[members].fields.append(part)
+        else:
+            groups[members].cause = part.cause
+    for group in groups.values():
+        group.fields.sort(key=lambda each: [(isinstance(s, str), s) for s in each.path])
+    return sorted(groups.values(), key=_order)
+
+
+def _kind(change: Change) -> Hashable:
+    subject = _general_text(change.name, change.cluster) if change.application else None
+    return change.category, change.kind, subject, change.action, change.workloads, change.allowed
+
+
+def _merged(
+    holders: dict[_Part, list[int]], changes: Sequence[Change]
+) -> Iterable[tuple[Field, list[int]]]:
+    """Join the parts that differ only in the name of their one cluster."""
+    alike: dict[_Part, list[tuple[Field, list[int]]]] = {}
+    for (kind, part), indexes in holders.items():
+        cluster = changes[indexes[0]].cluster
+        if all(changes[index].cluster == cluster for index in indexes):
+            alike.setdefault((kind, _general(part, cluster)), []).append((part, indexes))
+        else:
+            yield part, indexes
+    for (_, general), found in alike.items():
+        yield found[0] if len(found) == 1 else (general, [n for _, each in found for n in each])
+
+
+def _general(part: Field, cluster: str | None) -> Field:
+    return part._replace(
+        path=tuple(_general_text(s, cluster) if isinstance(s, str) else s for s in part.path),
+        before=part.before and _general_text(part.before, cluster),
+        after=part.after and _general_text(part.after, cluster),
+        cause=_general_text(part.cause, cluster),
+    )
+
+
+def _general_text(text: str, cluster: str | None) -> str:
+    return _word(cluster).sub(CLUSTER, text) if cluster and cluster in text else text
+
+
+@lru_cache(maxsize=16_384)
+def _word(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])")
+
+
+def _order(group: Group) -> tuple[object, ...]:
+    first = group.members[0]
+    is_removal = first.action in (Action.DELETE, Action.REPLACE)
+    return (
+        first.category is Category.RENDERED,
+        not is_removal,
+        list(Category).index(first.category),
+        list(Action).index(first.action),
+        first.application or "",
+        first.name,
+        first.kind,
+        not group.cause,
+        -len(group.members),
+    )

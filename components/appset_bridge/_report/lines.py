@@ -1,0 +1,154 @@
+"""The plan as lines of plain text, which the terminal, Markdown and Pulumi's log all show."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from appset_bridge._core.marks import UNKNOWN_TEXT
+from appset_bridge._core.problems import Problem, counted, dotted, listed
+from appset_bridge._plan.comparison import Workloads
+from appset_bridge._report.groups import Group, grouped
+from appset_bridge._report.model import Action, Category, Change, Field, Plan
+
+SIGNS = {Action.DELETE: "-", Action.REPLACE: "!", Action.CHANGE: "~", Action.CREATE: "+"}
+_TITLES = {
+    Category.APPLICATION: "Applications",
+    Category.CLUSTER: "Cluster Secrets",
+    Category.SET: "ApplicationSets",
+    Category.PROJECT: "Projects",
+    Category.REPOSITORY: "Repositories",
+    Category.DESTINATION_SECRET: "Destination Secrets",
+    Category.OTHER: "Other objects",
+    Category.RENDERED: "Objects in charts",
+}
+_FATES = {
+    Workloads.DELETED: "with {its} workloads",
+    Workloads.STAY: "while {its} workloads stay, unmanaged",
+    Workloads.CLUSTER_GONE: "with {its} workloads, if Argo CD still reaches them",
+    Workloads.ORPHANED: "and {its} old workloads are pruned or left behind",
+}
+_SENSITIVE = {Action.DELETE: "removed", Action.CHANGE: "changed", Action.CREATE: "added"}
+_INDENT = "    "
+_NAMES_IN_HEAD = 4
+_LONGEST_VALUE = 160
+_LEAD = 30  # characters of a long value that are kept before its first difference
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    head: str
+    body: Sequence[str] = ()
+    members: Sequence[Change] = ()
+
+
+def printable(text: str) -> str:
+    """Users' text must not move the cursor, start a line of its own or turn the text around."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def headline(plan: Plan) -> str:
+    """Only our own words and numbers."""
+    unchanged = f"{plan.unchanged:,} unchanged"
+    if not plan.changes and not (plan.incomplete or plan.stops or plan.undecided):
+        scope = " in what was compared" if plan.not_compared else ""
+        return f"No changes{scope}. Applications: {unchanged}."
+    sentences = []
+    for category, counts in plan.totals().items():
+        parts = [f"{number:,} to {action}" for action, number in counts.items() if number]
+        if category is Category.APPLICATION:
+            parts.append(unchanged)
+        if parts:
+            sentences.append(f"{_TITLES[category]}: {', '.join(parts)}.")
+    return " ".join(sentences)
+
+
+def caveats(plan: Plan) -> list[Block]:
+    lines = [f"Incomplete: {sentence}." for sentence in plan.incomplete]
+    if plan.not_compared:
+        lines.append(f"Not compared: {listed(plan.not_compared)}.")
+    return [Block(printable(line)) for line in lines]
+
+
+def problem_blocks(problems: Iterable[Problem]) -> list[Block]:
+    lines = ([printable(line) for line in str(each).split("\n")] for each in problems)
+    return [Block(head, body) for head, *body in lines]
+
+
+def change_blocks(plan: Plan) -> list[Block]:
+    explained = any(change.category is Category.APPLICATION for change in plan.changes)
+    shown = [change for change in plan.changes if not (change.implied and explained)]
+    return [_block(group) for group in grouped(shown)]
+
+
+def _block(group: Group) -> Block:
+    first, many = group.members[0], len(group.members) > 1
+    names = [change.application or change.name for change in group.members]
+    is_removal = first.action in (Action.DELETE, Action.REPLACE)
+    noun = "Application" if first.application else first.kind
+    subject, body = f"{noun} {names[0]}", []
+    if many and is_removal and len(names) > _NAMES_IN_HEAD and not first.application:
+        subject = counted(len(names), noun)  # every name that goes is spelt out
+        body = textwrap.wrap(", ".join(names), 96, break_on_hyphens=False, break_long_words=False)
+    elif many:
+        subject = f"{counted(len(names), noun)} ({listed(names, _NAMES_IN_HEAD)})"
+    if first.application:
+        subject = f"{first.kind} {first.name} in {subject}"
+
+    causes = {field.cause for field in group.fields}
+    shared = causes.pop() if len(causes) == 1 and not group.cause else ""
+    remarks = [_fate(first, many), group.cause or shared, _allowance(first)]
+    head = ": ".join(filter(None, (subject, "; ".join(filter(None, remarks)))))
+    for field in group.fields:
+        line, *more = _field_lines(field)
+        body += [f"{line}  # {field.cause}" if field.cause and not shared else line, *more]
+    lines = [printable(_INDENT + line) for line in body]
+    return Block(printable(f"{SIGNS[first.action]} {head}"), lines, group.members)
+
+
+def _fate(change: Change, many: bool) -> str:
+    if change.workloads is None:
+        return "DELETED" if change.action is Action.DELETE and not change.application else ""
+    verb = "DELETED" if change.action is Action.DELETE else "REPLACED"
+    if change.action is Action.REPLACE and change.workloads is not Workloads.ORPHANED:
+        verb = "DELETED and made again"
+    return f"{verb} {_FATES[change.workloads].format(its='their' if many else 'its')}"
+
+
+def _allowance(change: Change) -> str:
+    if change.allowed is None:
+        return ""
+    return "allowed by allowDelete" if change.allowed else "NOT in allowDelete"
+
+
+def _field_lines(field: Field) -> Iterator[str]:
+    path = dotted(field.path)
+    if field.sensitive:
+        state = UNKNOWN_TEXT[1:-1] if field.unknown else _SENSITIVE[field.action]
+        yield f"{path}: (sensitive, {state})"
+        return
+    texts = [json.loads(side) for side in (field.before, field.after) if side and side[0] == '"']
+    if len(texts) == 2 and any("\n" in text.strip() for text in texts):
+        yield f"{path}:"
+        sides = (text.split("\n") for text in texts)
+        for line in [*difflib.unified_diff(next(sides), next(sides), n=1, lineterm="")][3:]:
+            yield "  …" if line.startswith("@@") else f"  {line[0]} {line[1:]}"
+        return
+    before = field.before or "(absent)"
+    after = field.after or (UNKNOWN_TEXT if field.unknown else "(absent)")
+    pairs = enumerate(zip(before, after, strict=False))
+    parting = next((n for n, (a, b) in pairs if a != b), min(len(before), len(after)))
+    start = max(0, parting - _LEAD)
+    yield f"{path}: {_cut(before, start)} -> {_cut(after, start)}"
+
+
+def _cut(text: str, start: int) -> str:
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    end = start + _LONGEST_VALUE
+    return f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"

@@ -1,0 +1,53 @@
+"""The plan as a pull-request comment.
+
+Users' text stands only in code, where HTML, links and mentions do nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from appset_bridge._report.fitting import LONGEST_LINE, fitted, size_of
+from appset_bridge._report.lines import caveats, change_blocks, headline, printable, problem_blocks
+from appset_bridge._report.model import Plan
+from appset_bridge._report.text import STOPS
+
+LIMIT = 65_536  # of a GitHub comment
+_SPARE = 1_000  # for a workflow's marker, and for the note on what is left out
+_FRAME = 2 * (LONGEST_LINE + 2) + 100  # a section's title and the longest fences
+_MOST_FOR_NOTES = 10_000  # in each section beside the changes
+
+
+def as_markdown(plan: Plan) -> str:
+    top = [f"### Plan for stack {_code(plan.stack)}, against {_code(plan.against)}", ""]
+    top.append(f"**{headline(plan)}**")
+    room = LIMIT - _SPARE - size_of(top)
+    missing = []
+
+    sections = {}
+    for title, blocks in (
+        (f"**{STOPS}**", problem_blocks(plan.stops)),
+        ("This plan does not cover everything:", caveats(plan)),
+        ("Warnings:", problem_blocks(plan.warnings)),
+    ):
+        lines, left_out = fitted(blocks, _MOST_FOR_NOTES)
+        sections[title] = ["", title, *_fenced(lines, "text")] if lines else []
+        room -= size_of(sections[title])
+        missing.append(left_out)
+    lines, left_out = fitted(change_blocks(plan), room - _FRAME)
+    stops, incomplete, warnings = sections.values()
+    whole = [*top, *incomplete, *(_fenced(lines, "diff") if lines else []), *stops, *warnings]
+    if phrase := ", ".join(filter(None, (left_out, *missing))):
+        whole += ["", f"**Left out to fit:** {phrase}. `appset-bridge plan` prints everything."]
+    return "\n".join(whole) + "\n"
+
+
+def _fenced(lines: Sequence[str], language: str) -> list[str]:
+    runs = re.findall("`+", "\n".join(lines))
+    fence = "`" * max(3, max(map(len, runs), default=0) + 1)
+    return ["", fence + language, *lines, fence]
+
+
+def _code(text: str) -> str:
+    return "`" + (printable(text)[:200].replace("`", "'") or " ") + "`"

@@ -1,0 +1,81 @@
+"""The plan as data. It holds nothing sensitive, so any renderer may show all of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from appset_bridge._core.problems import Problem, Step
+from appset_bridge._plan.comparison import Workloads
+
+
+class Action(StrEnum):
+    """In the order in which a reviewer should meet them."""
+
+    DELETE = "delete"
+    REPLACE = "replace"  # it exists afterwards, but the guard counts a removal
+    CHANGE = "change"
+    CREATE = "create"
+
+
+class Category(StrEnum):
+    APPLICATION = "applications"
+    CLUSTER = "clusterSecrets"
+    SET = "applicationSets"
+    PROJECT = "projects"
+    REPOSITORY = "repositories"
+    DESTINATION_SECRET = "destinationSecrets"
+    OTHER = "otherObjects"
+    RENDERED = "chartObjects"
+
+
+class Field(NamedTuple):
+    """One leaf. Its sides are JSON texts, and None where absent, sensitive or unknown."""
+
+    path: tuple[Step, ...]
+    action: Action
+    before: str | None = None
+    after: str | None = None
+    sensitive: bool = False
+    unknown: bool = False  # the new value is known after apply
+    cause: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    category: Category
+    kind: str
+    name: str
+    action: Action
+    cause: str = ""  # of the whole; a field has its own
+    fields: tuple[Field, ...] = ()
+    cluster: str | None = None
+    application_set: str | None = None
+    application: str | None = None  # the one whose chart gives this object
+    workloads: Workloads | None = None
+    allowed: bool | None = None  # by allowDelete; None where the guard asks for no allowance
+    implied: bool = False  # it only carries changes that are shown on the Applications
+
+
+@dataclass(frozen=True)
+class Plan:
+    stack: str
+    against: str  # what it is compared with, in words
+    changes: Sequence[Change]
+    unchanged: int  # Applications
+    incomplete: Sequence[str] = ()  # sentences
+    not_compared: Sequence[str] = ()  # names of values
+    undecided: bool = False  # something that is about to change decides what exists
+    stops: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.changes) or self.undecided
+
+    def totals(self) -> dict[Category, dict[Action, int]]:
+        counts = Counter((change.category, change.action) for change in self.changes)
+        return {kind: {action: counts[kind, action] for action in Action} for kind in Category}

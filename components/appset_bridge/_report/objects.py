@@ -1,0 +1,196 @@
+"""The changes to everything but Applications: the hub's objects, and destination Secrets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, Unknown, Value, marks_in, masked
+from appset_bridge._core.problems import listed
+from appset_bridge._fleet.addon_set import carried_by
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.explain import Explained, Origin, Path
+from appset_bridge._fleet.layers import named_by
+from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._plan.transition import ObjectChange, content
+from appset_bridge._report.diff import texts_in
+from appset_bridge._report.model import Action, Category, Change, Field
+from appset_bridge._report.sides import DRIFTED, Sides
+
+_CATEGORIES = {"ApplicationSet": Category.SET, "AppProject": Category.PROJECT}
+_CARRIES = "what it holds for its Applications changes"
+
+
+def object_changes(sides: Sides) -> Iterator[Change]:
+    for pair in sides.comparison.transition.changes.values():
+        if change := _object_change(sides, pair):
+            yield _drifted(change) if pair.key in sides.drifted else change
+    yield from _destination_secrets(sides)
+
+
+def pending_fields(manifest: Value) -> tuple[Field, ...]:
+    """Of something new, only the leaves that are not known yet are worth a line."""
+    marks = marks_in(manifest)
+    paths = (path for path, mark in marks if isinstance(mark, Unknown) and mark.pending)
+    return tuple(Field(path, Action.CREATE, unknown=True) for path in paths)
+
+
+def _drifted(change: Change) -> Change:
+    cause = "it was deleted from the hub" if change.action is Action.CREATE else DRIFTED
+    fields = tuple(field._replace(cause=cause) for field in change.fields)
+    return replace(change, cause="" if fields else cause, fields=fields, implied=False)
+
+
+def _object_change(sides: Sides, pair: ObjectChange) -> Change | None:
+    manifest = pair.after or pair.before or {}
+    kind, name = manifest["kind"], manifest["metadata"]["name"]
+    category = _CATEGORIES.get(kind, Category.OTHER)
+    if names.SECRET_TYPE_LABEL in (manifest["metadata"].get("labels") or {}):
+        category = Category.CLUSTER if is_cluster(manifest) else Category.REPOSITORY
+    action = Action.CHANGE if pair.before else Action.CREATE
+    change = Change(category, kind, name, action if pair.after else Action.DELETE)
+    if category is Category.CLUSTER:
+        return _cluster(sides, pair, change)
+    item = sides.new.objects.get(pair.key)
+    if pair.after is None:
+        left = name in sides.comparison.forecast.released
+        return replace(change, cause="its Applications stay, with no owner" if left else "")
+    if pair.before is None:
+        return replace(change, cause=str(item.at) if item else "")
+    if any(addon.set_name == name for addon in sides.new.addons.values()):
+        return _addon_set(sides, pair.before, pair.after, change)
+    fields = _fields(sides, _shaped(pair.before), _shaped(pair.after))
+    if item:
+        fields = [f._replace(cause=sides.object_cause(pair.key, f.path)) for f in fields]
+    return replace(change, fields=tuple(fields)) if fields else None
+
+
+def _shaped(manifest: Manifest) -> Manifest:
+    found = {key: value for key, value in content(manifest).items() if value is not None}
+    return {"metadata": {key: found.pop(key) for key in ("labels", "annotations")}, **found}
+
+
+def _fields(sides: Sides, before: Manifest, after: Manifest) -> list[Field]:
+    fields = sides.differ.fields(before, after)
+    if "spec" in after and sides.old is None:  # a Go client adds empty fields as it writes
+        return [f for f in fields if f.action is not Action.DELETE or f.before not in ("{}", '""')]
+    return fields
+
+
+def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) -> Change | None:
+    """Its entries are shown on the Applications."""
+    old, new = _shaped(before), _shaped(after)
+    inline = ["entries" in carried_by(side) for side in (before, after)]
+    if inline[0] != inline[1]:
+        return replace(change, cause=f"inlineSensitive is turned {'on' if inline[1] else 'off'}")
+    fields = _fields(sides, old, new)
+    own = [f for f in fields if not (inline[1] and f.path[:2] == ("spec", "generators"))]
+    if own and sides.old is None:
+        return replace(change, fields=tuple(own))
+    return replace(change, cause=_CARRIES, implied=True) if fields else None
+
+
+def _cluster(sides: Sides, pair: ObjectChange, change: Change) -> Change | None:
+    name = masked((pair.after or pair.before or {})["stringData"].get("name", ""))
+    change = replace(change, cluster=name)
+    cluster = sides.new.clusters.get(name)
+    if pair.before is None or pair.after is None:
+        cause = sides.presence_cause(name)
+        if cluster and cluster.discovered:
+            return replace(change, action=Action.CHANGE, cause=f"it is now discovered ({cause})")
+        own = _without_entries(pair.after)[0] if pair.after else None
+        return replace(change, cause=cause, fields=pending_fields(own))
+    (old, old_entries), (new, new_entries) = map(_without_entries, (pair.before, pair.after))
+    found = sides.differ.fields(old, new)
+    secrets = texts_in(new) if any(f.path[0] == "stringData" for f in found) else ()
+    if secrets:
+        metadata = [field for field in found if field.path[0] == "metadata"]
+        data = ({"stringData": side["stringData"]} for side in (old, new))
+        found = metadata + sides.differ.fields(next(data), next(data), secrets)
+    fields = tuple(
+        field._replace(cause=sides.cluster_cause(name, _in_entry(sides, name, field.path)))
+        for field in found
+    )
+    if fields:
+        return replace(change, fields=fields)
+    for key in old_entries.keys() | new_entries.keys():
+        if _entry_differs(sides, old_entries.get(key), new_entries.get(key)):
+            return replace(change, cause=_CARRIES, implied=True)
+    return None
+
+
+def _entry_differs(sides: Sides, old: Value, new: Value) -> bool:
+    if isinstance(old, str) and isinstance(new, str):
+        return old != new
+    if isinstance(new, Unknown) and not new.pending:  # whether the add-on applies is out of reach
+        return False
+    return bool(sides.differ.fields(old, new))
+
+
+def _without_entries(secret: Manifest) -> tuple[Manifest, dict[tuple[str, str], Value]]:
+    metadata: Manifest = {"labels": {}, "annotations": {}}
+    entries = {}
+    for kind, own in metadata.items():
+        for key, value in (secret["metadata"].get(kind) or {}).items():
+            if key.startswith(names.ADDON_PREFIX):
+                entries[kind, key] = value
+            else:
+                own[key] = value
+    return {"metadata": metadata, "stringData": secret["stringData"]}, entries
+
+
+def _in_entry(sides: Sides, name: str, path: Path) -> Path:
+    """Where a field of a cluster's Secret is written in its entry."""
+    if path[:2] == ("metadata", "annotations") and len(path) > 2:
+        clusters = (bundle.clusters.get(name) for bundle in (sides.new, sides.old) if bundle)
+        if any(cluster and path[2] in cluster.scope["info"] for cluster in clusters):
+            return ("info", *path[2:])
+    return path[1:]
+
+
+def _destination_secrets(sides: Sides) -> Iterator[Change]:
+    record = sides.comparison.deployed.record
+    recorded = record.secrets if record else {}
+
+    def change(key: str, action: Action, cause: str = "") -> Change:
+        cluster = key.rsplit("/", 2)[0]
+        return Change(Category.DESTINATION_SECRET, "Secret", key, action, cause, cluster=cluster)
+
+    for key in sides.comparison.dropped_secrets:
+        patterns = sides.new.allow_delete
+        allowed = named_by(f"Secret/{key}", patterns) or all(
+            named_by(user, patterns) for user in recorded[key]
+        )
+        cause = f"{listed(recorded[key])} no longer asks for it"
+        yield replace(change(key, Action.DELETE, cause), allowed=allowed)
+    for key, (secret, _) in sides.new.destination_secrets.items():
+        if key not in recorded:
+            yield change(key, Action.CREATE, str(secret.at))
+        elif sides.old is None:
+            sides.differ.not_compared.add("the content of Secrets on destination clusters")
+        elif (earlier := sides.old.destination_secrets[key][0]) is not secret:
+            fields = tuple(
+                field._replace(cause=sides.cause(partial(_secret_origin, key, field.path)))
+                for field in sides.differ.fields(_secret(earlier), _secret(secret))
+            )
+            if fields:
+                yield replace(change(key, Action.CHANGE), fields=fields)
+
+
+def _secret(secret: DestinationSecret) -> Manifest:
+    metadata = {"labels": dict(secret.labels), "annotations": dict(secret.annotations)}
+    return {"metadata": metadata, "type": secret.type, "data": secret.data}
+
+
+def _secret_origin(key: str, path: Path, bundle: Bundle) -> Origin | None:
+    secret, _ = bundle.destination_secrets[key]
+    below = path[1:] if path[0] == "metadata" else path
+    forms = [below, ("stringData", *below[1:]), below[1:]] if path[0] == "data" else [below]
+    for addon in bundle.addons.values():
+        if (release := addon.releases.get(secret.cluster)) and secret in release.secrets:
+            places = (("secrets", secret.name, *form) for form in forms)
+            return Explained(addon, release.cluster).setting(*places)
+    return None

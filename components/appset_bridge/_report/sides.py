@@ -1,0 +1,96 @@
+"""The two sides of a comparison, and the causes that several kinds of change share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from appset_bridge._core.problems import Location, Problem
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
+from appset_bridge._fleet.inputs import Entry, Inputs
+from appset_bridge._fleet.parts import read_entries
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._report.causes import between, set_by
+from appset_bridge._report.diff import Differ
+
+DRIFTED = "it was changed on the hub"
+
+
+class Sides:
+    def __init__(
+        self,
+        comparison: Comparison,
+        warnings: Sequence[Problem],
+        inputs: Inputs,
+        base_inputs: Inputs | None,
+    ) -> None:
+        self.comparison = comparison
+        self.new = comparison.bundle
+        self.old = comparison.deployed.bundle  # None: the hub
+        self.differ = Differ()
+        self.drifted = {each.cause.partition(" ")[0] for each in warnings if each.code == "drift"}
+        self._inputs = inputs
+        self._base_inputs = base_inputs
+        self._documents = cache(self._read)
+        self.cluster_cause = cache(self._cluster_cause)
+
+    def cause(self, origin: Callable[[Bundle], Origin | None]) -> str:
+        """``origin`` finds one value on either side."""
+        new = origin(self.new)
+        return between(origin(self.old), new) if self.old else set_by(new)
+
+    def _cluster_cause(self, name: str, path: Path) -> str:
+        def origin(bundle: Bundle) -> Origin | None:
+            cluster = bundle.clusters.get(name)
+            found = cluster and of_cluster(cluster, bundle.scope, path)
+            return found if found and found.written is not ABSENT else None
+
+        return self.cause(origin)
+
+    def presence_cause(self, name: str) -> str:
+        """Why a cluster comes or goes."""
+        comes = name in self.new.clusters
+        here, there = (self.new, self.old) if comes else (self.old, self.new)
+        if here is None or name not in here.clusters:
+            return ""
+        cluster = here.clusters[name]
+        entry = cluster.entry
+        if cluster.each is None:
+            return str(entry.at)
+        place = ("forEach", cluster.each["key"])
+        origin = trace((), ABSENT, entry, place, here.scope)
+        if there is None:
+            return set_by(origin)
+        pair = (trace((), ABSENT, entry, place, there.scope), origin)
+        return between(*(pair if comes else pair[::-1])) or str(origin.at)
+
+    def object_cause(self, key: str, path: Path) -> str:
+        """For a field of an ApplicationSet, a project or a repository that the fleet writes out."""
+
+        def origin(bundle: Bundle) -> Origin | None:
+            if key not in bundle.objects:
+                return None
+            at = bundle.objects[key].at
+            entry = self._written(at, bundle is self.new)
+            if entry is None:
+                return Origin(path, ABSENT, at.child(*path), None)
+            # A project or a repository is written without its manifest's outer keys.
+            place = path if key.startswith("ApplicationSet/") else path[1:]
+            for end in range(len(place), 1 if place is path else 0, -1):
+                found = trace(path, ABSENT, entry, place[:end], bundle.scope)
+                if found.written is not ABSENT or "generators" not in place[: end - 1]:
+                    return found  # generators are compiled, so their fields may have moved
+            return None
+
+        return self.cause(origin) or f"{self.new.objects[key].at} changed"
+
+    def _written(self, at: Location, is_new: bool) -> Entry | None:
+        documents = self._documents(at.file, is_new) if at.line else []
+        above = [each for each in documents if (each.at.line or 0) <= (at.line or 0)]
+        data = lookup(above[-1].data, at.path) if above else ABSENT
+        return None if data is ABSENT else Entry(data, at)
+
+    def _read(self, file: str, is_new: bool) -> list[Entry]:
+        inputs = self._inputs if is_new else self._base_inputs
+        return read_entries(file, inputs, Location(file)) if inputs else []

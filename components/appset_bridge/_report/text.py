@@ -1,0 +1,40 @@
+"""The plan for a terminal, and its summary for Pulumi's log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from appset_bridge._report.fitting import fitted
+from appset_bridge._report.lines import Block, caveats, change_blocks, headline, problem_blocks
+from appset_bridge._report.model import Plan
+
+STOPS = "The guard would stop `pulumi up`."
+_SUMMARY_SIZE = 20_000
+_BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "32", "33"
+_COLOURS = {"-": _RED, "!": _RED, "~": _YELLOW, "+": _GREEN}
+
+
+def as_text(plan: Plan, *, colour: bool = False) -> str:
+    def painted(line: str, code: str) -> str:
+        return f"\x1b[{code}m{line}\x1b[0m" if colour else line
+
+    def lines(blocks: Sequence[Block], code: str = "") -> Iterator[str]:
+        for block in blocks:
+            yield painted(block.head, code or _COLOURS[block.head[0]])
+            yield from block.body
+
+    sections = [
+        [painted(headline(plan), _BOLD), *lines(caveats(plan), _YELLOW)],
+        [*lines(change_blocks(plan))],
+        [*lines(problem_blocks(plan.warnings), _YELLOW)],
+        [*lines(problem_blocks(plan.stops), _RED), *([painted(STOPS, _RED)] if plan.stops else [])],
+    ]
+    return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
+
+
+def as_summary(plan: Plan) -> str:
+    """Without the guard's stops and the warnings, which Pulumi shows as its own."""
+    lines, missing = fitted([*caveats(plan), *change_blocks(plan)], _SUMMARY_SIZE)
+    if missing:
+        lines.append(f"Left out: {missing}. `appset-bridge plan --live` prints everything.")
+    return "\n".join([headline(plan), *lines])
