@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from appset_bridge._core.marks import Value
+from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Step
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._expr.compiler import syntax_errors
@@ -25,6 +25,7 @@ class J2:
     names: frozenset[str]
     _reads: Mapping[int, list[Path]]
     _body: Statement
+    _own_names: frozenset[str]
 
     def render(self, scope: Mapping[str, Value]) -> Document:
         """The values: a map, or a mark if a marked value decided their shape."""
@@ -47,6 +48,11 @@ class J2:
         """The paths read on a line. A variable of the template stands for those it came from."""
         paths = [p for p in self._reads.get(line, ()) if scope is None or p.root in scope]
         return list(dict.fromkeys(path.reference(scope) for path in paths))
+
+    def reads(self, scope: Mapping[str, Value]) -> set[tuple[Step, ...]]:
+        """The paths read on any line. A key that a variable of the template gives ends its path."""
+        outside = {**scope, **dict.fromkeys(self._own_names, Unknown("a variable"))}
+        return {path.reference(outside) for paths in self._reads.values() for path in paths}
 
     def _document(self, run: Rendering) -> Document:
         whole = Location(self.file, 1)
@@ -74,7 +80,8 @@ def compile_j2(text: str, file: str) -> J2:
     if compiler.failures:
         raise BadInput(*(_problem(failure, file, 1) for failure in compiler.failures))
     reads = compiler.reads_by_line
-    return J2(file, frozenset(str(p.root) for paths in reads.values() for p in paths), reads, body)
+    names = frozenset(str(path.root) for paths in reads.values() for path in paths)
+    return J2(file, names, reads, body, compiler.own_names)
 
 
 def _problem(failure: Failure, file: str, line: int) -> Problem:

@@ -42,6 +42,10 @@ class TemplateCompiler(Compiler):
         self._macros = {"caller", *(macro.name for macro in tree.find_all(nodes.Macro))}
         self._assigned = {_BLOCK, *(n.name for n in tree.find_all(nodes.Name) if n.ctx != "load")}
 
+    @property
+    def own_names(self) -> frozenset[str]:
+        return frozenset({"loop", "varargs", "kwargs", *self._macros, *self._assigned})
+
     def block(self, body: list[nodes.Node]) -> Statement:
         statements = []
         for node in body:

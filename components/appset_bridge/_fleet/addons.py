@@ -66,6 +66,9 @@ class Addon:
             (Layer(each, problems), override_selection(each, clusters, self.scope, problems))
             for each in self._override_entries()
         ]
+        self._undecided = {
+            cluster for each in self.selections for cluster, state in each.items() if state is None
+        }
         spec = resolved(AddonSpec, entry.only("inlineSensitive"), self.scope, problems)
         self.inline = bool(spec and spec.inline_sensitive)
 
@@ -83,6 +86,11 @@ class Addon:
     @property
     def layers(self) -> list[Layer]:
         return [*self._base, *(layer for layer, _ in self._overrides)]
+
+    @property
+    def selections(self) -> list[Selection]:
+        """The add-on's own, then each override's."""
+        return [self.selection, *(selection for _, selection in self._overrides)]
 
     def layers_for(self, cluster: str) -> list[Layer]:
         return [*self._base, *(layer for layer, chosen in self._overrides if cluster in chosen)]
@@ -104,8 +112,7 @@ class Addon:
 
     def is_decided(self, cluster: str) -> bool:
         """Whether it is known that the add-on, and which of its overrides, apply."""
-        chosen = (self.selection, *(selection for _, selection in self._overrides))
-        return all(selection.get(cluster, False) is not None for selection in chosen)
+        return cluster not in self._undecided
 
     def add(self, cluster: Cluster) -> None:
         """Evaluate the add-on for a cluster that it selects, or may select."""
@@ -118,6 +125,7 @@ class Addon:
         except NotKnown as error:
             what = f'add-on "{self.name}"'
             self.around.gaps.append(Gap(error.at, error.unknown, what, self.set_name, cluster.name))
+        self.around.problems.extend(found.warnings)
         if found.errors:
             self.releases.pop(cluster.name, None)
             self.around.problems.extend(replace(p, clusters=(cluster.name,)) for p in found.errors)
@@ -133,8 +141,11 @@ class Addon:
         given = self.entry.data.get("overrides")
         items = enumerate(given) if isinstance(given, list) else ()
         entries = [self.entry.child("overrides").child(n) for n, o in items if isinstance(o, dict)]
-        if given is not None and (not isinstance(given, list) or len(entries) < len(given)):
-            at = self.entry.at.child("overrides")
+        at = self.entry.at.child("overrides")
+        parts = given if isinstance(given, list) else [given]
+        if unknowns := [part for part in parts if isinstance(part, Unknown)]:
+            self.around.problems.extend(must_be_known(NotKnown(unknowns[0], at)))
+        elif given is not None and (not isinstance(given, list) or len(entries) < len(given)):
             fix = "write a list of maps; their values may hold ${{ }}"
             self.around.problems.add(Problem("type", at, "overrides must be written out", fix))
         return entries

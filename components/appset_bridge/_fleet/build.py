@@ -14,10 +14,10 @@ from appset_bridge._fleet.addon_spec import Defaults
 from appset_bridge._fleet.addons import Addon, Surroundings
 from appset_bridge._fleet.bundle import Bundle, StateVersion
 from appset_bridge._fleet.clusters import ClusterBuilder
-from appset_bridge._fleet.evaluation import check_shape, evaluated, resolved
+from appset_bridge._fleet.evaluation import binary_problems, check_shape, evaluated, resolved
 from appset_bridge._fleet.inputs import Entry, Inputs, Scope
 from appset_bridge._fleet.manifests import application_sets, projects_and_repositories, rotation_key
-from appset_bridge._fleet.model import DestinationSecret, Gap, same
+from appset_bridge._fleet.model import DestinationSecret, Gap
 from appset_bridge._fleet.objects import HubObject
 from appset_bridge._fleet.parts import SETTINGS_KEYS, Parts, gather
 from appset_bridge._fleet.reuse import Reuse
@@ -76,7 +76,7 @@ def build(
     ]
     problems.extend(_clashes(around, addons, others))
     for item in others:
-        problems.extend(sizes.object_problems(item))
+        problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
     allow_delete, adopt = _permissions(parts, scope, problems)
     problems.check()
     return Bundle(
@@ -142,17 +142,13 @@ def _addons(
             *problems.errors, Problem("too-large", at, cause, "split the fleet over stacks")
         )
 
-    then = earlier.clusters if earlier else {}
-    unchanged = {name for name, cluster in clusters.items() if same(cluster, then.get(name))}
-    reuse = {
-        name: Reuse(addon, earlier.addons.get(name) if earlier else None, unchanged)
-        for name, addon in addons.items()
-    }
+    reuse = Reuse(around, earlier) if earlier else None
+    kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
     oversized = 0
     for name, cluster in around.inputs.progress(clusters.items(), len(clusters)):
         for addon in addons.values():
             if name in addon.selection:
-                if release := reuse[addon.name].release(name):
+                if release := kept[addon.name].get(name):
                     addon.releases[name] = release
                 else:
                     addon.add(cluster)

@@ -102,8 +102,3 @@ class Gap:
 
 def set_name(fleet: str, addon: str) -> str:
     return f"{names.name_in_objects(fleet)}-{addon}"
-
-
-def same(one: Value, other: Value) -> bool:
-    """Equal, with types: to Python, true equals 1."""
-    return one is other or (one == other and repr(one) == repr(other))

@@ -1,74 +1,132 @@
-"""Keep the releases of an earlier build whose inputs are the same, so that a plan costs little."""
+"""Keep the releases of an earlier build whose inputs are the same, so that a plan costs little.
+
+A release follows from its add-on's definition, its cluster, the overrides that apply, its values
+files, and what their expressions read. Whatever cannot be shown to be the same counts as changed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
-from appset_bridge._core.marks import Value
-from appset_bridge._core.problems import BadInput, Step
-from appset_bridge._expr.template import references
-from appset_bridge._fleet.addons import Addon
-from appset_bridge._fleet.model import Release, same
+from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
+from appset_bridge._core.problems import BadInput, Layout, Step
+from appset_bridge._expr.j2 import J2
+from appset_bridge._expr.template import Template
+from appset_bridge._fleet.addons import Addon, Surroundings
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.model import Cluster, Release
+
+# A key that is computed from one of these is not followed, so its whole map is compared.
+_NOT_FOLLOWED = dict.fromkeys(("cluster", "values"), Unknown("an earlier build"))
 
 
 class Reuse:
-    def __init__(self, addon: Addon, earlier: Addon | None, same_clusters: set[str]) -> None:
-        self._addon = addon
-        self._earlier = earlier if earlier and _same_definition(addon, earlier) else None
-        self._same_clusters = same_clusters
-        self._same_files: dict[str, bool] = {}
+    def __init__(self, around: Surroundings, earlier: Bundle) -> None:
+        self._around = around
+        self._earlier = earlier
+        self._same_clusters = {
+            name: cluster
+            for name, cluster in around.clusters.items()
+            if _same_cluster(cluster, earlier.clusters.get(name))
+        }
+        self._same_at = cache(self._compare_at)
 
-    def release(self, cluster: str) -> Release | None:
-        earlier = self._earlier
-        if not earlier or cluster not in self._same_clusters or not self._addon.is_decided(cluster):
-            return None
-        release = earlier.releases.get(cluster)
-        if not release or release.options.restart_paths:
-            return None
-        applied = (
-            [layer.entry.at.path for layer in a.layers_for(cluster)] for a in (self._addon, earlier)
-        )
-        if next(applied) != next(applied):
-            return None
-        return release if all(self._same_file(path, earlier) for path in release.files) else None
+    def releases(self, addon: Addon) -> dict[str, Release]:
+        """By cluster, those that the add-on would give again."""
+        earlier = self._earlier.addons.get(addon.name)
+        if earlier is None or not _same_definition(addon, earlier):
+            return {}
+        reselected = {
+            name
+            for now, then in zip(addon.selections, earlier.selections, strict=True)
+            for name, _ in now.items() ^ then.items()
+        }
+        templates = [each for layer in addon.layers for each in layer.templates.values()]
 
-    def _same_file(self, path: str, earlier: Addon) -> bool:
-        if path not in self._same_files:
-            try:
-                text = self._addon.around.inputs.text(path)
-                unchanged = text == earlier.around.inputs.text(path)
-            except BadInput:
-                unchanged = False
-            if unchanged and path.endswith(".j2"):
-                template = earlier.around.files.get(path)
-                read = [(name,) for name in getattr(template, "names", ())]
-                unchanged = _same_reads(read, self._addon, earlier)
-            self._same_files[path] = unchanged
-        return self._same_files[path]
+        @cache
+        def in_doubt(files: tuple[str, ...]) -> list[Template | J2] | None:
+            """What reads something that changed, if only for some clusters. None: a file did."""
+            if not all(self._same_text(path, earlier) for path in files):
+                return None
+            parsed = map(earlier.around.files.get, files)
+            readers = [*templates, *(each for each in parsed if isinstance(each, J2))]
+            return [each for each in readers if not self._same_reads(each, unbound)]
+
+        unbound = addon.scope | _NOT_FOLLOWED
+        kept = {}
+        for name, release in earlier.releases.items():
+            cluster = self._same_clusters.get(name)
+            if cluster is None or name in reselected or release.options.restart_paths:
+                continue
+            readers = in_doubt(release.files)
+            if readers is not None and all(
+                self._same_reads(each, unbound | {"cluster": cluster.scope}) for each in readers
+            ):
+                kept[name] = release
+        return kept
+
+    def _same_text(self, path: str, earlier: Addon) -> bool:
+        try:
+            return self._around.inputs.text(path) == earlier.around.inputs.text(path)
+        except BadInput:
+            return False
+
+    def _same_reads(self, reader: Template | J2, scope: Mapping[str, Value]) -> bool:
+        try:
+            paths = reader.reads(scope) if isinstance(reader, J2) else reader.references(scope)
+            # The other names are `cluster`, `values` and `addon`, which are compared apart.
+            return all(self._same_at(path) for path in paths if path[0] in self._around.scope)
+        except (BadInput, RecursionError):  # the evaluation reports them, if it gets there
+            return False
+
+    def _compare_at(self, path: tuple[Step, ...]) -> bool:
+        now: Value = self._around.scope
+        then: Value = self._earlier.scope
+        for depth, step in enumerate(path):
+            if not all(isinstance(each, Mapping) and step in each for each in (now, then)):
+                return bool(depth) and self._same_at(path[:depth])
+            now, then = now[step], then[step]
+        return _same(now, then)
+
+
+def _same_cluster(now: Cluster, then: Cluster | None) -> bool:
+    return (
+        then is not None and now == then and _same([now.scope, now.each], [then.scope, then.each])
+    )
 
 
 def _same_definition(addon: Addon, earlier: Addon) -> bool:
-    now, then = (
-        [(each.entry.data, each.entry.directory) for each in a.layers] for a in (addon, earlier)
-    )
+    def definition(of: Addon) -> Value:
+        entries = (layer.entry for layer in of.layers)
+        return [[each.data, each.directory, *_as_typed([each.at.layout])] for each in entries]
+
     return (
-        same(now, then)
+        _same(definition(addon), definition(earlier))
         and addon.inline == earlier.inline
         and addon.around.settings.values_repo == earlier.around.settings.values_repo
-        and _same_reads(references([data for data, _ in now]), addon, earlier)
     )
 
 
-def _same_reads(paths: Iterable[tuple[Step, ...]], addon: Addon, earlier: Addon) -> bool:
-    return all(same(_at(addon.scope, path), _at(earlier.scope, path)) for path in set(paths))
+def _as_typed(layouts: Iterable[Layout | None]) -> Iterator[str | None]:
+    """The versions 1.1 and 1.10 are the same data."""
+    for layout in filter(None, layouts):
+        yield layout.typed
+        yield from _as_typed((layout.children or {}).values())
 
 
-def _at(value: Value, path: tuple[Step, ...]) -> Value:
-    """The value at a path, or the last one on the way where the path stops leading on."""
-    if path[0] not in value:  # `cluster` and `values`, which are compared through their sources
-        return None
-    for step in path:
-        if not isinstance(value, dict) or step not in value:
-            break
-        value = value[step]
-    return value
+def _same(one: Value, other: Value) -> bool:
+    """Equal, with types and the order of keys: to Python, true equals 1."""
+    if one is other or type(one) is not type(other):
+        return one is other
+    if isinstance(one, str):
+        return bool(one == other)
+    if isinstance(one, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if isinstance(one, Mapping):
+        return list(one) == list(other) and all(map(_same, one.values(), other.values()))
+    if isinstance(one, Sensitive):
+        return one.origin == other.origin and _same(one.reveal(), other.reveal())
+    if isinstance(one, JsonText):
+        return _same(one.value, other.value)
+    return repr(one) == repr(other)
