@@ -1,10 +1,9 @@
 """Small fleets for tests, and ways to hold the hub against a prediction."""
 
 import json
-import shutil
 
 from appset_bridge._engine.application import normalized
-from support.paths import ROOT
+from tools.demo import copy_project
 
 CHART = {"repo": "https://charts.example.com", "name": "chart", "version": "1.0.0"}
 
@@ -90,8 +89,86 @@ def writes(hub, *plurals):
 
 def own_project(directory):
     """A copy of the repository's own infra files."""
-    for name in ("stacks", "addons", "values", "terraform"):
-        shutil.copytree(ROOT / name, directory / name)
-    for name in ("Pulumi.yaml", "__main__.py", "fleet.yaml"):
-        shutil.copy(ROOT / name, directory)
+    copy_project(directory)
     return directory
+
+
+def places(data, path=()):
+    """The path of every node below the root."""
+    if isinstance(data, dict | list):
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield (*path, step)
+            yield from places(item, (*path, step))
+
+
+def replaced(data, path, value):
+    if not path:
+        return value
+    copy = data.copy()
+    copy[path[0]] = replaced(data[path[0]], path[1:], value)
+    return copy
+
+
+FULL_FLEET_FILES = {
+    "s.tfstate": state(token="CANARY", names=["a"], sensitive=["token"]),
+    "Pulumi.yaml": {"name": "demo", "runtime": "python"},
+    "Pulumi.dev.yaml": {"config": {"demo:secrets": {"locked": {"secure": "v1:eA==:eA=="}}}},
+    "v.yaml": {"a": 1},
+    "v.j2": "b: {{ cluster.name }}",
+    "more.yaml": {"allowDelete": ["x"]},
+}
+_KUBECONFIG = {
+    "current-context": "c",
+    "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
+    "clusters": [{"name": "k", "cluster": {"server": "https://k.test"}}],
+    "users": [
+        {"name": "u", "user": {"exec": {"command": "x", "env": [{"name": "A", "value": "b"}]}}}
+    ],
+}
+FULL_FLEET = {
+    "name": "full",
+    "namespace": "argocd",
+    "shards": 2,
+    "argocd": {"version": "3.4"},
+    "include": ["more.yaml"],
+    "adopt": ["Secret/x"],
+    "sources": {"infra": {"terraform": "s.tfstate", "sensitive": ["token"]}},
+    "clusters": [
+        {
+            "forEach": "${{ sources.infra.outputs.names }}",
+            "name": "${{ each.value }}",
+            "server": "https://a.test",
+            "config": {
+                "bearerToken": "t",
+                "tlsClientConfig": {"caData": "eA==", "insecure": False},
+            },
+            "labels": {"env": "prod"},
+            "annotations": {"a": "b"},
+            "info": {"i": [1]},
+            "namespaces": ["n"],
+            "shard": 1,
+            "access": {"context": "c"},
+        },
+        {"name": "k", "kubeconfig": _KUBECONFIG, "context": "c", "secretName": "k"},
+    ],
+    "defaults": {"labels": {"l": "m"}, "exclude": ["z"]},
+    "addons": {
+        "dns": addon(
+            select={"matchLabels": {"env": "prod"}},
+            namespace="dns",
+            valuesFiles=["v.yaml", {"path": "v.j2", "optional": True}],
+            valuesRepo={"url": "u", "revision": "r"},
+            values={"x": {"y": 1}},
+            secrets={"s": {"k": "v"}, "t": {"type": "Opaque", "data": {"k": "eA=="}}},
+            restartOnRotation=["a.b"],
+            inlineSensitive=True,
+            syncPolicy={"syncOptions": ["A=b"]},
+            annotations={"a": "b"},
+            applicationName="${{ cluster.name }}-dns",
+            overrides=[{"clusters": ["a"], "select": "env", "version": "2", "values": {"x": None}}],
+        )
+    },
+    "applicationSets": [appset("raw", selecting(env="prod"))],
+    "projects": {"p": {"sourceRepos": ["*"], "destinations": [{"server": "*"}]}},
+    "repositories": {"r": {"url": "oci://r.test/c", "password": "p", "template": False}},
+}

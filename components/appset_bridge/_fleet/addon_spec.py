@@ -18,6 +18,7 @@ from appset_bridge._fleet.fields import (
     ObjectName,
     Opened,
     Patterns,
+    PlainKeys,
     ReleaseName,
     SecretKey,
     SecretText,
@@ -127,9 +128,9 @@ class SecretSpec(Model):
 
     type: Filled = "Opaque"
     """Such as kubernetes.io/tls."""
-    string_data: Annotated[dict[SecretKey, SecretText], Opened] = Field(default_factory=dict)
+    string_data: Annotated[dict[SecretKey, SecretText], PlainKeys] = Field(default_factory=dict)
     """Keys with text values."""
-    data: Annotated[dict[SecretKey, SecretText], Opened] = Field(default_factory=dict)
+    data: Annotated[dict[SecretKey, SecretText], PlainKeys] = Field(default_factory=dict)
     """Keys with base64 values, for binary data."""
     namespace: Namespace | None = None
     """By default, the add-on's namespace."""

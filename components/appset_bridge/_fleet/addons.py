@@ -22,9 +22,8 @@ from appset_bridge._core.validation import NotKnown
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._fleet import addon_set
 from appset_bridge._fleet.addon_spec import AddonSpec
-from appset_bridge._fleet.clusters import given_fields
 from appset_bridge._fleet.destinations import destination_secrets, restart_values
-from appset_bridge._fleet.evaluation import check_shape, must_be_known, resolved
+from appset_bridge._fleet.evaluation import check_shape, given_fields, must_be_known, resolved
 from appset_bridge._fleet.inputs import Entry, Inputs, Scope
 from appset_bridge._fleet.layers import Layer, combined, options_from
 from appset_bridge._fleet.model import Cluster, Gap, Options, Release, set_name

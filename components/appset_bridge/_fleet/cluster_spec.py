@@ -20,6 +20,7 @@ from appset_bridge._fleet.fields import (
     Namespace,
     ObjectName,
     Opened,
+    PlainKeys,
     SecretText,
     SelectorData,
     Server,
@@ -74,7 +75,7 @@ class ExecProviderConfig(Model):
     """The credential plugin."""
     args: Annotated[list[Hidden], Opened] | None = None
     """Its arguments."""
-    env: Annotated[dict[str, SecretText], Opened] | None = None
+    env: Annotated[dict[str, SecretText], PlainKeys] | None = None
     """Its environment."""
     api_version: Hidden | None = None
     """Such as client.authentication.k8s.io/v1beta1."""

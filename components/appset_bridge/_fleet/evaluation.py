@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from appset_bridge._core.marks import Sensitive, Value, kind_of
+from appset_bridge._core.marks import Sensitive, Value, kind_of, masked, to_json
 from appset_bridge._core.problems import Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
 from appset_bridge._expr.template import BROKEN, Template, compile_tree, has_expression
@@ -43,6 +43,18 @@ def must_be_known(error: NotKnown) -> list[Problem]:
     return [Problem("not-known", error.at, cause, "write it out, or take it from vars")]
 
 
+def given_fields(model: BaseModel) -> dict[str, Value]:
+    """A model's data under the file's keys, with marks kept and nulls left out."""
+
+    def data(value: Value) -> Value:
+        if isinstance(value, list):
+            return [data(item) for item in value]
+        return given_fields(value) if isinstance(value, BaseModel) else value
+
+    fields = type(model).model_fields
+    return {fields[key].alias or key: data(value) for key, value in model if value is not None}
+
+
 def check_shape(model: type[BaseModel], entry: Entry, problems: Problems) -> None:
     """Find what is wrong whatever the expressions give, also where no cluster would show it."""
     with problems.caught(), suppress(NotKnown):
@@ -55,6 +67,16 @@ def _without_expressions(data: Value) -> Value:
     if isinstance(data, list):
         return [_without_expressions(item) for item in data]
     return BROKEN if isinstance(data, str) and has_expression(data) else data
+
+
+def binary_problems(value: Value, at: Location) -> list[Problem]:
+    """Bytes that are not UTF-8 fit only a Secret's data."""
+    try:
+        to_json(masked(value)).encode()
+    except UnicodeEncodeError:
+        fix = "add | b64encode, or put it under an add-on's secrets:"
+        return [Problem("binary", at, "a value here holds binary data", fix)]
+    return []
 
 
 def wrong_type(value: Value, at: Location, wanted: str) -> Problem:

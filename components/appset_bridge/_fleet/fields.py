@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, TypeAlias
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    GetPydanticSchema,
+    ValidationError,
+    WithJsonSchema,
+    WrapValidator,
+)
 from pydantic_core import core_schema
 
 from appset_bridge._core import names
@@ -40,13 +48,33 @@ def _credential(value: Value, check: _Check) -> Value:
     return mark_sensitive(_or_marked(value, check), "a credential")
 
 
-def _opened(value: Value) -> Value:
-    """A wholly sensitive collection, with the mark moved down to its leaves."""
-    if isinstance(value, Sensitive) and isinstance(value.reveal(), dict | list):
-        return mark_sensitive(value.reveal(), value.origin)
-    if isinstance(value, Sensitive) and isinstance(value.reveal(), Unknown):
-        return value.reveal()
-    return value
+def _unknown_whole(value: Value) -> Value:
+    hidden = value.reveal() if isinstance(value, Sensitive) else None
+    return hidden if isinstance(hidden, Unknown) else value
+
+
+def _opened(value: Value, check: _Check) -> Value:
+    """A map that is sensitive as a whole is checked out of sight, since its keys are secret."""
+    content = value.reveal() if isinstance(value, Sensitive) else None
+    if not isinstance(content, dict | list):
+        return check(_unknown_whole(value))
+    mark = partial(Sensitive, origin=value.origin)
+    try:
+        if isinstance(content, list):
+            return check([mark(item) for item in content])
+        return check({key: mark(item) for key, item in content.items() if item is not None})
+    except ValidationError:
+        cause = f"what comes from {value.origin} does not have the keys and types that belong here"
+        raise invalid(
+            "type", cause, "correct it at its source, or give the fields one by one"
+        ) from None
+
+
+def _plain_keys(value: Value) -> Value:
+    if isinstance(value, Sensitive) and isinstance(value.reveal(), dict):
+        cause = f"plans show these keys, but they come from {value.origin}, which is sensitive"
+        raise invalid("sensitive", cause, "write each key out, and take only its value from there")
+    return _unknown_whole(value)
 
 
 def _filled(text: str) -> str:
@@ -79,7 +107,8 @@ def _listed(value: Value) -> Value:
     return [value] if isinstance(value, str | int | float) else value
 
 
-Opened = BeforeValidator(_opened)
+Opened = WrapValidator(_opened)
+PlainKeys = BeforeValidator(_plain_keys)
 
 Filled: TypeAlias = Annotated[str, AfterValidator(_filled)]
 _Texts = list[Filled]

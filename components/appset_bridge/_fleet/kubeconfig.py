@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from appset_bridge._core.marks import (
     Sensitive,
-    Unknown,
     Value,
     declassified,
     first_sensitive,
+    first_unknown,
     mark_sensitive,
 )
 from appset_bridge._core.problems import BadInput, Problem, suggestion
@@ -27,8 +27,8 @@ def login_from(kubeconfig: Entry, context: str | None, inputs: Inputs) -> dict[s
     """The address comes out plain even of a sensitive kubeconfig: every Application shows it."""
     mark = first_sensitive(kubeconfig.data)
     content = declassified(kubeconfig.data)
-    if isinstance(content, Unknown):
-        return {"server": content, "config": {"bearerToken": content}}
+    if (unknown := first_unknown(content)) is not None:
+        return {"server": unknown, "config": {"bearerToken": unknown}}
     reader = _Reader(kubeconfig, inputs, mark, kubeconfig.directory)
     if is_path(content) and mark is None:
         path = kubeconfig.path(content)

@@ -10,8 +10,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.validation import validate
 from appset_bridge._expr.template import Template
 from appset_bridge._fleet.addon_spec import Override, Settings
-from appset_bridge._fleet.clusters import given_fields
-from appset_bridge._fleet.evaluation import compiled
+from appset_bridge._fleet.evaluation import compiled, given_fields
 from appset_bridge._fleet.inputs import Entry, Scope
 from appset_bridge._fleet.model import Options
 

@@ -20,7 +20,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.addon_set import API_VERSION
-from appset_bridge._fleet.clusters import given_fields
+from appset_bridge._fleet.evaluation import given_fields
 from appset_bridge._fleet.model import Cluster, Release
 from appset_bridge._fleet.spec import ProjectSpec, RepositorySpec
 

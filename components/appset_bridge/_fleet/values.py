@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified, marks_in
-from appset_bridge._core.problems import BadInput, Location, Problem, Problems
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, warning
 from appset_bridge._core.validation import sensitive_problem
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._expr.j2 import J2, compile_j2
@@ -146,6 +146,9 @@ class Values:
         if faults := list(self._faults(piece)):
             problems.extend(faults)
             piece = Piece(BROKEN, piece.at)
+        for path in _rounded(piece.data):
+            cause = "Helm rounds an integer that is over 2^53"
+            problems.add(warning("rounded", piece.at.child(*path), cause, "add | string"))
         if "cluster" not in source.names:
             self._pieces[key] = (earlier, piece)
         return piece
@@ -159,3 +162,12 @@ class Values:
             for path, mark in marks_in(piece.data):
                 if isinstance(mark, Sensitive):
                     yield sensitive_problem(mark, piece.at.child(*path), helm_values=True)
+
+
+def _rounded(value: Value, path: tuple[Step, ...] = ()) -> Iterator[tuple[Step, ...]]:
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if type(item) is not str:
+                yield from _rounded(item, (*path, step))
+    elif isinstance(value, int) and abs(value) > 2**53:
+        yield path

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import product
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked, to_json
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.addons import Addon
-from appset_bridge._plan.applications import Identity
+from appset_bridge._plan.interruptions import between_generators, between_writes
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import ObjectChange, Transition
 
@@ -140,12 +139,13 @@ class Forecaster:
         result.problems += [
             replace(e, severity="warning") for e in outcome.errors if e.cause not in known
         ]
-        if outcome.not_predicted or outcome.stopped:
+        if outcome.not_predicted or outcome.stopped or earlier.not_predicted:
             self._note_risks(name, manifest, manifest)
             return
         why = f"ApplicationSet {name}, which is not this fleet's, no longer selects its cluster"
         self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
         result.suspects.update(_differing(earlier, outcome))
+        self._note_interruptions(name, manifest, manifest, outcome)
 
     def _note_gone(
         self, name: str, outcome: Outcome, why: str, among: set[str] | None = None
@@ -156,35 +156,21 @@ class Forecaster:
                 self._result.gone[member] = why
 
     def _note_interruptions(self, name: str, old: Manifest, new: Manifest, final: Outcome) -> None:
-        """The writes land in any order, so each mix of old and new objects may be seen."""
         transition = self._transition
-        staying = [member for member in self._members.get(name, ()) if member in final.apps]
+        staying = [final.apps[each] for each in self._members.get(name, ()) if each in final.apps]
         if not staying or final.doubt is not None:
             return
-        sides = (
-            (old, new) if self._changed(name) else (new,),
-            (transition.old, transition.new) if self._clusters else (transition.new,),
-            (transition.old, transition.new) if self._context_changed else (transition.new,),
+        scenes = (transition.old, transition.new)
+        self._result.interrupted.update(
+            between_writes(
+                staying,
+                (old, new) if self._changed(name) else (new,),
+                scenes if self._clusters else scenes[1:],
+                scenes if self._context_changed else scenes[1:],
+            )
         )
-        mixes = list(product(*sides))[1:-1]
-        earlier = transition.old.run(old) if mixes else Outcome()
-        for manifest, clusters, context in mixes:
-            scene = replace(clusters, objects=context.objects)
-            between = scene.run(manifest)
-            if between.stopped or between.not_predicted or between.doubt is not None:
-                continue
-            for member in staying:
-                if member not in earlier.apps or member in between.skipped:
-                    continue
-                wanted = Identity.of(final.apps[member].manifest, transition.new.servers)
-                if member not in between.apps:
-                    self._result.interrupted[member] = "it would vanish between two writes"
-                elif changes := wanted.changes(
-                    Identity.of(between.apps[member].manifest, scene.servers)
-                ):
-                    self._result.interrupted[member] = (
-                        f"its {changes[0][0]} would change between two writes"
-                    )
+        if any(each.before and each.after for each in self._clusters):
+            self._result.interrupted.update(between_generators(staying, new, *scenes))
 
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
         used = self._transition.old.clusters_used(old)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import Problem, arranged, counted, listed, warning
+from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.layers import named_by
 from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.comparison import Comparison, Workloads
@@ -36,14 +37,15 @@ def guard(comparison: Comparison) -> Verdict:
     if foreign := list(ownership_stops(transition)):
         return Verdict(arranged(foreign), bundle.warnings)
     allowance = _Allowance(comparison)
+    contested = _contested(comparison)
     found = [
         *bundle.warnings,
         *history_stops(transition),
         *comparison.problems,
         *shared_names(bundle, outcomes),
-        *_takeovers(comparison),
+        *_takeovers(bundle, contested),
         *_missing_projects(comparison),
-        *allowance.removals(),
+        *allowance.removals(but={name for names in contested.values() for name in names}),
         *allowance.risks(),
         *allowance.dropped_secrets(),
         *allowance.unused(),
@@ -80,8 +82,12 @@ class _Allowance:
         line = _line("allowDelete", [*kept, *names])
         return f"if this is meant, put this line in the fleet:\n{line}"
 
-    def removals(self) -> Iterator[Problem]:
-        refused = [c for c in self._comparison.changes if c.removal and not self._allows(c.name)]
+    def removals(self, but: set[str]) -> Iterator[Problem]:
+        refused = [
+            c
+            for c in self._comparison.changes
+            if c.removal and c.name not in but and not self._allows(c.name)
+        ]
         if not refused:
             return
         groups: dict[tuple[str, Workloads], list[str]] = {}
@@ -161,26 +167,29 @@ class _Allowance:
             )
 
 
-def _takeovers(comparison: Comparison) -> Iterator[Problem]:
-    """Names that the hub has already given to an Application of another maker."""
+def _contested(comparison: Comparison) -> dict[tuple[str | None, str], list[str]]:
+    """Names that the hub has given to another maker's Application, by that maker and the new."""
     bundle, forecast = comparison.bundle, comparison.forecast
-    clashes: dict[tuple[str | None, str], list[str]] = {}
+    found: dict[tuple[str | None, str], list[str]] = {}
     for set_name, outcome in forecast.outcomes.items():
+        ours = f"ApplicationSet/{set_name}" in bundle.objects
         for name in outcome.apps:
             stub = comparison.deployed.stubs.get(name)
             if stub is None or stub.set_name == set_name or name in forecast.gone:
                 continue
-            maker = stub.set_name
-            if maker is None:
-                ours = f"ApplicationSet/{set_name}" in bundle.objects
-                if not ours or named_by(f"Application/{name}", bundle.adopt):
-                    continue
-            elif maker in forecast.released or name in getattr(
-                forecast.outcomes.get(maker), "apps", ()
-            ):
-                continue  # handed over, or reported as two sets with one name
-            clashes.setdefault((maker, set_name), []).append(name)
-    for (maker, set_name), names in clashes.items():
+            if stub.set_name is None:
+                handed_over = not ours or named_by(f"Application/{name}", bundle.adopt)
+            else:
+                handed_over = stub.set_name in forecast.released
+            if not handed_over:
+                found.setdefault((stub.set_name, set_name), []).append(name)
+    return found
+
+
+def _takeovers(
+    bundle: Bundle, contested: dict[tuple[str | None, str], list[str]]
+) -> Iterator[Problem]:
+    for (maker, set_name), names in contested.items():
         if maker:
             yield shared_name(bundle, names, maker, set_name)
         else:

@@ -171,8 +171,11 @@ def shared_names(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Pr
 
 
 def shared_name(bundle: Bundle, shared: list[str], first: str, second: str) -> Problem:
+    first, second = sorted((first, second))  # found from either side, it is one problem
     at = place_of(bundle, second)
-    cause = f"ApplicationSets {first} and {second} would both make Application {listed(shared)}"
+    cause = (
+        f"ApplicationSets {first} and {second} would both make Application {listed(sorted(shared))}"
+    )
     fix = "give one of them another applicationName or template name, or narrow its selector"
     return Problem("shared-name", place_of(bundle, first) if at is bundle.at else at, cause, fix)
 

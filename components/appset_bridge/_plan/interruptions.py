@@ -1,0 +1,65 @@
+"""Applications that exist before and after a change, but would be lost on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from appset_bridge._core.marks import Manifest
+from appset_bridge._plan.applications import App, Identity
+from appset_bridge._plan.prediction import Outcome, Scene
+
+
+def between_writes(
+    staying: Sequence[App],
+    sets: Sequence[Manifest],
+    clusters: Sequence[Scene],
+    contexts: Sequence[Scene],
+) -> Iterator[tuple[str, str]]:
+    """Each name, with why. The last three are (old, new), or (new,) where nothing changes.
+
+    The writes land in any order, so the controller may see each mix of old and new.
+    """
+    mixes = list(product(sets, clusters, contexts))
+    if len(mixes) <= 2:
+        return
+
+    def run(manifest: Manifest, secrets: Scene, context: Scene) -> Outcome:
+        return replace(secrets, objects=context.objects).run(manifest)
+
+    earlier = run(*mixes[0])
+    for mix in mixes[1:-1]:
+        between = run(*mix)
+        if between.stopped or between.not_predicted or between.doubt is not None:
+            continue
+        for app in staying:
+            if app.name not in earlier.apps or app.name in between.skipped:
+                continue
+            if app.name not in between.apps:
+                yield app.name, "it would vanish between two writes"
+                continue
+            passing = Identity.of(between.apps[app.name].manifest, mix[1].servers)
+            if changes := Identity.of(app.manifest, clusters[-1].servers).changes(passing):
+                yield app.name, f"its {changes[0][0]} would change between two writes"
+
+
+def between_generators(
+    staying: Sequence[App], manifest: Manifest, old: Scene, new: Scene
+) -> Iterator[tuple[str, str]]:
+    """The controller reads the clusters anew for each generator, in order.
+
+    So a cluster that moves to an earlier generator, while the controller is between the two, is
+    found by neither.
+    """
+    generators = manifest["spec"].get("generators") or ()
+    if len(generators) < 2:
+        return
+    singles = [manifest | {"spec": manifest["spec"] | {"generators": [g]}} for g in generators]
+    then, now = (
+        {name: index for index, single in enumerate(singles) for name in scene.run(single).apps}
+        for scene in (old, new)
+    )
+    for app in staying:
+        if now.get(app.name, len(singles)) < then.get(app.name, 0):
+            yield app.name, "it may vanish for a moment, as it moves to another generator"

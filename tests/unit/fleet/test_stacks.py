@@ -1,0 +1,74 @@
+"""Choosing a stack and reading its configuration, with no Pulumi backend."""
+
+import pytest
+
+from support.fleets import addon, cluster, values_of
+
+FLEET = {"clusters": [cluster("eu")], "addons": {"a": addon(values="${{ vars }}")}}
+PROJECT = {"name": "p", "runtime": "python", "stackConfigDir": "stacks"}
+TWO = {
+    "fleet.yaml": FLEET,
+    "Pulumi.yaml": PROJECT | {"config": {"p:vars": {"value": {"env": "none", "shared": 1}}}},
+    "stacks/Pulumi.dev.yaml": "config:\n  p:vars: {env: dev, country: no}\n",
+    "stacks/Pulumi.prod.yml": {"config": {"vars": {"env": "prod"}}},
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "fleet", "values"),
+    [
+        pytest.param({"fleet.yaml": FLEET}, [], "default", {}, id="only a fleet file"),
+        pytest.param(
+            TWO, ["-s", "dev"], "dev", {"env": "dev", "shared": 1, "country": "no"}, id="named"
+        ),
+        pytest.param(
+            TWO, ["-s", "acme/p/prod"], "prod", {"env": "prod", "shared": 1}, id="full name"
+        ),
+        pytest.param(
+            {
+                "other/f.yaml": FLEET,
+                "Pulumi.yaml": PROJECT,
+                "stacks/Pulumi.a.yaml": "config: {p:fleet: other/f.yaml}",
+            },
+            [],
+            "a",
+            {},
+            id="the only stack, with its own fleet file",
+        ),
+    ],
+)
+def test_the_stack(cli, files, arguments, fleet, values):
+    [app] = cli(files, "apps", "-o", "json", *arguments).ok().json()
+    assert (app["metadata"]["labels"]["appset-bridge/fleet"], values_of(app)) == (fleet, values)
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "says"),
+    [
+        pytest.param(TWO, [], "The stacks are dev, prod", id="several"),
+        pytest.param(TWO, ["-s", "prd"], 'did you mean "prod"', id="misspelt"),
+        pytest.param({}, [], "appset-bridge init", id="no project"),
+        pytest.param(
+            TWO | {"stacks/Pulumi.dev.yaml": "config: {p:vars: [1]}"},
+            ["-s", "dev"],
+            "must be a map",
+            id="vars",
+        ),
+        pytest.param(
+            TWO | {"stacks/Pulumi.dev.yaml": "config: {p:vars: {k: {secure: x}}}"},
+            ["-s", "dev"],
+            "vars.k, which is sensitive",
+            id="a secret that cannot be decrypted is still sensitive",
+        ),
+    ],
+)
+def test_refusals(cli, files, arguments, says):
+    result = cli(files, "apps", *arguments)
+    assert result.code == 1
+    assert says in result.stderr
+
+
+def test_a_usage_error_is_bad_input_and_not_changes(cli):
+    with pytest.raises(SystemExit) as stop:
+        cli({}, "apps", "--nope")
+    assert stop.value.code == 1
