@@ -414,6 +414,7 @@ def cases(url):
         "patch, JSON": patched('{"spec": {"syncPolicy": {"automated": null}, "unknown": 1}}'),
         "patch, flow style": patched("{spec: {}}"),
         "patch, list": patched("[]"),
+        "patch, wrong type in an unused field": patched("status: []"),
         "patch, broken": patched("a: ["),
         "patch, wrong type": patched("metadata: {labels: {a: 1}}"),
         "patch, text for a boolean": patched("spec: {syncPolicy: {automated: {prune: 'true'}}}"),

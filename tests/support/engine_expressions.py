@@ -182,7 +182,7 @@ _TABLES = {
         urlParse "git@h.test:a/b.git"
         urlParse "https://h.test:port"
         {{ urlParse "https://[::1]:80" }} {{ urlParse "mailto:a@b?c" }} {{ urlJoin (dict "scheme" "s" "path" "*é" "userinfo" "a+b") }}
-        {{ regexMatch "^[\\w-.]+$" "a-b.c" }} {{ regexFind "a{,2}" "aa{,2}" }} {{ regexSplit "," "" -1 | len }}
+        {{ regexMatch "^[\\w-.]+$" "a-b.c" }} {{ regexFind "a{,2}" "aa{,2}" }} {{ regexSplit "," "" -1 | len }} {{ regexFind `{\p{L}{2}.*}` "{ab1}" }}
         {{ nospace "é" }} {{ nospace "é a" }} {{ b64dec "/w==" | b64enc }} {{ printf "%[1][1]d" 1 }}
         derivePassword 1 "long" "p" "u" "s.test"
         decryptAES "secretkey" "30tEfhuJSVRhpG97XCuWgz2okj7L8vQ1s6V9zVUPeDQ="

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from appset_bridge._core.marks import kind_of
+from appset_bridge._core.names import SECRET_TYPE_LABEL
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import MAX_CHARACTERS, Document, read_yaml
@@ -21,7 +22,14 @@ def read_manifests(names: Iterable[str]) -> list[Document]:
     problems, found = Problems(), []
     for file, is_named in _files(names).items():
         with problems.caught():
-            for document in _documents(_text(file), "stdin" if file == "-" else file):
+            text = _text(file)
+            try:
+                documents = _documents(text, "stdin" if file == "-" else file)
+            except BadInput:
+                if is_named or "ApplicationSet" in text or SECRET_TYPE_LABEL in text:
+                    raise
+                continue  # such as a chart's template, beside the manifests
+            for document in documents:
                 found += _manifests(document, problems if is_named else Problems())
     problems.check()
     return found

@@ -9,7 +9,7 @@ from appset_bridge._core.problems import dotted
 from appset_bridge._engine.golang.json_text import from_json
 from appset_bridge._engine.golang.yaml_text import from_yaml
 from appset_bridge._engine.run import Path, Rejected, Unpredictable
-from appset_bridge._engine.schema import APPLICATION
+from appset_bridge._engine.schema import APPLICATION, DISCARDED
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.tags import SPACE
 
@@ -39,6 +39,7 @@ def apply_patch(application: Manifest, patch: Manifest) -> Manifest:
 def _as_application(data: Any) -> Manifest:
     reader = Reader()
     application: Manifest = reader.read(APPLICATION, data)
+    reader.read(DISCARDED, data)
     for error in reader.errors[:1]:
         raise Rejected(
             f"at {dotted(error.path) or 'the top'} of the patch, {error.cause}", error.fix

@@ -125,6 +125,14 @@ _METADATA = Struct(
 )
 # A template, and all that the controller takes from an Application that it has rendered.
 APPLICATION = Struct(metadata=required(_METADATA), spec=required(_SPEC))
+# What else a templatePatch may hold. It is thrown away, but only once its types are checked.
+DISCARDED = Struct(
+    apiVersion=str,
+    kind=str,
+    metadata=Struct(generateName=str, ownerReferences=ListOf(JSON_MAP)),
+    status=JSON_MAP,
+    operation=JSON_MAP,
+)
 
 _SELECTOR = Struct(
     matchLabels=pointer(_TEXT_MAP),

@@ -140,7 +140,7 @@ def test_credentials_are_never_printed(run, damage):
 
 
 def test_a_directory_and_a_named_clone(run, tmp_path):
-    commit(tmp_path / "clone", {"apps/web/values.yaml": "replicas: 1"})
+    commit(tmp_path / "clone", {"apps/web/values.yaml": "a: 1", "apps/web/t.yaml": "{{ a }}: ["})
     git = {"repoURL": "https://git.test/a", "revision": "main", "directories": [{"path": "apps/*"}]}
     content = [appset({"git": git}, template("{{ .path.basename }}"))]
     assert list(run(content, ".", "--repo", "git@git.test:a.git=clone")[1]) == ["web"]

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.golang.values import is_integer, type_name
 from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run, check_text_size
-from appset_bridge._engine.template.expressions import NULL, Expressions, Slots, failing
+from appset_bridge._engine.template.arguments import NULL, Slots
+from appset_bridge._engine.template.expressions import Expressions, failing
 from appset_bridge._engine.template.functions.library import NAMES
 from appset_bridge._engine.template.nodes import Body, Control, Include, Jump, Pipeline, Statement
 from appset_bridge._engine.template.parser import MAIN, parse

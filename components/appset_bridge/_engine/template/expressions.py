@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
-from appset_bridge._engine.golang.values import NilMap, Object, StringMap, type_name
+from appset_bridge._engine.golang.values import Object, StringMap, type_name
 from appset_bridge._engine.run import (
     BYTES_PER_STEP,
     Halt,
@@ -15,8 +15,8 @@ from appset_bridge._engine.run import (
     Unpredictable,
     check_text_size,
 )
+from appset_bridge._engine.template.arguments import NULL, Expression, Slots, checked, typed
 from appset_bridge._engine.template.functions.library import FUNCTIONS, UNPREDICTABLE
-from appset_bridge._engine.template.functions.maps import STRING_MAP_FIX
 from appset_bridge._engine.template.functions.table import Function
 from appset_bridge._engine.template.nodes import (
     Constant,
@@ -28,22 +28,6 @@ from appset_bridge._engine.template.nodes import (
     Pipeline,
     Variable,
 )
-
-Slots: TypeAlias = list[Any]  # the value of each variable; $ is the first
-Expression: TypeAlias = Callable[[Any, Slots], Any]  # of the dot and the slots
-
-# Go tells a null that was just taken from a map or a list from a missing value: only the missing
-# one has (missing) fields and passes for a map. Both leave a pipeline as None.
-NULL: Any = object()
-
-_GO_TYPES = {
-    "str": "string",
-    "float": "float64",
-    "Map": "map[string]interface {}",
-    "Moment": "time.Time",
-    "Version": "*semver.Version",
-}
-_PYTHON_TYPES = {"str": str, "int": int, "bool": bool, "float": float, "Map": dict}
 
 
 def failing(error: type[Halt], cause: str, fix: str = "") -> Callable[..., NoReturn]:
@@ -57,20 +41,6 @@ def failing(error: type[Halt], cause: str, fix: str = "") -> Callable[..., NoRet
 
 def _constant(value: Any) -> Expression:
     return lambda dot, slots: value
-
-
-def _checked(value: Any, kind: str, function: str) -> Any:
-    wanted = _GO_TYPES.get(kind, kind)
-    if value is None and kind == "Map":
-        return NilMap()
-    if value is None or value is NULL:
-        fix = "give the parameter a value, or use default"
-        raise Rejected(f"{function} needs a {wanted}, and the value is missing or null", fix)
-    if type_name(value) != wanted:
-        fix = {"str": "pass it through toString", "int": "pass it through int"}.get(kind, "")
-        fix = STRING_MAP_FIX if kind == "Map" and type(value) is StringMap else fix
-        raise Rejected(f"{function} needs a {wanted}, and got a {type_name(value)}", fix)
-    return value
 
 
 def _label_lookup(receiver: Expression, key: str, general: Expression) -> Expression:
@@ -231,7 +201,7 @@ class Expressions:
         method = Function.of(getattr(receiver, name))
         if len(arguments) != len(method.fixed):
             raise Rejected(f"{name} takes {len(method.fixed)} arguments")
-        return method.body(*map(partial(_checked, function=name), arguments, method.fixed))
+        return method.body(*map(partial(checked, function=name), arguments, method.fixed))
 
     def _function(
         self, name: str, nodes: Sequence[Operand], piped: Expression | None
@@ -247,7 +217,7 @@ class Expressions:
             return failing(Rejected, f"{name} takes {wanted} arguments, and got {count}")
         body = partial(function.body, self._run) if function.takes_run else function.body
         arguments = [self._argument(*pair, name) for pair in zip(nodes, kinds, strict=False)]
-        last = self._typed(piped, kinds[-1], name) if piped else None
+        last = typed(piped, kinds[-1], name, self._run) if piped else None
         call = self._call(name, body, arguments, last)
         match nodes:
             case [Fields(Dot() | Variable()), Constant(str() as key)] if (
@@ -299,23 +269,4 @@ class Expressions:
             return _constant(float(node.real))
         if isinstance(node, Constant) and kind in ("str", "Deep") and type(node.value) is str:
             return _constant(node.value)
-        return self._typed(self._value(node, nulls=kind == "Map"), kind, function)
-
-    def _typed(self, value: Expression, kind: str, function: str) -> Expression:
-        expected, run = _PYTHON_TYPES.get(kind), self._run
-
-        def weighed(dot: Any, slots: Slots) -> Any:
-            result = value(dot, slots)
-            if type(result) is not str or len(result) > BYTES_PER_STEP:
-                run.weigh(result)
-            return result
-
-        def checked(dot: Any, slots: Slots) -> Any:
-            result = value(dot, slots)
-            if type(result) is not expected:
-                return _checked(result, kind, function)
-            if type(result) is str and len(result) > BYTES_PER_STEP:
-                run.spend(len(result) // BYTES_PER_STEP // 4)
-            return result
-
-        return value if kind == "Any" else weighed if kind == "Deep" else checked
+        return typed(self._value(node, nulls=kind == "Map"), kind, function, self._run)

@@ -27,6 +27,11 @@ _SIGNATURES = {
     ("int", "int", "str"): ["abbrevboth"],
     ("str", "str"): ["decryptAES"],
 }
+_PATTERN_PIECE = (
+    r"(?s)\\[dswDSW]-"
+    r"|(?P<kept>\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\.|\{[0-9]+(?:,[0-9]*)?\})"
+    r"|[{}]"
+)
 _STEPS_PER_KEY_DERIVATION = 100_000
 
 
@@ -60,13 +65,12 @@ def _borrow(name: str, kinds: tuple[str, ...], body: Callable[..., Any] = _call)
 
 
 def _match(run: Run, name: str, pattern: str, *arguments: Any) -> Any:
-    """Two spellings that Go takes as plain characters, and gotpl refuses: [\\w-.] and {,2}."""
-    pattern = re.sub(r"(\\[dswDSW])-|(\\.)|\{(?=,[0-9]*\})", _plainly, pattern)
-    return _call(run, name, pattern, *arguments)
+    """Go takes a lone brace, and the dash in [\\w-.], as plain characters. gotpl refuses them."""
+    return _call(run, name, re.sub(_PATTERN_PIECE, _plainly, pattern), *arguments)
 
 
 def _plainly(found: re.Match[str]) -> str:
-    return found[2] or (found[1] + r"\-" if found[1] else r"\x7b")
+    return found[0] if found["kept"] else f"{found[0][:-1]}\\{found[0][-1]}"
 
 
 def _find_all(run: Run, name: str, pattern: str, text: str, count: int) -> Strings:
