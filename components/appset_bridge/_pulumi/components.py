@@ -1,6 +1,6 @@
 """The components that write to the hub. Each is a fleet file, or one entry of one, in Python.
 
-Arguments are the fleet file's keys in snake_case. Inside them, keys are spelt as in the file.
+Arguments are the fleet file's keys in snake_case. Inside them, either spelling works.
 """
 
 from __future__ import annotations
@@ -15,11 +15,13 @@ from appset_bridge._core import names
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.addon_set import API_VERSION
 from appset_bridge._fleet.inputs import Entry
+from appset_bridge._fleet.spec import FleetSpec
 from appset_bridge._project.project import FLEET_RESOURCE
 from appset_bridge._pulumi.check import check
 from appset_bridge._pulumi.outputs import Resolver
 from appset_bridge._pulumi.program import open_project, refusing
 from appset_bridge._pulumi.registration import Registration, token
+from appset_bridge._pulumi.spelling import spelt_as_in_files
 
 Map: TypeAlias = Input[Mapping[str, Any]] | None
 Items: TypeAlias = Input[Sequence[Any]] | None
@@ -48,8 +50,10 @@ class _OnTheHub(pulumi.ComponentResource):
         at = Location(f'{component} "{resource_name}"')
         resolver = Resolver(escape=True)
         alone = component != "Fleet"
-        with refusing():
-            root = None if fleet is None else Entry(resolver.resolve(fleet, at), at)
+        entry = at.child("applicationSets" if component == "ApplicationSet" else "clusters", 0)
+        with refusing(entry if alone else None):
+            data = spelt_as_in_files(resolver.resolve(fleet, at), FleetSpec)
+            root = None if fleet is None else Entry(data, at)
             project = open_project(token(component), resource_name, hub, opts, resolver, at)
             checked = check(project, root, alone=alone, hub_may_be_new=bool(resolver.dependencies))
         super().__init__(token(component), resource_name, None, opts)
@@ -227,7 +231,9 @@ class ApplicationSet(_OnTheHub):
         hub: Map = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        metadata = given(name=name or resource_name, labels=labels, annotations=annotations)
+        metadata = given(
+            name=resource_name if name is None else name, labels=labels, annotations=annotations
+        )
         manifest = given(
             apiVersion=API_VERSION, kind="ApplicationSet", metadata=metadata, spec=spec
         )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Awaitable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
 import pulumi
-from pulumi.output import UNKNOWN
+from pulumi.output import UNKNOWN, contains_unknowns
 from pulumi.output import Unknown as UnknownOutput
 from pulumi.runtime.sync_await import _sync_await
 
@@ -22,12 +24,21 @@ from appset_bridge._core.marks import (
     first_sensitive,
     first_unknown,
     map_leaves,
-    mark_sensitive,
     revealed,
 )
 from appset_bridge._core.problems import BadInput, Location, Problem, dotted
 
 T = TypeVar("T")
+
+_DEEPEST = 100
+
+
+class _Origin(IntEnum):
+    """Where a value stands. An inner Output can raise this, and never lower it."""
+
+    PROGRAM = auto()
+    OUTPUT = auto()
+    SECRET = auto()
 
 
 class Verbatim(str):
@@ -47,51 +58,85 @@ class Resolver:
 
     escape: bool = False  # whether the result will be searched for ${{ }}
     dependencies: set[pulumi.Resource] = field(default_factory=set)
+    _problems: list[Problem] = field(default_factory=list, init=False)
 
     def resolve(self, value: Any, at: Location) -> Value:
-        return wait(self._resolve(value, at, verbatim=False))
+        """Raises ``BadInput`` with every part that is not data."""
+        resolved = wait(self._resolve(value, at, _Origin.PROGRAM))
+        if self._problems:
+            raise BadInput(*self._problems)
+        return resolved
 
-    async def _resolve(self, value: Any, at: Location, *, verbatim: bool) -> Value:
+    async def _resolve(self, value: Any, at: Location, origin: _Origin) -> Value:
+        if len(at.path) > _DEEPEST:
+            cause = f"this holds itself, or is nested more than {_DEEPEST} deep"
+            here = replace(at, path=at.path[:4])
+            raise BadInput(Problem("too-deep", here, cause, "give a flatter value"))
         if isinstance(value, pulumi.Output):
-            return await self._output(value, at)
-        if isinstance(value, str):
-            literal = self.escape and (verbatim or isinstance(value, Verbatim))
-            return str.replace(value, "${{", "$${{") if literal else str.__str__(value)
-        if isinstance(value, float) and verbatim and value.is_integer() and abs(value) <= 2**53:
-            return int(value)  # Pulumi carries every number as a float
-        if value is None or isinstance(value, int | float):
-            return value
-        if isinstance(value, UnknownOutput):
-            return Unknown(f"the Output at {dotted(at.path)}")
-        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-            return {
-                await self._resolve(key, at, verbatim=verbatim): await self._resolve(
-                    item, at.child(key), verbatim=verbatim
-                )
-                for key, item in value.items()
-            }
-        if isinstance(value, list | tuple):
-            return [
-                await self._resolve(v, at.child(n), verbatim=verbatim) for n, v in enumerate(value)
-            ]
-        if isinstance(value, PathLike):
-            return fspath(value)
+            return await self._output(value, at, origin)
         if inspect.isawaitable(value):
-            return await self._resolve(await value, at, verbatim=True)
-        cause = f"a {type(value).__name__} cannot be used here"
-        fix = "give text, a number, a boolean, a list, a map with text keys, or an Output of one"
-        raise BadInput(Problem("type", at, cause, fix))
+            return await self._resolve(await value, at, max(origin, _Origin.OUTPUT))
+        if isinstance(value, Mapping):
+            return await self._map(value, at, origin)
+        if isinstance(value, list | tuple):
+            return [await self._resolve(v, at.child(n), origin) for n, v in enumerate(value)]
+        if isinstance(value, UnknownOutput):
+            leaf = Unknown(f"the Output at {dotted(at.path)}")
+        elif origin is _Origin.SECRET and isinstance(value, str):
+            leaf = str.__str__(value)  # what is sensitive is never searched for expressions
+        else:
+            leaf = self._leaf(value, at, origin)
+        secret = origin is _Origin.SECRET
+        return Sensitive(leaf, f"the secret Output at {dotted(at.path)}") if secret else leaf
 
-    async def _output(self, output: pulumi.Output[Any], at: Location) -> Value:
+    async def _output(self, output: pulumi.Output[Any], at: Location, origin: _Origin) -> Value:
         self.dependencies |= await output.resources()
         content = await output.future(with_unknowns=True)
-        secret = await output.is_secret()
-        # What is sensitive is never searched for expressions, so it needs no escape.
-        resolver = Resolver(dependencies=self.dependencies) if secret else self
-        value = await resolver._resolve(content, at, verbatim=True)
-        if not await output.is_known() and first_unknown(value) is None:
-            value = await self._resolve(UNKNOWN, at, verbatim=True)
-        return mark_sensitive(value, f"the secret Output at {dotted(at.path)}") if secret else value
+        if not await output.is_known() and not contains_unknowns(content):
+            content = UNKNOWN
+        own = _Origin.SECRET if await output.is_secret() else _Origin.OUTPUT
+        return await self._resolve(content, at, max(origin, own))
+
+    async def _map(self, value: Mapping[Any, Any], at: Location, origin: _Origin) -> Value:
+        if not all(isinstance(key, str) for key in value):
+            fix = "make each key a str; for keys from an Output, build the map inside .apply()"
+            self._problems.append(Problem("type", at, "a key of this map is not text", fix))
+            return {}
+        # Pulumi sends a map's keys in another order on each run.
+        keys = value if origin is _Origin.PROGRAM else sorted(value)
+        return {
+            self._leaf(key, at, origin): await self._resolve(value[key], at.child(key), origin)
+            for key in keys
+        }
+
+    def _leaf(self, value: Any, at: Location, origin: _Origin) -> Value:
+        is_data = origin is not _Origin.PROGRAM or isinstance(value, Verbatim)
+        match value:
+            case str():
+                text = str.__str__(value)
+                return text.replace("${{", "$${{") if self.escape and is_data else text
+            case None | bool():
+                return value
+            case int():
+                return int(value)
+            case float() if math.isfinite(value):
+                return whole(value) if is_data else value
+            case PathLike():
+                return self._leaf(fspath(value), at, origin)
+            case float():
+                what = "an infinite number or NaN"
+            case pulumi.Resource():
+                what = "a resource"
+            case _:
+                what = f"a value of type {type(value).__name__}"
+        fix = "give text, a number, a boolean, a list, a map, or an Output of one"
+        self._problems.append(Problem("type", at, f"{what} cannot be used here", fix))
+        return None
+
+
+def whole(number: float) -> int | float:
+    """Pulumi carries every number as a float."""
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
 def as_input(value: Value) -> Any:
@@ -111,10 +156,17 @@ def _leaf_as_input(leaf: Value) -> Any:
 def unknown_output(*, secret: bool = False) -> pulumi.Output[Any]:
     if not pulumi.runtime.is_dry_run():  # Pulumi would write it as an empty value
         raise pulumi.RunError("a value is still unknown during the update, so it cannot be written")
+    return output_of(UNKNOWN, secret=secret)
+
+
+def output_of(
+    content: Any, *, secret: bool = False, resources: Iterable[pulumi.Resource] = ()
+) -> pulumi.Output[Any]:
+    """Unlike ``Output.from_input``, it leaves the Outputs inside the content as they are."""
 
     def done(result: T) -> asyncio.Future[T]:
         future: asyncio.Future[T] = asyncio.get_event_loop().create_future()
         future.set_result(result)
         return future
 
-    return pulumi.Output(set(), done(UNKNOWN), done(False), done(secret))
+    return pulumi.Output(set(resources), done(content), done(content is not UNKNOWN), done(secret))

@@ -1,11 +1,11 @@
-"""What a component learns from the running program: configuration, identity, other stacks."""
+"""What a component learns from the running program: its configuration and identity."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from json import loads
 from pathlib import Path
 from typing import Any
@@ -22,16 +22,23 @@ from appset_bridge._hub.reader import Claim
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
 from appset_bridge._pulumi.outputs import Resolver, wait
+from appset_bridge._pulumi.stacks import stack_outputs
 from appset_bridge._sources.files import Disk
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
-    """Pulumi prints a RunError's text and no traceback."""
+def refusing(entry: Location | None = None) -> Iterator[None]:
+    """Pulumi prints a RunError's text and no traceback.
+
+    ``entry`` is where a component's arguments stand in the fleet that it makes of them.
+    """
     try:
         yield
     except BadInput as error:
-        raise pulumi.RunError(str(error)) from None
+        text = str(error)
+        if entry:
+            text = text.replace(f" at {dotted(entry.path)}.", " at ")
+        raise pulumi.RunError(text) from None
 
 
 def warn(problems: Iterable[Problem]) -> None:
@@ -43,11 +50,11 @@ def open_project(
     token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
 ) -> Project:
     """Waits for what the component depends on, which may be the hub itself."""
-    if opts.provider or opts.providers:
-        cause = "a provider is given, but the component makes its own, which never deletes a Secret"
-        raise BadInput(Problem("provider", at, cause, 'pass hub={"kubeconfig": …, "context": …}'))
+    _begin_run(pulumi.runtime.get_root_resource())
     config = stack_config()
-    if hub is not None:
+    if hub is None:
+        refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
+    else:
         given = Resolver(dependencies=resolver.dependencies).resolve(hub, at.child("hub"))
         config = replace(config, hub=connection_from(given, at.child("hub")))
     resolver.dependencies.update(wait(_finished(opts.depends_on)))
@@ -60,8 +67,23 @@ def open_project(
         claim,
         live=isinstance(config.hub, Connection),
         strict=True,
-        read_stack=_read_stack,
+        read_stack=stack_outputs,
     )
+
+
+@lru_cache(maxsize=1)
+def _begin_run(root: pulumi.Resource | None) -> None:
+    """The Automation API runs one program after another in the same process."""
+    forget_hubs()
+
+
+def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:
+    """To pass over a Kubernetes provider would be to write to another cluster than is meant."""
+    given = opts.providers.values() if isinstance(opts.providers, Mapping) else opts.providers
+    inherited = opts.parent._providers.values() if opts.parent else ()
+    if any(p and p.package == "kubernetes" for p in (opts.provider, *(given or ()), *inherited)):
+        cause = "a Kubernetes provider is given, but the component connects by itself"
+        raise BadInput(Problem("provider", at, cause, fix))
 
 
 def connection_from(given: Value, at: Location) -> Connection | Unknown:
@@ -85,36 +107,31 @@ async def _finished(depends_on: Any) -> list[pulumi.Resource]:
     while waiting:
         resource = waiting.pop()
         await resource.urn.future()
-        waiting += resource._childResources
+        waiting += getattr(resource, "_childResources", ())  # none, if from another process
     return resources
 
 
 def claim_of(token: str, name: str, opts: pulumi.ResourceOptions) -> Claim:
     """The URN that the component will get, and those that its aliases name."""
-
-    def known(value: Any) -> Any:
-        return wait(pulumi.Output.from_input(value).future())
-
+    own = {"name": name, "type_": token, "parent": opts.parent, "project": None, "stack": None}
     former = []
-    for alias in map(known, opts.aliases or ()):
+    for alias in map(_known, opts.aliases or ()):
         if isinstance(alias, pulumi.Alias):
-            fields = {
-                "name": name,
-                "type_": token,
-                "parent": opts.parent,
-                "project": None,
-                "stack": None,
-            }
-            fields |= {key: given for key in fields if (given := getattr(alias, key)) is not ...}
-            alias = known(_urn(**fields))
+            changed = {key: given for key in own if (given := getattr(alias, key)) is not ...}
+            alias = _urn(**own | changed)
         former.append(alias)
-    urn = known(_urn(name, token, opts.parent, None, None))
-    return Claim(urn, former)
+    return Claim(_urn(**own), former)
 
 
-def _urn(name: Any, type_: Any, parent: Any, project: Any, stack: Any) -> pulumi.Output[str]:
-    is_root = parent is pulumi.runtime.get_root_resource()
-    return pulumi.create_urn(name, type_, None if is_root else parent, project, stack)
+def _known(value: Any) -> Any:
+    return wait(pulumi.Output.from_input(value).future())
+
+
+def _urn(name: Any, type_: Any, parent: Any, project: Any, stack: Any) -> str:
+    above = _known(parent.urn if isinstance(parent, pulumi.Resource) else parent)
+    if above and above.split("::")[2] == "pulumi:pulumi:Stack":  # its type is in no other URN
+        above = None
+    return str(_known(pulumi.create_urn(name, type_, above, project, stack)))
 
 
 def stack_config() -> StackConfig:
@@ -150,15 +167,3 @@ def _marked_as_written(value: Value, written: Value, path: tuple[Step, ...]) -> 
     if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
         return [_marked_as_written(v, written[n], (*path, n)) for n, v in enumerate(value)]
     return value if value == written else mark_sensitive(value, dotted(path))
-
-
-@cache
-def _read_stack(name: str) -> dict[str, Value]:
-    reference = pulumi.StackReference(f"appset-bridge-{name}", stack_name=name)
-    at = Location(f"stack {name}")
-    outputs = declassified(Resolver().resolve(reference.outputs, at))
-    secret = declassified(Resolver().resolve(reference.secret_output_names, at))
-    return {
-        key: mark_sensitive(value, f"output {key} of stack {name}") if key in secret else value
-        for key, value in outputs.items()
-    }

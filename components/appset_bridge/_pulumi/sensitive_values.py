@@ -5,29 +5,40 @@ from __future__ import annotations
 import pulumi
 from pulumi import Input, ResourceOptions
 
-from appset_bridge._core.marks import Unknown
+from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.addon_spec import SecretSpec
 from appset_bridge._fleet.destinations import secret_from
-from appset_bridge._fleet.fields import LateNamespace, ObjectName
+from appset_bridge._fleet.fields import Filled, LateNamespace, ObjectName
 from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._fleet.record import Owner
 from appset_bridge._pulumi.components import Map, given
-from appset_bridge._pulumi.outputs import Resolver
-from appset_bridge._pulumi.program import claim_of, connection_from, refusing
+from appset_bridge._pulumi.outputs import Resolver, as_input
+from appset_bridge._pulumi.program import (
+    claim_of,
+    connection_from,
+    refuse_provider,
+    refusing,
+    stack_config,
+)
 from appset_bridge._pulumi.registration import declare_secret, token
 
 
-class _Named(SecretSpec):
+class NamedSecret(SecretSpec):
     name: ObjectName
+    """The Secret's name. By default, the resource's."""
     namespace: LateNamespace  # type: ignore[assignment]
+    """Made if absent, and never deleted."""
+    cluster: Filled
+    """What messages call the cluster. Another name stands for another cluster."""
 
 
 class SensitiveValues(pulumi.ComponentResource):
     """A Secret that a chart refers to. Its namespace is made if absent, and never deleted.
 
-    The cluster is the one that ``kubeconfig`` and ``context`` name, and ``cluster`` is what
-    messages call it. ``data`` is base64.
+    The cluster is the one that ``kubeconfig`` and ``context`` name, or else the stack's own.
+    ``data`` is base64.
     """
 
     name: str
@@ -51,9 +62,9 @@ class SensitiveValues(pulumi.ComponentResource):
     ) -> None:
         opts = opts or ResourceOptions()
         at, resolver = Location(f'SensitiveValues "{resource_name}"'), Resolver()
-        self.name, cluster = name or resource_name, cluster or resource_name
-        fields = given(
-            name=self.name,
+        fields = {"name": resource_name, "cluster": context or "default"} | given(
+            name=name,
+            cluster=cluster,
             namespace=namespace,
             stringData=string_data,
             data=data,
@@ -62,21 +73,31 @@ class SensitiveValues(pulumi.ComponentResource):
             annotations=annotations,
         )
         with refusing():
-            reach = connection_from(
-                resolver.resolve(given(kubeconfig=kubeconfig, context=context), at), at
-            )
-            fields = resolver.resolve(fields, at)
-            place: str | Unknown = fields["namespace"]
-            try:
-                spec = validate(_Named, fields, at).model_copy(update={"namespace": None})
-                secret = secret_from(spec, cluster, place, self.name, at)
-            except NotKnown as error:
-                secret = DestinationSecret(
-                    cluster, place, self.name, "Opaque", error.unknown, {}, {}, at
-                )
-        urn = claim_of(token("SensitiveValues"), resource_name, opts).urn
+            if login := given(kubeconfig=kubeconfig, context=context):
+                reach = connection_from(resolver.resolve(login, at), at)
+            else:
+                refuse_provider(opts, at, "pass kubeconfig=, context=, or both")
+                reach = stack_config().hub
+            secret = _secret(resolver.resolve(fields, at), at)
+        claim = claim_of(token("SensitiveValues"), resource_name, opts)
         super().__init__(token("SensitiveValues"), resource_name, None, opts)
-        inner = ResourceOptions(parent=self, depends_on=list(resolver.dependencies))
+        self.name = as_input(secret.name)
+        # A refused run has left the new name in the state, and then Pulumi hands down no alias.
+        aliases = [pulumi.Alias(name=Owner.of(urn).resource, parent=urn) for urn in claim.former]
+        inner = ResourceOptions(
+            parent=self, depends_on=list(resolver.dependencies), aliases=aliases
+        )
         inner = ResourceOptions.merge(inner, ResourceOptions(depends_on=opts.depends_on))
-        declare_secret(resource_name, secret, reach, urn, inner)
+        declare_secret(resource_name, secret, reach, claim.urn, inner)
         self.register_outputs({})
+
+
+def _secret(fields: dict[str, Value], at: Location) -> DestinationSecret:
+    try:
+        spec = validate(NamedSecret, fields, at)
+    except NotKnown as error:
+        cluster, name = as_input([fields["cluster"], fields["name"]])
+        place = fields["namespace"]
+        return DestinationSecret(cluster, place, name, "Opaque", error.unknown, {}, {}, at)
+    bare = spec.model_copy(update={"namespace": None})
+    return secret_from(bare, spec.cluster, spec.namespace, spec.name, at)

@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 from pulumi import Input, ResourceOptions
 
-from appset_bridge._core.marks import Unknown, Value, map_leaves
+from appset_bridge._core.marks import Unknown, Value, first_sensitive, map_leaves
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.inputs import Entry
@@ -26,8 +26,10 @@ class TerraformState(pulumi.ComponentResource):
     It stores nothing, so only the values that the program passes on enter Pulumi's state.
     """
 
-    outputs: Any
+    outputs: Mapping[str, Any]
     """Plain dicts and lists to loop over, whose sensitive leaves are secret Outputs."""
+    nonsensitive_outputs: Mapping[str, Any]
+    """Those with no sensitive part. In other languages, one secret makes `outputs` secret."""
 
     def __init__(
         self,
@@ -63,6 +65,9 @@ class TerraformState(pulumi.ComponentResource):
         warn(problems.warnings)
         super().__init__(token("TerraformState"), resource_name, None, opts)
         self.outputs = _for_program(outputs)
+        if not isinstance(outputs, Unknown):
+            outputs = {key: item for key, item in outputs.items() if first_sensitive(item) is None}
+        self.nonsensitive_outputs = _for_program(outputs)
         self.register_outputs({})
 
     def output(self, name: str) -> pulumi.Output[Any]:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import grpc
 from google.protobuf import empty_pb2, json_format, struct_pb2
+from pulumi import RunError
 from pulumi.provider import Provider
 from pulumi.provider.server import ProviderServicer
 from pulumi.runtime import proto, rpc
@@ -17,6 +18,7 @@ from appset_bridge._pulumi.own.kinds import KINDS
 
 T = TypeVar("T")
 
+WIRE = "wire"
 _MOST_BYTES = 400 * 1024 * 1024  # of one message, as in Pulumi's own servers
 
 
@@ -41,6 +43,24 @@ def serve(provider: Provider, arguments: list[str]) -> None:
 
 
 class Servicer(ProviderServicer):
+    async def Construct(self, request: proto.ConstructRequest, context: Any) -> Any:
+        """Hands the provider its inputs unparsed, as JSON under ``WIRE``.
+
+        Pulumi's own parser drops nulls, and makes a whole input secret for one secret leaf.
+        """
+        text = json_format.MessageToJson(request.inputs, indent=None)
+        request.inputs.Clear()
+        request.inputs[WIRE] = text
+        for each in request.inputDependencies.values():
+            request.dependencies.extend(each.urns)
+        try:
+            return await super().Construct(request, context)
+        except Exception as error:
+            for cause in (error, error.__context__):  # older SDKs wrap it in a traceback
+                if isinstance(cause, RunError):
+                    await context.abort(grpc.StatusCode.UNKNOWN, str(cause))
+            raise
+
     async def Check(self, request: proto.CheckRequest, context: Any) -> proto.CheckResponse:
         return proto.CheckResponse(inputs=request.news)
 

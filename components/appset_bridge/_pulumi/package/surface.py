@@ -1,0 +1,68 @@
+"""What each component takes and gives, read from its Python class."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pulumi.output
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+
+from appset_bridge._fleet.cluster_spec import ClusterSpec, DiscoverSpec
+from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec import FleetSpec
+from appset_bridge._pulumi.components import ApplicationSet, Cluster, ClusterLabels, Fleet
+from appset_bridge._pulumi.registration import token
+from appset_bridge._pulumi.sensitive_values import NamedSecret, SensitiveValues
+from appset_bridge._pulumi.terraform_state import TerraformState
+
+FROM_STACK = "fromStack"  # stands for Fleet.from_stack(), since a package has only constructors
+_NOT_INPUTS = ("self", "resource_name", "opts")
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str  # in Python
+    annotation: Any
+    required: bool
+
+
+@dataclass(frozen=True)
+class Component:
+    cls: Any
+    models: tuple[type[BaseModel], ...]  # the first that has a field of its name describes it
+
+    @cached_property
+    def arguments(self) -> dict[str, Property]:
+        hints = typing.get_type_hints(self.cls.__init__, localns=vars(pulumi.output))
+        return {
+            to_camel(name): Property(name, hints[name], each.default is each.empty)
+            for name, each in inspect.signature(self.cls.__init__).parameters.items()
+            if name not in _NOT_INPUTS
+        }
+
+    @cached_property
+    def results(self) -> dict[str, Property]:
+        ours = (base for base in self.cls.__mro__ if base.__module__.startswith("appset_bridge"))
+        return {
+            to_camel(name): Property(name, annotation, True)
+            for base in ours
+            for name, annotation in inspect.get_annotations(base, eval_str=True).items()
+        }
+
+
+COMPONENTS = {
+    token(each.cls.__name__): each
+    for each in (
+        Component(Fleet, (FleetSpec,)),
+        Component(Cluster, (ClusterSpec, FleetSpec)),
+        Component(ClusterLabels, (DiscoverSpec, FleetSpec)),
+        Component(ApplicationSet, ()),
+        Component(SensitiveValues, (NamedSecret,)),
+        Component(TerraformState, (SourceSpec,)),
+    )
+}

@@ -1,0 +1,2 @@
+name: python-outputs
+runtime: python

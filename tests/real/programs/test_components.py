@@ -1,0 +1,138 @@
+"""The components that work alone, and what a program gets for bad arguments."""
+
+import json
+
+from support.fleets import appset, selecting, state, writes
+from support.hub import cluster_secret, decoded
+from support.programs import Preview
+
+SPEC = appset("web", selecting(env="prod"))["spec"]
+PROGRAM = f"""
+import os, pulumi
+from appset_bridge import ApplicationSet, Cluster, ClusterLabels, SensitiveValues, TerraformState
+
+def named(name):
+    renamed = name in os.environ.get("RENAMED", "").split()
+    aliases = [pulumi.Alias(name=name)] if renamed and "ALIASED" in os.environ else None
+    return {{"resource_name": name + "2" * renamed, "opts": pulumi.ResourceOptions(aliases=aliases)}}
+
+infra = TerraformState("infra", "infra.tfstate")
+Cluster(
+    **named("cluster"), name="eu", server=infra.outputs["server"], labels={{"env": "prod"}},
+    config={{"bearer_token": infra.output("token")}}, info={{"note": infra.outputs["note"]}},
+)
+ClusterLabels(**named("labels"), secret_name="cluster-theirs", labels={{"env": "prod"}})
+ApplicationSet(**named("set"), name="web", spec={SPEC})
+SensitiveValues(
+    **named("secret"), name="db", namespace="shop", kubeconfig=os.environ["DESTINATION"],
+    string_data={{"password": infra.outputs["password"]}}, data={{"key": "AP8="}},
+)
+"""
+
+
+def test_each_alone_and_renamed(hub, destination, make_project):
+    hub.apply(cluster_secret("theirs"))
+    infra = state(
+        sensitive=("token", "password", "spare"),
+        **{"server": "https://eu.test", "note": "${{ not ours }}", "unused": "UNUSED-plain"},
+        **{"token": "CANARY-token", "password": "CANARY-password", "spare": "UNUSED-secret"},
+    )
+    files = {"__main__.py": PROGRAM, "infra.tfstate": infra}
+    stack = make_project(files, hub, env={"DESTINATION": str(destination.kubeconfig)}).stack()
+    shown = stack.up().output
+
+    assert sorted(hub.applications(2)) == ["web-eu", "web-theirs"]
+    secret = hub.get("Secret", "cluster-eu")
+    assert json.loads(decoded(secret)["config"]) == {"bearerToken": "CANARY-token"}
+    assert secret["metadata"]["annotations"]["note"] == "${{ not ours }}"
+    assert destination.get("Secret", "db", "shop")["data"] == {
+        "password": "Q0FOQVJZLXBhc3N3b3Jk",
+        "key": "AP8=",
+    }
+    assert "CANARY" not in shown + json.dumps(stack.export())
+    assert "UNUSED" not in json.dumps(stack.export("--show-secrets"))
+
+    def uids():
+        return hub.uids(), destination.get("Secret", "db", "shop")["metadata"]["uid"]
+
+    before = uids()
+    hub.requests()
+    for renamed, message in {
+        "cluster": 'Secret/cluster-eu on the hub belongs to "cluster" in stack demo/dev',
+        "set": 'ApplicationSet/web on the hub belongs to "set" in stack demo/dev',
+        "secret": "Secret shop/db on cluster default exists and belongs to demo/dev/secret",
+    }.items():
+        stopped = stack.up(check=False, env={"RENAMED": renamed})
+        assert stopped.code != 0
+        assert message in stopped.output
+        assert "Traceback" not in stopped.output
+    assert writes(hub, "secrets", "applicationsets") == []
+
+    aliased = {"RENAMED": "cluster labels set secret", "ALIASED": "1"}
+    summary = stack.up(env=aliased).output.rpartition("Resources:")[2]
+    assert "deleted" not in summary and "replaced" not in summary
+    assert uids() == before
+    labels = hub.get("Secret", "cluster-theirs")["metadata"]["labels"]
+    assert (labels["env"], labels["argocd.argoproj.io/cluster-name"]) == ("prod", "theirs")
+    owner = hub.get("ApplicationSet", "web")["metadata"]["annotations"]["appset-bridge/owner"]
+    assert owner.endswith("::set2")
+
+
+BAD = {
+    'Fleet("f", clusters={"a": 1})': 'Fleet "f": error[type] at clusters\n',
+    'Fleet("f", clusters=[{"nmae": "a", "server": URL}])': "[unknown-key] at clusters[0].nmae",
+    'Fleet("f", addons={"a": {"values": {"x": {1, 2}, "y": b""}}})': "2 errors",
+    'Fleet("f", addons={"a": {"values": {1: 2}}})': "a key of this map is not text",
+    'Fleet("f", addons={"a": {"values": {"x": float("nan")}}})': "[type] at addons.a.values.x",
+    'Fleet("f", addons={"a": {"values": {"x": provider}}})': "a resource cannot be used here",
+    'Fleet("f", addons={"a": {"values": loop}})': "[too-deep] at addons.a.values.again",
+    'Fleet("f", clusters=[{"name": "a", "server": URL}], addons={"a": WITH_SECRET})': (
+        "[sensitive] at addons.a.values.db.password\n"
+        "  cause: this comes from the secret Output at addons.a.values.db.password"
+    ),
+    'Fleet("f", hub="~/.kube/config")': "[type] at hub",
+    'Fleet("f", opts=Options(provider=provider))': "[provider]",
+    'Fleet("f", opts=Options(parent=parent))': "[provider]",
+    'Fleet("f", sources={"s": {"stack": "organization/demo/absent"}})': "at sources.s.stack",
+    "Fleet.from_stack()": "fleet.yaml: error[missing-file]",
+    'Cluster("c")': 'Cluster "c": error[missing-key] at server',
+    'Cluster("c", server=URL, labels={"a": SECRET})': "[sensitive] at labels.a",
+    'ClusterLabels("l", secret_name="a", labels={"a b": "c"})': '[name] at labels["a b"]',
+    'ApplicationSet("s", spec={"generators": []})': "[missing-key] at spec.template",
+    'SensitiveValues("s", namespace="Bad", string_data={"a": "b"})': "[name] at namespace",
+    'SensitiveValues("s", namespace="a", data={"a": SECRET})': "[base64] at data.a",
+    'SensitiveValues("s", namespace="a", opts=Options(provider=provider))': "[provider]",
+    'TerraformState("t", "absent.tfstate")': 'TerraformState "t": error',
+    'TerraformState("u", "infra.tfstate").output("sever")': 'did you mean "server"?',
+}
+TRYING = f"""
+import json, pathlib, pulumi
+from pulumi import ResourceOptions as Options
+from appset_bridge import *
+
+URL, SECRET = "https://a.test", pulumi.Output.secret("CANARY!")
+CHART = {{"repo": URL, "name": "a", "version": "1"}}
+WITH_SECRET = {{"chart": CHART, "values": {{"db": {{"password": SECRET}}}}}}
+provider = pulumi.ProviderResource("kubernetes", "theirs")
+parent = pulumi.ComponentResource("a:b:C", "parent", None, Options(providers=[provider]))
+loop = {{}}
+loop["again"] = loop
+
+errors = {{}}
+for call in {list(BAD)}:
+    try:
+        eval(call)
+    except pulumi.RunError as error:
+        errors[call] = str(error)
+pathlib.Path("errors.json").write_text(json.dumps(errors))
+"""
+
+
+def test_bad_arguments(hub, make_project):
+    files = {"__main__.py": TRYING, "infra.tfstate": state(server="https://a.test")}
+    stack = make_project(files, hub).stack()
+    assert Preview(stack).operations["create"] == {"theirs"}
+    text = (stack.project.directory / "errors.json").read_text()
+    errors = json.loads(text)
+    assert {call: errors.get(call) for call in BAD if BAD[call] not in errors.get(call, "")} == {}
+    assert "CANARY" not in text
