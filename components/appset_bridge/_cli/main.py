@@ -96,6 +96,14 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")
     sub.add_argument("--name", help="the Pulumi project's name; by default, the directory's")
 
+    sub = command("import", "write a fleet that takes over a live hub, which is only read")
+    sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")
+    sub.add_argument("--namespace", default="argocd", help="Argo CD's namespace")
+    sub.add_argument("--context", help="the hub's kubeconfig context, which the stack keeps")
+    text = "a Terraform state, whose outputs replace equal values"
+    sub.add_argument("--state", action="append", default=[], metavar="PATH_OR_URL", help=text)
+    checkouts(sub)
+
     command("schema", "print the JSON Schema of a fleet file", stack=False)
 
     sub = command("completion", "print a script that completes this command", stack=False)

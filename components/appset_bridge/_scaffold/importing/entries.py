@@ -1,0 +1,194 @@
+"""A live object as its entry in a fleet. Credentials come out marked."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in
+from appset_bridge._fleet.spec import RepositorySpec
+from appset_bridge._hub.stored import is_bookkeeping
+from appset_bridge._plan.deployed import is_cluster
+
+# The origins of the marks. The second kind is kept secret only because it might be one.
+CREDENTIAL = "a credential"
+PRECAUTION = "a login setting"
+
+LOGIN_IN_URL = re.compile(r"://(?:[^/\s@:{]*:[^/\s@{]+|[^/\s@{]{20,})@")
+
+_CREDENTIALS = re.compile(
+    r"bearerToken|password|keyData|tlsClientCertKey|\w+PrivateKey|gcpServiceAccountKey"
+)
+_STOCK_USERS = ("git", "oauth2", "x-access-token", "x-token-auth", "AWS", "_json_key", "admin")
+_PLUGIN_WORDS = ("aws", "gcp", "azure", "eks", "get-token", "token", "-c")
+_FLAG = re.compile(r"--[a-z-]+")
+_SECRET_SETTING = re.compile(r"secret|password|key|token(?![_-]file)", re.IGNORECASE)
+_HARMLESS_SETTING = re.compile(
+    r"(region|profile|arn|id|name|file|host|method|login|environment|output|endpoints)$",
+    re.IGNORECASE,
+)
+# Argo CD removes these once it has done what they ask.
+_PASSING = ("argocd.argoproj.io/refresh", "argocd.argoproj.io/application-set-refresh")
+_CLUSTER_KEYS = {
+    **{key: key for key in ("name", "server", "project", "namespaces", "clusterResources")},
+    "shard": "controllerShard",
+    "config": "config",
+}
+_REPOSITORY_FIELDS = {
+    info.alias or name: info.annotation
+    for name, info in RepositorySpec.model_fields.items()
+    if name not in ("template", "secret_name", "labels", "annotations")
+}
+_BOOLEANS = {
+    **dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True),
+    **dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False),
+}
+
+
+class Unfit(Exception):
+    """A fleet cannot say what the object says. The text is the reason, and quotes no content."""
+
+
+def entry_of(live: Manifest) -> dict[str, Value]:
+    metadata, name = live["metadata"], live["metadata"]["name"]
+    if live["kind"] == "ApplicationSet":
+        finalizers = {"finalizers": metadata["finalizers"]} if metadata.get("finalizers") else {}
+        return {
+            "apiVersion": live["apiVersion"],
+            "kind": live["kind"],
+            "metadata": {"name": name, **described(live), **finalizers},
+            "spec": live.get("spec") or {},
+        }
+    if live["kind"] == "AppProject":
+        spec = live.get("spec") or {}
+        return {key: value for key, value in spec.items() if value is not None} | described(live)
+    fields: dict[str, Value] = _marked(secret_fields(live))
+    if is_cluster(live):
+        head = {key: fields.pop(key) for key in ("name", "server") if key in fields}
+        if len(head) < 2:
+            raise Unfit("it has no name or no server")
+        if isinstance(head["server"], Sensitive):
+            raise Unfit("its server's URL holds a login")
+        return head | {"secretName": name} | fields | described(live)
+    if metadata["labels"][names.SECRET_TYPE_LABEL] == "repo-creds":
+        fields["template"] = True
+    return {"secretName": name} | fields | described(live)
+
+
+def described(live: Manifest) -> dict[str, Value]:
+    """The labels and annotations, without those that tools keep for themselves."""
+    metadata = live["metadata"]
+    ours = (names.SECRET_TYPE_LABEL, names.FLEET_LABEL) if live["kind"] == "Secret" else ()
+    found = {
+        "labels": {k: v for k, v in (metadata.get("labels") or {}).items() if k not in ours},
+        "annotations": {
+            key: text
+            for key, text in (metadata.get("annotations") or {}).items()
+            if not is_bookkeeping(key) and key not in _PASSING
+        },
+    }
+    return {kind: dict(sorted(pairs.items())) for kind, pairs in found.items() if pairs}
+
+
+def secret_fields(secret: Manifest) -> dict[str, Value]:
+    """What Argo CD reads from a Secret's data, under the fleet file's keys."""
+    try:
+        data = {k: base64.b64decode(v).decode() for k, v in (secret.get("data") or {}).items() if v}
+    except UnicodeDecodeError:
+        raise Unfit("it holds binary data") from None
+    known = _CLUSTER_KEYS if is_cluster(secret) else _REPOSITORY_FIELDS
+    if unknown := sorted(data.keys() - known.keys()):
+        raise Unfit(f'a fleet file has no place for its key "{unknown[0]}"')
+    if not is_cluster(secret):
+        return {k: _typed(data[k], kind) for k, kind in _REPOSITORY_FIELDS.items() if k in data}
+    fields = {
+        to: _cluster_field(key, data[key]) for key, to in _CLUSTER_KEYS.items() if key in data
+    }
+    return {key: value for key, value in fields.items() if value not in ({}, [])}
+
+
+def _typed(text: str, kind: Value) -> Value:
+    if kind == bool | None:
+        return _BOOLEANS.get(text, text)
+    return int(text) if kind == int | None and re.fullmatch(r"[0-9]{1,9}", text) else text
+
+
+def _cluster_field(key: str, text: str) -> Value:
+    match key:
+        case "namespaces":
+            return [name.strip() for name in text.split(",") if name.strip()]
+        case "clusterResources":
+            return text == "true"
+        case "shard":
+            return _typed(text, int | None)
+        case "config":
+            try:
+                return _filled(json.loads(text))
+            except (ValueError, RecursionError):
+                raise Unfit("its config is not JSON") from None
+    return text
+
+
+def _filled(config: Value) -> Value:
+    """To Go, an empty field is an absent one, and base64 may be wrapped."""
+    if not isinstance(config, dict):
+        return {} if config is None else config
+    found = {}
+    for key, value in config.items():
+        if key in ("caData", "certData", "keyData") and isinstance(value, str):
+            value = re.sub(r"[\r\n]", "", value)
+        value = value if key == "env" else _filled(value)
+        if value not in (None, "", {}, []):
+            found[key] = value
+    return found
+
+
+def _marked(value: Value, key: str = "") -> Value:
+    if isinstance(value, dict):
+        if key == "env":
+            return {name: _setting(name, text) for name, text in value.items()}
+        return {name: _marked(item, name) for name, item in value.items()}
+    if key == "args" and isinstance(value, list):
+        return list(map(_argument, ["", *value], value))
+    if not isinstance(value, str):
+        return value
+    if _CREDENTIALS.fullmatch(key) or LOGIN_IN_URL.search(value):
+        return Sensitive(value, CREDENTIAL)
+    # Some hosts take the token as the user's name.
+    if (key == "username" and value not in _STOCK_USERS) or (
+        key in ("proxy", "proxyUrl") and "@" in value
+    ):
+        return Sensitive(value, PRECAUTION)
+    return value
+
+
+def _argument(previous: Value, word: Value) -> Value:
+    """Any argument of a credential plugin may be a secret, unless its flag says otherwise."""
+    if not isinstance(word, str) or _FLAG.fullmatch(word) or word in _PLUGIN_WORDS:
+        return word
+    flag = word.partition("=")[0] if word.startswith("--") else str(previous)
+    return _setting(flag if _FLAG.fullmatch(flag) else "", word)
+
+
+def _setting(name: str, text: Value) -> Value:
+    if not isinstance(text, str) or not text:
+        return text
+    if _SECRET_SETTING.search(name) or LOGIN_IN_URL.search(text):
+        return Sensitive(text, CREDENTIAL)
+    return text if _HARMLESS_SETTING.search(name) else Sensitive(text, PRECAUTION)
+
+
+def credentials_in(entry: Value) -> Iterator[str]:
+    for _, mark in marks_in(entry):
+        if isinstance(mark, Sensitive) and mark.origin == CREDENTIAL:
+            yield mark.reveal()
+
+
+def plain_text(entry: Value) -> str:
+    """Every text of an entry that is not marked."""
+    texts: list[Value] = []
+    map_leaves(entry, texts.append)
+    return "\0".join(text for text in texts if isinstance(text, str))

@@ -1,0 +1,160 @@
+"""Draft a fleet for a hub, build it, and leave out what would not stay the same."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from appset_bridge._core.marks import Sensitive, Value
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
+from appset_bridge._fleet.build import load_sources
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.inputs import Entry
+from appset_bridge._fleet.secret_data import encoded, secret_field
+from appset_bridge._plan.comparison import Comparison, compare
+from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._plan.transition import Transition
+from appset_bridge._project.project import Project
+from appset_bridge._scaffold.importing.draft import Draft, Frame, escaped, identifier
+from appset_bridge._scaffold.importing.entries import (
+    CREDENTIAL,
+    LOGIN_IN_URL,
+    Unfit,
+    credentials_in,
+    entry_of,
+    plain_text,
+)
+from appset_bridge._scaffold.importing.fidelity import altered_objects, disturbed_clusters
+from appset_bridge._scaffold.importing.references import Outputs
+from appset_bridge._scaffold.importing.survey import Survey
+from appset_bridge._sources.files import Disk, wildcard
+
+_SHORTEST_CREDENTIAL = 12  # a shorter one turns up in other texts by chance
+
+
+@dataclass(frozen=True)
+class _DraftedDisk:
+    """The disk as it will be once a draft's files are written."""
+
+    drafted: Mapping[Path, str]
+
+    def read(self, path: Path) -> bytes:
+        return self.drafted[path].encode() if path in self.drafted else Disk().read(path)
+
+    def glob(self, directory: Path, pattern: str) -> list[Path]:
+        form = wildcard(str(directory / pattern))
+        drafted = [path for path in self.drafted if form.fullmatch(str(path))]
+        return sorted([*drafted, *Disk().glob(directory, pattern)])
+
+
+def frame_for(project: Project, namespace: str, states: Sequence[str], hub: Survey) -> Frame:
+    """Reads the states."""
+    directory = posixpath.dirname(project.config.fleet)
+    sources: dict[str, Value] = {}
+    for address in states:
+        name = identifier(_state_name(address), sources)
+        sources[name] = {"terraform": _address(address, project.directory / directory)}
+    entries = {
+        name: Entry(escaped(source), Location("--state"), directory)
+        for name, source in sources.items()
+    }
+    problems = Problems()
+    values, _ = load_sources(entries, project.config.scope, project, problems)
+    problems.check()
+    clusters = [secret_field(live, "name") for live in hub.objects.values() if is_cluster(live)]
+    used = project.config.secrets if isinstance(project.config.secrets, dict) else {}
+    return Frame(project.config.fleet, namespace, sources, Outputs(values, clusters), used)
+
+
+def _state_name(address: str) -> str:
+    path = (
+        re.sub(r"^.*://[^/]*|\?.*", "", address) if "://" in address else os.path.realpath(address)
+    )
+    stems = (part.partition(".")[0] for part in reversed(path.split("/")))
+    return next((s for s in stems if s != "terraform" and re.search("[A-Za-z]", s)), "state")
+
+
+def _address(address: str, directory: Path) -> Value:
+    if "://" not in address:
+        return os.path.relpath(os.path.realpath(address), directory.resolve())
+    holds_login = re.search(r"://[^/]*@|[?&][^=&]*(sig|token|password|key)", address, re.IGNORECASE)
+    return Sensitive(address, CREDENTIAL) if holds_login else address
+
+
+def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparison]:
+    """Adds to ``hub.left`` until what remains can be adopted with no effect."""
+    entries = _entries(hub)
+    while hub.taken:
+        draft = Draft(frame, hub.taken, entries)
+        try:
+            bundle = _built(project, draft)
+        except BadInput as error:
+            hub.left.update(_exposing(draft, entries) or _blamed(error, draft))
+            continue
+        deployed = project.deployed(bundle)
+        faulty = (
+            _exposing(draft, entries)
+            or altered_objects(bundle, hub.taken)
+            or disturbed_clusters(Transition(deployed, bundle, project.git), hub.objects)
+        )
+        if not faulty:
+            return draft, compare(deployed, bundle, project.git, thorough=True)
+        hub.left.update(faulty)
+    reasons = [f"{key}: {why}" for key, why in sorted(hub.left.items())]
+    cause = "\n".join(
+        [f'there is nothing to import in the namespace "{frame.namespace}"', *reasons]
+    )
+    fix = "check the context and --namespace; discover: uses clusters that others manage"
+    raise BadInput(Problem("nothing-to-import", Location("the hub"), cause, fix))
+
+
+def _entries(hub: Survey) -> dict[str, Value]:
+    """Also of the objects that are left alone, whose credentials others may repeat."""
+    entries = {}
+    for key, live in hub.objects.items():
+        try:
+            entries[key] = entry_of(live)
+        except Unfit as reason:
+            hub.left.setdefault(key, str(reason))
+    return entries
+
+
+def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
+    """The objects whose files would hold a credential in clear."""
+    credentials = {
+        form
+        for entry in entries.values()
+        for text in credentials_in(entry)
+        if len(text.strip()) >= _SHORTEST_CREDENTIAL
+        for form in (text.strip(), encoded(text))
+    }
+    texts = {key: plain_text(written) for key, written in draft.written.items()}
+    whole = "\0".join(texts.values())
+    repeated = [credential for credential in credentials if credential in whole]
+    return {
+        key: "it holds a credential outside a Secret's data, which would reach a file in clear"
+        for key, text in texts.items()
+        if LOGIN_IN_URL.search(text) or any(credential in text for credential in repeated)
+    }
+
+
+def _built(project: Project, draft: Draft) -> Bundle:
+    secrets = {name: Sensitive(text, f"secrets.{name}") for name, text in draft.secrets.items()}
+    files = _DraftedDisk({project.directory / name: text for name, text in draft.files.items()})
+    config = replace(project.config, secrets=secrets)
+    return replace(project, config=config, files=files, notes=[]).bundle()
+
+
+def _blamed(error: BadInput, draft: Draft) -> dict[str, str]:
+    found = {}
+    for problem in error.problems:
+        if problem.severity == "error" and (key := draft.object_at(problem.at)):
+            inner = problem.at.path[0 if key.startswith("ApplicationSet/") else 2 :]
+            found[key] = f"a fleet cannot hold its {dotted(inner) or 'content'}: {problem.cause}"
+    if not found:
+        raise error
+    return found
