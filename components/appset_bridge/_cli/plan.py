@@ -55,7 +55,7 @@ def _plan(project: Project, args: argparse.Namespace) -> Plan:
     comparison = compare(deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
     if args.manifests:
-        from appset_bridge._project.helm import with_manifests
+        from appset_bridge._project.chart_diff import with_manifests
 
         plan = with_manifests(plan, comparison, project, base)
     return plan

@@ -108,8 +108,8 @@ def _rows(value: Value, path: Path, explained: Explained) -> Iterator[tuple[str,
 
 def _scalar(value: Value) -> str:
     written = write_yaml([value])[2:-1]
-    fits = written.isprintable() and (not isinstance(value, str) or value.isprintable())
-    return written if fits else printable(to_json(value))
+    is_bare = written.isprintable() and not written.startswith('"')
+    return written if is_bare else to_json(value)
 
 
 def _trail(origin: Origin, *, named: bool = False) -> str:

@@ -179,7 +179,7 @@ def _override(origin: Origin | None) -> int:
 def _selecting(addon: Addon, key: str) -> Origin | None:
     entries = (addon.entry, addon.around.defaults)
     entry = next((each for each in entries if each and key in each.data), None)
-    return entry and trace((key,), ABSENT, entry, (key,), addon.scope)
+    return trace((key,), ABSENT, entry, (key,), addon.scope) if entry else None
 
 
 def _label_change(key: str, value: str | None) -> str:

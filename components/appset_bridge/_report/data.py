@@ -27,18 +27,21 @@ def as_json(plan: Plan) -> Iterator[str]:
         "stops": list(map(_problem, plan.stops)),
         "warnings": list(map(_problem, plan.warnings)),
     }
-    yield "{\n"
-    yield from (f'  "{key}": {to_json(value)},\n' for key, value in head.items())
-    yield '  "changes": ['
-    for index, change in enumerate(plan.changes):
-        yield f"{',' if index else ''}\n    {to_json(_change(change))}"
-    yield "\n  ]\n}\n"
+    yield "{\n" + ",\n".join(f'  "{key}": {to_json(value)}' for key, value in head.items())
+    for category in Category:
+        yield f',\n  "{category}": ['
+        separator = "\n    "
+        for change in plan.changes:
+            if change.category is category:
+                yield separator + to_json(_change(change))
+                separator = ",\n    "
+        yield "]"
+    yield "\n}\n"
 
 
 def _change(change: Change) -> Value:
     causes = dict.fromkeys([change.cause, *(field.cause for field in change.fields)])
     return {
-        "category": change.category,
         "kind": change.kind,
         "name": change.name,
         "action": change.action,

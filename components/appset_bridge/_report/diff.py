@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from appset_bridge._core.marks import (
@@ -70,10 +71,8 @@ class Differ:
             for index, pair in enumerate(zip(old, new, strict=True)):
                 yield from self._walk(*pair, (*path, index))
             return
-        from difflib import SequenceMatcher
-
-        keys = ([repr(revealed(item)) for item in side] for side in (old, new))
-        for _, i, i_end, j, j_end in SequenceMatcher(None, *keys).get_opcodes():
+        old_keys, new_keys = ([repr(revealed(item)) for item in side] for side in (old, new))
+        for _, i, i_end, j, j_end in SequenceMatcher(None, old_keys, new_keys).get_opcodes():
             for one, other in zip_longest(range(i, i_end), range(j, j_end)):
                 yield from self._walk(
                     ABSENT if one is None else old[one],
@@ -139,9 +138,8 @@ def _opened(old: Value, new: Value, path: Path) -> tuple[Value, Value]:
     one, other = _parsed(old, as_yaml), _parsed(new, as_yaml)
     if isinstance(old, JsonText) or isinstance(new, JsonText):
         return one, other
-    if isinstance(one, str) or isinstance(other, str) or one == other:
-        return old, new
-    return one, other
+    is_data = all(side is ABSENT or isinstance(side, dict | list) for side in (one, other))
+    return (one, other) if is_data and one != other else (old, new)
 
 
 def _parsed(value: Value, as_yaml: bool) -> Value:
@@ -154,17 +152,17 @@ def _parsed(value: Value, as_yaml: bool) -> Value:
             [document] = read_yaml(value, "")
             data = document.data
         else:
-            data = json.loads(value, parse_constant=str) if value[:1] in "{[" else None
+            data = json.loads(value, parse_constant=str)
         to_json(data)  # refuses a number that overflowed
     except (BadInput, ValueError, RecursionError):
         return value
-    return data if isinstance(data, dict | list) else value
+    return value if isinstance(data, str) else data
+
+
+def holds_secret(text: str, secrets: Iterable[str]) -> bool:
+    return any(each in text if len(each) >= _SHORTEST_PART else each == text for each in secrets)
 
 
 def _shows(field: Field, secrets: Iterable[str]) -> bool:
-    return any(
-        secret in text if len(secret) >= _SHORTEST_PART else secret == text.strip('"')
-        for secret in secrets
-        for text in (field.before, field.after)
-        if text
-    )
+    sides = (text.strip('"') for text in (field.before, field.after) if text)
+    return any(holds_secret(text, secrets) for text in sides)
