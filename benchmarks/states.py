@@ -59,7 +59,7 @@ def run() -> Iterator[Result]:
         peer, _ = _cost(_ONE_BY_ONE, BUCKET, STATES, env)
     yield Result(f"{STATES} states on S3 at 50 ms, against one by one", ours, peer, "s", 1 / 4)
 
-    count = LARGE_BYTES * 1000 // len(_state(resources=1000, outputs=1))
+    count = LARGE_BYTES * 1000 // len(_state(resources=1000, outputs=2))
     yield from _large("resources", _state(resources=count, outputs=5), 5)
     count = LARGE_BYTES * 1000 // len(_state(resources=1, outputs=1000))
     yield from _large("outputs", _state(resources=1, outputs=count), count)
@@ -96,8 +96,8 @@ def _state(*, resources: int, outputs: int) -> bytes:
         "serial": 1,
         "lineage": "bench",
         "outputs": {
-            f"out_{n}": {"value": _attributes(n), "type": "dynamic", "sensitive": n == 0}
-            for n in range(outputs)
+            "token": {"value": "token-0123456789", "type": "string", "sensitive": True},
+            **{f"out_{n}": {"value": _attributes(n), "type": "dynamic"} for n in range(1, outputs)},
         },
         "resources": [
             {

@@ -4,6 +4,7 @@ import json
 import os
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from appset_bridge._core.marks import (
@@ -21,7 +22,7 @@ from appset_bridge._sources.access import Access, Loaded, SourceRequest
 from appset_bridge._sources.files import Disk
 from appset_bridge._sources.marking import Marking
 from appset_bridge._sources.targets import Address, Target
-from appset_bridge._sources.urls import is_url, without_credentials
+from appset_bridge._sources.urls import is_garbled_login, is_url, without_credentials
 from appset_bridge._terraform.encryption import passphrases_in
 from appset_bridge._terraform.faults import Unreadable
 from appset_bridge._terraform.laundering import laundered
@@ -29,6 +30,7 @@ from appset_bridge._terraform.masks import below
 from appset_bridge._terraform.state import State, read_state
 
 PLAN_OPTION = Location("--tf-plan")
+_MOST_LAUNDERED = 20  # warnings for one state; the rest show once these are settled
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,12 +143,14 @@ class StateSource:
 
     def _report(self, fault: Unreadable, subject: str, at: Location) -> None:
         hidden = [mark for _, mark in marks_in(self._spec.backend) if isinstance(mark, Sensitive)]
-        if isinstance(self._spec.terraform, Sensitive) or any(_shows(m, subject) for m in hidden):
+        address = self._spec.terraform
+        is_safe = isinstance(address, str) and not is_garbled_login(address)
+        if at is not PLAN_OPTION and (not is_safe or any(_shows(m, subject) for m in hidden)):
             subject = f'the state of source "{self._name}"'
         self._problems.add(fault.problem(subject, at))
 
     def _warn_about(self, state: State, key: str) -> None:
-        for path, where in laundered(state, self._marking.rules):
+        for path, where in islice(laundered(state, self._marking.rules), _MOST_LAUNDERED):
             name = dotted(path)
             cause = f'output {name} of state "{key}" is not marked, but holds a secret of {where}'
             entry = json.dumps([name], ensure_ascii=False)

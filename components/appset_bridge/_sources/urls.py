@@ -39,6 +39,11 @@ def is_url(address: str) -> bool:
     return _URL.match(address) is not None
 
 
+def is_garbled_login(address: str) -> bool:
+    """A connection string or a mistyped URL, which is read as a path but must not be shown."""
+    return not is_url(address) and re.search(r"[:@?=]", address) is not None
+
+
 def place_of_url(url: str, workspace: str | None, overrides: Mapping[str, Any]) -> Place:
     if page := _HCP_PAGE.fullmatch(url):
         url = "hcp://" + "/".join(page.groups())
@@ -58,9 +63,9 @@ def _settings(scheme: str, rest: str) -> tuple[str, dict[str, Any]]:
         schemes = ", ".join(f"{each}://" for each in (*_FORMS, "http", "https", "postgres"))
         raise Unreadable("address", f"has the unknown scheme {scheme}://", f"use one of {schemes}")
     backend, spelt, form = _FORMS[scheme]
-    if not (found := re.fullmatch(form, rest)):
+    if "?" in rest or not (found := re.fullmatch(form, rest)):
         fix = f"write {scheme}://{spelt}; other settings and credentials go under backend:"
-        raise Unreadable("address", f"has an address that is not a whole {scheme}:// one", fix)
+        raise Unreadable("address", f"has a malformed {scheme}:// address", fix)
     settings: dict[str, Any] = {name: text for name, text in found.groupdict().items() if text}
     if backend == "cloud":
         settings["workspaces"] = {"name": settings.pop("name")}

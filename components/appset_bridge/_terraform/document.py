@@ -1,14 +1,11 @@
 """From a state's bytes to its JSON, however it was packed or saved."""
 
-import gc
 import gzip
 import io
 import json
 import math
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from appset_bridge._core.problems import BadInput
@@ -53,8 +50,7 @@ def _unzipped(content: bytes) -> bytes:
 
 def _parse(content: bytes | str) -> Any:
     try:
-        with _collector_paused():
-            return json.loads(content, parse_float=_finite, parse_constant=_finite)
+        return json.loads(content, parse_float=_finite, parse_constant=_finite)
     except RecursionError:
         raise faults.too_deep() from None
     except (json.JSONDecodeError, UnicodeDecodeError):
@@ -67,19 +63,6 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError
     return number
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """JSON has no cycles, and looking for them takes much of the time on a large state."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _parse_untidy(content: bytes) -> Any:

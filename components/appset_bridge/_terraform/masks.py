@@ -4,6 +4,7 @@ A mask mirrors a value, as in Terraform's JSON: ``True`` covers a subtree, and w
 out is unmarked.
 """
 
+import gc
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -12,6 +13,8 @@ from appset_bridge._core.problems import Step, dotted
 from appset_bridge._terraform import faults
 
 Mask: TypeAlias = Any
+
+_MARKS = frozenset({Sensitive, Unknown})
 
 
 def below(origin: str, *steps: Step) -> str:
@@ -54,19 +57,30 @@ def marked(value: Value, origin: str, sensitive: Mask, unknown: Mask = False) ->
 
 
 def leaves(value: Value) -> list[Value]:
-    """Every leaf, in no useful order. Refuses a value that is too deep to walk by recursion."""
-    found: list[Value] = []
+    """Every leaf, in no useful order."""
+    found, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if type(item) is dict:
+            waiting += item.values()
+        elif type(item) is list:
+            waiting += item
+        else:
+            found.append(item)
+    return found
+
+
+def levels(value: Value, *, has_marks: bool) -> Iterator[list[Value]]:
+    """A value's nodes, one depth at a time. On a large state a loop over them is too slow."""
     level = [value]
-    for _ in range(faults.MAX_DEPTH + 1):
-        deeper: list[Value] = []
-        for item in level:
-            if type(item) is dict:
-                deeper += item.values()
-            elif type(item) is list:
-                deeper += item
-            else:
-                found.append(item)
-        if not deeper:
-            return found
-        level = deeper
-    raise faults.too_deep()
+    while level:
+        yield level
+        if has_marks and not _MARKS.isdisjoint(map(type, level)):
+            level = [node for node in level if type(node) not in _MARKS]
+        level = gc.get_referents(*level)  # for JSON data, the children
+
+
+def check_depth(values: dict[str, Value]) -> None:
+    """Refuse plain values that are too deep to walk by recursion."""
+    if any(depth > faults.MAX_DEPTH + 1 for depth, _ in enumerate(levels(values, has_marks=False))):
+        raise faults.too_deep()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import BadInput, Location, Step
 from appset_bridge._terraform.faults import Unreadable, damaged, too_deep
-from appset_bridge._terraform.masks import Mask, below, covers_any, leaves, marked
+from appset_bridge._terraform.masks import Mask, below, check_depth, covers_any, marked
 
 _ESCAPES = {
     "\n": r"\n",
@@ -118,7 +118,7 @@ class Resources(Mapping[str, Value]):
         if address not in self._prepared:
             resource, _, attributes, sensitive, unknown = self._instances[address]
             with self._reported():
-                leaves(attributes)
+                check_depth(attributes)
                 if _is_terraform_data(resource) and isinstance(sensitive, dict):
                     sensitive = {**sensitive, "output": _mask_of_copy(sensitive)}
                 origin = below(self._origin, address)

@@ -1,6 +1,8 @@
 """Recognise a state's format by its content, and read it."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +10,9 @@ from appset_bridge._core.marks import Value
 from appset_bridge._terraform.contents import Contents, read_outputs
 from appset_bridge._terraform.document import read_document
 from appset_bridge._terraform.encryption import decrypt
-from appset_bridge._terraform.faults import Unreadable
+from appset_bridge._terraform.faults import Unreadable, damaged
 from appset_bridge._terraform.history import Stamp
-from appset_bridge._terraform.masks import below, leaves, marked
+from appset_bridge._terraform.masks import below, check_depth, marked
 from appset_bridge._terraform.raw import read_raw
 from appset_bridge._terraform.resources import Resources, checked_shape
 from appset_bridge._terraform.shown import read_plan, read_shown_state
@@ -27,6 +29,20 @@ class State:
     resource_secrets: Mapping[str, str] = field(repr=False)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """JSON has no cycles, and looking for them takes much of the time on a large state."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> State:
     """Raise ``Unreadable`` for anything that is not a state with something in it.
 
@@ -37,10 +53,11 @@ def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> 
         document = read_document(decrypt(document, passphrases))
     with checked_shape():
         contents = _contents(document)
-        outputs = {}
+        outputs = {name: output.value for name, output in contents.outputs.items()}
+        check_depth(outputs)
         for name, (value, _, sensitive, unknown) in contents.outputs.items():
-            leaves(value)
-            outputs[name] = marked(value, below(origin, "outputs", name), sensitive, unknown)
+            if sensitive or unknown:
+                outputs[name] = marked(value, below(origin, "outputs", name), sensitive, unknown)
     return State(
         outputs,
         {name: output.type for name, output in contents.outputs.items()},
@@ -63,6 +80,8 @@ def _contents(document: Any) -> Contents:
     if type(version := document.get("version")) is int:
         _check_version(version, document)
         return read_raw(document)
+    if document.keys() >= {"version", "lineage"}:
+        raise damaged("its version is not a whole number")
     if isinstance(format_version := document.get("format_version"), str):
         if format_version.partition(".")[0] not in ("0", "1"):
             raise _too_new()

@@ -24,7 +24,11 @@ resource "terraform_data" "odd" {
   input    = each.key
 }
 resource "terraform_data" "db" {
-  input = { host = "db.test", login = { password = sensitive("CANARY-db") }, ports = [1, sensitive(2)] }
+  input = {
+    host  = "db.test"
+    login = { password = sensitive("CANARY-db") }
+    ports = [1, sensitive(2)]
+  }
 }
 resource "terraform_data" "release" { triggers_replace = var.next }
 resource "terraform_data" "old" { count = var.next ? 0 : 1 }

@@ -134,6 +134,7 @@ def test_gcs_listing(web, settings, is_whole):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The load_credentials_from_dict:DeprecationWarning")
 @pytest.mark.parametrize("in_file", [True, False])
 def test_gcs_service_account(web, settings, tmp_path, monkeypatch, in_file):
     from cryptography.hazmat.primitives import serialization as form

@@ -90,6 +90,7 @@ def test_files_as_people_save_them(content):
         pytest.param(raw_state({"a": float("nan")}), "state-damaged", id="NaN"),
         pytest.param(STATE.replace(b'"default"', b"1e999"), "state-damaged", id="infinite"),
         pytest.param(STATE.replace(b'"default"', b"9" * 5000), "state-damaged", id="5000 digits"),
+        pytest.param(raw_state(version="4"), "state-damaged", id="version is text"),
         pytest.param(raw_state(serial="3"), "state-damaged", id="serial is text"),
         pytest.param(raw_state(resources=["CANARY"]), "state-damaged", id="resource is text"),
         pytest.param(b"[" * 200_000, "too-deep", id="endless nesting"),

@@ -189,7 +189,9 @@ def _translated() -> Iterator[None]:
             raise no_credentials(
                 "there are no Azure credentials that are accepted", _LOGIN
             ) from None
-        raise refused(error.status_code or 500, _ACCESS) from None
+        if error.status_code is None:
+            raise unreachable("the answer broke off") from None
+        raise refused(error.status_code, _ACCESS) from None
     except (errors.ServiceRequestError, errors.ServiceResponseError):
         raise unreachable("the connection failed, broke or timed out") from None
     except (errors.AzureError, OSError, ValueError):

@@ -84,6 +84,7 @@ def _credentials(place: Place) -> Any:
     if token := place.text("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN"):
         own = sdk("google.oauth2.credentials", "gcs").Credentials(token)
     elif key := _text_or_file(place, "credentials", *_variables("credentials")):
+        # As in Terraform, the user's own file may hold any kind of credential.
         own, _ = auth.load_credentials_from_dict(json.loads(key), scopes=_SCOPES)
     else:
         own, _ = auth.default(scopes=_SCOPES)
