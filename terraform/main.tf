@@ -28,7 +28,7 @@ resource "terraform_data" "cluster" {
 }
 
 output "clusters" {
-  value = { for name, cluster in terraform_data.cluster : name => cluster.output }
+  value = { for name, cluster in terraform_data.cluster : name => cluster.input }
 }
 
 output "cluster_tokens" {

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
+from appset_bridge._core.validation import NotKnown
 from appset_bridge._core.yaml_read import read_yaml
-from appset_bridge._expr.template import has_expression
-from appset_bridge._fleet.evaluation import resolved, wrong_type
+from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Entry, Inputs, Scope
 from appset_bridge._fleet.spec import FleetSettings, FleetSpec, Includes
 
@@ -91,7 +91,7 @@ def gather(root: Entry, scope: Scope, inputs: Inputs, problems: Problems) -> Par
             elif key in ("allowDelete", "adopt"):
                 parts.permissions.append(file.only(key))
             else:
-                _add_section(parts, key, section, problems)
+                _add_section(parts, key, section, scope, problems)
     return parts
 
 
@@ -117,7 +117,7 @@ def _files(
                         yield from _files(included, scope, inputs, problems, seen)
 
 
-def _add_section(parts: Parts, key: str, section: Entry, problems: Problems) -> None:
+def _add_section(parts: Parts, key: str, section: Entry, scope: Scope, problems: Problems) -> None:
     if not _holds(section, list if key in _LISTS else dict, parts, problems):
         return
     if key == "defaults":
@@ -129,11 +129,13 @@ def _add_section(parts: Parts, key: str, section: Entry, problems: Problems) -> 
         items = map(section.child, range(len(section.data)))
         parts.listed[key] += [item for item in items if _holds(item, wanted, parts, problems)]
     else:
-        for name in section.data:
-            item = section.child(name)
-            if has_expression(name):
-                cause = "a name here cannot hold ${{ }}"
-                problems.add(Problem("name", item.at, cause, "write the name out"))
+        for written in section.data:
+            item = section.child(written)
+            name = evaluated(Entry(written, item.at), scope, problems)
+            if isinstance(name, Unknown):
+                problems.extend(must_be_known(NotKnown(name, item.at)))
+            elif not isinstance(name, str):
+                problems.add(wrong_type(name, item.at, "text"))
             elif name in parts.named[key]:
                 problems.add(_twice(f'"{name}"', item, parts.named[key][name]))
             elif _holds(item, dict, parts, problems):

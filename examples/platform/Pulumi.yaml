@@ -1,0 +1,3 @@
+name: platform
+runtime: python
+stackConfigDir: stacks

@@ -1,0 +1,3 @@
+provider:
+  name: aws
+policy: upsert-only

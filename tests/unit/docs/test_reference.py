@@ -1,0 +1,56 @@
+"""The reference pages keep up with the product."""
+
+import re
+
+import pytest
+
+from appset_bridge._cli.main import make_parser
+from appset_bridge._fleet.addon_spec import AddonSpec, Override
+from appset_bridge._fleet.cluster_spec import ClusterConfig, ClusterSpec, DiscoverSpec
+from appset_bridge._fleet.spec import FleetSpec
+from appset_bridge._project.project import Project
+from support.pages import PAGES, blocks
+from support.paths import ROOT
+from support.project import write_files
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_and_excerpts(page):
+    text = page.read_text()
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+    for source, excerpt in re.findall(r"<!-- from (\S+) -->\n```\w+\n(.*?)```", text, re.S):
+        assert excerpt in (ROOT / source).read_text()
+
+
+@pytest.mark.parametrize(
+    "model", [FleetSpec, ClusterSpec, DiscoverSpec, ClusterConfig, AddonSpec, Override]
+)
+def test_every_key_is_described(model):
+    text = (ROOT / "docs/fleet-file.md").read_text()
+    assert [
+        info.alias for info in model.model_fields.values() if f"`{info.alias}`" not in text
+    ] == []
+
+
+def test_every_command_and_flag_is_described():
+    words = set(re.findall(r"[\w-]+", (ROOT / "docs/commands.md").read_text()))
+    commands = make_parser()._subparsers._group_actions[0].choices
+    flags = {flag for sub in commands.values() for flag in sub._option_string_actions} - {"-h"}
+    assert (commands.keys() | flags) - words == set()
+
+
+def test_the_projects_and_repositories_example_builds(tmp_path):
+    stack = {"config": {"secrets": {"registry": "a", "githubKey": "b"}}}
+    write_files(
+        tmp_path, {"fleet.yaml": blocks("docs/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack}
+    )
+    objects = Project.open(tmp_path, None).bundle().objects
+    assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts", "Secret/repo-github"]
