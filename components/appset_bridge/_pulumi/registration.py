@@ -23,6 +23,7 @@ from appset_bridge._pulumi.check import Checked
 from appset_bridge._pulumi.hub_provider import HubProvider, login
 from appset_bridge._pulumi.outputs import as_input
 from appset_bridge._pulumi.own import resources as own
+from appset_bridge._pulumi.positions import without_source_positions
 from appset_bridge._pulumi.program import connection_of
 
 Resources = Sequence[pulumi.Resource]
@@ -78,6 +79,7 @@ class Registration:
         self._all: list[pulumi.Resource] = []
         self._provider: HubProvider | None = None
 
+    @without_source_positions()
     def run(self) -> None:
         bundle = self._bundle
         projects = self._objects(Role.PROJECT, ())
@@ -252,6 +254,8 @@ class Registration:
         """Protected, and dependent on everything: a destroy meets it first, and stops there."""
         protect = None if self._bundle.settings.allow_destroy else True
         opts = pulumi.ResourceOptions(parent=self._component, depends_on=self._all, protect=protect)
+        if self._bundle.gaps:  # it would seem to lose what is only undecided
+            opts.ignore_changes = ["data"]
         manifest = self._checked.record.owned_by(self._bundle.owner)
         self._hub().declare(f"{self._name}-record", manifest, opts)
 
