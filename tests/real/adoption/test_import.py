@@ -1,6 +1,8 @@
 """A running hub is imported and taken over, and no Application notices."""
 
 import json
+import os
+import shutil
 
 import pytest
 
@@ -71,7 +73,7 @@ def test_a_gitops_bridge_hub(hub, empty, tmp_path):
     stack = Stack(empty, "prod")
     plan = stack.cli("plan", "--live", "-o", "json").ok()
     assert plan.json()["applications"] == []
-    printed = plan.output + stack.pulumi("up", "--yes", "--diff").output
+    printed = plan.output + stack.pulumi("preview", "--json").output + stack.up().output
     assert (snapshot(hub), hub.uids(*KINDS)) == (applications, uids)
     before["Secret/charts"]["name"] = "charts"
     assert content(hub) == before
@@ -198,3 +200,56 @@ def test_a_failure_leaves_nothing_behind(hub, empty, arguments, env, said):
     assert said in failed.stderr
     assert "Traceback" not in failed.stderr
     assert list(empty.directory.iterdir()) == []
+
+
+def test_secrets_that_are_set_whole_are_not_overwritten(make_project):
+    project = make_project({"stacks/Pulumi.dev.yaml": "config:\n  demo:secrets: {secure: v1}\n"})
+    before = files_of(project.directory)
+    failed = project.cli("import")
+    assert (failed.code, files_of(project.directory)) == (1, before)
+    assert "stacks/Pulumi.dev.yaml:2: error[config]" in failed.stderr
+
+
+def test_a_failure_after_the_stack_is_made_takes_it_back(hub, make_project, tmp_path):
+    hub.apply(registered("eu", {"bearerToken": "CANARY-1", "password": "CANARY-2"}))
+    (tmp_path / "pulumi").write_text(
+        f"""#!/bin/sh
+        echo "$@" >> {tmp_path}/arguments
+        case "$*" in *password*) cat >&2; exit 1 ;; esac
+        exec {shutil.which("pulumi")} "$@"
+        """
+    )
+    (tmp_path / "pulumi").chmod(0o755)
+    project = make_project({"stacks/Pulumi.dev.yaml": "# Mine\nconfig: {}\n"}, hub)
+    before = files_of(project.directory)
+    failed = project.cli("import", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert (failed.code, files_of(project.directory)) == (1, before)
+    assert "`pulumi config set` failed: (sensitive)" in failed.stderr
+    assert leaks(failed.output + (tmp_path / "arguments").read_text()) == []
+    assert project.run("pulumi", "stack", "ls", "--json").ok().json() == []
+
+
+def test_what_differs_or_cannot_be_verified_is_said(hub, make_project):
+    git = {"git": {"repoURL": "file:///absent", "revision": "HEAD", "directories": [{"path": "*"}]}}
+
+    def from_git(name, **spec):
+        return appset(name, {"matrix": {"generators": [selecting(tier=name), git]}}, **spec)
+
+    # A Go client, such as the argocd command, writes these empty fields.
+    padding = {"template": {"metadata": {}, "spec": {"destination": {}, "project": ""}}}
+    hub.apply(
+        registered("eu", {}, {"tier": "named"}),
+        registered("us", {}, {"tier": "whole"}),
+        from_git("named", app='{{ index .metadata.labels "tier" }}-{{ .path.basename }}'),
+        from_git("whole", templatePatch="metadata: {labels: {{ toJson .metadata.labels }} }"),
+        appset("first", {"clusters": selecting(tier="named")["clusters"] | padding}, app="same"),
+    )
+    hub.applications(1)
+    hub.apply(appset("second", selecting(tier="named"), app="same"))
+    imported = make_project({}, hub).cli("import")
+    assert imported.code == 3
+    assert "Wrote fleet.yaml: 4 ApplicationSets, 1 cluster Secret." in imported.stdout
+    assert "us-secret: our labels and annotations on it may change" in imported.stdout
+    assert "These differ from their sets already:\n  same: " in imported.stdout
+    assert "ApplicationSet named is not predicted" in imported.stderr
+    assert "would both make Application same" in imported.stderr

@@ -12,6 +12,7 @@ from appset_bridge._expr.template import compile_tree
 from appset_bridge._fleet.secret_data import encoded
 from appset_bridge._scaffold.importing.draft import escaped
 from appset_bridge._scaffold.importing.entries import Unfit, entry_of
+from appset_bridge._scaffold.importing.importer import source_at
 from appset_bridge._scaffold.importing.references import Outputs
 from appset_bridge._scaffold.importing.survey import why_left
 from support.bridge_hub import app_project, registered, repository, with_metadata
@@ -178,3 +179,19 @@ def test_a_shared_value_comes_from_the_state_that_gives_the_others():
 def test_a_credential_refers_only_to_a_sensitive_output():
     assert OUTPUTS.of_credential("password", "vpc-12345", "a") == "sources.eu.outputs.copy"
     assert OUTPUTS.of_credential("password", "blue-bucket", "a") is None
+
+
+@pytest.mark.parametrize(
+    ("address", "name", "written"),
+    [
+        pytest.param("tf/eks.tfstate", "eks", "../tf/eks.tfstate", id="a file"),
+        pytest.param("net/terraform.tfstate", "net", "../net/terraform.tfstate", id="stock name"),
+        pytest.param("teams/*.tfstate", "teams", "../teams/*.tfstate", id="a glob"),
+        pytest.param("s3://b/k.json?region=r", "k", "s3://b/k.json?region=r", id="a URL"),
+        pytest.param("https://u:p@h.test", "state", HIDDEN, id="a login"),
+        pytest.param("https://h.test/s?X-Amz-Signature=x", "s", HIDDEN, id="a signature"),
+    ],
+)
+def test_a_state_becomes_a_source(tmp_path, monkeypatch, address, name, written):
+    monkeypatch.chdir(tmp_path)
+    assert masked([*source_at(address, tmp_path / "fleet")]) == [name, written]

@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -52,7 +51,9 @@ def test_the_name(tmp_path, monkeypatch, arguments, name):
     [
         pytest.param(lambda: Path("README.md").write_text("mine"), [], "README.md", id="a file"),
         pytest.param(lambda: Path("Pulumi.yml").touch(), [], "Pulumi.yml", id="a project"),
-        pytest.param(lambda: os.symlink("gone", "fleet.yaml"), [], "fleet.yaml", id="a dead link"),
+        pytest.param(
+            lambda: Path("fleet.yaml").symlink_to("x"), [], "fleet.yaml", id="a dead link"
+        ),
         pytest.param(lambda: Path("sample").touch(), [], "sample", id="a file for a folder"),
         pytest.param(lambda: Path("x").touch(), ["x"], "unwritable", id="DIR is a file"),
         pytest.param(lambda: None, ["--name", "a b"], "--name", id="a bad name"),

@@ -34,6 +34,7 @@ from appset_bridge._scaffold.importing.survey import Survey
 from appset_bridge._sources.files import Disk, wildcard
 
 _SHORTEST_CREDENTIAL = 12  # a shorter one turns up in other texts by chance
+_LOGIN_IN_ADDRESS = re.compile(r"://[^/]*@|[?&][^=&]*(sig|token|password|key)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ def frame_for(project: Project, namespace: str, states: Sequence[str], hub: Surv
     directory = posixpath.dirname(project.config.fleet)
     sources: dict[str, Value] = {}
     for address in states:
-        name = identifier(_state_name(address), sources)
-        sources[name] = {"terraform": _address(address, project.directory / directory)}
+        name, written = source_at(address, project.directory / directory)
+        sources[identifier(name, sources)] = {"terraform": written}
     entries = {
         name: Entry(escaped(source), Location("--state"), directory)
         for name, source in sources.items()
@@ -70,19 +71,19 @@ def frame_for(project: Project, namespace: str, states: Sequence[str], hub: Surv
     return Frame(project.config.fleet, namespace, sources, Outputs(values, clusters), used)
 
 
-def _state_name(address: str) -> str:
-    path = (
-        re.sub(r"^.*://[^/]*|\?.*", "", address) if "://" in address else os.path.realpath(address)
-    )
+def source_at(address: str, directory: Path) -> tuple[str, Value]:
+    """A name for a state, and its address as a fleet file in the directory would give it."""
+    written: Value = address
+    if "://" in address:
+        path = re.sub(r"^[^/]*//[^/]*|\?.*", "", address)
+        if _LOGIN_IN_ADDRESS.search(address):
+            written = Sensitive(address, CREDENTIAL)
+    else:
+        path = os.path.realpath(address)
+        written = os.path.relpath(path, directory.resolve())
     stems = (part.partition(".")[0] for part in reversed(path.split("/")))
-    return next((s for s in stems if s != "terraform" and re.search("[A-Za-z]", s)), "state")
-
-
-def _address(address: str, directory: Path) -> Value:
-    if "://" not in address:
-        return os.path.relpath(os.path.realpath(address), directory.resolve())
-    holds_login = re.search(r"://[^/]*@|[?&][^=&]*(sig|token|password|key)", address, re.IGNORECASE)
-    return Sensitive(address, CREDENTIAL) if holds_login else address
+    names = (stem for stem in stems if stem != "terraform" and re.search("[A-Za-z]", stem))
+    return next(names, "state"), written
 
 
 def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparison]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._hub.connection import Connection
 from appset_bridge._project.project import Project
-from appset_bridge._project.stack_config import DEFAULT_STACK, ProjectFiles, StackConfig
+from appset_bridge._project.stack_config import DEFAULT_STACK, ProjectFiles, StackConfig, is_secure
 from appset_bridge._scaffold.importing.draft import SET_FILES
 from appset_bridge._scaffold.importing.stack import Stack
 from appset_bridge._scaffold.new_files import check_absent
@@ -47,6 +47,7 @@ class Target:
         else:
             files = ProjectFiles(directory, Disk())
             stack, folder, missing = stack or files.choose_stack(None), files.stack_directory, {}
+            _check_secrets_are_a_map(files, stack.rpartition("/")[2])
         stem = folder / f"Pulumi.{stack.rpartition('/')[2]}"
         file = next(filter(Path.exists, [directory / f"{stem}.yml"]), directory / f"{stem}.yaml")
         if not file.exists():
@@ -65,6 +66,14 @@ class Target:
 def schema_file(project: Project) -> dict[str, str]:
     path = posixpath.join(posixpath.dirname(project.config.fleet), SCHEMA_FILE)
     return {} if os.path.lexists(project.directory / path) else {path: schema_text()}
+
+
+def _check_secrets_are_a_map(files: ProjectFiles, stack: str) -> None:
+    written, at = files.written(files.stack_file(stack), f"{files.name}:secrets")
+    if written is not None and (is_secure(written) or not isinstance(written, dict)):
+        cause = "the secrets are set as one value, which Pulumi would overwrite to add another"
+        fix = "set each with `pulumi config set --secret --path secrets.NAME`"
+        raise BadInput(Problem("config", at, cause, fix))
 
 
 def _with_context(config: StackConfig, context: str) -> StackConfig:
