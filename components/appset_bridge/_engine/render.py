@@ -47,7 +47,7 @@ class Renderer:
     def _template(self, source: str, path: Path) -> Builder:
         try:
             if not self.go:
-                return compile_tags(source)
+                return compile_tags(source, self._run)
             from appset_bridge._engine.template.compiler import compile_template
 
             missing_key = self._options[-1].partition("=")[2] if self._options else "default"

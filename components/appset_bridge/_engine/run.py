@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import Step
@@ -101,6 +101,12 @@ class Run:
         self.steps_left -= steps
         if self.steps_left < 0:
             raise OverLimit(f"the set needs work over the limit of {MAX_STEPS:,} steps")
+
+    def joined(self, parts: Sequence[str]) -> str:
+        if (size := sum(map(len, parts))) > BYTES_PER_STEP:
+            check_text_size(size)
+            self.spend(size // BYTES_PER_STEP)
+        return "".join(parts)
 
     def weigh(self, value: Any) -> None:
         """Pay for a walk over a value, which may hold itself or one part many times over."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from appset_bridge._engine.run import Rejected, Row
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run
 
 # What Go trims as white space. Python would also take the control characters 1C to 1F.
 SPACE = (
@@ -25,7 +25,7 @@ def has_tags(text: str) -> bool:
     return any("}}" in line.partition("{{")[2] for line in text.split("\n"))
 
 
-def compile_tags(source: str) -> Callable[[Row], str]:
+def compile_tags(source: str, run: Run) -> Callable[[Row], str]:
     """The legacy syntax: a tag that names no text parameter stays as it was written."""
     texts, holes, position = [], [], 0
     while (start := source.find("{{", position)) >= 0:
@@ -43,11 +43,14 @@ def compile_tags(source: str) -> Callable[[Row], str]:
         for place, name in holes:
             if type(value := row.get(name)) is str:
                 output[place] = value
-        return "".join(output)
+        return run.joined(output)
 
     def render_one(row: Row) -> str:
         value = row.get(only)
-        return before + value + after if type(value) is str else source
+        text = before + value + after if type(value) is str else source
+        if len(text) > BYTES_PER_STEP and text is not value:
+            run.spend(len(text) // BYTES_PER_STEP)
+        return text
 
     if len(texts) != 3 or not holes:
         return render

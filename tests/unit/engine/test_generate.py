@@ -101,6 +101,8 @@ WIDE = rows(*({"a": n} for n in range(600)))
     ),
     shared_parts=(expression_set(DOUBLING + "{{ toJson $x }}"), "steps"),
     cycle=(expression_set("{{ set . `a` . }}"), "steps"),
+    tags=(one(showing("{{a}}" * 9999), {"a": "a" * 9999}, go=False), "16 MiB"),
+    every_row=(appset(WIDE, showing("{{ .a }}" + "a" * 10**6)), "steps"),
     recursion=(expression_set("{{ template `base` . }}"), "depth"),
     parentheses=(expression_set("{{" + "(" * 9999 + "1" + ")" * 9999 + "}}"), "depth"),
     matrix=(go(matrix(WIDE, matrix(WIDE, WIDE))), "200,000"),

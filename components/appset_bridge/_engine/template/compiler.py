@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.golang.values import is_integer, type_name
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run, check_text_size
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run
 from appset_bridge._engine.template.arguments import NULL, Slots
 from appset_bridge._engine.template.expressions import Expressions, failing
 from appset_bridge._engine.template.functions.library import NAMES
@@ -49,20 +49,13 @@ def compile_template(source: str, run: Run, missing_key: str) -> Callable[[Row],
     def render(row: Row) -> str:
         output: Output = []
         main(row, output)
-        return _joined(output, run)
+        return run.joined(output)
 
     return render
 
 
 def _only_prints(node: Statement) -> bool:
     return isinstance(node, Pipeline) and not node.variables
-
-
-def _joined(output: Output, run: Run) -> str:
-    if (size := sum(map(len, output))) > BYTES_PER_STEP:
-        check_text_size(size)
-        run.spend(size // BYTES_PER_STEP)
-    return "".join(output)
 
 
 def _printed(value: Any, run: Run) -> str:
@@ -83,14 +76,17 @@ def _concatenation(body: Body, run: Run, missing_key: str) -> Callable[[Row], st
 
     def render_one(row: Row) -> str:
         value = only(row, [row, *spare_slots])
-        return before + (value if type(value) is str else _printed(value, run)) + after
+        text = before + (value if type(value) is str else _printed(value, run)) + after
+        if len(text) > BYTES_PER_STEP and text is not value:
+            run.spend(len(text) // BYTES_PER_STEP)
+        return text
 
     def render(row: Row) -> str:
         output, slots = texts.copy(), [row, *spare_slots]
         for position, hole in holes:
             value = hole(row, slots)
             output[position] = value if type(value) is str else _printed(value, run)
-        return _joined(output, run)
+        return run.joined(output)
 
     if len(holes) != 1:
         return render
