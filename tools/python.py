@@ -17,6 +17,8 @@ CLONE_VARIABLE = "APPSET_BRIDGE_CLONE"
 _FIND_CLONE = (
     f"import os, sys; clone = os.environ.get({CLONE_VARIABLE!r}); "
     "clone and sys.path.extend([os.path.join(clone, 'components'), clone])\n"
+    # Under PYTHONDONTWRITEBYTECODE every run would compile Pulumi, pydantic and us again.
+    "import sys; sys.dont_write_bytecode = False\n"
 )
 _COMMAND = """#!/bin/sh
 exec "${0%/*}/python" -P -c 'import sys; from appset_bridge._cli.main import main

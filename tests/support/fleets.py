@@ -81,7 +81,7 @@ def writes(hub, *plurals):
         for event in hub.requests()
         if event["verb"] in ("create", "update", "patch", "delete")
         and "dryRun" not in event["requestURI"]
-        and not event["user"]["username"].startswith("system:")
+        and "argocd-applicationset-controller" not in event["user"]["username"]
         and (target := event.get("objectRef", {})).get("resource") in plurals
     }
     return sorted(found)
