@@ -10,16 +10,19 @@ import time
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
+from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import BadInput, Location, Problem, listed
+from appset_bridge._plan.applications import App, sources_of
 from appset_bridge._plan.comparison import Comparison, Workloads
-from appset_bridge._project.helm import Helm, NotRendered
+from appset_bridge._project.helm import Helm, NotRendered, files_under
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._report.applications import secrets_of
 from appset_bridge._report.diff import holds_secret
-from appset_bridge._report.model import Category, Change, Plan
+from appset_bridge._report.model import Category, Plan
 from appset_bridge._report.releases import Job, jobs
 from appset_bridge._report.rendered import Objects, rendered_changes, steady
 from appset_bridge._sources.git_checkout import local_checkouts
@@ -27,6 +30,14 @@ from appset_bridge._sources.git_checkout import local_checkouts
 MAX_RENDERINGS = 500
 _LONGEST_REASON = 400
 _CLOCK_TICK = 1.0  # a chart's `now` counts seconds
+
+
+@dataclass(frozen=True)
+class _Affected:
+    name: str
+    cluster: str | None
+    before: App | None
+    after: App | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,10 @@ def with_manifests(
         cause, fix = "there is no helm on PATH", "install Helm, or leave out --manifests"
         raise BadInput(Problem("helm", Location("--manifests"), cause, fix))
     failures: dict[str, list[str]] = {}
-    pairs = _pairs(plan, comparison, failures)
+    affected = [*_changed(plan, comparison)]
+    if base:
+        affected += _with_edited_charts(comparison, {a.name for a in affected}, base, project)
+    pairs = _pairs(affected, comparison, failures)
     old_git = base.git if base else local_checkouts(project.repositories, project.directory)
     with tempfile.TemporaryDirectory(prefix="appset-bridge-") as directory:
         results = _rendered(Helm(Path(directory).resolve(), old_git, project.git), pairs)
@@ -66,19 +80,46 @@ def with_manifests(
     return replace(plan, changes=changes, incomplete=[*plan.incomplete, *sentences])
 
 
-def _pairs(
-    plan: Plan, comparison: Comparison, failures: dict[str, list[str]]
-) -> dict[_Pair, list[Change]]:
+def _changed(plan: Plan, comparison: Comparison) -> Iterator[_Affected]:
     sides = {each.name: each for each in comparison.changes}
-    pairs: dict[_Pair, list[Change]] = {}
-    distinct: set[Job] = set()
     for change in plan.changes:
-        if change.category is not Category.APPLICATION:
-            continue
-        before, after = sides[change.name].before, sides[change.name].after
-        if after is None and change.workloads is Workloads.STAY:
-            continue
-        secrets = secrets_of(before, after)
+        if change.category is Category.APPLICATION:
+            pair = sides[change.name]
+            if pair.after or change.workloads is not Workloads.STAY:
+                yield _Affected(change.name, change.cluster, pair.before, pair.after)
+
+
+def _with_edited_charts(
+    comparison: Comparison, known: set[str], base: Project, project: Project
+) -> Iterator[_Affected]:
+    """Applications that stay as they are, while the change edits their chart in this repository."""
+
+    @cache
+    def is_edited(repo: str, revision: str, path: str) -> bool:
+        old, new = (side.git(repo, revision) for side in (base, project))
+        return bool(old and new and files_under(old, path) != files_under(new, path))
+
+    for outcome in comparison.forecast.outcomes.values():
+        for name, app in outcome.apps.items():
+            if name in known or (app.release and "path" not in app.release.options.chart):
+                continue
+            keys = ("repoURL", "targetRevision", "path")
+            charts = (masked([s.get(key) for key in keys]) for s in sources_of(app.manifest))
+            if any(
+                path and is_edited(repo, revision or "", path) for repo, revision, path in charts
+            ):
+                cluster = app.release.cluster.name if app.release else None
+                yield _Affected(name, cluster, app, app)
+
+
+def _pairs(
+    affected: list[_Affected], comparison: Comparison, failures: dict[str, list[str]]
+) -> dict[_Pair, list[_Affected]]:
+    pairs: dict[_Pair, list[_Affected]] = {}
+    distinct: set[Job] = set()
+    for change in affected:
+        before, after = change.before, change.after
+        secrets = secrets_of(before, after, comparison.deployed.record)
         try:
             old, new = jobs(before, after, secrets)
         except ValueError as error:

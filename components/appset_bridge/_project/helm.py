@@ -6,7 +6,8 @@ import os
 import posixpath
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -137,7 +138,7 @@ class Helm:
 
     def _file(self, file: Chart) -> Path:
         folder = self._folder()
-        _copy(self._checkout(file), folder, [_inside(file.path)])
+        _write(folder, files_under(self._checkout(file), _inside(file.path)))
         return folder / _inside(file.path)
 
     def _from_git(self, chart: Chart) -> Path:
@@ -145,9 +146,7 @@ class Helm:
         paths = [_inside(chart.path)]
         dependencies: list[str] = []
         for path in paths:  # it grows by the charts that these depend on
-            _copy(
-                checkout, root, [f for f in checkout.files() if f"./{f}".startswith(_under(path))]
-            )
+            _write(root, files_under(checkout, path))
             if not (root / path / "Chart.yaml").is_file():
                 raise NotRendered(f"{path} is not a Helm chart")
             repositories = _dependencies(root / path)
@@ -170,10 +169,6 @@ def _anchored(chart: Chart, file: Chart | str) -> Chart | str:
     return file
 
 
-def _under(path: str) -> str:
-    return "./" if path == "." else f"./{path}/"
-
-
 def _inside(path: str) -> str:
     normal = posixpath.normpath(path.lstrip("/") or ".")
     if normal.split("/")[0] == "..":
@@ -181,13 +176,20 @@ def _inside(path: str) -> str:
     return normal
 
 
-def _copy(checkout: Checkout, root: Path, files: Sequence[str]) -> None:
-    for name in files:
+def files_under(checkout: Checkout, path: str) -> dict[str, bytes]:
+    """The file at a path, or all those in the directory there."""
+    normal = posixpath.normpath(path)
+    found = {}
+    for name in checkout.files():
+        if normal in (".", name) or name.startswith(f"{normal}/"):
+            with suppress(OSError, KeyError):  # a submodule, or a link that leads nowhere
+                found[name] = checkout.read(name)
+    return found
+
+
+def _write(root: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
         target = root / _inside(name)
-        try:
-            content = checkout.read(name)
-        except (OSError, KeyError):  # a submodule, or a link that leads nowhere
-            continue
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)
 

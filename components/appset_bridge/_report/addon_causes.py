@@ -106,8 +106,8 @@ class AddonCauses:
         secret = sides.comparison.transition.before.get(f"Secret/{cluster.secret_name}")
         old = (secret["metadata"].get("labels") or {}) if secret else {}
         return joined(
-            _label_change(key, masked(cluster.labels.get(key)))
-            + (f": {cause}" if (cause := sides.cluster_cause(name, ("labels", key))) else "")
+            f"{_label_change(key, masked(cluster.labels.get(key)))}: "
+            + sides.cluster_cause(name, ("labels", key))
             for key in refusal.labels
             if old.get(key) != cluster.labels.get(key)
         )

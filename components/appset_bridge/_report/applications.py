@@ -21,6 +21,7 @@ from appset_bridge._core.marks import (
 from appset_bridge._fleet.explain import ABSENT, lookup
 from appset_bridge._fleet.layers import named_by
 from appset_bridge._fleet.model import Release
+from appset_bridge._fleet.record import Record
 from appset_bridge._plan import comparison
 from appset_bridge._plan.applications import App, Identity, sources_of
 from appset_bridge._report.addon_causes import AddonCauses, in_values
@@ -34,17 +35,16 @@ _LAGS = "the hub's Application is not what its ApplicationSet gives"
 _VALUE_KEYS = {"values", "valuesObject", "parameters"}
 
 
-def secrets_of(*apps: App | None) -> set[str]:
-    """Every sensitive text that these Applications or their Secrets hold."""
+def secrets_of(before: App | None, after: App | None, record: Record | None) -> set[str]:
+    """The sensitive texts of both sides. A new Secret's may have been among the old values."""
     found: set[str] = set()
-    for app in filter(None, apps):
-        release = app.release
-        if release is None or isinstance(release.entry, JsonText):
+    for app in filter(None, (before, after)):
+        if app.release is None or isinstance(app.release.entry, JsonText):
             found |= texts_in(app.manifest["spec"])
-        for secret in release.secrets if release else ():
-            for text in texts_in(secret.data):
-                with suppress(ValueError):
-                    found |= {text, base64.b64decode(text).decode().strip()} - {""}
+    secrets = after.release.secrets if before and after and after.release else ()
+    for text in texts_in([s.data for s in secrets if not (record and s.key in record.secrets)]):
+        with suppress(ValueError):
+            found |= {text, base64.b64decode(text).decode().strip()} - {""}
     return found
 
 
@@ -91,7 +91,7 @@ class Applications:
             action = Action.DELETE
             cause = self._addons.of_deletion(app.set_name, cluster, app.release)
             if not cause and (guess := self._guess(app, cluster, "")):
-                cause = f"{removal.why} ({guess})"
+                cause = guess if guess.startswith(removal.why) else f"{removal.why} ({guess})"
             cause = cause or removal.why
         fields = self._interned.setdefault(fields, fields)
         change = Change(
@@ -120,7 +120,8 @@ class Applications:
         was, release = before.release, after.release
         old, new = before.manifest, after.manifest
         several = "sources" in old["spec"] or "sources" in new["spec"]
-        secrets, differ = secrets_of(before, after), self._sides.differ
+        secrets = secrets_of(before, after, self._transition.deployed.record)
+        differ = self._sides.differ
         fields = []
         if was and release and (was.git_files or release.git_files):
             fields = differ.fields(

@@ -31,14 +31,25 @@ def make_plan(
     suspected = sum(pair.after is not None for pair in comparison.changes)
     doubts = [gap.unknown for gap in bundle.gaps]
     doubts += [o.doubt for o in comparison.forecast.outcomes.values() if o.doubt is not None]
+    incomplete = list(comparison.not_predicted)
+    moves = (
+        sides.old is not None
+        and bool(sides.old.objects)
+        and (sides.old.namespace != bundle.namespace)
+    )
+    if moves:
+        incomplete.append(
+            f'the fleet moves to namespace "{bundle.namespace}", which deletes its objects, '
+            "and so its Applications, in the old one"
+        )
     return Plan(
         stack=bundle.scope["stack"],
         against=against,
         changes=[*applications, *objects],
         unchanged=comparison.unchanged + suspected - remaining,
-        incomplete=comparison.not_predicted,
+        incomplete=incomplete,
         not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
-        undecided=any(unknown.pending for unknown in doubts),
+        undecided=moves or any(unknown.pending for unknown in doubts),
         stops=verdict.stops,
         warnings=verdict.warnings,
     )

@@ -48,9 +48,7 @@ class Differ:
         return [hidden(field) if _shows(field, forms) else field for field in found]
 
     def _walk(self, old: Value, new: Value, path: Path) -> Iterator[Field]:
-        if old is new and type(new) is not Unknown:
-            return
-        if type(old) is type(new) and type(old) in (str, int, bool) and old == new:
+        if _plainly_equal(old, new):
             return
         old, new = _opened(old, new, path)
         if isinstance(old, Sensitive | Unknown) or isinstance(new, Sensitive | Unknown):
@@ -58,7 +56,9 @@ class Differ:
         elif _both(dict, old, new):
             old, new = ({} if side is ABSENT else side for side in (old, new))
             for key in sorted(old.keys() | new.keys()):
-                yield from self._walk(old.get(key, ABSENT), new.get(key, ABSENT), (*path, key))
+                one, other = old.get(key, ABSENT), new.get(key, ABSENT)
+                if type(one) is not str or one != other:  # most leaves end here
+                    yield from self._walk(one, other, (*path, key))
         elif _both(list, old, new):
             old, new = ([] if side is ABSENT else side for side in (old, new))
             yield from self._items(old, new, path)
@@ -102,6 +102,14 @@ class Differ:
         yield hidden(field) if sensitive else field
 
 
+def _plainly_equal(old: Value, new: Value) -> bool:
+    """A quick test that may miss. The texts tell true from 1, and show an unknown."""
+    if old != new:
+        return False
+    text = repr(old)
+    return f"{Unknown.__name__}(" not in text and (old is new or text == repr(new))
+
+
 def _equal(old: Value, new: Value) -> bool:
     """To Helm 1.0 is 1. To Python true is 1 as well, which it must not be here."""
     one, other = (
@@ -132,14 +140,18 @@ def _both(kind: type, old: Value, new: Value) -> bool:
 
 def _opened(old: Value, new: Value, path: Path) -> tuple[Value, Value]:
     """Parse text that holds data, unless that would hide that the text changes."""
-    if not (isinstance(old, str | JsonText) or isinstance(new, str | JsonText)):
-        return old, new
-    as_yaml = path[-2:] == _HELM_VALUES or str(path and path[-1]).endswith((".yaml", ".yml"))
-    one, other = _parsed(old, as_yaml), _parsed(new, as_yaml)
     if isinstance(old, JsonText) or isinstance(new, JsonText):
-        return one, other
+        return _parsed(old, _holds_yaml(path)), _parsed(new, _holds_yaml(path))
+    text = old if isinstance(old, str) else new
+    if not isinstance(text, str) or not (text[:1] in "{[" or _holds_yaml(path)):
+        return old, new
+    one, other = _parsed(old, _holds_yaml(path)), _parsed(new, _holds_yaml(path))
     is_data = all(side is ABSENT or isinstance(side, dict | list) for side in (one, other))
     return (one, other) if is_data and one != other else (old, new)
+
+
+def _holds_yaml(path: Path) -> bool:
+    return path[-2:] == _HELM_VALUES or str(path and path[-1]).endswith((".yaml", ".yml"))
 
 
 def _parsed(value: Value, as_yaml: bool) -> Value:

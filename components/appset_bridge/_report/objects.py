@@ -56,10 +56,13 @@ def _object_change(sides: Sides, pair: ObjectChange) -> Change | None:
         return _cluster(sides, pair, change)
     item = sides.new.objects.get(pair.key)
     if pair.after is None:
-        left = name in sides.comparison.forecast.released
-        return replace(change, cause="its Applications stay, with no owner" if left else "")
+        was = sides.old.objects.get(pair.key) if sides.old else None
+        cause = f"it was at {was.at}" if was else "the fleet no longer holds it"
+        if name in sides.comparison.forecast.released:
+            cause += ", and its Applications stay, with no owner"
+        return replace(change, cause=cause)
     if pair.before is None:
-        return replace(change, cause=str(item.at) if item else "")
+        return replace(change, cause=f"added at {item.at}" if item else "")
     if any(addon.set_name == name for addon in sides.new.addons.values()):
         return _addon_set(sides, pair.before, pair.after, change)
     fields = _fields(sides, _shaped(pair.before), _shaped(pair.after))
@@ -88,7 +91,7 @@ def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) 
         return replace(change, cause=f"inlineSensitive is turned {'on' if inline[1] else 'off'}")
     fields = _fields(sides, old, new)
     own = [f for f in fields if not (inline[1] and f.path[:2] == ("spec", "generators"))]
-    if own and sides.old is None:
+    if own and f"ApplicationSet/{change.name}" in sides.drifted:
         return replace(change, fields=tuple(own))
     return replace(change, cause=_CARRIES, implied=True) if fields else None
 
@@ -98,7 +101,7 @@ def _cluster(sides: Sides, pair: ObjectChange, change: Change) -> Change | None:
     change = replace(change, cluster=name)
     cluster = sides.new.clusters.get(name)
     if pair.before is None or pair.after is None:
-        cause = sides.presence_cause(name)
+        cause = sides.presence_cause(name) or "the fleet no longer holds it"
         if cluster and cluster.discovered:
             return replace(change, action=Action.CHANGE, cause=f"it is now discovered ({cause})")
         own = _without_entries(pair.after)[0] if pair.after else None
@@ -168,7 +171,7 @@ def _destination_secrets(sides: Sides) -> Iterator[Change]:
         yield replace(change(key, Action.DELETE, cause), allowed=allowed)
     for key, (secret, _) in sides.new.destination_secrets.items():
         if key not in recorded:
-            yield change(key, Action.CREATE, str(secret.at))
+            yield change(key, Action.CREATE, f"asked for at {secret.at}")
         elif sides.old is None:
             sides.differ.not_compared.add("the content of Secrets on destination clusters")
         elif (earlier := sides.old.destination_secrets[key][0]) is not secret:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from appset_bridge._core.names import FLEET_LABEL, SHARD_LABEL
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
@@ -15,6 +16,7 @@ from appset_bridge._report.causes import between, set_by
 from appset_bridge._report.diff import Differ
 
 DRIFTED = "it was changed on the hub"
+_SETTINGS: dict[Path, str] = {("labels", FLEET_LABEL): "name", ("labels", SHARD_LABEL): "shards"}
 
 
 class Sides:
@@ -46,7 +48,13 @@ class Sides:
             found = cluster and of_cluster(cluster, bundle.scope, path)
             return found if found and found.written is not ABSENT else None
 
-        return self.cause(origin)
+        cluster = self.new.clusters.get(name)
+        if cluster and path == ("labels", SHARD_LABEL) and "shard" in cluster.entry.data:
+            path = ("shard",)
+        elif setting := _SETTINGS.get(path):
+            return f"it follows the fleet's {setting} ({self.new.at.child(setting)})"
+        place = cluster.entry.at if cluster else self.new.at
+        return self.cause(origin) or f"{place} gives another value"
 
     def presence_cause(self, name: str) -> str:
         """Why a cluster comes or goes."""
@@ -56,14 +64,15 @@ class Sides:
             return ""
         cluster = here.clusters[name]
         entry = cluster.entry
+        written = f"{'added' if comes else 'it was'} at {entry.at}"
         if cluster.each is None:
-            return str(entry.at)
+            return written
         place = ("forEach", cluster.each["key"])
         origin = trace((), ABSENT, entry, place, here.scope)
         if there is None:
             return set_by(origin)
         pair = (trace((), ABSENT, entry, place, there.scope), origin)
-        return between(*(pair if comes else pair[::-1])) or str(origin.at)
+        return between(*(pair if comes else pair[::-1])) or written
 
     def object_cause(self, key: str, path: Path) -> str:
         """For a field of an ApplicationSet, a project or a repository that the fleet writes out."""

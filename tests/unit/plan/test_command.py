@@ -101,6 +101,12 @@ def test_a_fault_on_both_sides_is_reported_as_the_working_trees(workspace):
     assert "--base" not in done.stderr
 
 
+def test_another_namespace_for_argo_cd_is_a_change(workspace):
+    done = workspace.plan(fleet(), fleet() | {"namespace": "other"}, "--detailed-exitcode")
+    assert done.code in (2, 3)
+    assert 'the fleet moves to namespace "other", which deletes its objects' in done.stdout
+
+
 def test_a_set_that_is_not_predicted_is_never_no_changes(workspace):
     files = fleet() | {
         "applicationSets": [appset("p", {"plugin": {"configMapRef": {"name": "x"}}})]
@@ -188,6 +194,13 @@ def test_what_is_sensitive_on_one_side_is_masked_on_both(workspace, plain, marke
     assert f"inlineSensitive is turned {'off' if swapped else 'on'}" in done.stdout
     for output in ("text", "json", "markdown"):
         assert "CANARY" not in workspace.run("plan", "--base", "main", "-o", output).ok().output
+
+
+def test_a_value_that_moves_into_a_secret_is_masked(workspace):
+    after = fleet(values={"existingSecret": "db"}, secrets={"db": {"key": "CANARY-key"}})
+    text = workspace.plan(fleet(values={"url": "db://CANARY-key@h"}), after).ok().stdout
+    assert "values.url: (sensitive, removed)" in text
+    assert 'values.existingSecret: (absent) -> "db"' in text
 
 
 def test_json_is_alone_on_stdout(workspace):

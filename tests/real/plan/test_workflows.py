@@ -1,0 +1,121 @@
+"""The shipped workflows: their scripts run on a real repository, against a loopback API."""
+
+import json
+from http.server import BaseHTTPRequestHandler
+from importlib.resources import files
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import yaml
+
+from support.fleets import addon, cluster
+from support.plans import commit, git, serving
+from support.project import run, write_files
+
+GITHUB = files("appset_bridge") / "_scaffold/files/github-workflow.yml"
+GITLAB = files("appset_bridge") / "_scaffold/files/gitlab-ci.yml"
+BOT, PERSON = {"type": "Bot", "id": 1}, {"type": "User", "id": 2}
+THREADS = ("/repos/acme/infra/issues/7/comments", "/projects/5/merge_requests/7/notes")
+
+
+def comment(number, author, body):
+    return {"id": number, "user": author, "author": author, "body": body}
+
+
+def api_for(comments):
+    class Api(BaseHTTPRequestHandler):
+        def answer(self):
+            url = urlsplit(self.path)
+            size = int(self.headers["Content-Length"] or 0)
+            given = json.loads(self.rfile.read(size) or "{}")
+            assert "TOKEN" in (self.headers["Authorization"] or self.headers["PRIVATE-TOKEN"])
+            head, _, last = url.path.rpartition("/")
+            result = BOT
+            if self.command == "GET" and url.path in THREADS:
+                page = int(parse_qs(url.query)["page"][0])
+                result = comments[(page - 1) * 100 : page * 100]
+            elif self.command == "POST" and url.path in THREADS:
+                comments.append(comment(len(comments), BOT, given["body"]))
+            elif (self.command, head) in (
+                ("PATCH", "/repos/acme/infra/issues/comments"),
+                ("PUT", THREADS[1]),
+            ):
+                comments[int(last)]["body"] = given["body"]
+            else:
+                assert (self.command, url.path) == ("GET", "/user")
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(result).encode())
+
+        do_GET = do_POST = do_PATCH = do_PUT = answer
+
+        def log_message(self, *_):
+            pass
+
+    return Api
+
+
+def on_github(directory, address, stack):
+    *_, plan, post = yaml.safe_load(GITHUB.read_text())["jobs"]["plan"]["steps"]
+    env = {
+        "STACK": stack,
+        "RUNNER_TEMP": str(directory.parent),
+        "GITHUB_STEP_SUMMARY": str(directory.parent / "summary.md"),
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_API_URL": f"http://{address}",
+        "GITHUB_REPOSITORY": "acme/infra",
+    }
+    code = run("bash", "-e", "-c", plan["run"], cwd=directory, env=env).code
+    own = {"GITHUB_TOKEN": "TOKEN", "PULL_REQUEST": "7", "CAN_COMMENT": "true"}
+    assert own.keys() == post["env"].keys()
+    run("python", "-c", post["run"], cwd=directory, env=env | own).ok()
+    return code
+
+
+def on_gitlab(directory, address, stack):
+    job = yaml.safe_load(GITLAB.read_text())["appset-bridge"]
+    env = {
+        "STACK": stack,
+        "PLAN_TOKEN": "TOKEN",
+        "CI_API_V4_URL": f"http://{address}",
+        "CI_MERGE_REQUEST_PROJECT_ID": "5",
+        "CI_MERGE_REQUEST_IID": "7",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": git(directory, "rev-parse", "HEAD^").strip(),
+    }
+    code = run("bash", "-e", "-c", *job["script"], cwd=directory, env=env).code
+    run("bash", "-e", "-c", *job["after_script"], cwd=directory, env=env).ok()
+    return code
+
+
+def test_the_github_workflow_passes_actionlint():
+    run("actionlint", GITHUB).ok()
+
+
+@pytest.mark.parametrize("job", [on_github, on_gitlab])
+def test_one_comment_for_each_stack_is_kept_up_to_date(tmp_path, job):
+    directory = tmp_path / "checkout"
+    fleet = {"clusters": [cluster("eu")], "addons": {"dns": addon()}}
+    stacks = {"Pulumi.dev.yaml": "", "Pulumi.prod.yaml": "", "Pulumi.yaml": "name: demo\n"}
+    write_files(directory, {"fleet.yaml": fleet, **stacks})
+    commit(directory)
+    git(directory, "switch", "--detach")
+    marker = "<!-- appset-bridge plan: dev -->\n"
+    others = [comment(number, PERSON, marker + "quoted") for number in range(120)]
+    comments = [dict(each) for each in others]
+
+    with serving(api_for(comments)) as address:
+        write_files(directory, {"fleet.yaml": fleet | {"addons": {}}})
+        commit(directory)
+        assert job(directory, address, "dev") == 3
+        assert "- Application dns-eu: DELETED with its workloads" in comments[120]["body"]
+
+        write_files(directory, {"fleet.yaml": fleet})
+        assert job(directory, address, "prod") == 0
+        write_files(directory, {"fleet.yaml": "typo: 1"})
+        assert job(directory, address, "dev") == 1
+
+    dev, prod = comments[120:]
+    assert comments[:120] == others
+    assert dev["body"] == marker + "The plan for stack `dev` failed. The job's log says why.\n"
+    assert "**No changes. Applications: 1 unchanged.**" in prod["body"]
