@@ -126,7 +126,7 @@ class RepositorySpec(Model):
 class ArgoCd(Model):
     """Facts about the hub's Argo CD that its objects do not show."""
 
-    version: Annotated[str, Field(pattern=r"^v?\d+\.\d+")] | None = None
+    version: Annotated[str, Field(pattern=r"^v?[0-9]+\.[0-9]+([.-].*)?$")] | None = None
     """Such as 3.4. Warnings about older versions are dropped when it is new enough."""
     policy_override: bool = False
     """Whether the controller honours an ApplicationSet's `applicationsSync`."""

@@ -22,6 +22,7 @@ def with_cluster(fields):
 
 
 CASES = {
+    "malformed Argo CD version": ("argocd: {version: 3.4x}\n", "1: error[", "argocd.version"),
     "misspelt top key": ("addon: {}\n", "1: error[unknown-key] at addon", 'did you mean "addons"'),
     "snake_case key": (with_addon("values_files: []"), "6: error[unknown-key]", '"valuesFiles"?'),
     "misspelt key that is required": (
