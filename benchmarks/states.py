@@ -55,8 +55,9 @@ def run() -> Iterator[Result]:
         for number in range(STATES):
             server.put(f"teams/{number}.tfstate", _state(resources=20, outputs=5))
         env = os.environ | CREDENTIALS | {"AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{port}"}
-        ours, _ = _cost(_OURS, f"s3://{BUCKET}/teams/*.tfstate", STATES, env)
-        peer, _ = _cost(_ONE_BY_ONE, BUCKET, STATES, env)
+        programs = ((_OURS, f"s3://{BUCKET}/teams/*.tfstate"), (_ONE_BY_ONE, BUCKET))
+        rounds = [[_cost(*each, STATES, env)[0] for each in programs] for _ in range(ROUNDS)]
+    ours, peer = map(min, zip(*rounds, strict=True))
     yield Result(f"{STATES} states on S3 at 50 ms, against one by one", ours, peer, "s", 1 / 4)
 
     count = LARGE_BYTES * 1000 // len(_state(resources=1000, outputs=2))
