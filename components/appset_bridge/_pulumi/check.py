@@ -21,6 +21,7 @@ from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.guard import guard
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.program import warn
+from appset_bridge._pulumi.stack_checks import claimed_twice, moved
 from appset_bridge._pulumi.unknowns import last_written, previewed_bundle
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.text import as_summary
@@ -42,12 +43,14 @@ def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: 
     build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
     bundle = build(project, root, alone=alone)
     deployed, name = _read_hub(project, bundle, hub_may_be_new)
+    if misplaced := [*claimed_twice(project, bundle), *moved(project, bundle, deployed)]:
+        raise BadInput(*misplaced)
     manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
     record = HubObject(Role.RECORD, manifest, bundle.at)
     comparison = compare(deployed, bundle, project.git)
     verdict = guard(comparison)
     plan = make_plan(comparison, verdict, "the hub", project)
-    if plan.has_changes or plan.incomplete or not alone:
+    if plan.has_changes or not alone:
         pulumi.log.info(as_summary(plan))
     warn(verdict.warnings)
     if stops := [*verdict.stops, *sizes.object_problems(record)]:

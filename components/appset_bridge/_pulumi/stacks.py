@@ -5,6 +5,8 @@ A StackReference would copy every output into our state, and mark whole outputs,
 
 from __future__ import annotations
 
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -15,7 +17,7 @@ from appset_bridge._core.marks import Manifest, Value, declassified
 from appset_bridge._core.problems import Location
 from appset_bridge._pulumi.outputs import Resolver
 from appset_bridge._pulumi.wire import from_wire
-from appset_bridge._sources.stacks import StackOutOfReach
+from appset_bridge._sources.stacks import StackOutOfReach, has_resources
 
 
 def stack_outputs(name: str) -> dict[str, Value]:
@@ -24,8 +26,11 @@ def stack_outputs(name: str) -> dict[str, Value]:
     return marked
 
 
+@cache
 def written_objects(name: str) -> list[Manifest]:
     """A stack's Kubernetes objects, as they were when it last wrote or refreshed them."""
+    if not has_resources(name, Path.cwd()):  # the engine would crash on the question
+        return []
     resources = _ask("readStackResourceOutputs", stackName=name).values()
     found = [each["outputs"] for each in resources if each["type"].startswith("kubernetes:")]
     objects = declassified(Resolver().resolve(from_wire(found), Location(f"stack {name}")))

@@ -49,23 +49,27 @@ def read_stack(
     return outputs
 
 
+def has_resources(name: str, directory: Path) -> bool:
+    return bool(_resources(name, directory))
+
+
 def _exported(name: str, directory: Path) -> dict[str, Value]:
     """From the stack's state, because `stack output` prints a secret like any other text."""
-    if not (program := shutil.which("pulumi")):
-        raise StackOutOfReach("the pulumi command is not installed")
-    command = [program, "stack", "export", "--non-interactive", f"--stack={name}"]
-    outputs = _outputs(command, directory)
-    if outputs is None:
+    resources = _resources(name, directory)
+    if resources is None:
         raise StackOutOfReach("`pulumi stack export` fails for it")
+    outputs = _outputs(resources)
     if _SECRET_SIGNATURE in json.dumps(outputs):
-        return _outputs([*command, "--show-secrets"], directory) or outputs
+        return _outputs(_resources(name, directory, "--show-secrets") or resources)
     return outputs
 
 
-def _outputs(command: list[str], directory: Path) -> dict[str, Any] | None:
+def _resources(name: str, directory: Path, *flags: str) -> list[dict[str, Any]] | None:
+    if not (program := shutil.which("pulumi")):
+        raise StackOutOfReach("the pulumi command is not installed")
     try:
         done = subprocess.run(
-            command,
+            [program, "stack", "export", "--non-interactive", f"--stack={name}", *flags],
             cwd=directory,
             env=os.environ | {"PULUMI_SKIP_UPDATE_CHECK": "true"},
             stdin=subprocess.DEVNULL,
@@ -73,11 +77,14 @@ def _outputs(command: list[str], directory: Path) -> dict[str, Any] | None:
             timeout=_SECONDS,
             check=True,
         )
-        resources = (json.loads(done.stdout).get("deployment") or {}).get("resources") or ()
+        return list((json.loads(done.stdout).get("deployment") or {}).get("resources") or ())
     except subprocess.TimeoutExpired:
         raise StackOutOfReach(f"pulumi did not answer in {_SECONDS} seconds") from None
     except (OSError, subprocess.SubprocessError, ValueError):
         return None
+
+
+def _outputs(resources: list[dict[str, Any]]) -> dict[str, Any]:
     roots = (each for each in resources if each["type"] == "pulumi:pulumi:Stack")
     return next((root.get("outputs") or {} for root in roots if not root.get("parent")), {})
 

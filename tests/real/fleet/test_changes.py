@@ -215,6 +215,26 @@ def test_a_recreated_state_is_accepted_by_its_stamp(hub, make_project):
     assert json.loads(record["data"]["states"]) == {"infra": {"lineage": "new", "serial": 1}}
 
 
+def test_a_rebuilt_hub_is_filled_again_only_after_a_refresh(hub, make_project):
+    fleet = {"clusters": [cluster("eu")], "addons": {"dns": addon()}}
+    stack = make_project({"fleet.yaml": fleet}, hub).stack()
+    stack.up()
+    hub.wiped()
+    assert "may be another cluster" in stack.up(check=False).output
+    stack.pulumi("refresh", "--yes", "--skip-preview")
+    stack.up()
+    assert list(settled(stack, hub)) == ["dns-eu"]
+
+
+def test_two_components_cannot_register_one_server(hub, make_project):
+    program = (
+        "from appset_bridge import Cluster\nfor n in 'ab': Cluster(n, server='https://a.test')"
+    )
+    result = make_project({"__main__.py": program}, hub).stack().preview(check=False)
+    assert result.code != 0
+    assert 'server https://a.test is declared here and at Cluster "a"' in result.output
+
+
 def test_discovered_clusters_are_labelled_and_never_owned(hub, make_project):
     theirs = [
         cluster_secret(

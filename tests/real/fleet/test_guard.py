@@ -157,6 +157,7 @@ STOPPED = {
         ),
         ['adopt: ["Secret/cluster-other"]'],
     ),
+    "another namespace": (edited(("namespace", "default")), ['are in namespace "argocd"']),
     "another lineage": (
         {"infra.tfstate": STATE | {"lineage": "lineage-2"}},
         ['accept: ["lineage-2@5"]'],
