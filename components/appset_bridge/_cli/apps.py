@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from appset_bridge._cli.common import built, open_project, print_unpredicted
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
-from appset_bridge._cli.output import print_manifests, print_problems, print_table
+from appset_bridge._cli.output import all_or_nothing, print_manifests, print_problems, print_table
 from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._core.problems import BadInput
 from appset_bridge._fleet.addon_set import API_VERSION
@@ -26,9 +26,11 @@ def run(args: argparse.Namespace) -> int:
     applications = _live(project, selector) if args.live else _predicted(project, selector)
     if args.output == "text":
         print_table(_HEADER, sorted(map(_row, counting(applications, "Applications"))))
+    elif args.live:
+        with all_or_nothing():  # a listing that fails half-way must not leave half an array
+            print_manifests(counting(applications, "Applications"), args.output)
     else:
-        # A listing that fails half-way must not leave half an array on stdout.
-        print_manifests([*applications] if args.live else applications, args.output)
+        print_manifests(applications, args.output)
     return 0
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 
 from appset_bridge._core.marks import Manifest, Value, masked, to_json
 from appset_bridge._core.problems import Problem
+
+_MOST_HELD_BYTES = 8 * 1024 * 1024
 
 
 def printable(text: str) -> str:
@@ -35,10 +38,24 @@ def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
             opening = ",\n"
         print("[]" if opening == "[\n" else "\n]")
         return
-    from appset_bridge._core.yaml_write import write_yaml
+    from appset_bridge._cli.manifest_yaml import manifest_yaml
 
-    for manifest in manifests:
-        sys.stdout.write(f"---\n{write_yaml(masked(manifest))}")
+    sys.stdout.writelines(manifest_yaml(masked(manifest)) for manifest in manifests)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Hold back what a block prints until it has succeeded, in a file if it is much."""
+    import shutil
+    import tempfile
+
+    with tempfile.SpooledTemporaryFile(
+        _MOST_HELD_BYTES, "w+", encoding="utf-8", errors="backslashreplace", newline=""
+    ) as held:
+        with redirect_stdout(held):
+            yield
+        held.seek(0)
+        shutil.copyfileobj(held, sys.stdout)
 
 
 def print_problems(problems: Iterable[Problem]) -> None:

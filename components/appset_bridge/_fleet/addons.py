@@ -55,6 +55,7 @@ class Addon:
         self.set_name = set_name(around.fleet, name)
         self.scope = {**around.scope, "addon": {"name": name}}
         self.releases: dict[str, Release] = {}
+        self.warned = False  # a later build must then evaluate it again, to warn too
 
         problems, clusters = around.problems, around.clusters
         check_shape(AddonSpec, entry, problems)
@@ -125,6 +126,7 @@ class Addon:
             what = f'add-on "{self.name}"'
             self.around.gaps.append(Gap(error.at, error.unknown, what, self.set_name, cluster.name))
         self.around.problems.extend(found.warnings)
+        self.warned |= bool(found.warnings)
         if found.errors:
             self.releases.pop(cluster.name, None)
             self.around.problems.extend(replace(p, clusters=(cluster.name,)) for p in found.errors)

@@ -27,6 +27,7 @@ from appset_bridge._fleet.values import ValuesFiles
 
 MAX_RELEASES = 300_000
 _MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
+_MOST_INLINE = 32 * sizes.MAX_OBJECT_BYTES  # the same for the entries of one ApplicationSet
 
 
 def build(
@@ -145,7 +146,9 @@ def _addons(
     reuse = Reuse(around, earlier) if earlier else None
     kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
     oversized = 0
+    inline_bytes = {addon: 0 for addon in addons.values() if addon.inline}
     for name, cluster in around.inputs.progress(clusters.items(), len(clusters)):
+        known = len(problems.errors)
         for addon in addons.values():
             if name in addon.selection:
                 if release := kept[addon.name].get(name):
@@ -153,10 +156,11 @@ def _addons(
                 else:
                     addon.add(cluster)
         carried = [a.releases[name] for a in addons.values() if name in a.releases and not a.inline]
-        for problem in sizes.annotation_problems(cluster, carried):
-            problems.add(problem)
-            oversized += 1
-        if oversized >= _MOST_OVERSIZED:
+        problems.extend(sizes.annotation_problems(cluster, carried))
+        oversized += any(problem.code == "too-large" for problem in problems.errors[known:])
+        for addon in inline_bytes:
+            inline_bytes[addon] += addon.releases[name].size if name in addon.releases else 0
+        if oversized >= _MOST_OVERSIZED or max(inline_bytes.values(), default=0) > _MOST_INLINE:
             break
     for addon in addons.values():
         if addon.inline:

@@ -35,7 +35,7 @@ class Reuse:
     def releases(self, addon: Addon) -> dict[str, Release]:
         """By cluster, those that the add-on would give again."""
         earlier = self._earlier.addons.get(addon.name)
-        if earlier is None or not _same_definition(addon, earlier):
+        if earlier is None or earlier.warned or not _same_definition(addon, earlier):
             return {}
         reselected = {
             name

@@ -18,6 +18,8 @@ from appset_bridge._fleet.inputs import Inputs, Scope
 from appset_bridge._fleet.layers import Layer
 from appset_bridge._fleet.parts import missing_file
 
+# With valuesRepo no size limit holds for a file, and each cluster copies the maps that it changes.
+MAX_COPIED_KEYS = 10_000_000
 _NOTHING: dict[str, Value] = {}
 
 
@@ -69,6 +71,7 @@ class Values:
         # Both are keyed by ids, and hold the objects so that no id is used again.
         self._pieces: dict[tuple[int, int], tuple[Value, Piece]] = {}
         self._merges: dict[tuple[int, int], tuple[Value, Value, Value]] = {}
+        self._copied_keys = 0
 
     def compute(self, layers: Sequence[Layer], scope: Scope, problems: Problems) -> Computed:
         computed = Computed()
@@ -84,6 +87,7 @@ class Values:
         key = (id(base), id(layer))
         if key not in self._merges:
             self._merges[key] = (base, layer, merge_values(base, layer))
+            self._copied_keys += _keys_copied(base, layer)
         return self._merges[key][2]
 
     def split(self, computed: Computed) -> tuple[list[str], Value]:
@@ -95,8 +99,16 @@ class Values:
             in_git = self.merged(in_git, piece.data)
         for piece in pieces[leading:]:
             carried = self.merged(carried, piece.data)
+        if self._copied_keys > MAX_COPIED_KEYS:
+            cause = (
+                "the clusters' own values change maps that hold too many keys: "
+                f"the limit is {MAX_COPIED_KEYS:,} over all clusters"
+            )
+            fix = "put the large part under a key that no cluster changes, or split the fleet"
+            raise BadInput(Problem("too-large", pieces[-1].at, cause, fix))
         # Later layers that null a map and then fill it again cannot be said in one layer.
-        if self.merged(in_git, carried) != computed.values:
+        whole = self.merged(in_git, carried)
+        if whole is not computed.values and whole != computed.values:
             return [], computed.values
         return [piece.plain_file for piece in pieces[:leading] if piece.plain_file], carried
 
@@ -162,6 +174,12 @@ class Values:
             for path, mark in marks_in(piece.data):
                 if isinstance(mark, Sensitive):
                     yield sensitive_problem(mark, piece.at.child(*path), helm_values=True)
+
+
+def _keys_copied(base: Value, layer: Value) -> int:
+    if type(base) is not dict or type(layer) is not dict:
+        return 0
+    return len(base) + sum(_keys_copied(base[key], layer[key]) for key in layer if key in base)
 
 
 def _rounded(value: Value, path: tuple[Step, ...] = ()) -> Iterator[tuple[Step, ...]]:

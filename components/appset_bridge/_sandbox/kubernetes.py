@@ -23,7 +23,7 @@ _AUDIT_POLICY = {
 }
 
 
-def start_etcd(processes: Processes) -> str:
+def start_etcd(processes: Processes, *flags: str) -> str:
     port, peers = free_port(), f"http://127.0.0.1:{free_port()}"
     address = f"http://127.0.0.1:{port}"
     processes.start(
@@ -36,6 +36,7 @@ def start_etcd(processes: Processes) -> str:
         f"--initial-advertise-peer-urls={peers}",
         f"--initial-cluster=default={peers}",
         "--unsafe-no-fsync",
+        *flags,
         env={"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() != "x86_64" else {},
     )
     processes.wait("etcd", lambda: listens(port))
