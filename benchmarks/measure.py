@@ -1,10 +1,11 @@
 """What every benchmark shares: its result, and the cost of a subprocess."""
 
 import contextlib
+import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class Cost:
     seconds: float
     peak_mib: float  # resident memory of the process and all its descendants, sampled
     stdout: str
+    cpu_seconds: float  # of the process and the descendants that it waited for
 
 
 def measure(
@@ -47,7 +49,7 @@ def measure(
 ) -> Cost:
     """Run a command to its end. One that fails is an error, since its cost would mean nothing."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-        started, peak = time.perf_counter(), 0
+        started, peak, spent = time.perf_counter(), 0, _cpu_of_children()
         process = subprocess.Popen(
             command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
         )
@@ -55,7 +57,8 @@ def measure(
             while process.poll() is None and time.perf_counter() - started < timeout:
                 peak = max(peak, _resident(_family(process.pid)))
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(0.05)
+                    # A sample costs milliseconds, which a long run would lose to it many times.
+                    process.wait(min(0.05 + (time.perf_counter() - started) / 100, 0.25))
             seconds = time.perf_counter() - started
         finally:
             if process.poll() is None:
@@ -67,7 +70,24 @@ def measure(
         if process.wait() not in exit_codes:
             output = stdout.read()[-2000:] + stderr.read()[-2000:]
             raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output}")
-        return Cost(seconds, peak / 2**20, stdout.read())
+        return Cost(seconds, peak / 2**20, stdout.read(), _cpu_of_children() - spent)
+
+
+def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
+    """Each side's median run. They take turns, so that a busy spell falls on all of them."""
+    runs = [[side() for side in sides] for _ in range(rounds)]
+    by_side = zip(*runs, strict=True)
+    return [sorted(costs, key=lambda cost: cost.seconds)[rounds // 2] for costs in by_side]
+
+
+def check_same(what: str, ours: object, peer: object) -> None:
+    if ours != peer or not ours:
+        raise RuntimeError(f"the two sides do not agree on {what}")
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _family(pid: int) -> list[psutil.Process]:

@@ -29,7 +29,7 @@ addons:
   constant:
     chart: {repo: https://charts.test, name: c, version: <version>}
     valuesFiles: [plain.yaml, {path: "${{ cluster.name }}.yaml", optional: true}]
-    values: {size: "${{ vars.size }}"}
+    values: {size: "${{ vars.size }}", large: <large>}
   own:
     chart: &chart {repo: https://charts.test, name: c, version: 1.0.0}
     select: <select>
@@ -90,6 +90,7 @@ ALIKE = ["1", "true", "1.0", '"1"', '{"x": 1, "y": 2}', '{"y": 2, "x": 1}']
 CHOICES = {
     **dict.fromkeys(["nodes", "role a", "role b", "role c", "token", "flag", "replicas"], ALIKE),
     "size": ["1", "true", "2"],
+    "large": ["1", str(2**60), str(2**60)],
     "team": ["a", "b"],
     "fleet": ["one", "two"],
     "valuesRepo": ["null", *(f"{{url: https://git.test/r, revision: {r}}}" for r in "xy")],
@@ -138,7 +139,7 @@ def described(bundle):
         for each in bundle.releases()
     ]
     data = [releases, [item.manifest for item in bundle.objects.values()]]
-    return json.dumps(revealed(data)), [path for path, _ in marks_in(data)]
+    return json.dumps(revealed(data)), [path for path, _ in marks_in(data)], bundle.warnings
 
 
 @pytest.fixture

@@ -1,0 +1,109 @@
+"""A real API server that holds a fleet's Applications, and no controller that takes the CPU."""
+
+import base64
+import json
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import urllib3
+
+from appset_bridge._core.marks import Manifest, revealed
+from appset_bridge._hub.client import KubeError
+from appset_bridge._plan.prediction import predict
+from appset_bridge._project.project import Project
+from appset_bridge._sandbox import conda, manifests
+from appset_bridge._sandbox.kubernetes import ApiServer, start_etcd
+from appset_bridge._sandbox.manifests import ARGO, CONTROLLER, NAMESPACE
+from appset_bridge._sandbox.processes import Processes
+from benchmarks.fleet import STACK, Shape
+
+_OWNER_UID = "00000000-0000-0000-0000-000000000000"  # no garbage collector looks it up
+_WORKLOADS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "Service", "Deployment")
+_NOON = "2026-01-01T12:00:00Z"
+_BATCH = 100  # etcd takes 128 writes in a transaction
+# A current etcd tells the API server on demand that its cache is fresh enough to serve a list's
+# pages. The sandbox's old one only does so on a timer, and pages from etcd cost ten times as much.
+_FRESH_CACHE = "--experimental-watch-progress-notify-interval=200ms"
+
+
+@contextmanager
+def hub_with_applications(shape: Shape) -> Iterator[ApiServer]:
+    processes = Processes(None)
+    try:
+        processes.need(conda.ETCD, conda.KUBERNETES)
+        etcd = start_etcd(processes, _FRESH_CACHE)
+        hub = ApiServer(processes, "hub", etcd)
+        for definition in manifests.definitions(None):
+            hub.client.create(definition, manifests.plural(definition))
+        processes.wait("hub", lambda: _serves_argo(hub))
+        for manifest in manifests.installation(sync=False):
+            hub.client.create(manifest, manifests.plural(manifest))
+        for applications in _applications(shape):
+            _store(applications, hub, etcd)
+        yield hub
+    finally:
+        processes.stop()
+
+
+def _store(applications: list[Manifest], hub: ApiServer, etcd: str) -> None:
+    """Straight into etcd, which is quicker. They copy what the API server adds to one."""
+    *others, last = applications
+    added = hub.client.create(last, "applications", manager=CONTROLLER, dry_run=True)["metadata"]
+
+    def put(application: Manifest) -> Manifest:
+        metadata = added | application["metadata"] | {"uid": str(uuid.uuid4())}
+        key = f"/hub/argoproj.io/applications/{NAMESPACE}/{metadata['name']}"
+        pair = {"key": key, "value": json.dumps(application | {"metadata": metadata})}
+        return {"request_put": {k: base64.b64encode(v.encode()).decode() for k, v in pair.items()}}
+
+    for start in range(0, len(others), _BATCH):
+        writes = [put(each) for each in others[start : start + _BATCH]]
+        answer = urllib3.request("POST", f"{etcd}/v3/kv/txn", json={"success": writes}, timeout=120)
+        if answer.status != 200:
+            raise RuntimeError(f"etcd answered {answer.status}: {answer.data[:200]!r}")
+    hub.client.create(last, "applications", manager=CONTROLLER)
+
+
+def _serves_argo(hub: ApiServer) -> bool:
+    try:
+        for plural in ("applications", "applicationsets", "appprojects"):
+            list(hub.client.list(ARGO, plural, NAMESPACE))
+    except KubeError:
+        return False
+    return True
+
+
+def _applications(shape: Shape) -> Iterator[list[Manifest]]:
+    """Those of each set."""
+    with tempfile.TemporaryDirectory() as directory:
+        bundle = Project.open(shape.write(Path(directory)), STACK).bundle()
+    for set_name, outcome in predict(bundle, None).items():
+        yield [_synced(revealed(app.manifest), set_name) for app in outcome.apps.values()]
+
+
+def _synced(application: Manifest, set_name: str) -> Manifest:
+    """As it stands after one sync of a small chart: the status repeats the source three times."""
+    metadata, spec = application["metadata"], application["spec"]
+    source, destination = spec["source"], spec["destination"]
+    owner = {"apiVersion": ARGO, "kind": "ApplicationSet", "name": set_name, "uid": _OWNER_UID}
+    place = {"version": "v1", "name": source["chart"], "namespace": destination["namespace"]}
+    resources = [{"kind": kind, **place, "status": "Synced"} for kind in _WORKLOADS]
+    deployment = {"revision": source["targetRevision"], "source": source}
+    status = {
+        "health": {"status": "Healthy", "lastTransitionTime": _NOON},
+        "sync": {"status": "Synced", "comparedTo": {"source": source, "destination": destination}},
+        "history": [{"id": 0, "deployedAt": _NOON, **deployment}],
+        "operationState": {
+            "phase": "Succeeded",
+            "startedAt": _NOON,
+            "finishedAt": _NOON,
+            "syncResult": {"resources": resources, **deployment},
+        },
+        "reconciledAt": _NOON,
+        "resources": resources,
+    }
+    references = [owner | {"controller": True, "blockOwnerDeletion": True}]
+    return application | {"metadata": metadata | {"ownerReferences": references}, "status": status}
