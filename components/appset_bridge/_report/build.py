@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from appset_bridge._core.marks import Sensitive, Unknown, marks_in
+from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
@@ -31,28 +32,27 @@ def make_plan(
     suspected = sum(pair.after is not None for pair in comparison.changes)
     doubts = [gap.unknown for gap in bundle.gaps]
     doubts += [o.doubt for o in comparison.forecast.outcomes.values() if o.doubt is not None]
-    incomplete = list(comparison.not_predicted)
-    moves = (
-        sides.old is not None
-        and bool(sides.old.objects)
-        and (sides.old.namespace != bundle.namespace)
-    )
-    if moves:
-        incomplete.append(
-            f'the fleet moves to namespace "{bundle.namespace}", which deletes its objects, '
-            "and so its Applications, in the old one"
-        )
     return Plan(
         stack=bundle.scope["stack"],
         against=against,
         changes=[*applications, *objects],
         unchanged=comparison.unchanged + suspected - remaining,
-        incomplete=incomplete,
+        incomplete=comparison.not_predicted,
         not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
-        undecided=moves or any(unknown.pending for unknown in doubts),
-        stops=verdict.stops,
+        undecided=any(unknown.pending for unknown in doubts),
+        stops=[*_moved(sides.old, bundle), *verdict.stops],
         warnings=verdict.warnings,
     )
+
+
+def _moved(old: Bundle | None, new: Bundle) -> Iterator[Problem]:
+    """A comparison goes by name. `pulumi up` finds this in its state, and stops."""
+    if old and old.objects and old.namespace != new.namespace:
+        cause = (
+            f'the objects are in namespace "{old.namespace}", and a move would delete them there'
+        )
+        fix = "change it back, and deploy to the new namespace from a new stack"
+        yield Problem("moved", new.at.child("namespace"), cause, fix)
 
 
 def _out_of_reach(bundle: Bundle) -> Iterator[str]:

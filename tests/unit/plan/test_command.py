@@ -101,10 +101,10 @@ def test_a_fault_on_both_sides_is_reported_as_the_working_trees(workspace):
     assert "--base" not in done.stderr
 
 
-def test_another_namespace_for_argo_cd_is_a_change(workspace):
+def test_another_namespace_for_argo_cd_stops(workspace):
     done = workspace.plan(fleet(), fleet() | {"namespace": "other"}, "--detailed-exitcode")
-    assert done.code in (2, 3)
-    assert 'the fleet moves to namespace "other", which deletes its objects' in done.stdout
+    assert done.code == 3
+    assert 'in namespace "argocd", and a move would delete them' in done.stdout
 
 
 def test_a_set_that_is_not_predicted_is_never_no_changes(workspace):
