@@ -17,7 +17,10 @@ from benchmarks.measure import Cost, Result, check_same, measure, medians
 
 COMMAND = str(Path(sys.executable).with_name("appset-bridge"))
 BUDGET_MIB = 1024
-_CHANGES = {"in the fleet file": {"overridden": True}, "in the state": {"rebuilt": True}}
+_CHANGES: dict[str, Manifest] = {
+    "in the fleet file": {"overridden": True},
+    "in the state": {"rebuilt": True},
+}
 
 
 def run(clusters: int = 1000) -> Iterator[Result]:

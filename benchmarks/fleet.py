@@ -138,7 +138,9 @@ class Shape:
             roles[name] = f"arn:aws:iam::123456789012:role/{name}-{noise[80:88]}"
             tokens[name] = shake_128(f"token/{name}".encode()).hexdigest(450)
         given = {"account_id": "123456789012", "clusters": clusters, "roles": roles}
-        outputs = {name: {"value": value, "type": "dynamic"} for name, value in given.items()}
+        outputs: Manifest = {
+            name: {"value": value, "type": "dynamic"} for name, value in given.items()
+        }
         outputs["tokens"] = {"value": tokens, "type": ["map", "string"], "sensitive": True}
         serial = 7 + self.rebuilt
         return {"version": 4, "serial": serial, "lineage": "eks", "outputs": outputs}

@@ -50,7 +50,10 @@ class Reuse:
             if not all(self._same_text(path, earlier) for path in files):
                 return None
             parsed = map(earlier.around.files.get, files)
-            readers = [*templates, *(each for each in parsed if isinstance(each, J2))]
+            readers: list[Template | J2] = [
+                *templates,
+                *(each for each in parsed if isinstance(each, J2)),
+            ]
             return [each for each in readers if not self._same_reads(each, unbound)]
 
         unbound = addon.scope | _NOT_FOLLOWED
