@@ -109,11 +109,10 @@ def _foreign(secret: Manifest, entry: Entry) -> Cluster:
     server = secret_field(secret, "server").rstrip("/")
     name = secret_field(secret, "name") or server
     theirs = metadata.get("labels") or {}
-    ours = (
-        {}
-        if names.CLUSTER_NAME_LABEL in theirs
-        else {names.CLUSTER_NAME_LABEL: names.name_in_labels(name)}
-    )
+    # An equal label is shared, not left to its setter: that may be a fleet which is about to go.
+    label = names.name_in_labels(name)
+    is_free = theirs.get(names.CLUSTER_NAME_LABEL, label) == label
+    ours = {names.CLUSTER_NAME_LABEL: label} if is_free else {}
     labels = theirs | ours
     annotations = metadata.get("annotations") or {}
     return Cluster(

@@ -7,10 +7,11 @@ from functools import partial
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
-from appset_bridge._core.problems import Location, Problem
+from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet import objects
 from appset_bridge._fleet.addons import Addon, Surroundings
-from appset_bridge._fleet.evaluation import evaluated, resolved, wrong_type
+from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Entry
 from appset_bridge._fleet.model import Gap
 from appset_bridge._fleet.objects import HubObject, Role
@@ -25,10 +26,21 @@ def projects_and_repositories(parts: Parts, around: Surroundings) -> Iterator[Hu
             if fault := names.object_name_fault(name, 240):
                 problems.add(Problem("name", entry.at, f'the name "{name}" {fault}', "rename it"))
             if key == "projects":
-                if project := resolved(ProjectSpec, entry, around.scope, problems):
-                    yield objects.project(name, project, namespace, entry.at)
+                with problems.caught():
+                    yield objects.project(name, _project(entry, around), namespace, entry.at)
             elif repository := resolved(RepositorySpec, entry, around.scope, problems):
                 yield objects.repository(name, repository, namespace, entry.at)
+
+
+def _project(entry: Entry, around: Surroundings) -> ProjectSpec:
+    """An unknown leaf hides nothing: the project exists all the same."""
+    data = evaluated(entry, around.scope, around.problems)
+    try:
+        return validate(ProjectSpec, data, entry.at)
+    except NotKnown as error:
+        if len(error.at.path) <= len(entry.at.path) + 1:
+            raise BadInput(*must_be_known(error)) from None
+        return ProjectSpec.model_construct(**data)
 
 
 def rotation_key(
@@ -120,9 +132,14 @@ def _sets_in(entry: Entry, around: Surroundings) -> Iterator[Entry]:
     elif data.get("kind") == "List" and isinstance(data.get("items"), list):
         for index in range(len(data["items"])):
             yield from _sets_in(entry.child("items").child(index), around)
-    elif isinstance(data.get("metadata"), dict) and isinstance(
-        data["metadata"].get("name"), Unknown
-    ):
-        around.gaps.append(Gap(entry.at, data["metadata"]["name"], "which ApplicationSets exist"))
+    elif unknowns := [part for part in _outline(data) if isinstance(part, Unknown)]:
+        around.gaps.append(Gap(entry.at, unknowns[0], "which ApplicationSets exist"))
     else:
         yield entry
+
+
+def _outline(manifest: Manifest) -> list[Value]:
+    """The parts without which there is no set to speak of."""
+    metadata = manifest.get("metadata")
+    named = metadata if isinstance(metadata, dict) else {}
+    return [metadata, *map(manifest.get, ("kind", "spec")), *map(named.get, ("name", "namespace"))]

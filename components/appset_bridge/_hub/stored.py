@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
+from copy import deepcopy
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Manifest, Sensitive, Value
@@ -48,7 +49,7 @@ def bare(live: Manifest) -> Manifest:
     if live["kind"] == "Secret":
         manifest["stringData"] = {key: _secret_value(live, key) for key in live.get("data") or ()}
     elif "spec" in live:
-        manifest["spec"] = _marked_spec(live["spec"])
+        manifest["spec"] = _marked_spec(deepcopy(live["spec"]))  # other components read it too
     elif "status" in live:
         manifest["status"] = live["status"]
     return manifest

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from appset_bridge._sources.files import Files
 
 DEFAULT_STACK = "default"
 _SUFFIXES = (".yaml", ".yml")
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[Tt](\d\d:\d\d:\d\d)Z| (\d\d:\d\d:\d\d))?")
 
 
 @dataclass(frozen=True)
@@ -165,10 +167,8 @@ class ProjectFiles:
             default, default_at = self.written(self.document, key)
             if isinstance(default, dict):
                 default = default.get("value", default.get("default"))
-            if value is None:
+            if value is None:  # Pulumi never merges the two
                 value, at = default, default_at
-            elif isinstance(value, dict) and isinstance(default, dict):
-                value = _merged(default, value)
             return _opened(value, (key.partition(":")[2],), salt), at
 
         return StackConfig.of(self.name, stack, get)
@@ -189,18 +189,15 @@ def unreadable(name: str, error: OSError) -> Problem:
     )
 
 
-def _merged(default: Value, value: Value) -> Value:
-    if not (isinstance(default, dict) and isinstance(value, dict)) or is_secure(value):
-        return value
-    return default | {key: _merged(default.get(key), item) for key, item in value.items()}
-
-
 def _as_pulumi_reads(value: Value, at: Location) -> Value:
-    """To Pulumi, yes, no, on and off are text."""
+    """Pulumi sorts keys, takes yes, no, on and off for text, and spells out a bare date."""
     if isinstance(value, dict):
-        return {key: _as_pulumi_reads(item, at.child(key)) for key, item in value.items()}
+        return {key: _as_pulumi_reads(value[key], at.child(key)) for key in sorted(value)}
     if isinstance(value, list):
         return [_as_pulumi_reads(item, at.child(n)) for n, item in enumerate(value)]
+    is_bare = isinstance(value, str) and at.layout and not at.layout.style
+    if is_bare and (date := _DATE.fullmatch(value)):
+        return f"{date[1]} {date[2] or date[3] or '00:00:00'} +0000 UTC"
     typed = at.layout.typed if at.layout else None
     return (
         typed

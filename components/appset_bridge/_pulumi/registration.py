@@ -255,7 +255,7 @@ class Registration:
         protect = None if self._bundle.settings.allow_destroy else True
         opts = pulumi.ResourceOptions(parent=self._component, depends_on=self._all, protect=protect)
         if self._bundle.gaps:  # it would seem to lose what is only undecided
-            opts.ignore_changes = ["data"]
+            opts.ignore_changes = _ALL_OF_AN_OBJECT
         manifest = self._checked.record.owned_by(self._bundle.owner)
         self._hub().declare(f"{self._name}-record", manifest, opts)
 
