@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import pulumi
 from pulumi import Input, ResourceOptions
+from pulumi.output import UNKNOWN
 
 from appset_bridge._core import names
 from appset_bridge._core.problems import Location
@@ -18,7 +19,7 @@ from appset_bridge._fleet.inputs import Entry
 from appset_bridge._fleet.spec import FleetSpec
 from appset_bridge._project.project import FLEET_RESOURCE
 from appset_bridge._pulumi.check import check
-from appset_bridge._pulumi.outputs import Resolver
+from appset_bridge._pulumi.outputs import Resolver, output_of
 from appset_bridge._pulumi.program import open_project, refusing
 from appset_bridge._pulumi.registration import Registration, token
 from appset_bridge._pulumi.spelling import spelt_as_in_files
@@ -32,9 +33,9 @@ def given(**fields: Any) -> dict[str, Any]:
 
 
 class _OnTheHub(pulumi.ComponentResource):
-    clusters: list[str]
+    clusters: pulumi.Output[list[str]]
     """The names of the clusters that it registers or labels."""
-    applications: list[str]
+    applications: pulumi.Output[list[str]]
     """The names of the Applications that its own ApplicationSets are predicted to make."""
 
     def __init__(
@@ -59,12 +60,15 @@ class _OnTheHub(pulumi.ComponentResource):
         super().__init__(token(component), resource_name, None, opts)
         Registration(self, resource_name, checked, list(resolver.dependencies), alone=alone).run()
         bundle, outcomes = checked.bundle, checked.comparison.forecast.outcomes
-        self.clusters = list(bundle.clusters)
-        self.applications = sorted(
+        applications = sorted(
             name
             for set_name, outcome in outcomes.items()
             if f"ApplicationSet/{set_name}" in bundle.objects
             for name in outcome.apps
+        )
+        self.clusters, self.applications = (
+            output_of(UNKNOWN if bundle.gaps else found, resources=[self])
+            for found in (list(bundle.clusters), applications)
         )
         self.register_outputs({})
 

@@ -41,8 +41,8 @@ class SensitiveValues(pulumi.ComponentResource):
     ``data`` is base64.
     """
 
-    name: str
-    """The Secret's name."""
+    name: pulumi.Output[str]
+    """The Secret's name. What takes it waits for the Secret."""
 
     def __init__(
         self,
@@ -81,14 +81,14 @@ class SensitiveValues(pulumi.ComponentResource):
             secret = _secret(resolver.resolve(fields, at), at)
         claim = claim_of(token("SensitiveValues"), resource_name, opts)
         super().__init__(token("SensitiveValues"), resource_name, None, opts)
-        self.name = as_input(secret.name)
         # A refused run has left the new name in the state, and then Pulumi hands down no alias.
         aliases = [pulumi.Alias(name=Owner.of(urn).resource, parent=urn) for urn in claim.former]
         inner = ResourceOptions(
             parent=self, depends_on=list(resolver.dependencies), aliases=aliases
         )
         inner = ResourceOptions.merge(inner, ResourceOptions(depends_on=opts.depends_on))
-        declare_secret(resource_name, secret, reach, claim.urn, inner)
+        written = declare_secret(resource_name, secret, reach, claim.urn, inner)
+        self.name = pulumi.Output.all(secret.name, written.urn).apply(lambda both: both[0])
         self.register_outputs({})
 
 

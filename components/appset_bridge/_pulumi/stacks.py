@@ -5,6 +5,7 @@ A StackReference would copy every output into our state, and mark whole outputs,
 
 from __future__ import annotations
 
+import asyncio
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from pulumi.runtime import proto, settings
 
 from appset_bridge._core.marks import Manifest, Value, declassified
 from appset_bridge._core.problems import Location
-from appset_bridge._pulumi.outputs import Resolver
+from appset_bridge._pulumi.outputs import Resolver, wait
 from appset_bridge._pulumi.wire import from_wire
 from appset_bridge._sources.stacks import StackOutOfReach, has_resources
 
@@ -42,7 +43,8 @@ def _ask(function: str, **arguments: str) -> dict[str, Any]:
     request.args.update(arguments)
     monitor: Any = settings.get_monitor()
     try:
-        response = monitor.Invoke(request)
+        # In the plugin, the engine may need an answer from this event loop before it gives one.
+        response = wait(asyncio.to_thread(monitor.Invoke, request))
     except grpc.RpcError as error:
         raise StackOutOfReach(error.details().rpartition("returned an error: ")[2]) from None
     return json_format.MessageToDict(getattr(response, "return")).get("outputs") or {}

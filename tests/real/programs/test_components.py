@@ -1,9 +1,11 @@
 """The components that work alone, and what a program gets for bad arguments."""
 
 import json
+import re
 
 from support.fleets import appset, selecting, state, writes
 from support.hub import cluster_secret, decoded
+from support.paths import ROOT
 from support.programs import Preview
 
 SPEC = appset("web", selecting(env="prod"))["spec"]
@@ -14,7 +16,7 @@ from appset_bridge import ApplicationSet, Cluster, ClusterLabels, SensitiveValue
 def named(name):
     renamed = name in os.environ.get("RENAMED", "").split()
     aliases = [pulumi.Alias(name=name)] if renamed and "ALIASED" in os.environ else None
-    return {{"resource_name": name + "2" * renamed, "opts": pulumi.ResourceOptions(aliases=aliases)}}
+    return dict(resource_name=name + "2" * renamed, opts=pulumi.ResourceOptions(aliases=aliases))
 
 infra = TerraformState("infra", "infra.tfstate")
 Cluster(
@@ -34,8 +36,12 @@ def test_each_alone_and_renamed(hub, destination, make_project):
     hub.apply(cluster_secret("theirs"))
     infra = state(
         sensitive=("token", "password", "spare"),
-        **{"server": "https://eu.test", "note": "${{ not ours }}", "unused": "UNUSED-plain"},
-        **{"token": "CANARY-token", "password": "CANARY-password", "spare": "UNUSED-secret"},
+        server="https://eu.test",
+        note="${{ not ours }}",
+        unused="UNUSED-plain",
+        token="CANARY-token",
+        password="CANARY-password",
+        spare="UNUSED-secret",
     )
     files = {"__main__.py": PROGRAM, "infra.tfstate": infra}
     stack = make_project(files, hub, env={"DESTINATION": str(destination.kubeconfig)}).stack()
@@ -69,8 +75,7 @@ def test_each_alone_and_renamed(hub, destination, make_project):
     assert writes(hub, "secrets", "applicationsets") == []
 
     aliased = {"RENAMED": "cluster labels set secret", "ALIASED": "1"}
-    summary = stack.up(env=aliased).output.rpartition("Resources:")[2]
-    assert "deleted" not in summary and "replaced" not in summary
+    assert "replace" not in stack.up(env=aliased).output
     assert uids() == before
     labels = hub.get("Secret", "cluster-theirs")["metadata"]["labels"]
     assert (labels["env"], labels["argocd.argoproj.io/cluster-name"]) == ("prod", "theirs")
@@ -136,3 +141,21 @@ def test_bad_arguments(hub, make_project):
     errors = json.loads(text)
     assert {call: errors.get(call) for call in BAD if BAD[call] not in errors.get(call, "")} == {}
     assert "CANARY" not in text
+
+
+def test_the_code_in_the_manual(hub, make_project):
+    hub.apply(cluster_secret("old"))
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    eks = state(
+        sensitive=("tokens", "dns_token"),
+        clusters={"eu": {"endpoint": "https://eu.test"}},
+        tokens={"eu": "CANARY-eu"},
+        dns_token="CANARY-dns",
+    )
+    files = {"__main__.py": "".join(blocks), "eks.tfstate": eks, "fleet.yaml": "{}"}
+    preview = Preview(make_project(files, hub).stack())
+    assert preview.operations["create"] >= {
+        *("fleet-record", "platform-cluster-eu", "platform-platform-ingress"),
+        *("lab-cluster-lab", "old-cluster-old", "guestbook-guestbook", "dns"),
+    }
+    assert "CANARY" not in preview.output

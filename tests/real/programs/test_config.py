@@ -39,7 +39,8 @@ TYPES = """\
 """
 NETWORK = """
 import pulumi
-pulumi.export("db", {"host": "db.test", "port": 5432, "password": pulumi.Output.secret("CANARY-db")})
+password = pulumi.Output.secret("CANARY-db")
+pulumi.export("db", {"host": "db.test", "port": 5432, "password": password})
 pulumi.export("unused", "UNUSED-plain")
 pulumi.export("spare", pulumi.Output.secret("UNUSED-secret"))
 """

@@ -78,9 +78,10 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
             stringData={"password": {"fn::secret": "CANARY-password"}},
         ),
     }
+    many = {f"s{number}": {"a": "CANARY"} for number in range(12)}  # more than Python has threads
     fleet = {
-        "clusters": [cluster("a")],
-        "addons": {"web": addon(values={"env": "${{ vars.env }}"})},
+        "clusters": [cluster("a") | {"access": {"kubeconfig": str(destination.kubeconfig)}}],
+        "addons": {"web": addon(values={"env": "${{ vars.env }}"}, secrets=many)},
     }
     files = {"Pulumi.yaml": program(**resources), "fleet.yaml": fleet}
     stack = make_project(files, hub).stack()
@@ -95,6 +96,7 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
     apps = hub.applications(3)
     assert sorted(apps) == ["api-b", "set-lone", "web-a"]
     assert values_of(apps["web-a"]) == {"env": "test"}
+    assert len(destination.list("Secret", "web")) == len(many)
     state = stack.export()
     [id_] = [r["id"] for r in state["deployment"]["resources"] if r["urn"].endswith("::made")]
     assert values_of(apps["api-b"]) == {"id": id_, "plain": "kept", "hidden": "CANARY-value"}

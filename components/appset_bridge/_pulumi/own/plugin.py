@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import grpc
@@ -20,6 +21,9 @@ T = TypeVar("T")
 
 WIRE = "wire"
 _MOST_BYTES = 400 * 1024 * 1024  # of one message, as in Pulumi's own servers
+# Pulumi's SDK holds one of the loop's threads until a resource is made, so we need our own.
+_WORKERS = ThreadPoolExecutor(16)
+_REGISTRATIONS = 64  # at once
 
 
 def serve(provider: Provider, arguments: list[str]) -> None:
@@ -28,6 +32,7 @@ def serve(provider: Provider, arguments: list[str]) -> None:
     engine = next(word for word in arguments if ":" in word and not word.startswith("-"))
 
     async def listen() -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_REGISTRATIONS))
         server = grpc.aio.server(options=[("grpc.max_receive_message_length", _MOST_BYTES)])
         servicer = Servicer(provider, arguments, engine_address=engine)
         provider_pb2_grpc.add_ResourceProviderServicer_to_server(servicer, server)
@@ -96,7 +101,7 @@ class Servicer(ProviderServicer):
 
 async def _call(context: Any, operation: Callable[..., T], *arguments: object) -> T:
     try:
-        return await asyncio.to_thread(operation, *arguments)
+        return await asyncio.get_running_loop().run_in_executor(_WORKERS, operation, *arguments)
     except Refusal as refusal:
         await context.abort(grpc.StatusCode.UNKNOWN, str(refusal))
         raise
