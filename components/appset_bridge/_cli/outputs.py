@@ -29,6 +29,9 @@ def run(args: argparse.Namespace) -> int:
         states = {key: _entries(state, source.types[key]) for key, state in source.value.items()}
     else:
         states = {"": _entries(source.value, source.types)}
+    for key, names in source.doubtful.items():  # the warning must not come with the secret
+        for name in names:
+            states[key][name]["value"] = Sensitive(None, "")
     if args.output == "json":
         print_json(states if source.is_glob else states[""])
         return 0

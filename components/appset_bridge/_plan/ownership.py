@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._core.problems import Problem, listed, warning
+from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects import HubObject, Role
 from appset_bridge._fleet.record import Owner
 from appset_bridge._plan.deployed import Stored, is_cluster
@@ -18,6 +19,9 @@ _REPAIR = "run `pulumi up --refresh` to put it back, or make the same change in 
 
 def ownership_stops(transition: Transition) -> Iterator[Problem]:
     bundle, stored = transition.bundle, transition.deployed.objects
+    old = transition.deployed.bundle
+    if old and old.objects and old.namespace != bundle.namespace:
+        yield moved_from(old.namespace, bundle)
     adopted = set(transition.adopted)
     taken: dict[str | None, list[HubObject]] = {}
     for key, item in bundle.objects.items():
@@ -35,6 +39,12 @@ def ownership_stops(transition: Transition) -> Iterator[Problem]:
                     cause = f"someone else has set {listed(keys)} on Secret {cluster.secret_name}"
                     fix = "let only one fleet give that add-on or label to the cluster"
                     yield Problem("owner", cluster.entry.at, cause, fix)
+
+
+def moved_from(namespace: str, bundle: Bundle) -> Problem:
+    cause = f'the objects are in namespace "{namespace}", and a move would delete them there'
+    fix = "change it back, and deploy to the new namespace from a new stack"
+    return Problem("moved", bundle.at.child("namespace"), cause, fix)
 
 
 def _taken(items: list[HubObject], urn: str | None, own_urn: str) -> Problem:

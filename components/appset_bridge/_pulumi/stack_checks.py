@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.ownership import moved_from
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.unknowns import last_written
 
@@ -20,9 +21,7 @@ def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Prob
     written, _ = last_written(project.claim)
     was = {stored.manifest["metadata"]["namespace"] for stored in written.objects.values()}
     if elsewhere := sorted(was - {bundle.namespace}):
-        cause = f'the objects are in namespace "{elsewhere[0]}", and a move would delete them there'
-        fix = "change it back, and deploy to the new namespace from a new stack"
-        yield Problem("moved", bundle.at.child("namespace"), cause, fix)
+        yield moved_from(elsewhere[0], bundle)
     elif was and written.record:
         cause = "the hub holds nothing that this stack has deployed, so it may be another cluster"
         fix = "check the context; if the hub was rebuilt, run `pulumi refresh` and then `pulumi up`"

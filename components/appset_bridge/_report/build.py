@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from appset_bridge._core.marks import Sensitive, Unknown, marks_in
-from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
@@ -40,19 +39,9 @@ def make_plan(
         incomplete=comparison.not_predicted,
         not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
         undecided=any(unknown.pending for unknown in doubts),
-        stops=[*_moved(sides.old, bundle), *verdict.stops],
+        stops=verdict.stops,
         warnings=verdict.warnings,
     )
-
-
-def _moved(old: Bundle | None, new: Bundle) -> Iterator[Problem]:
-    """A comparison goes by name. `pulumi up` finds this in its state, and stops."""
-    if old and old.objects and old.namespace != new.namespace:
-        cause = (
-            f'the objects are in namespace "{old.namespace}", and a move would delete them there'
-        )
-        fix = "change it back, and deploy to the new namespace from a new stack"
-        yield Problem("moved", new.at.child("namespace"), cause, fix)
 
 
 def _out_of_reach(bundle: Bundle) -> Iterator[str]:

@@ -4,7 +4,6 @@ import json
 import os
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from appset_bridge._core.marks import (
@@ -49,6 +48,7 @@ class StateSource:
         self._origin = below("sources", name)
         self._at = request.at.child("terraform")
         self._marking = Marking(request)
+        self._laundered: dict[str, set[str]] = {}  # by member
         given = declassified(self._spec.passphrase)
         self._passphrases = [given] if isinstance(given, str) else []
         self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
@@ -79,9 +79,10 @@ class StateSource:
         }
         values = {m: {"outputs": s.outputs, "resources": s.resources} for m, s in states.items()}
         types = {match: state.types for match, state in states.items()}
+        doubtful = {match: self._laundered[members[match].key] for match in states}
         if address.is_glob:
-            return Loaded(values, stamps, types, is_glob=True)
-        return Loaded(values[""], stamps, types[""])
+            return Loaded(values, stamps, types, doubtful, is_glob=True)
+        return Loaded(values[""], stamps, types[""], doubtful)
 
     def _unknown(self, lacking: Unknown) -> Loaded:
         if not lacking.pending:
@@ -150,7 +151,9 @@ class StateSource:
         self._problems.add(fault.problem(subject, at))
 
     def _warn_about(self, state: State, key: str) -> None:
-        for path, where in islice(laundered(state, self._marking.rules), _MOST_LAUNDERED):
+        found = list(laundered(state, self._marking.rules))
+        self._laundered[key] = {str(path[0]) for path, _ in found}
+        for path, where in found[:_MOST_LAUNDERED]:
             name = dotted(path)
             cause = f'output {name} of state "{key}" is not marked, but holds a secret of {where}'
             entry = json.dumps([name], ensure_ascii=False)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.fleets import addon, cluster, values_of
+from support.fleets import addon, cluster, state, values_of
 
 FLEET = {"clusters": [cluster("eu")], "addons": {"a": addon(values="${{ vars }}")}}
 PROJECT = {"name": "p", "runtime": "python", "stackConfigDir": "stacks"}
@@ -66,6 +66,13 @@ def test_refusals(cli, files, arguments, says):
     result = cli(files, "apps", *arguments)
     assert result.code == 1
     assert says in result.stderr
+
+
+def test_outputs_hides_an_unmarked_copy_of_a_secret(cli):
+    files = {"s.tfstate": state(key="CANARY-key", dsn="pg://CANARY-key@db", sensitive=["key"])}
+    result = cli(files, "outputs", "s.tfstate").ok()
+    assert "output dsn" in result.stderr
+    assert "CANARY" not in result.output
 
 
 def test_a_usage_error_is_bad_input_and_not_changes(cli):
