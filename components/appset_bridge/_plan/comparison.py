@@ -86,7 +86,7 @@ def compare(
     judge = _Judge(transition, forecast)
     changes = [Change(name, None, app) for name, app in apps.items() if name not in stubs]
     for before in deployed.fetch(wanted):
-        changes += judge.changes(before, apps.get(before.name))
+        changes += judge.changes(forecast.baselines.get(before.name, before), apps.get(before.name))
     recorded = deployed.record.secrets if deployed.record else {}
     dropped = [
         key

@@ -9,6 +9,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked, to_json
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.addons import Addon
+from appset_bridge._plan.applications import App
 from appset_bridge._plan.interruptions import between_generators, between_writes
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import ObjectChange, Transition
@@ -31,6 +32,8 @@ class Forecast:
     suspects: set[str] = field(default_factory=set)  # Applications that stay, and may differ
     gone: dict[str, str] = field(default_factory=dict)  # Application: why
     interrupted: dict[str, str] = field(default_factory=dict)  # lost between two writes: why
+    # In place of the hub's, where a set lets fields be edited by hand.
+    baselines: dict[str, App] = field(default_factory=dict)
     released: set[str] = field(default_factory=set)  # sets that leave their Applications behind
     risks: list[Risk] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -121,6 +124,7 @@ class Forecaster:
         if earlier is not outcome or self._thorough:
             self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
         result.suspects.update(outcome.apps if self._thorough else _differing(earlier, outcome))
+        self._note_baselines(new, earlier)
         if old and affected:
             self._note_interruptions(name, old, new, outcome)
 
@@ -145,7 +149,12 @@ class Forecaster:
         why = f"ApplicationSet {name}, which is not this fleet's, no longer selects its cluster"
         self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
         result.suspects.update(_differing(earlier, outcome))
+        self._note_baselines(manifest, earlier)
         self._note_interruptions(name, manifest, manifest, outcome)
+
+    def _note_baselines(self, manifest: Manifest, earlier: Outcome) -> None:
+        if any(map(manifest["spec"].get, ("ignoreApplicationDifferences", "preservedFields"))):
+            self._result.baselines |= earlier.apps
 
     def _note_gone(
         self, name: str, outcome: Outcome, why: str, among: set[str] | None = None

@@ -158,14 +158,16 @@ def test_two_stacks_share_a_hub(hub, make_project):
 
 
 def test_drift_is_reported_and_repaired(hub, make_project):
+    by_hand = {"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/chart"]}]}
     fleet = {
         "clusters": [cluster(name, env="prod") for name in ("a", "b", "c", "d")],
         "addons": {"dns": addon()},
-        "applicationSets": [appset("raw", selecting(env="prod"))],
+        "applicationSets": [appset("raw", selecting(env="prod"), **by_hand)],
     }
     stack = make_project({"fleet.yaml": fleet}, hub).stack()
     stack.up()
     settled(stack, hub)
+    hub.patch("Application", "raw-a", {"spec": {"source": {"chart": "edited"}}})
     assert "drift" not in stack.cli("plan", "--live", "--detailed-exitcode").ok().output
 
     hub.delete("Secret", "cluster-a")

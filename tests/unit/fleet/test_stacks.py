@@ -8,7 +8,7 @@ FLEET = {"clusters": [cluster("eu")], "addons": {"a": addon(values="${{ vars }}"
 PROJECT = {"name": "p", "runtime": "python", "stackConfigDir": "stacks"}
 TWO = {
     "fleet.yaml": FLEET,
-    "Pulumi.yaml": PROJECT | {"config": {"p:vars": {"value": {"env": "none", "shared": 1}}}},
+    "Pulumi.yaml": PROJECT | {"config": {"p:vars": {"value": {"env": "none"}}}},
     "stacks/Pulumi.dev.yaml": "config:\n  p:vars: {env: dev, country: no}\n",
     "stacks/Pulumi.prod.yml": {"config": {"vars": {"env": "prod"}}},
 }
@@ -18,12 +18,8 @@ TWO = {
     ("files", "arguments", "fleet", "values"),
     [
         pytest.param({"fleet.yaml": FLEET}, [], "default", {}, id="only a fleet file"),
-        pytest.param(
-            TWO, ["-s", "dev"], "dev", {"env": "dev", "shared": 1, "country": "no"}, id="named"
-        ),
-        pytest.param(
-            TWO, ["-s", "acme/p/prod"], "prod", {"env": "prod", "shared": 1}, id="full name"
-        ),
+        pytest.param(TWO, ["-s", "dev"], "dev", {"env": "dev", "country": "no"}, id="named"),
+        pytest.param(TWO, ["-s", "acme/p/prod"], "prod", {"env": "prod"}, id="full name"),
         pytest.param(
             {
                 "other/f.yaml": FLEET,
