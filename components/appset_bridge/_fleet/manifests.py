@@ -46,9 +46,14 @@ def _project(entry: Entry, around: Surroundings) -> ProjectSpec:
 def rotation_key(
     addons: Mapping[str, Addon], around: Surroundings, at: Location
 ) -> list[HubObject]:
-    """The Secret that keeps the key, if an add-on restarts on rotation."""
+    """The Secret that keeps the key, if an add-on restarts on rotation, or may yet do so."""
     releases = (release for addon in addons.values() for release in addon.releases.values())
-    if not any(release.secrets and release.options.restart_paths for release in releases):
+    in_doubt = {gap.application_set for gap in around.gaps}
+    undecided = (layer for a in addons.values() if a.set_name in in_doubt for layer in a.layers)
+    if not (
+        any(release.secrets and release.options.restart_paths for release in releases)
+        or any("restartOnRotation" in layer.templates for layer in undecided)
+    ):
         return []
     namespace = around.settings.namespace
     key = around.inputs.rotation_key(namespace)

@@ -81,7 +81,7 @@ class Resolver:
         if isinstance(value, list | tuple):
             return [await self._resolve(v, at.child(n), origin) for n, v in enumerate(value)]
         if isinstance(value, UnknownOutput):
-            leaf = Unknown(f"the Output at {dotted(at.path)}")
+            leaf: Value = Unknown(f"the Output at {dotted(at.path)}")
         elif origin is _Origin.SECRET and isinstance(value, str):
             leaf = str.__str__(value)  # what is sensitive is never searched for expressions
         else:

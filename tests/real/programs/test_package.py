@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from support.fleets import CHART, addon, appset, cluster, selecting, values_of, writes
+from support.fleets import CHART, addon, appset, cluster, selecting, state, values_of, writes
 from support.hub import cluster_secret, decoded
 from support.paths import ROOT
 from support.programs import Preview
@@ -58,9 +58,15 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
     hub.apply(cluster_secret("theirs"))
     # The id of a resource is unknown until it is made.
     made = {"type": "pulumi:providers:appset-bridge"}
-    values = {"id": "${made.id}", "plain": "kept", "hidden": {"fn::secret": "CANARY-value"}}
+    values = {
+        "id": "${made.id}",
+        "text": "${infra.nonsensitiveOutputs.text}",
+        "none": "$${{ none }}",
+        "hidden": {"fn::secret": "CANARY-value"},
+    }
     resources = {
         "made": made,
+        "infra": component("TerraformState", address="infra.tfstate"),
         "file": component("Fleet", fromStack=True),
         "inline": component(
             "Fleet",
@@ -83,7 +89,11 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
         "clusters": [cluster("a") | {"access": {"kubeconfig": str(destination.kubeconfig)}}],
         "addons": {"web": addon(values={"env": "${{ vars.env }}"}, secrets=many)},
     }
-    files = {"Pulumi.yaml": program(**resources), "fleet.yaml": fleet}
+    files = {
+        "Pulumi.yaml": program(**resources),
+        "fleet.yaml": fleet,
+        "infra.tfstate": state(text="${{ not ours }}"),
+    }
     stack = make_project(files, hub).stack()
     stack.config("vars.env", "test")
 
@@ -97,9 +107,14 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
     assert sorted(apps) == ["api-b", "set-lone", "web-a"]
     assert values_of(apps["web-a"]) == {"env": "test"}
     assert len(destination.list("Secret", "web")) == len(many)
-    state = stack.export()
-    [id_] = [r["id"] for r in state["deployment"]["resources"] if r["urn"].endswith("::made")]
-    assert values_of(apps["api-b"]) == {"id": id_, "plain": "kept", "hidden": "CANARY-value"}
+    export = stack.export()
+    [id_] = [r["id"] for r in export["deployment"]["resources"] if r["urn"].endswith("::made")]
+    assert values_of(apps["api-b"]) == {
+        "id": id_,
+        "text": "${{ not ours }}",
+        "none": None,
+        "hidden": "CANARY-value",
+    }
     sensitive = apps["api-b"]["metadata"]["annotations"]["appset-bridge/sensitive-values"]
     assert json.loads(sensitive) == [["hidden"]]
     assert hub.get("Secret", "cluster-theirs")["metadata"]["labels"]["x"] == "y"
@@ -115,7 +130,7 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
     assert "1 error. Nothing was changed." in refused.output
     assert "Traceback" not in refused.output and 'File "' not in refused.output
     assert writes(hub, "secrets", "applicationsets") == []
-    assert "CANARY" not in shown + refused.output + json.dumps(state)
+    assert "CANARY" not in shown + refused.output + json.dumps(export)
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ class _Types:
             }
         return {"$ref": f"#/types/{token(name)}"}
 
-    def _type(self, schema: Schema | bool) -> Schema:
+    def _type(self, schema: Any) -> Schema:
         match schema:
             case {"$ref": str(reference)}:
                 return self._reference(reference.rpartition("/")[2])
