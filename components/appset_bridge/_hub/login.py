@@ -134,7 +134,8 @@ def _from_auth_provider(user: Entry) -> str:
     settings = client.Configuration()
     try:
         config.load_kube_config_from_dict(alone, "it", settings, persist_config=False)
-        return str(settings.api_key["BearerToken"]).removeprefix("Bearer ")
+        keys = settings.api_key  # older clients use the second name
+        return str(keys.get("BearerToken") or keys["authorization"]).removeprefix("Bearer ")
     except Exception:  # its errors may quote the tokens
         raise KubeError(
             "cannot log in: the kubeconfig's auth-provider gave no token; log in with kubectl first"

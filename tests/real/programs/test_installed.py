@@ -117,6 +117,7 @@ def test_from_a_wheel_with_the_lowest_versions(wheel, hub, destination, make_pro
     page = (ROOT / "docs/other-languages.md").read_text()
     fleet = {
         "name": "yaml",
+        "allowDestroy": True,  # an older pydantic does not know the keys in camelCase
         "clusters": [cluster("edge") | {"access": {"kubeconfig": str(destination.kubeconfig)}}],
         "addons": {"shop": addon(secrets={"db": {"password": "CANARY"}})},
     }
