@@ -21,8 +21,8 @@ def selector_from(text: str | None) -> Selector | None:
     if not text:
         return None
     if ":" in text and (text.lstrip().startswith("{") or ": " in text):
-        document = read_yaml(text, _AT.file, ours=True)[0]
-        return parse_selector(document.data, document.at)
+        for document in read_yaml(text, _AT.file, ours=True):
+            return parse_selector(document.data, document.at)
     return parse_selector(text, _AT)
 
 

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import Template
+from typing import Literal
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Manifest, Value, map_leaves
@@ -108,8 +109,15 @@ def entry_head(
         repo = options.values_repo
         files = [f"$values/{path}" for path in git_files]
         head["valuesRepo"] = {"url": repo["url"], "revision": repo["revision"], "files": files}
-    head.update((key, value) for key, value in extras.items() if value)
+    head.update((key, _uncut(value)) for key, value in extras.items() if value)
     return head
+
+
+def _uncut(data: Value) -> Value:
+    """The template cuts at the first "values" key after a comma, so a label of that name leads."""
+    if not isinstance(data, dict):
+        return data
+    return {key: _uncut(data[key]) for key in sorted(data, key=lambda key: key != "values")}
 
 
 def application_set(
@@ -171,6 +179,34 @@ def carried_by(application_set: Manifest) -> frozenset[str]:
     if any("matrix" in generator for generator in spec.get("generators") or ()):
         held.add("entries")
     return frozenset(held)
+
+
+def landing(
+    old: Manifest, new: Manifest, releases: Iterable[Release]
+) -> Literal["first", "last"] | None:
+    """When a set must be written, against the clusters' Secrets. None: at any time.
+
+    Between the two writes the more cautious sync policy holds. Otherwise, when something moves
+    between the set and its entries, its new place comes first.
+    """
+    then, now = carried_by(old), carried_by(new)
+    if "entries" in then:
+        return None if "entries" in now else "last"
+    was = _boldness(((old.get("spec") or {}).get("template") or {}).get("spec") or {})
+    wanted = min((_boldness(release.extras) for release in releases), default=was)
+    if "entries" in now or wanted < was:
+        return "first"
+    if "syncPolicy" in now and wanted > was:
+        return "last"
+    return "first" if now > then else "last" if then - now else None
+
+
+def _boldness(spec: Mapping[str, Value]) -> int:
+    """0 syncs by hand, 1 by itself, and 2 prunes too."""
+    automated = (spec.get("syncPolicy") or {}).get("automated")
+    if automated is None or automated.get("enabled") is False:
+        return 0
+    return 2 if automated.get("prune") else 1
 
 
 def _literal(data: Value) -> Value:

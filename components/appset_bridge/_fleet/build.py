@@ -165,9 +165,22 @@ def _addons(
     for addon in addons.values():
         if addon.inline:
             problems.extend(sizes.inline_problems(addon.releases, addon.entry.at))
+            problems.extend(_shared_name_labels(addon))
         if problems.errors and not clusters:
             addon.look_for_problems()
     return addons
+
+
+def _shared_name_labels(addon: Addon) -> Iterator[Problem]:
+    """An inlineSensitive set hands each cluster its values by that label."""
+    key = names.CLUSTER_NAME_LABEL
+    holders: dict[str | Unknown, str] = {}
+    for name, release in addon.releases.items():
+        label = release.cluster.labels[key]
+        if isinstance(label, str) and (first := holders.setdefault(label, name)) != name:
+            cause = f'clusters "{first}" and "{name}" would get each other\'s values'
+            at = addon.entry.at.child("inlineSensitive")
+            yield Problem("duplicate", at, cause, f"give each its own label {key}")
 
 
 def _clashes(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,6 +15,7 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
     as_text,
+    declassified,
     marks_in,
     masked,
     to_json,
@@ -31,6 +33,8 @@ PROVIDER_ANNOTATIONS = {
     "pulumi.com/patchFieldManager": FIELD_MANAGER,
     "pulumi.com/patchForce": "true",
 }
+# Over HTTP, a token often stands alone in the user's place.
+_URL_WITH_LOGIN = re.compile(r"https?://[^/@]*@|\w+://[^@]*:[^@]*@")
 
 
 class Role(StrEnum):
@@ -125,11 +129,12 @@ def repository(name: str, spec: RepositorySpec, namespace: str, at: Location) ->
     kind = "repo-creds" if fields.pop("template") else "repository"
     metadata["labels"] = {**metadata.get("labels", {}), names.SECRET_TYPE_LABEL: kind}
     secret_name = fields.pop("secretName", f"repo-{name}")
-    url = fields["url"]
-    if isinstance(url, str) and url.startswith("oci://") and fields.get("type") != "oci":
-        fields |= {"url": url.removeprefix("oci://"), "type": "helm", "enableOCI": True}
-    if isinstance(url, str) and "@" in url and ":" in url.partition("@")[0].partition("://")[2]:
-        fields["url"] = Sensitive(url, "a credential")
+    if isinstance(url := declassified(fields["url"]), str):
+        hidden = isinstance(fields["url"], Sensitive) or _URL_WITH_LOGIN.match(url)
+        if url.startswith("oci://") and fields.get("type") != "oci":
+            url = url.removeprefix("oci://")
+            fields |= {"type": "helm", "enableOCI": True}
+        fields["url"] = Sensitive(url, "a credential") if hidden else url
     if fields.get("type") == "helm" and kind == "repository":
         fields.setdefault("name", name)
     data = {k: v if isinstance(v, Sensitive | Unknown) else as_text(v) for k, v in fields.items()}

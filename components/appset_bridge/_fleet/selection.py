@@ -43,7 +43,11 @@ def override_selection(
     if "select" in entry.data:
         selection = _selected(entry.child("select"), clusters, scope, problems)
     spec = resolved(Override, entry.only("clusters"), scope, problems)
-    if spec and spec.clusters is not None:
+    if spec and spec.clusters is None and entry.data.get("clusters") is not None:
+        fix = "give a list, which may be empty: add | default([], true)"
+        at = entry.at.child("clusters")
+        problems.add(Problem("type", at, "this gives null, which names no clusters", fix))
+    elif spec and spec.clusters is not None:
         named = _named(spec.clusters, entry.child("clusters"), clusters, problems)
         selection = {name: state for name, state in selection.items() if name in named}
     return selection

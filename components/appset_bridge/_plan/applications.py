@@ -103,7 +103,7 @@ class Identity(NamedTuple):
 
     server: Value
     namespace: Value
-    release_name: Value
+    release_name: Value  # several are joined with commas
     chart_name: Value
 
     @classmethod
@@ -113,9 +113,12 @@ class Identity(NamedTuple):
         server = destination.get("server")
         if not isinstance(server, Unknown):
             server = (server or servers.get(destination.get("name", ""), "")).rstrip("/")
-        charts = [each for each in sources_of(application) if "chart" in each or "helm" in each]
+        sources = sources_of(application)
+        charts = [each for each in sources if "chart" in each or "helm" in each]
         name = application["metadata"]["name"]
-        releases = [(each.get("helm") or {}).get("releaseName") or name for each in charts]
+        # A lone directory may hold a chart, whose release then has the Application's name.
+        released = sources if len(sources) == 1 else charts
+        releases = [(each.get("helm") or {}).get("releaseName") or name for each in released]
         return cls(
             server,
             destination.get("namespace", ""),
@@ -129,8 +132,14 @@ class Identity(NamedTuple):
             (field.replace("_", " "), old, value)
             for field, old, value in zip(self._fields, self, new, strict=True)
             # Helm settings that appear or go on a directory do not show what the directory holds.
-            if old != value and None not in (old, value)
+            if old != value and None not in (old, value) and not _only_gains(old, value)
         ]
+
+
+def _only_gains(old: Value, new: Value) -> bool:
+    """Another chart beside those that stay removes nothing."""
+    texts = isinstance(old, str) and isinstance(new, str)
+    return texts and set(old.split(", ")) <= set(new.split(", "))
 
 
 def is_unknown(value: Value) -> bool:
@@ -144,4 +153,4 @@ def _chart_name(source: Manifest) -> Value:
 
 def _joined(parts: list[Value]) -> Value:
     unknown = next((part for part in parts if isinstance(part, Unknown)), None)
-    return unknown if unknown is not None else ", ".join(sorted(parts)) or None
+    return unknown if unknown is not None else ", ".join(sorted(set(parts))) or None

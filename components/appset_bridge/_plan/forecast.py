@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked, to_json
 from appset_bridge._core.problems import Problem, listed
+from appset_bridge._fleet.addon_set import carried_by
 from appset_bridge._fleet.addons import Addon
-from appset_bridge._plan.applications import App
+from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.interruptions import between_generators, between_writes
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import ObjectChange, Transition
@@ -50,6 +51,8 @@ class Forecaster:
         self._context_changed = any(
             key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in transition.changes
         )
+        old, new = transition.old.servers, transition.new.servers
+        self._readdressed = {name for name in old.keys() & new.keys() if old[name] != new[name]}
         self._members: dict[str | None, list[str]] = {}
         for name, stub in transition.deployed.stubs.items():
             self._members.setdefault(stub.set_name, []).append(name)
@@ -71,12 +74,8 @@ class Forecaster:
             else:
                 self._foreign_set(name, new)
         for name in old_sets.keys() - new_sets.keys():
-            annotations = old_sets[name]["metadata"].get("annotations") or {}
-            if annotations.get(_DELETION_POLICY, "").lower() == "orphan":
-                self._result.released.add(name)
-                continue
-            for member in self._members.get(name, ()):
-                self._result.gone[member] = f"ApplicationSet {name} is removed"
+            self._removed_set(name, old_sets[name])
+        self._note_displaced(old_sets)
         return self._result
 
     def _changed(self, set_name: str) -> bool:
@@ -99,8 +98,16 @@ class Forecaster:
         if self._transition.deployed.bundle:  # values that stay in Git change no object
             result.suspects.update(r.name for r in addon.releases.values() if r.git_files)
         # One write moves a cluster, as long as the set goes on selecting the same label.
-        if old and _selected_label(old, addon.name) != self._bundle.name:
+        if old and (
+            _selected_label(old, addon.name) != self._bundle.name
+            or ("entries" in carried_by(old) | carried_by(new) and self._name_labels_change)
+        ):
             self._note_interruptions(name, old, new, outcome)
+
+    @property
+    def _name_labels_change(self) -> bool:
+        """A set that lists its clusters finds them by that label."""
+        return any(_name_label(each.before) != _name_label(each.after) for each in self._clusters)
 
     def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
         transition, result = self._transition, self._result
@@ -124,6 +131,7 @@ class Forecaster:
         if earlier is not outcome or self._thorough:
             self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
         result.suspects.update(outcome.apps if self._thorough else _differing(earlier, outcome))
+        self._note_readdressed(outcome)
         self._note_baselines(new, earlier)
         if old and affected:
             self._note_interruptions(name, old, new, outcome)
@@ -133,12 +141,12 @@ class Forecaster:
         if not self._clusters:
             return
         used = transition.old.clusters_used(manifest) | transition.new.clusters_used(manifest)
-        if used.isdisjoint(
+        if not self._readdressed and used.isdisjoint(
             _cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m
         ):
             return
         earlier, outcome = transition.old.run(manifest), transition.new.run(manifest)
-        result.outcomes[name] = outcome
+        outcome = result.outcomes[name] = self._without_old_clashes(name, earlier, outcome)
         known = {error.cause for error in earlier.errors}
         result.problems += [
             replace(e, severity="warning") for e in outcome.errors if e.cause not in known
@@ -150,7 +158,63 @@ class Forecaster:
         self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
         result.suspects.update(_differing(earlier, outcome))
         self._note_baselines(manifest, earlier)
+        self._note_readdressed(outcome)
         self._note_interruptions(name, manifest, manifest, outcome)
+
+    def _without_old_clashes(self, name: str, earlier: Outcome, outcome: Outcome) -> Outcome:
+        """A name that the set had already lost to another is none of this change's doing."""
+        stubs = self._transition.deployed.stubs
+        lost = {n for n in earlier.apps if n in stubs and stubs[n].set_name not in (name, None)}
+        return replace(outcome, apps={n: app for n, app in outcome.apps.items() if n not in lost})
+
+    def _removed_set(self, name: str, manifest: Manifest) -> None:
+        transition, result = self._transition, self._result
+        members = self._members.get(name, ())
+        policy = (manifest["metadata"].get("annotations") or {}).get(_DELETION_POLICY, "")
+        # Pulumi reads the policy from its state, which lacks one that was set by hand.
+        by_hand = transition.deployed.objects[f"ApplicationSet/{name}"].kept.get("annotations", {})
+        if policy.lower() != "orphan" or _DELETION_POLICY in by_hand:
+            result.gone |= dict.fromkeys(members, f"ApplicationSet {name} is removed")
+            return
+        result.released.add(name)
+        if not self._clusters:
+            return
+        # Pulumi deletes last, so the set is still at work when the clusters change.
+        outcome = transition.new.run(manifest)
+        if outcome.not_predicted or outcome.stopped:
+            self._note_risks(name, manifest, manifest)
+        else:
+            why = f"ApplicationSet {name} sees its cluster change before it is orphaned"
+            self._note_gone(name, outcome, why)
+
+    def _note_readdressed(self, outcome: Outcome) -> None:
+        """An Application that names its cluster follows it to a new server, and looks the same."""
+        for name, app in outcome.apps.items() if self._readdressed else ():
+            destination = (app.manifest.get("spec") or {}).get("destination") or {}
+            if destination.get("name") in self._readdressed:
+                self._result.suspects.add(name)
+
+    def _note_displaced(self, sets: dict[str, Manifest]) -> None:
+        """A cluster whose Secret goes to another cluster is absent until its new one is written."""
+        old, new = self._transition.old, self._transition.new
+        displaced = {
+            name
+            for each in self._clusters
+            if each.before and each.after
+            if (name := _cluster_name(each.before)) != _cluster_name(each.after)
+            if name in new.servers
+        }
+        if not displaced:
+            return
+
+        def server_of(app: App) -> str:
+            return str(masked(Identity.of(app.manifest, new.servers).server))
+
+        why = "it would vanish between two writes, as its cluster's Secret goes to another cluster"
+        for set_name in self._result.outcomes.keys() & sets.keys():
+            servers = {new.servers[name] for name in displaced & old.clusters_used(sets[set_name])}
+            apps = self._result.outcomes[set_name].apps.values()
+            self._result.interrupted |= {app.name: why for app in apps if server_of(app) in servers}
 
     def _note_baselines(self, manifest: Manifest, earlier: Outcome) -> None:
         if any(map(manifest["spec"].get, ("ignoreApplicationDifferences", "preservedFields"))):
@@ -201,6 +265,10 @@ class Forecaster:
 
 def _cluster_name(secret: Manifest) -> str:
     return str(masked(secret["stringData"].get("name", "")))
+
+
+def _name_label(secret: Manifest | None) -> object:
+    return secret and _visible(secret, "labels").get(names.CLUSTER_NAME_LABEL)
 
 
 def _visible(secret: Manifest, kind: str) -> Manifest:

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import masked
-from appset_bridge._core.problems import Problem, arranged, counted, listed, warning
+from appset_bridge._core.names import FLEET_LABEL
+from appset_bridge._core.problems import Location, Problem, arranged, counted, listed, warning
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.layers import named_by
 from appset_bridge._plan.applications import Identity
-from appset_bridge._plan.comparison import Comparison, Workloads
+from appset_bridge._plan.comparison import Change, Comparison, Workloads
 from appset_bridge._plan.forecast import Risk
 from appset_bridge._plan.ownership import drift, history_stops, ownership_stops
 from appset_bridge._plan.prediction import place_of, shared_name, shared_names
@@ -45,9 +46,7 @@ def guard(comparison: Comparison) -> Verdict:
         *shared_names(bundle, outcomes),
         *_takeovers(bundle, contested),
         *_missing_projects(comparison),
-        *allowance.removals(but={name for names in contested.values() for name in names}),
-        *allowance.risks(),
-        *allowance.dropped_secrets(),
+        *allowance.stops(but={name for names in contested.values() for name in names}),
         *allowance.unused(),
         *drift(transition),
     ]
@@ -61,6 +60,15 @@ def _line(key: str, names: Iterable[str]) -> str:
     """Application names need no quotes unless YAML would type them."""
     items = (name if name[0].isalpha() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
+
+
+@dataclass(frozen=True, slots=True)
+class _Refusal:
+    code: str
+    at: Location
+    cause: str
+    entries: Sequence[str]  # what `allowDelete` lacks
+    other_ways: Sequence[str] = ()
 
 
 class _Allowance:
@@ -77,12 +85,17 @@ class _Allowance:
             self._unused.pop(pattern, None)
         return bool(matching)
 
-    def _fix(self, names: Iterable[str]) -> str:
-        kept = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
-        line = _line("allowDelete", [*kept, *names])
-        return f"if this is meant, put this line in the fleet:\n{line}"
+    def stops(self, but: set[str]) -> Iterator[Problem]:
+        """Each gives the same line, which allows them all."""
+        refusals = [*self._removals(but), *self._risks(), *self._dropped_secrets()]
+        entries = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
+        entries += (entry for each in refusals for entry in each.entries)
+        line = _line("allowDelete", dict.fromkeys(entries))
+        allow = f"if this is meant, put this line in the fleet:\n{line}"
+        for each in refusals:
+            yield Problem(each.code, each.at, each.cause, ". Or,\n".join([*each.other_ways, allow]))
 
-    def removals(self, but: set[str]) -> Iterator[Problem]:
+    def _removals(self, but: set[str]) -> Iterator[_Refusal]:
         refused = [
             c
             for c in self._comparison.changes
@@ -102,21 +115,31 @@ class _Allowance:
         ]
         shown = lines[:30] + ([f"and {len(lines) - 30:,} more causes"] if len(lines) > 30 else [])
         cause = "\n".join([f"{counted(len(refused), 'Application')} would be removed:", *shown])
-        fix = self._fix(change.name for change in refused)
-        forecast = self._comparison.forecast
-        if any(change.name in forecast.interrupted for change in refused):
-            fix = f"take two runs: first make the set accept both old and new clusters. Or,\n{fix}"
-        if any(change.after and change.name in forecast.gone for change in refused):
-            fix = (
-                "to move a running Application, first deploy its old set with the annotation\n"
-                f"pulumi.com/deletionPropagationPolicy: orphan. Or,\n{fix}"
-            )
         first = refused[0].before
-        yield Problem(
-            "removal", place_of(self._bundle, first.set_name if first else None), cause, fix
-        )
+        at = place_of(self._bundle, first.set_name if first else None)
+        ways = dict.fromkeys(filter(None, map(self._other_way, refused)))
+        yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
 
-    def risks(self) -> Iterator[Problem]:
+    def _other_way(self, change: Change) -> str | None:
+        """For an Application that is wanted afterwards too."""
+        forecast, before = self._comparison.forecast, change.before
+        assert before
+        if before.set_name in forecast.released and change.name in forecast.gone:
+            return "take two runs: remove the set first, and change the clusters in the next"
+        moves = change.after is not None and change.name in forecast.gone
+        if not (moves or change.name in forecast.interrupted):
+            return None
+        if FLEET_LABEL in (before.manifest["metadata"].get("labels") or {}):  # of an add-on
+            keep = "to keep the workloads, first deploy with preserveResourcesOnDeletion: true"
+            return keep if before.cascades else None
+        if moves:
+            return (
+                "to move a running Application, first deploy its old set with the annotation\n"
+                "pulumi.com/deletionPropagationPolicy: orphan"
+            )
+        return "take two runs: first make the set accept both old and new clusters"
+
+    def _risks(self) -> Iterator[_Refusal]:
         for risk in self._comparison.forecast.risks:
             names = self._at_risk(risk)
             whole = f"ApplicationSet/{risk.set_name}"
@@ -130,9 +153,7 @@ class _Allowance:
                 f"ApplicationSet {risk.set_name} is not predicted, and {risk.cause}. "
                 f"It may remove {listed(refused) if names else 'Applications'}; {fate}"
             )
-            yield Problem(
-                "unpredicted", place_of(self._bundle, risk.set_name), cause, self._fix(refused)
-            )
+            yield _Refusal("unpredicted", place_of(self._bundle, risk.set_name), cause, refused)
 
     def _at_risk(self, risk: Risk) -> list[str]:
         """The set's Applications on the clusters concerned, or all if it has none there."""
@@ -145,7 +166,7 @@ class _Allowance:
         ]
         return sorted(there) or members
 
-    def dropped_secrets(self) -> Iterator[Problem]:
+    def _dropped_secrets(self) -> Iterator[_Refusal]:
         record = self._comparison.deployed.record
         refused: dict[str, list[str]] = {}
         for key in self._comparison.dropped_secrets:
@@ -157,7 +178,7 @@ class _Allowance:
                 f"Secret {listed(refused)} would be deleted from its cluster, where pods may use it"
             )
             names = sorted({name for names in refused.values() for name in names})
-            yield Problem("removal", self._bundle.at, cause, self._fix(names))
+            yield _Refusal("removal", self._bundle.at, cause, names)
 
     def unused(self) -> Iterator[Problem]:
         for pattern, at in () if self._bundle.gaps else self._unused.items():

@@ -12,7 +12,7 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, declassified, first_unknown
-from appset_bridge._fleet.addon_set import carried_by
+from appset_bridge._fleet.addon_set import landing
 from appset_bridge._fleet.model import Cluster, DestinationSecret
 from appset_bridge._fleet.objects import HubObject, Role
 from appset_bridge._fleet.record import Owner
@@ -123,11 +123,8 @@ class Registration:
             self._record()
 
     def _set_order(self, sets: dict[str, HubObject]) -> tuple[list[str], list[str]]:
-        """The sets to write before the clusters, and after them. The rest may land at any time.
-
-        When something moves between an add-on's set and its entries, its new place comes first.
-        """
-        addon_sets = {addon.set_name for addon in self._bundle.addons.values()}
+        """The sets to write before the clusters, and after them. The rest may land at any time."""
+        addon_sets = {addon.set_name: addon for addon in self._bundle.addons.values()}
         before, after = [], []
         for name, item in sets.items():
             old = self._transition.before.get(item.key)
@@ -135,10 +132,10 @@ class Registration:
                 if name not in addon_sets:  # Argo CD waits minutes before it retries a destination
                     after.append(name)
             elif name in addon_sets:
-                then, now = carried_by(old), carried_by(item.manifest)
-                if "entries" in now - then or now > then:
+                when = landing(old, item.manifest, addon_sets[name].releases.values())
+                if when == "first":
                     before.append(name)
-                elif then - now:
+                elif when == "last":
                     after.append(name)
         return before, after
 

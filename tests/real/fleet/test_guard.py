@@ -85,7 +85,7 @@ STOPPED = {
     ),
     "a relabelled cluster": (
         edited(("clusters.0.labels.cache", "valkey")),
-        ["allowDelete: [redis-eu]"],
+        ['allowDelete: [redis-eu, "ApplicationSet/plugged"]'],
     ),
     "a removed add-on": (
         edited(("addons.dns", None)),
@@ -110,15 +110,15 @@ STOPPED = {
             ("clusters.0.labels.ring", "one"),
             ("applicationSets.0", appset("ring", selecting(ring="one"))),
         ),
-        ["ring-eu: it would vanish between two writes", "allowDelete: [ring-eu]"],
+        ["ring-eu: it would vanish between two writes", "allowDelete: [ring-eu,"],
     ),
     "a move to an earlier generator": (
         edited(("clusters.0.labels.ring", "0")),
-        ["moves to another generator", "allowDelete: [ring-eu]"],
+        ["moves to another generator", "allowDelete: [ring-eu,"],
     ),
     "a label that a foreign set selects": (
         edited(("clusters.0.labels.team", "b")),
-        ["ApplicationSet theirs, which is not this fleet's", "allowDelete: [theirs-eu]"],
+        ["ApplicationSet theirs, which is not this fleet's", "allowDelete: [theirs-eu,"],
     ),
     "a label that an unpredictable set selects": (
         edited(("clusters.0.labels.plug", "no")),
