@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from appset_bridge._core.marks import Sensitive, Value, declassified
 from appset_bridge._core.validation import Model, invalid
@@ -116,8 +116,14 @@ class ValuesRepo(Model):
     """The project's directory in that repository. By default, its place in this checkout."""
 
 
+def _one_file(path: str) -> str:
+    if "*" in path:  # an optional one would be skipped in silence
+        raise invalid("path", "a values file cannot be a glob", "list the files, in their order")
+    return path
+
+
 class ValuesFile(Model):
-    path: Filled
+    path: Annotated[Filled, AfterValidator(_one_file)]
     """Relative to the file that names it. A *.j2 file is a Jinja2 template."""
     optional: bool = False
     """Go on when the file does not exist."""

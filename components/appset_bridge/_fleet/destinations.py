@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown, revealed
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._expr.merge import merge_values
 from appset_bridge._fleet.addon_spec import SecretSpec, Settings
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.inputs import RotationKey, Scope
@@ -107,8 +108,8 @@ def restart_values(
         revision = hmac.new(key.key.encode(), text.encode(), "sha256").hexdigest()[:16]
     values: dict[str, Value] = {}
     for path in paths:
-        place = values
-        for step in path.split("."):
-            place = place.setdefault(step, {})
-        place[REVISION_ANNOTATION] = revision
+        nested: dict[str, Value] = {REVISION_ANNOTATION: revision}
+        for step in reversed(path.split(".")):
+            nested = {step: nested}
+        values = merge_values(values, nested)
     return values

@@ -58,10 +58,12 @@ def _taken(items: list[HubObject], urn: str | None, own_urn: str) -> Problem:
     owner = Owner.of(urn)
     cause = f"{listed(keys)} on the hub belong{'s' if len(keys) == 1 else ''} to {owner}"
     fix = "choose other names, or use discover: for a cluster that another stack registers"
+    alias = f"opts=pulumi.ResourceOptions(aliases=[{json.dumps(urn)}])"
     if owner.same_stack(Owner.of(own_urn)):
         cause += ". If the component was renamed or moved, Pulumi would delete them"
-        alias = f"opts=pulumi.ResourceOptions(aliases=[{json.dumps(urn)}])"
         fix = f"give it its old name back, or pass\n{alias}"
+    else:
+        fix += f".\nOnly if that is this stack before `pulumi stack rename`, pass\n{alias}"
     return Problem("owner", items[0].at, cause, fix)
 
 

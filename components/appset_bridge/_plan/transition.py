@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
-from appset_bridge._core.marks import Manifest, Value, revealed
+from appset_bridge._core.marks import Manifest, Value, masked, revealed, to_json
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.layers import named_by
 from appset_bridge._fleet.objects import HubObject, key_of
@@ -69,6 +70,33 @@ class Transition:
         return [
             each for each in self.changes.values() if is_cluster(each.before or each.after or {})
         ]
+
+    def landing(self, key: str) -> Literal["first", "last"] | None:
+        """When a hand-written set must be written, against the clusters' Secrets.
+
+        Argo CD renders a missing label or annotation as empty text, so one that the set starts
+        to read comes before it, and one that it stops reading goes after it.
+        """
+        if key not in self.changes:
+            return None
+        then, now = (to_json(masked(side[key].get("spec"))) for side in (self.before, self.after))
+        gained, lost = self._metadata_keys
+        if any(each in now for each in gained):
+            return "last"
+        return "first" if any(each in then for each in lost) else None
+
+    @cached_property
+    def _metadata_keys(self) -> tuple[set[str], set[str]]:
+        """Those that a cluster which stays gains, and those that one loses."""
+        gained: set[str] = set()
+        lost: set[str] = set()
+        for change in self.cluster_changes():
+            if change.before and change.after:
+                for kind in _METADATA:
+                    then, now = (content(side)[kind] for side in (change.before, change.after))
+                    gained |= now.keys() - then.keys()
+                    lost |= then.keys() - now.keys()
+        return gained, lost
 
     def _after(self) -> dict[str, Manifest]:
         bundle, stored = self.bundle, self.deployed.objects

@@ -128,15 +128,14 @@ class Registration:
         before, after = [], []
         for name, item in sets.items():
             old = self._transition.before.get(item.key)
-            if old is None:
-                if name not in addon_sets:  # Argo CD waits minutes before it retries a destination
-                    after.append(name)
-            elif name in addon_sets:
-                when = landing(old, item.manifest, addon_sets[name].releases.values())
-                if when == "first":
-                    before.append(name)
-                elif when == "last":
-                    after.append(name)
+            if addon := addon_sets.get(name):
+                when = landing(old, item.manifest, addon.releases.values()) if old else None
+            else:  # a new one is last: Argo CD waits minutes before it retries a destination
+                when = self._transition.landing(item.key) if old else "last"
+            if when == "first":
+                before.append(name)
+            elif when == "last":
+                after.append(name)
         return before, after
 
     def _options(self, child: str | None, name: str, after: Resources) -> pulumi.ResourceOptions:

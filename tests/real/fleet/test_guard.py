@@ -181,6 +181,7 @@ def test_a_second_stack_cannot_take_the_objects(stack):
     result = stack.project.stack("second").up(check=False)
     assert result.code != 0
     assert 'belong to "fleet" in stack demo/dev' in result.output
+    assert 'aliases=["urn:pulumi:dev::demo::' in result.output
 
 
 def test_destroy_and_a_program_without_the_fleet_are_refused(stack):

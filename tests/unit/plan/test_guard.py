@@ -95,7 +95,12 @@ STOPPED = {
         ['allowDelete: ["Secret/eu/a/s", b-eu]'],
     ),
 }
+RESTARTS = ["a", "a.b", "a.appset-bridge/secrets-revision.c"]
 HARMLESS = {
+    "restart paths that overlap": (
+        fleet(),
+        fleet(addons={"a": addon(secrets={"s": {"k": "v"}}, restartOnRotation=RESTARTS)}),
+    ),
     "a second chart": (deploying(chart("a")), deploying(chart("a"), chart("b"))),
     "values for a directory": (
         deploying(DIRECTORY),
@@ -124,6 +129,10 @@ REFUSED = {
         fleet(addons={"a": addon(overrides=[{"clusters": "${{ none }}", "version": "2"}])}),
         "this gives null",
     ),
+    "an optional values file that is a glob": (
+        fleet(addons={"a": addon(valuesFiles=[{"path": "*.yaml", "optional": True}])}),
+        "cannot be a glob",
+    ),
     "one name label on two clusters of an inline set": (
         fleet(cluster("eu", **{CLUSTER_NAME_LABEL: "us"}), US, addons=INLINE),
         "each other's values",
@@ -143,7 +152,7 @@ def test_harmless(workspace, before, after):
 
 
 @pytest.mark.parametrize(("files", "expected"), REFUSED.values(), ids=REFUSED)
-def test_values_never_go_to_clusters_that_were_not_meant(workspace, files, expected):
+def test_refused_rather_than_deployed_with_other_values(workspace, files, expected):
     workspace.write(files)
     done = workspace.run("render")
     assert (done.code, expected in done.stderr) == (1, True), done
@@ -204,6 +213,28 @@ def test_when_an_addons_set_is_written(workspace, before, after, when):
         for fields in (before, after)
     )
     assert landing(old.manifest(), new.manifest(), new.releases.values()) == when
+
+
+def reading(*keys):
+    """A set that reads these annotations, and a cluster that has them."""
+    manifest = appset("s", selecting(env="prod"))
+    values = "".join(f'{key}: {{{{ index .metadata.annotations "{key}" }}}}\n' for key in keys)
+    manifest["spec"]["template"]["spec"]["source"]["helm"] = {"values": values}
+    return fleet(EU | {"info": dict.fromkeys(keys, "x")}, sets=[manifest])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "when"),
+    [
+        pytest.param(["zone"], ["zone", "vpc"], "last", id="it starts to read an annotation"),
+        pytest.param(["zone", "vpc"], ["zone"], "first", id="it stops reading one"),
+        pytest.param(["zone", "vpc"], ["vpc", "zone"], None, id="it reads the same"),
+    ],
+)
+def test_when_a_hand_written_set_is_written(workspace, before, after, when):
+    deployed = deployed_from(built(workspace, reading(*before)), None)
+    transition = compare(deployed, built(workspace, reading(*after)), None).transition
+    assert transition.landing("ApplicationSet/s") == when
 
 
 def test_a_label_called_values_does_not_cut_the_entry(workspace):
