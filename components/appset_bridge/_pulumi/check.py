@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pulumi
@@ -38,6 +41,18 @@ class Checked:
         return self.comparison.bundle
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A build makes large trees and few cycles, so the collector would walk them in vain."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_seldom_collecting()
 def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
     """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
     build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
