@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import base64
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from appset_bridge._core.marks import Sensitive, Value, declassified, mark_sensitive
 from appset_bridge._core.validation import Model, invalid
@@ -102,6 +102,22 @@ class ClusterConfig(Model):
     """A proxy between Argo CD and the cluster."""
     disable_compression: HiddenFlag | None = None
     """Ask the API server not to compress its replies."""
+
+    @model_validator(mode="after")
+    def _keeps_a_login(self) -> Self:
+        """A null token is fine beside another way to log in, as among mixed clusters."""
+        key = self.tls_client_config and self.tls_client_config.key_data
+        ways = (
+            self.bearer_token,
+            self.password,
+            key,
+            self.aws_auth_config,
+            self.exec_provider_config,
+        )
+        if "bearer_token" in self.model_fields_set and all(way is None for way in ways):
+            cause = "bearerToken is null, and there is no other way to log in"
+            raise invalid("empty", cause, "give it a value, or check the output it comes from")
+        return self
 
 
 class Access(Model):

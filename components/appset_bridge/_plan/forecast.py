@@ -11,9 +11,16 @@ from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.addon_set import carried_by
 from appset_bridge._fleet.addons import Addon
 from appset_bridge._plan.applications import App, Identity
+from appset_bridge._plan.cluster_changes import (
+    cluster_name,
+    name_label,
+    relabelled,
+    seen_by_sets,
+    touches,
+)
 from appset_bridge._plan.interruptions import between_generators, between_writes
 from appset_bridge._plan.prediction import Outcome, addon_outcome
-from appset_bridge._plan.transition import ObjectChange, Transition
+from appset_bridge._plan.transition import Transition
 
 _DELETION_POLICY = "pulumi.com/deletionPropagationPolicy"
 
@@ -47,7 +54,7 @@ class Forecaster:
         self._transition = transition
         self._bundle = transition.bundle
         self._thorough = thorough
-        self._clusters = [each for each in transition.cluster_changes() if _seen_by_sets(each)]
+        self._clusters = [each for each in transition.cluster_changes() if seen_by_sets(each)]
         self._context_changed = any(
             key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in transition.changes
         )
@@ -89,7 +96,7 @@ class Forecaster:
         if self._thorough or self._changed(name):
             result.suspects.update(outcome.apps)
         else:
-            touched = {each.key for each in self._clusters if _touches(each, addon.name)}
+            touched = {each.key for each in self._clusters if touches(each, addon.name)}
             result.suspects.update(
                 release.name
                 for release in (addon.releases.values() if touched else ())
@@ -107,7 +114,7 @@ class Forecaster:
     @property
     def _name_labels_change(self) -> bool:
         """A set that lists its clusters finds them by that label."""
-        return any(_name_label(each.before) != _name_label(each.after) for each in self._clusters)
+        return any(name_label(each.before) != name_label(each.after) for each in self._clusters)
 
     def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
         transition, result = self._transition, self._result
@@ -142,7 +149,7 @@ class Forecaster:
             return
         used = transition.old.clusters_used(manifest) | transition.new.clusters_used(manifest)
         if not self._readdressed and used.isdisjoint(
-            _cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m
+            cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m
         ):
             return
         earlier, outcome = transition.old.run(manifest), transition.new.run(manifest)
@@ -201,7 +208,7 @@ class Forecaster:
             name
             for each in self._clusters
             if each.before and each.after
-            if (name := _cluster_name(each.before)) != _cluster_name(each.after)
+            if (name := cluster_name(each.before)) != cluster_name(each.after)
             if name in new.servers
         }
         if not displaced:
@@ -251,68 +258,16 @@ class Forecaster:
         hit = [
             each.before
             for each in self._clusters
-            if each.before and _cluster_name(each.before) in used and _relabelled(each, text)
+            if each.before and cluster_name(each.before) in used and relabelled(each, text)
         ]
         if hit:
             cause = (
-                f"it uses cluster {listed(map(_cluster_name, hit))}, which is removed or relabelled"
+                f"it uses cluster {listed(map(cluster_name, hit))}, which is removed or relabelled"
             )
-            servers = frozenset(self._transition.old.servers[_cluster_name(each)] for each in hit)
+            servers = frozenset(self._transition.old.servers[cluster_name(each)] for each in hit)
             self._result.risks.append(Risk(name, cause, servers))
         elif self._members.get(name) and _membership(old) != _membership(new):
             self._result.risks.append(Risk(name, "its generators, names or destinations change"))
-
-
-def _cluster_name(secret: Manifest) -> str:
-    return str(masked(secret["stringData"].get("name", "")))
-
-
-def _name_label(secret: Manifest | None) -> object:
-    return secret and _visible(secret, "labels").get(names.CLUSTER_NAME_LABEL)
-
-
-def _visible(secret: Manifest, kind: str) -> Manifest:
-    if kind == "address":
-        return {key: secret["stringData"].get(key) for key in ("name", "server", "project")}
-    return secret["metadata"].get(kind) or {}
-
-
-def _seen_by_sets(change: ObjectChange) -> bool:
-    """False when only credentials change."""
-    before, after = change.before, change.after
-    kinds = ("address", "labels", "annotations")
-    return not (before and after and all(_visible(before, k) == _visible(after, k) for k in kinds))
-
-
-def _touches(change: ObjectChange, addon: str) -> bool:
-    if not (change.before and change.after):
-        return True
-    key = names.ADDON_PREFIX + addon
-    before, after = (
-        (
-            _visible(secret, "address"),
-            _visible(secret, "annotations").get(key),
-            {
-                k: v
-                for k, v in _visible(secret, "labels").items()
-                if not k.startswith(names.ADDON_PREFIX)
-            },
-        )
-        for secret in (change.before, change.after)
-    )
-    return before != after
-
-
-def _relabelled(change: ObjectChange, set_text: str) -> bool:
-    """Our own labels come and go with add-ons, so they count only for a set that names them."""
-    if not (change.before and change.after):
-        return True
-    if _visible(change.before, "address") != _visible(change.after, "address"):
-        return True
-    before, after = _visible(change.before, "labels"), _visible(change.after, "labels")
-    differing = (key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
-    ours = (names.ADDON_PREFIX, names.FLEET_LABEL, names.SHARD_LABEL, names.CLUSTER_NAME_LABEL)
-    return any(key in set_text or not key.startswith(ours) for key in differing)
 
 
 def _membership(manifest: Manifest) -> list[object]:

@@ -80,6 +80,11 @@ CASES = {
         "5: error[empty] at clusters[0].config.bearerToken",
         "check the output",
     ),
+    "null token": (
+        with_cluster("config: {bearerToken: '${{ none }}'}"),
+        "5: error[empty]",
+        "no other way",
+    ),
     "credentials in a server": (
         "clusters: [{name: eu, server: 'https://u:CANARY@eu.test'}]",
         "1: error[server]",
