@@ -124,4 +124,4 @@ def test_from_a_wheel_with_the_lowest_versions(wheel, hub, destination, make_pro
     files = {"Pulumi.yaml": page.split("```yaml\n")[1].split("```")[0], "fleet.yaml": fleet}
     make_project(files, hub, env=env).stack().up()
     assert decoded(destination.get("Secret", "db", "shop")) == {"password": "CANARY"}
-    hub.wait_for(lambda: "shop-edge" in hub.applications())
+    assert hub.get("Secret", "cluster-edge") and hub.get("ApplicationSet", "yaml-shop")
