@@ -77,8 +77,7 @@ def _costs(shape: Shape) -> list[Cost]:
         for directory, cost in zip(changed, plans, strict=True):
             after = _applications(directory)
             differing = [name for name in after if after[name] != before[name]]
-            changes = json.loads(cost.stdout)["changes"]
-            planned = [each["name"] for each in changes if each["kind"] == "Application"]
+            planned = [each["name"] for each in json.loads(cost.stdout)["applications"]]
             check_same("which Applications change", planned, differing)
     return [apps, *plans]
 

@@ -6,6 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import urllib3
@@ -23,48 +24,60 @@ from benchmarks.fleet import STACK, Shape
 _OWNER_UID = "00000000-0000-0000-0000-000000000000"  # no garbage collector looks it up
 _WORKLOADS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "Service", "Deployment")
 _NOON = "2026-01-01T12:00:00Z"
-_BATCH = 100  # etcd takes 128 writes in a transaction
 # A current etcd tells the API server on demand that its cache is fresh enough to serve a list's
 # pages. The sandbox's old one only does so on a timer, and pages from etcd cost ten times as much.
-_FRESH_CACHE = "--experimental-watch-progress-notify-interval=200ms"
+_FRESH_CACHE = "--experimental-watch-progress-notify-interval=1s"
+_BATCH = 100  # etcd takes 128 writes in a transaction
+# A check that falls in the middle of a batch would turn the cache off for minutes.
+_NO_CACHE_CHECK = "--feature-gates=DetectCacheInconsistency=false"
+
+
+@dataclass(frozen=True)
+class QuietHub:
+    api: ApiServer
+    etcd: str
+
+    def add_applications(self, shape: Shape) -> None:
+        """What the controllers would make of a fleet."""
+        for applications in _applications(shape):
+            _store(applications, self.api, self.etcd)
+        # The first measurement must not pay for the API server catching up.
+        for _ in self.api.client.list(ARGO, "applications", NAMESPACE, metadata_only=True):
+            pass
 
 
 @contextmanager
-def hub_with_applications(shape: Shape) -> Iterator[ApiServer]:
+def quiet_hub() -> Iterator[QuietHub]:
     processes = Processes(None)
     try:
         processes.need(conda.ETCD, conda.KUBERNETES)
         etcd = start_etcd(processes, _FRESH_CACHE)
-        hub = ApiServer(processes, "hub", etcd)
+        hub = ApiServer(processes, "hub", etcd, _NO_CACHE_CHECK)
         for definition in manifests.definitions(None):
             hub.client.create(definition, manifests.plural(definition))
         processes.wait("hub", lambda: _serves_argo(hub))
         for manifest in manifests.installation(sync=False):
             hub.client.create(manifest, manifests.plural(manifest))
-        for applications in _applications(shape):
-            _store(applications, hub, etcd)
-        yield hub
+        yield QuietHub(hub, etcd)
     finally:
         processes.stop()
 
 
 def _store(applications: list[Manifest], hub: ApiServer, etcd: str) -> None:
     """Straight into etcd, which is quicker. They copy what the API server adds to one."""
-    *others, last = applications
-    added = hub.client.create(last, "applications", manager=CONTROLLER, dry_run=True)["metadata"]
+    made = hub.client.create(applications[0], "applications", manager=CONTROLLER, dry_run=True)
 
     def put(application: Manifest) -> Manifest:
-        metadata = added | application["metadata"] | {"uid": str(uuid.uuid4())}
+        metadata = made["metadata"] | application["metadata"] | {"uid": str(uuid.uuid4())}
         key = f"/hub/argoproj.io/applications/{NAMESPACE}/{metadata['name']}"
         pair = {"key": key, "value": json.dumps(application | {"metadata": metadata})}
         return {"request_put": {k: base64.b64encode(v.encode()).decode() for k, v in pair.items()}}
 
-    for start in range(0, len(others), _BATCH):
-        writes = [put(each) for each in others[start : start + _BATCH]]
+    for start in range(0, len(applications), _BATCH):
+        writes = [put(each) for each in applications[start : start + _BATCH]]
         answer = urllib3.request("POST", f"{etcd}/v3/kv/txn", json={"success": writes}, timeout=120)
         if answer.status != 200:
             raise RuntimeError(f"etcd answered {answer.status}: {answer.data[:200]!r}")
-    hub.client.create(last, "applications", manager=CONTROLLER)
 
 
 def _serves_argo(hub: ApiServer) -> bool:

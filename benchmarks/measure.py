@@ -1,7 +1,6 @@
 """What every benchmark shares: its result, and the cost of a subprocess."""
 
 import contextlib
-import resource
 import subprocess
 import tempfile
 import time
@@ -36,7 +35,6 @@ class Cost:
     seconds: float
     peak_mib: float  # resident memory of the process and all its descendants, sampled
     stdout: str
-    cpu_seconds: float  # of the process and the descendants that it waited for
 
 
 def measure(
@@ -49,7 +47,7 @@ def measure(
 ) -> Cost:
     """Run a command to its end. One that fails is an error, since its cost would mean nothing."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-        started, peak, spent = time.perf_counter(), 0, _cpu_of_children()
+        started, peak = time.perf_counter(), 0
         process = subprocess.Popen(
             command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
         )
@@ -70,7 +68,7 @@ def measure(
         if process.wait() not in exit_codes:
             output = stdout.read()[-2000:] + stderr.read()[-2000:]
             raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output}")
-        return Cost(seconds, peak / 2**20, stdout.read(), _cpu_of_children() - spent)
+        return Cost(seconds, peak / 2**20, stdout.read())
 
 
 def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
@@ -83,11 +81,6 @@ def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
 def check_same(what: str, ours: object, peer: object) -> None:
     if ours != peer or not ours:
         raise RuntimeError(f"the two sides do not agree on {what}")
-
-
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _family(pid: int) -> list[psutil.Process]:

@@ -19,7 +19,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._sandbox.kubernetes import ApiServer
 from appset_bridge._sandbox.manifests import ARGO, NAMESPACE
 from benchmarks.fleet import STACK, Shape
-from benchmarks.hub import hub_with_applications
+from benchmarks.hub import quiet_hub
 from benchmarks.measure import Cost, check_same, measure
 from tools.provider import ensure_provider
 
@@ -107,10 +107,10 @@ def _updated(run: Cost) -> int:
 @contextmanager
 def deployed(shape: Shape) -> Iterator[Pair]:
     ensure_provider()
-    with hub_with_applications(shape) as hub, tempfile.TemporaryDirectory() as directory:
+    with quiet_hub() as hub, tempfile.TemporaryDirectory() as directory:
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _PEER_NAMESPACE}}
-        hub.client.create(namespace, "namespaces")
-        ours, peer = (Stack(Path(directory, side), hub) for side in ("ours", "peer"))
+        hub.api.client.create(namespace, "namespaces")
+        ours, peer = (Stack(Path(directory, side), hub.api) for side in ("ours", "peer"))
         shape.write(ours.directory)
         peer.directory.mkdir()
         (peer.directory / "Pulumi.yaml").write_text("name: bare\nruntime: python\n")
@@ -119,4 +119,5 @@ def deployed(shape: Shape) -> Iterator[Pair]:
             stack.run("pulumi", "stack", "init", STACK)
         pair = Pair(ours, peer)
         pair.up(shape, updates=0, checkpoints=False)
+        hub.add_applications(shape)
         yield pair

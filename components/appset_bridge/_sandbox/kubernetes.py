@@ -46,7 +46,9 @@ def start_etcd(processes: Processes, *flags: str) -> str:
 class ApiServer:
     """A Kubernetes API server with RBAC and a garbage collector, and no nodes."""
 
-    def __init__(self, processes: Processes, name: str, etcd: str, *, audit: bool = False) -> None:
+    def __init__(
+        self, processes: Processes, name: str, etcd: str, *flags: str, audit: bool = False
+    ) -> None:
         self._processes, self._name = processes, name
         self._port = free_port()
         self._tokens = {user: secrets.token_hex(16) for user in (ADMIN, HOUSEKEEPER)}
@@ -61,7 +63,7 @@ class ApiServer:
         self.client = Client(Connection(str(self.kubeconfig)))
         self.housekeeper = Client(Connection(self.kubeconfig_text(self._tokens[HOUSEKEEPER])))
         self.audit_log = processes.log(f"{name}-audit")
-        self._start(etcd, audit)
+        self._start(etcd, audit, *flags)
 
     def kubeconfig_text(self, token: str | None = None) -> str:
         """A kubeconfig for the administrator, or for another token."""
@@ -103,7 +105,7 @@ class ApiServer:
             "--kube-api-burst=500",
         )
 
-    def _start(self, etcd: str, audit: bool) -> None:
+    def _start(self, etcd: str, audit: bool, *flags: str) -> None:
         pair = self.authority.issue("CN=kube-apiserver")
         key = self._file("key", pair.key)
         users = [f"{token},{user},{user},system:masters\n" for user, token in self._tokens.items()]
@@ -133,6 +135,7 @@ class ApiServer:
             "--enable-priority-and-fairness=false",
             "--profiling=false",
             *(auditing if audit else ()),
+            *flags,
         )
         self._processes.wait(self._name, self._is_ready)
 
