@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import time
 
 import urllib3
@@ -185,7 +186,25 @@ class Hub(Cluster):
             self.sandbox.check()
             return f"Applications: {sorted(self.applications())[:30]}\nErrors: {self.errors()}"
 
-        return wait_for(predicate, timeout, explain)
+        due = time.monotonic() + 10
+
+        def nudging():
+            nonlocal due
+            if time.monotonic() > due:
+                due = time.monotonic() + 10
+                self._retry_new_clusters()
+            return predicate()
+
+        return wait_for(nudging, timeout, explain)
+
+    def _retry_new_clusters(self):
+        """One of the controller's caches may lag a new Secret. It would retry in three minutes."""
+        refresh = {
+            "metadata": {"annotations": {"argocd.argoproj.io/application-set-refresh": "true"}}
+        }
+        for name, message in self.errors().items():
+            if re.search(r'cluster ".*" not found', message):
+                self.api.housekeeper.patch(*self._address("ApplicationSet", None), name, refresh)
 
     def wiped(self):
         self.sandbox.check()

@@ -26,7 +26,7 @@ from appset_bridge._pulumi.own import resources as own
 from appset_bridge._pulumi.positions import without_source_positions
 from appset_bridge._pulumi.program import connection_of
 
-Resources = Sequence[pulumi.Resource]
+Resources = Sequence[pulumi.Input[pulumi.Resource]]
 
 _ALL_OF_AN_OBJECT = ["metadata", "data", "spec", "status"]
 _ALL_OF_OURS = ["kubeconfig", "context", "type", "data", "labels", "annotations"]
@@ -65,7 +65,7 @@ class Registration:
         component: pulumi.Resource,
         name: str,
         checked: Checked,
-        depends_on: Resources,
+        depends_on: Sequence[pulumi.Resource],
         *,
         alone: bool,
     ) -> None:
@@ -115,8 +115,9 @@ class Registration:
             self._cluster(cluster, [*first, *on_cluster.get(cluster.name, ())])
             for cluster in bundle.clusters.values()
         ]
+        written = _once_written(clusters)
         for name in later:
-            self._object(sets[name], [*needed, *clusters])
+            self._object(sets[name], [*needed, *inline.get(name, ()), written])
         if bundle.gaps:
             self._keep_undecided()
         if not self._alone:
@@ -128,10 +129,13 @@ class Registration:
         before, after = [], []
         for name, item in sets.items():
             old = self._transition.before.get(item.key)
+            if old is None:  # Argo CD waits minutes before it retries a cluster that it lacked
+                after.append(name)
+                continue
             if addon := addon_sets.get(name):
-                when = landing(old, item.manifest, addon.releases.values()) if old else None
-            else:  # a new one is last: Argo CD waits minutes before it retries a destination
-                when = self._transition.landing(item.key) if old else "last"
+                when = landing(old, item.manifest, addon.releases.values())
+            else:
+                when = self._transition.landing(item.key)
             if when == "first":
                 before.append(name)
             elif when == "last":
@@ -254,6 +258,16 @@ class Registration:
             opts.ignore_changes = _ALL_OF_AN_OBJECT
         manifest = self._checked.record.owned_by(self._bundle.owner)
         self._hub().declare(f"{self._name}-record", manifest, opts)
+
+
+def _once_written(resources: Sequence[pulumi.Resource]) -> pulumi.Output[Any]:
+    """Waits as a dependency would, but is not stored: a set would list every cluster."""
+
+    async def wait() -> None:
+        for resource in resources:
+            await resource.urn.future()
+
+    return pulumi.Output.from_input(wait())
 
 
 def _without(items: Iterable[str], others: Iterable[str]) -> list[str]:

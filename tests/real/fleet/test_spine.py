@@ -12,6 +12,11 @@ def test_state_reaches_applications_and_survives_a_rotation(each_hub, make_proje
     project = make_project(own_project(tmp_path), hub)
     stack = project.stack("dev")
     first = stack.up()
+    patches = [each for each in hub.requests() if each["verb"] == "patch"]
+    kinds = [
+        each["objectRef"]["resource"] for each in patches if "dryRun" not in each["requestURI"]
+    ]
+    assert "secrets" not in kinds[kinds.index("applicationsets") :]
 
     apps = settled(stack, hub)
     assert sorted(apps) == [
