@@ -19,7 +19,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 def read_manifests(names: Iterable[str]) -> list[Document]:
     """Each has a ``kind``. In a directory, documents that are no manifests are passed over."""
-    problems, found = Problems(), []
+    problems = Problems()
+    found: list[Document] = []
     for file, is_named in _files(names).items():
         with problems.caught():
             text = _text(file)

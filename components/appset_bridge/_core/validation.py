@@ -147,7 +147,9 @@ def _problems(
             cause = f"this must be {_EXPECTED[kind]}, but it is {kind_of(given)}"
             yield Problem("type", here, cause, f"give {_EXPECTED[kind]}")
         elif kind == "literal_error":
-            yield Problem("choice", here, "this is not one of the choices", f"use {context['expected']}")
+            yield Problem(
+                "choice", here, "this is not one of the choices", f"use {context['expected']}"
+            )
         else:
             rule = fault["msg"][0].lower() + fault["msg"][1:]
             yield Problem("value", here, f"this value is not allowed: {rule}", "correct it")
