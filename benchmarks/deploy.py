@@ -18,7 +18,7 @@ from appset_bridge._project.project import Project
 
 project = Project.open(pathlib.Path.cwd(), None, live=True)
 bundle = project.bundle()
-comparison = compare(project.deployed(bundle), bundle, project.git)
+comparison = compare(project.deployed(bundle).listed(), bundle, project.git)
 assert not guard(comparison).stops
 print(*comparison.deployed.stubs, sep="\\n")
 """

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MAP, INFO_PLURAL
 from appset_bridge._core import names
@@ -22,6 +23,7 @@ from appset_bridge._plan.deployed import Deployed, Stored, Stub, is_cluster
 
 Progress = Callable[[Iterable[Manifest], str], Iterable[Manifest]]
 
+MANY = 500  # Applications, from which on they are listed only when a change needs it
 _THREADS = 8
 _FEW = 50  # Applications that are always cheaper to get one by one than to list
 
@@ -50,6 +52,14 @@ def reading(at: Location) -> Iterator[None]:
 def set_of(application: Manifest) -> str | None:
     references = application["metadata"].get("ownerReferences") or ()
     return next((each["name"] for each in references if each["kind"] == "ApplicationSet"), None)
+
+
+def _stubs(applications: Iterable[Manifest]) -> dict[str, Stub]:
+    return {
+        each["metadata"]["name"]: Stub(set_of(each), cascades(each))
+        for each in applications
+        if not each["metadata"].get("deletionTimestamp")
+    }
 
 
 class Namespace:
@@ -116,16 +126,19 @@ class Namespace:
 
     @cached_property
     def stubs(self) -> dict[str, Stub]:
-        return {
-            each["metadata"]["name"]: Stub(set_of(each), cascades(each))
-            for each in self._progress(
-                self.list(API_VERSION, "applications", brief=True), "Applications on the hub"
-            )
-            if not each["metadata"].get("deletionTimestamp")
-        }
+        if self.few_stubs is not None:
+            return self.few_stubs
+        found = self.list(API_VERSION, "applications", brief=True)
+        return _stubs(self._progress(found, "Applications on the hub"))
+
+    @cached_property
+    def few_stubs(self) -> dict[str, Stub] | None:
+        """None if the hub has many Applications."""
+        first = [*islice(self.list(API_VERSION, "applications", brief=True), MANY)]
+        return _stubs(first) if len(first) < MANY else None
 
     def applications(self, wanted: Collection[str]) -> Iterator[Manifest]:
-        if len(wanted) > max(_FEW, len(self.stubs) // 10):
+        if len(wanted) > _FEW and len(wanted) > len(self.stubs) // 10:
             found = self._progress(self.list(API_VERSION, "applications"), "Applications read")
             yield from (each for each in found if each["metadata"]["name"] in wanted)
             return
@@ -202,7 +215,7 @@ class View:
         namespace = self.namespace
         with reading(self._at), ThreadPoolExecutor(_THREADS) as pool:
             kinds = ("secrets", "other_secrets", "sets", "projects")
-            stubs = pool.submit(getattr, namespace, "stubs")
+            few = pool.submit(getattr, namespace, "few_stubs")
             found = [
                 each
                 for items in pool.map(lambda kind: getattr(namespace, kind), kinds)
@@ -215,7 +228,14 @@ class View:
                 found += namespace.infos
                 context = [namespace.info_settings] if namespace.info_settings else []
             objects = {key_of(each): self._stored(each) for each in found}
-            return Deployed(objects, stubs.result(), self._fetch, self._read_record(), context)
+            stubs = few.result()
+        list_all = self._all_stubs if stubs is None else None
+        record = self._read_record()
+        return Deployed(objects, stubs or {}, self._fetch, record, context, list_all=list_all)
+
+    def _all_stubs(self) -> dict[str, Stub]:
+        with reading(self._at):
+            return self.namespace.stubs
 
     def _read_record(self) -> Record | None:
         try:

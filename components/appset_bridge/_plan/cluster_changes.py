@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._core.marks import Manifest, Value, masked, revealed
 from appset_bridge._plan.transition import ObjectChange
 
 
@@ -26,6 +26,17 @@ def seen_by_sets(change: ObjectChange) -> bool:
     before, after = change.before, change.after
     kinds = ("address", "labels", "annotations")
     return not (before and after and all(_visible(before, k) == _visible(after, k) for k in kinds))
+
+
+def changed_annotations(change: ObjectChange) -> dict[str, tuple[Value, Value]] | None:
+    """Each with its old and new value. None if sets can see more than annotations change."""
+    before, after = change.before, change.after
+    kinds = ("address", "labels")
+    if not (before and after) or any(_visible(before, k) != _visible(after, k) for k in kinds):
+        return None
+    old, new = _visible(before, "annotations"), _visible(after, "annotations")
+    pairs = {key: (old.get(key), new.get(key)) for key in old.keys() | new.keys()}
+    return {key: pair for key, pair in pairs.items() if revealed(pair[0]) != revealed(pair[1])}
 
 
 def touches(change: ObjectChange, addon: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,10 @@ from appset_bridge._core.marks import masked, revealed, to_json
 from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
-from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.deployed import Deployed, Stub
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
+from appset_bridge._plan.steady import keeps_every_application
 from appset_bridge._plan.transition import Transition
 
 if TYPE_CHECKING:
@@ -73,8 +74,13 @@ def compare(
 ) -> Comparison:
     """``thorough`` reads every Application of the fleet, to find those that drifted or lag."""
     transition = Transition(deployed, bundle, git)
+    if deployed.list_all and (thorough or not keeps_every_application(transition)):
+        deployed = transition.deployed = deployed.listed()
     forecast = Forecaster(transition, thorough=thorough).run()
     apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
+    if deployed.list_all:  # what the sets give is taken to be there
+        assumed = {name: Stub(app.set_name, app.cascades) for name, app in apps.items()}
+        deployed = transition.deployed = replace(deployed, stubs=assumed)
     stubs = deployed.stubs
     moved = {
         name for name, app in apps.items() if name in stubs and stubs[name].set_name != app.set_name

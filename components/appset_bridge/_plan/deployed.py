@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from appset_bridge._core import names
@@ -43,12 +43,17 @@ class Stub(NamedTuple):
 @dataclass(frozen=True)
 class Deployed:
     objects: Mapping[str, Stored]  # by KIND/NAME
-    stubs: Mapping[str, Stub]  # every Application
+    stubs: Mapping[str, Stub]  # every Application, unless there is a list_all
     fetch: Callable[[Collection[str]], Iterable[App]]  # some Applications, whole
     record: Record | None
     context: Sequence[Manifest] = ()  # ConfigMaps and resources of cluster-decision generators
     bundle: Bundle | None = None  # None: this is the hub
     git: Git | None = None
+    # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
+    list_all: Callable[[], Mapping[str, Stub]] | None = None
+
+    def listed(self) -> Deployed:
+        return replace(self, stubs=self.list_all(), list_all=None) if self.list_all else self
 
     @property
     def live(self) -> bool:

@@ -10,7 +10,7 @@ import urllib3
 
 from appset_bridge._cli.main import main
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._hub import client
+from appset_bridge._hub import client, reader
 from appset_bridge._project.project import Project, forget_hubs
 from support.fleets import addon, state, writes
 
@@ -120,6 +120,14 @@ def test_the_guard_pages_through_metadata(relay, tmp_path):
         (True, ["3"]),
     ]
     assert all("PartialObjectMetadataList" in accept for _, accept in reads)
+
+
+def test_many_applications_are_listed_only_on_demand(relay, tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "MANY", 3)
+    project = Project.open(tmp_path.cwd(), "dev", live=True)
+    deployed = project.deployed(project.bundle())
+    assert len(relay.reads_of("applications/")) == 1
+    assert len(deployed.listed().stubs) == 7
 
 
 def test_a_plan_reads_no_application_of_another_owner_whole(relay):

@@ -1,6 +1,10 @@
 """For any two fleets, the guard names exactly the Applications that the change removes."""
 
+import copy
 import random
+from dataclasses import replace
+from functools import partial, reduce
+from operator import getitem
 
 import pytest
 
@@ -10,6 +14,11 @@ from appset_bridge._plan.guard import guard
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting
 from support.project import write_files
+
+
+def built(directory, fleet):
+    write_files(directory, {"fleet.yaml": fleet})
+    return Project.open(directory, None).bundle()
 
 
 def random_fleet(rng):
@@ -31,10 +40,7 @@ def random_fleet(rng):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_guard_stops_for_removals_and_only_for_them(tmp_path, seed):
-    def bundle(fleet):
-        write_files(tmp_path, {"fleet.yaml": fleet})
-        return Project.open(tmp_path, None).bundle()
-
+    bundle = partial(built, tmp_path)
     rng = random.Random(seed)
     (old, before), (new, after) = random_fleet(rng), random_fleet(rng)
     removed = sorted(name for name in before if after.get(name) != before[name])
@@ -49,3 +55,45 @@ def test_the_guard_stops_for_removals_and_only_for_them(tmp_path, seed):
     for name in removed:
         [stop] = stops([other for other in removed if other != name])
         assert name in stop.cause
+
+
+STEADY = {
+    "clusters": [cluster("a", env="x") | {"info": {"read": "1", "unread": "1"}}, cluster("b")],
+    "addons": {"dns": addon(values={"v": 1}, namespace="${{ cluster.name }}")},
+    "applicationSets": [appset("raw", selecting(env="x"), app="{{ .metadata.annotations.read }}")],
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "lists"),
+    [
+        pytest.param(("addons", "dns", "values", "v"), 1, False, id="nothing"),
+        pytest.param(("addons", "dns", "values", "v"), 2, False, id="values"),
+        pytest.param(("addons", "dns", "namespace"), "new", False, id="a new namespace"),
+        pytest.param(("clusters", 0, "config", "bearerToken"), "new", False, id="a token"),
+        pytest.param(("clusters", 0, "info", "unread"), "2", False, id="info that no set reads"),
+        pytest.param(("clusters", 0, "info", "read"), "2", True, id="info that a set reads"),
+        pytest.param(("clusters", 0, "labels", "env"), "y", True, id="a label"),
+        pytest.param(("clusters", 1, "name"), "c", True, id="a cluster's name"),
+        pytest.param(("addons", "dns", "exclude"), "b", True, id="an add-on's clusters"),
+        pytest.param(("addons", "dns", "applicationName"), "${{ cluster.name }}", True, id="names"),
+        pytest.param(("addons",), {}, True, id="an add-on removed"),
+    ],
+)
+def test_a_large_hub_is_listed_only_when_needed_and_the_verdict_is_the_same(
+    tmp_path, path, value, lists
+):
+    whole = deployed_from(built(tmp_path, STEADY), None)
+    asked = []
+    unlisted = replace(whole, stubs={}, list_all=lambda: asked.append(1) or whole.stubs)
+    *parents, last = path
+    fleet = copy.deepcopy(STEADY)
+    reduce(getitem, parents, fleet)[last] = value
+
+    def result(deployed):
+        comparison = compare(deployed, built(tmp_path, fleet), None)
+        changes = [(change.name, change.removal) for change in comparison.changes]
+        return changes, comparison.unchanged, guard(comparison)
+
+    assert result(unlisted) == result(whole)
+    assert bool(asked) == lists
