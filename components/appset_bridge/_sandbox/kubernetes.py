@@ -6,7 +6,6 @@ import platform
 import secrets
 from pathlib import Path
 
-from appset_bridge._core.marks import Manifest
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._sandbox.pki import Authority
@@ -86,10 +85,6 @@ class ApiServer:
         manifest = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
         self.client.apply(manifest, "serviceaccounts", manager="sandbox")
         return self.client.request_token(namespace, account, seconds=365 * 24 * 3600)
-
-    def audit_events(self) -> list[Manifest]:
-        """Every request so far: its ``verb``, ``requestURI``, ``user`` and ``objectRef``."""
-        return [json.loads(line) for line in self.audit_log.read_bytes().split(b"\n")[:-1]]
 
     def collect_garbage(self) -> None:
         """Start the collector. It takes 30 s to notice a kind that is defined after this."""
