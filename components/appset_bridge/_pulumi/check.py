@@ -5,6 +5,9 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pulumi
@@ -53,6 +56,20 @@ def _seldom_collecting() -> Iterator[None]:
 
 
 @_seldom_collecting()
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large fleet is millions of objects that last, which each collection would walk in vain."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
     """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
     build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
