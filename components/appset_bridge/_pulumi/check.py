@@ -5,9 +5,6 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pulumi
@@ -44,18 +41,6 @@ class Checked:
         return self.comparison.bundle
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A build makes large trees and few cycles, so the collector would walk them in vain."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-@_seldom_collecting()
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A large fleet is millions of objects that last, which each collection would walk in vain."""
