@@ -9,6 +9,7 @@ from appset_bridge._cli.common import built, open_project, print_unpredicted
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
 from appset_bridge._cli.output import all_or_nothing, print_manifests, print_problems, print_table
 from appset_bridge._core.marks import Manifest, Value, masked
+from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._core.problems import BadInput
 from appset_bridge._fleet.addon_set import API_VERSION
 from appset_bridge._plan import prediction
@@ -64,7 +65,7 @@ def _row(application: Manifest) -> list[str]:
     source = next(iter(sources_of(application)), {})
     cells: list[Value] = [
         metadata["name"],
-        (metadata.get("labels") or {}).get("argocd.argoproj.io/cluster-name")
+        (metadata.get("labels") or {}).get(CLUSTER_NAME_LABEL)
         or destination.get("name", destination.get("server", "")),
         destination.get("namespace", ""),
         source.get("chart", source.get("path", "")),

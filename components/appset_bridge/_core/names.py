@@ -13,6 +13,8 @@ OWNER_ANNOTATION = "appset-bridge/owner"
 DIGEST_ANNOTATION = "appset-bridge/digest"
 SENSITIVE_ANNOTATION = "appset-bridge/sensitive-values"
 
+RESERVED_PREFIXES = ("appset-bridge/", ADDON_PREFIX, "pulumi.com/")  # no user may set these
+
 IN_CLUSTER_SERVER = "https://kubernetes.default.svc"
 RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 

@@ -50,6 +50,11 @@ class NotKnown(Exception):
         self.at = at
 
 
+def keys_of(model: type[BaseModel]) -> list[str]:
+    """A model's keys, as a file spells them."""
+    return [info.alias or name for name, info in model.model_fields.items()]
+
+
 def invalid(code: str, cause: str, fix: str) -> PydanticCustomError:
     """What a validator raises."""
     return PydanticCustomError("ours", "{cause}", {"code": code, "cause": cause, "fix": fix})

@@ -79,7 +79,7 @@ def _info_annotations(info: Mapping[str, Value], at: Location) -> dict[str, Valu
     found += binary_problems(info, at)
     for key in info:
         fault = names.annotation_key_fault(key)
-        if key.startswith(("appset-bridge/", names.ADDON_PREFIX, "pulumi.com/")):
+        if key.startswith(names.RESERVED_PREFIXES):
             fault = "is set by appset-bridge"
         if fault:
             cause = f'"{key}" becomes an annotation key, and that {fault}'

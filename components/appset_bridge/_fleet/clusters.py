@@ -14,7 +14,7 @@ from appset_bridge._core.marks import (
     declassified,
 )
 from appset_bridge._core.problems import BadInput, Problem, Problems, warning
-from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._core.validation import NotKnown, keys_of, validate
 from appset_bridge._expr.template import BROKEN, compile_tree
 from appset_bridge._fleet.cluster_spec import ClusterSpec
 from appset_bridge._fleet.cluster_traits import cluster_scope, described
@@ -183,7 +183,7 @@ class ClusterBuilder:
         )
 
 
-_CLUSTER_KEYS = {info.alias or name for name, info in ClusterSpec.model_fields.items()}
+_CLUSTER_KEYS = keys_of(ClusterSpec)
 
 
 def _remains(entry: Entry, data: dict[str, Value], name: str) -> Cluster:

@@ -23,7 +23,6 @@ from appset_bridge._core.validation import invalid, named
 from appset_bridge._selectors.schema import SELECTOR_SCHEMA
 
 _Check: TypeAlias = Callable[[Value], Value]
-_OUR_PREFIXES = ("appset-bridge/", names.ADDON_PREFIX, "pulumi.com/")
 
 
 def _around(inner: Any, wrap: Callable[[Value, _Check], Value]) -> GetPydanticSchema:
@@ -98,7 +97,7 @@ def _server(text: str) -> str:
 
 
 def _not_ours(key: str) -> str:
-    if key.startswith(_OUR_PREFIXES) or key == names.SECRET_TYPE_LABEL:
+    if key.startswith(names.RESERVED_PREFIXES) or key == names.SECRET_TYPE_LABEL:
         raise invalid("reserved", f'the key "{key}" is set by appset-bridge', "remove it")
     return key
 

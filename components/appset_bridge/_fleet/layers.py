@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 
 from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
-from appset_bridge._core.validation import validate
+from appset_bridge._core.validation import keys_of, validate
 from appset_bridge._expr.template import Template
 from appset_bridge._fleet.addon_spec import Override, Settings
 from appset_bridge._fleet.evaluation import compiled, given_fields
 from appset_bridge._fleet.inputs import Entry, Scope
 from appset_bridge._fleet.model import Options
 
-_KEYS = {info.alias or name for name, info in Settings.model_fields.items()} | {"version"}
+_KEYS = {*keys_of(Settings), "version"}
 _APART = ("values", "valuesFiles", "secrets")
 _MERGED = ("chart", "labels", "annotations")
 _DEFAULT_SYNC_POLICY = {"automated": {"selfHeal": True}, "syncOptions": ["CreateNamespace=true"]}

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
-from appset_bridge._core.validation import NotKnown
+from appset_bridge._core.validation import NotKnown, keys_of
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Entry, Inputs, Scope
 from appset_bridge._fleet.spec import FleetSettings, FleetSpec, Includes
 
-SETTINGS_KEYS = [info.alias or name for name, info in FleetSettings.model_fields.items()]
-_KEYS = [info.alias or name for name, info in FleetSpec.model_fields.items()]
+SETTINGS_KEYS = keys_of(FleetSettings)
+_KEYS = keys_of(FleetSpec)
 _MAPS = ("sources", "addons", "projects", "repositories")
 _LISTS = ("clusters", "applicationSets")
 
