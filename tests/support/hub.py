@@ -156,6 +156,19 @@ class Hub(Cluster):
             return {found["metadata"]["name"]: found for found in self.list("Application")}
         return self.wait_for(lambda: len(found := self.applications()) == count and [found])[0]
 
+    def synced(self, name):
+        """Wait until the application controller has deployed this, and has seen the result.
+
+        It deletes only what its cache holds, and an object exists before the cache hears of it.
+        """
+
+        def is_synced():
+            status = (self.get("Application", name) or {}).get("status", {})
+            phase = status.get("operationState", {}).get("phase")
+            return phase == "Succeeded" and status.get("sync", {}).get("status") == "Synced"
+
+        self.wait_for(is_synced, 240)
+
     def errors(self):
         """The controller's complaint about each ApplicationSet that has one."""
         return {

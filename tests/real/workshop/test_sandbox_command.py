@@ -111,8 +111,9 @@ def test_a_full_sync_deploys_and_its_delete_cascades(tmp_path):
         metadata = {"name": "web", "finalizers": ["resources-finalizer.argocd.argoproj.io"]}
         hub.apply(cluster_secret("edge", edge.server, config=config))
         hub.apply({"kind": "Application", "metadata": metadata, "spec": spec})
-        assert edge.wait_for(lambda: edge.get("ConfigMap", "web"), 240)["data"] == {"a": "b"}
+        hub.synced("web")
+        assert edge.get("ConfigMap", "web")["data"] == {"a": "b"}
         hub.delete("Application", "web")
-        assert edge.get("ConfigMap", "web") is None
+        edge.wait_for(lambda: edge.get("ConfigMap", "web") is None)
         with pytest.raises(SetupError, match="another sandbox"), Sandbox(tmp_path / "hub"):
             pass
