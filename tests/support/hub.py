@@ -20,12 +20,12 @@ API_VERSIONS = {kind: version for version, kinds in GROUPS.items() for kind in k
 CLUSTER_WIDE = {"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding"}
 
 
-def wait_for(predicate, timeout=90, explain=lambda: ""):
-    """Poll until the predicate gives something true, and return that."""
-    deadline, pause = time.monotonic() + timeout, 0.02
+def wait_for(predicate, timeout=90, explain=lambda: "", pause=0.5):
+    """Poll until the predicate gives something true, and return that. Pauses grow to ``pause``."""
+    deadline, longest, pause = time.monotonic() + timeout, pause, 0.02
     while not (result := predicate()):
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s\n{explain()}"
-        time.sleep(pause := min(pause * 1.5, 0.5))
+        time.sleep(pause := min(pause * 1.5, longest))
     return result
 
 
@@ -114,6 +114,9 @@ class Cluster:
     def wait_for(self, predicate, timeout=90):
         return wait_for(predicate, timeout)
 
+    def is_idle(self):
+        return True
+
     def wiped(self):
         """Namespaces and CRDs stay, empty: deleting one takes seconds."""
         self._wipe([("v1", "secrets"), ("v1", "configmaps")])
@@ -123,14 +126,16 @@ class Cluster:
         client = self.api.housekeeper
 
         def is_empty():
-            empty = True
+            empty = self.is_idle()
             for version, plural in kinds:
                 for found in list(client.list(version, plural, None, metadata_only=True)):
                     namespace, name = found["metadata"].get("namespace"), found["metadata"]["name"]
                     if (plural, name) not in kept and not (namespace or "").startswith("kube-"):
                         empty = False
                         client.delete(version, plural, namespace, name)
-                        if found["metadata"].get("finalizers"):
+                        held = found["metadata"].get("finalizers")
+                        # The sandbox releases these, and notes them as it does.
+                        if held and not (plural == "applications" and "argocd" in str(held)):
                             _release(client, version, plural, namespace, name)
             return empty
 
@@ -168,6 +173,12 @@ class Hub(Cluster):
             return phase == "Succeeded" and status.get("sync", {}).get("status") == "Synced"
 
         self.wait_for(is_synced, 240)
+
+    def is_idle(self):
+        """Whether the controller has no set in hand. It works on ten at a time."""
+        metrics = urllib3.request("GET", f"http://{self.sandbox.controller_metrics}/metrics")
+        gauges = r"^(?:controller_runtime_active_workers|workqueue_depth){.*} (\S+)$"
+        return set(re.findall(gauges, metrics.data.decode(), re.MULTILINE)) == {"0"}
 
     def errors(self):
         """The controller's complaint about each ApplicationSet that has one."""
@@ -209,6 +220,10 @@ class Hub(Cluster):
             return predicate()
 
         return wait_for(nudging, timeout, explain)
+
+    def wait_for_no_errors(self):
+        """A set's status is written after its Applications."""
+        self.wait_for(lambda: self.is_idle() and not self.errors())
 
     def _retry_new_clusters(self):
         """One of the controller's caches may lag a new Secret. It would retry in three minutes."""

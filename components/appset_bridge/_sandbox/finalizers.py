@@ -15,6 +15,7 @@ class Finalizers(threading.Thread):
     def __init__(self, client: Client) -> None:
         super().__init__(daemon=True)
         self._client = client
+        self._counted: set[str] = set()  # by uid, since one deletion is reported several times
         self.stopping = threading.Event()
         self.cascaded: list[str] = []  # Applications whose workloads Argo CD would have deleted
 
@@ -32,8 +33,9 @@ class Finalizers(threading.Thread):
         kept = [name for name in held if _SUFFIX not in name]
         if kept == held:
             return
-        name = metadata["name"]
-        if any(it.startswith(f"resources{_SUFFIX}") for it in held) and name not in self.cascaded:
+        name, uid = metadata["name"], metadata["uid"]
+        if any(it.startswith(f"resources{_SUFFIX}") for it in held) and uid not in self._counted:
+            self._counted.add(uid)
             self.cascaded.append(name)
         changes = {"metadata": {"finalizers": kept, "resourceVersion": metadata["resourceVersion"]}}
         try:

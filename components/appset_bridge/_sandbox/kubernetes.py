@@ -4,7 +4,10 @@ import base64
 import json
 import platform
 import secrets
+import ssl
 from pathlib import Path
+
+import urllib3
 
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._hub.client import Client, Connection, KubeError
@@ -135,12 +138,16 @@ class ApiServer:
         self._processes.wait(self._name, self._is_ready)
 
     def _is_ready(self) -> bool:
-        try:
-            return listens(self._port) and bool(
-                self.housekeeper.get("v1", "namespaces", None, "default")
-            )
-        except KubeError:
-            return False
+        """It serves objects earlier, but the garbage collector waits only ten seconds for this."""
+        trust = ssl.create_default_context(cadata=self.ca)
+        with urllib3.PoolManager(ssl_context=trust, retries=False, timeout=10) as pool:
+            try:
+                answer = pool.request("GET", f"{self.server}/readyz")
+                return answer.status == 200 and bool(
+                    self.housekeeper.get("v1", "namespaces", None, "default")
+                )
+            except (urllib3.exceptions.HTTPError, KubeError):
+                return False
 
     def _file(self, name: str, content: str) -> Path:
         path = self._processes.scratch / f"{self._name}.{name}"

@@ -1,6 +1,7 @@
 """Finds, starts and stops the sandbox's servers."""
 
 import contextlib
+import fcntl
 import importlib.util
 import os
 import random
@@ -11,10 +12,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from appset_bridge._core.problems import listed
-from appset_bridge._sandbox.conda import Package, SetupError, is_built
+from appset_bridge._sandbox.conda import Package, SetupError, cache_directory, is_built
 
 START_SECONDS = 180
 
@@ -25,11 +27,24 @@ _FOREIGN_SETTINGS = ("ARGOCD_", "ETCD_", "KUBERNETES_", "REDIS_", "HELM_", "XDG_
 _given_ports: set[int] = set()
 
 
+@cache
+def _port_claims() -> int:
+    """A file in which every sandbox locks one byte for each of its ports, until it ends."""
+    cache_directory().mkdir(parents=True, exist_ok=True)
+    return os.open(cache_directory() / "ports.lock", os.O_RDWR | os.O_CREAT, 0o600)
+
+
 def free_port() -> int:
-    """A port below the ephemeral range, so no outgoing connection takes it in the meantime."""
+    """A port that no outgoing connection and no other sandbox takes before it is used."""
+    try:
+        claims = _port_claims()
+    except OSError as error:
+        cause = f"cannot write to {cache_directory()}: {error.strerror}"
+        raise SetupError(f"{cause}. Name another folder in APPSET_BRIDGE_CACHE") from None
     while True:
-        port = random.SystemRandom().randrange(10_000, 32_000)
+        port = random.SystemRandom().randrange(10_000, 32_000)  # below the ephemeral range
         with socket.socket() as probe, contextlib.suppress(OSError):
+            fcntl.lockf(claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             probe.bind(("127.0.0.1", port))
             if port not in _given_ports:
                 _given_ports.add(port)

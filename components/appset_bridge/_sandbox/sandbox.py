@@ -44,6 +44,7 @@ class Sandbox:
         self._repo_server, self._oracle, self._sync = repo_server or sync, oracle, sync
         self._controller_flags = controller_flags
         self._redis_port, self._repo_port, self._oracle_port = (free_port() for _ in range(3))
+        self.controller_metrics = f"127.0.0.1:{free_port()}"
         self._cleanup = ExitStack()
         self.installation = manifests.installation(sync=sync)
         self.cascaded: list[str] = []  # see Finalizers; stays empty with `sync`
@@ -172,7 +173,7 @@ class Sandbox:
         self._argocd(
             CONTROLLER,
             f"--namespace={NAMESPACE}",
-            "--metrics-addr=0",
+            f"--metrics-addr={self.controller_metrics}",
             "--probe-addr=0",
             f"--webhook-addr=127.0.0.1:{free_port()}",
             f"--argocd-repo-server=127.0.0.1:{self._repo_port}",

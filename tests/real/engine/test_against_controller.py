@@ -95,10 +95,7 @@ def judge(hub, sets):
     last = sets[-1]["metadata"]["name"]
     hub.wait_for(lambda: last in hub.sandbox.log()[log_start:], timeout=500)  # a cheaper poll
     hub.wait_for(lambda: len(outcomes(hub, log_start)) == len(sets), timeout=500)
-    # An error shows before the valid Applications are made. The controller takes sets in turn,
-    # so once one more is through, they are all there.
-    hub.apply(named(cases("")["matrix"], f"set-{len(sets)}"))
-    hub.wait_for(lambda: len(outcomes(hub, log_start)) > len(sets))
+    hub.wait_for(hub.is_idle)  # an error shows before the valid Applications are made
     verdicts = {name: Verdict([], *ending) for name, ending in outcomes(hub, log_start).items()}
     for _, application in sorted(hub.applications().items()):
         owner = application["metadata"]["ownerReferences"][0]["name"]

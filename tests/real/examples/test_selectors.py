@@ -49,7 +49,7 @@ def test_all_but_two(hub, make_project):
         **{f"internal-dns-{name}": ["k.home.net"] for name in ("c1", "c2")},
     }
     assert found.keys() - filters.keys() == {f"dns-probe-{name}" for name in [*most, "theirs"]}
-    assert hub.errors() == {}
+    hub.wait_for_no_errors()
 
 
 def test_values_string(hub, make_project):
@@ -59,7 +59,7 @@ def test_values_string(hub, make_project):
 
     expected = {"alerts-eu", "alerts-stage", "canary-lab", "web-eu", "web-stage", "data-lab"}
     assert hub.applications(len(expected)).keys() == expected
-    assert hub.errors() == {}
+    hub.wait_for_no_errors()
     assert names(stack.cli("apps", "-o", "json")) == expected
 
     edit(project, "appsets.yaml", 'valuesString: "us, lab"', 'valuesString: "us", values: [lab]')

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from support.fleets import addon, appset, cluster, selecting, settled, state, values_of, writes
-from support.hub import cluster_secret, decoded
+from support.hub import cluster_secret, decoded, wait_for
 from tools.demo import kill_tree
 
 ODD_VALUES = {
@@ -154,7 +154,7 @@ def test_two_stacks_share_a_hub(hub, make_project):
     assert [each for each in written if "prod" not in each] == []
     assert hub.uids() == uids
     assert hub.get("ConfigMap", "appset-bridge-cluster-info")
-    assert hub.errors() == {}
+    hub.wait_for_no_errors()
 
 
 def test_drift_is_reported_and_repaired(hub, make_project):
@@ -301,7 +301,8 @@ def kill_up_after(stack, hub, count):
         start_new_session=True,
     ) as process:
         try:
-            hub.wait_for(lambda: seen.update(writes(hub, "secrets")) or len(seen) >= count)
+            # With longer pauses, the run could end between two looks.
+            wait_for(lambda: seen.update(writes(hub, "secrets")) or len(seen) >= count, pause=0.01)
         finally:
             kill_tree(process.pid)
     stack.pulumi("cancel", "--yes")  # releases the lock

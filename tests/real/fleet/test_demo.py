@@ -3,10 +3,9 @@
 import signal
 import subprocess
 
-import psutil
-
 from support.hub import wait_for
 from support.paths import ROOT
+from support.processes import descendants, is_alive
 from support.project import run
 
 
@@ -24,25 +23,12 @@ def test_ctrl_c_stops_all_that_it_started():
     with subprocess.Popen([ROOT / "dev", "demo"], **pipes) as demo:
         try:
             assert any(line.startswith("$ pulumi up") for line in demo.stdout)
-            parent = psutil.Process(demo.pid)
-            wait_for(lambda: any("pulumi-" in each.name() for each in parent.children(True)))
-            started = parent.children(recursive=True)
-            names = {
-                each.name()
-                for each in parent.children(recursive=True)
-                if "kube-a" in each.name() or each.name() == "etcd"
-            }
+            wait_for(lambda: any("pulumi-" in name for name in descendants(demo.pid).values()))
+            started = descendants(demo.pid)
             demo.send_signal(signal.SIGINT)
             output, _ = demo.communicate(timeout=120)
         finally:
             demo.kill()
     assert (demo.returncode, "Traceback" in output) == (130, False)
-    assert names == {"etcd", "kube-apiserver"}
-
-    def alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    wait_for(lambda: not any(map(alive, started)), 30, lambda: str(list(filter(alive, started))))
+    assert {"etcd", "kube-apiserver"} <= set(started.values())
+    wait_for(lambda: not any(map(is_alive, started)), 30, lambda: [*filter(is_alive, started)])

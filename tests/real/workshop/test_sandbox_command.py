@@ -11,14 +11,8 @@ from appset_bridge._sandbox import conda, processes
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.sandbox import Sandbox
 from support.hub import Cluster, Hub, cluster_secret, wait_for
+from support.processes import is_alive
 from support.project import run
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The pins agree with each other, and the cache survives interruptions and races."""
 
+import subprocess
+import sys
 import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -79,3 +81,21 @@ def test_the_plugins_are_built_only_if_the_download_fails(
     assert ("minutes" in capfd.readouterr().err) == (origin == "built")
     provider.ensure_provider()
     assert capfd.readouterr() == ("", "")
+
+
+def test_two_sandboxes_never_get_one_port():
+    """Left to chance, 600 ports each would meet 16 times."""
+    script = (
+        "from appset_bridge._sandbox.processes import free_port\n"
+        "print(*(free_port() for _ in range(600)), flush=True)\n"
+        "input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as one,
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as other,
+    ):
+        ports = [port for each in (one, other) for port in each.stdout.readline().split()]
+        for each in (one, other):
+            each.communicate("\n", timeout=60)
+    assert len(set(ports)) == 1200
