@@ -66,6 +66,11 @@ def secret_key_fault(text: str) -> str | None:
     return _fault(text, 253, _SECRET_KEY, 'letters, digits, "-", "_" and "."')
 
 
+def type_token(name: str) -> str:
+    """Stored format: Pulumi's name for one of our components or resources."""
+    return f"appset-bridge:index:{name}"
+
+
 def short_hash(text: str, length: int = 8) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 

@@ -14,12 +14,14 @@ from appset_bridge._fleet.fields import (
     Labels,
     Late,
     LateNamespace,
+    LateRepository,
     Namespace,
     ObjectName,
     Opened,
     Patterns,
     PlainKeys,
     ReleaseName,
+    Repository,
     SecretKey,
     SecretText,
     SelectorData,
@@ -29,7 +31,7 @@ from appset_bridge._fleet.fields import (
 class Chart(Model):
     """Where the chart is. An override or an add-on changes only the fields that it gives."""
 
-    repo: Late | None = None
+    repo: LateRepository | None = None
     """A Helm repository, an oci:// registry path or a Git repository."""
     name: Late | None = None
     """The chart's name in a Helm repository or registry."""
@@ -108,7 +110,7 @@ class IgnoredDifference(Model):
 class ValuesRepo(Model):
     """The Git repository in which Argo CD finds the plain values files."""
 
-    url: Filled
+    url: Repository
     """The repository's URL."""
     revision: Filled
     """A branch, tag or commit."""

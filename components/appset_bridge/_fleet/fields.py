@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, TypeAlias
@@ -96,6 +97,13 @@ def _server(text: str) -> str:
     return text.rstrip("/")  # as Argo CD does when it reads the Secret
 
 
+def _repository(text: str) -> str:
+    if re.match(r"(\w+://)?[^/@:]*:[^/@]+@", text):
+        cause = "the URL holds a password, which every Application and plan would show"
+        raise invalid("sensitive", cause, "move the login to repositories:")
+    return text
+
+
 def _not_ours(key: str) -> str:
     if key.startswith(names.RESERVED_PREFIXES) or key == names.SECRET_TYPE_LABEL:
         raise invalid("reserved", f'the key "{key}" is set by appset-bridge', "remove it")
@@ -124,11 +132,13 @@ LabelKey: TypeAlias = Annotated[
 AnnotationKey: TypeAlias = Annotated[
     str, named("annotation key", names.annotation_key_fault), AfterValidator(_not_ours)
 ]
+Repository: TypeAlias = Annotated[Filled, AfterValidator(_repository)]
 _LabelValue = Annotated[str, named("label value", names.label_value_fault)]
 _Server = Annotated[str, AfterValidator(_server)]
 
 # These may be unknown in a preview without hiding what exists.
 Late: TypeAlias = Annotated[str | Unknown, _around(Filled, _or_unknown)]
+LateRepository: TypeAlias = Annotated[str | Unknown, _around(Repository, _or_unknown)]
 LateNamespace: TypeAlias = Annotated[str | Unknown, _around(Namespace, _or_unknown)]
 Server: TypeAlias = Annotated[str | Unknown, _around(_Server, _or_unknown)]
 Labels: TypeAlias = dict[LabelKey, Annotated[str | Unknown, _around(_LabelValue, _or_unknown)]]

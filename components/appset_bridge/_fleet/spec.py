@@ -148,7 +148,7 @@ class FleetSettings(Model):
     values_repo: ValuesRepo | None = None
     """Leaves every add-on's plain values files in Git."""
     allow_destroy: bool = False
-    """True lets `pulumi destroy`, or a program without this fleet, delete everything."""
+    """True lets `pulumi destroy`, or a program without this component, delete its objects."""
     argocd: ArgoCd = Field(default_factory=ArgoCd)
     """Facts about the hub's Argo CD."""
 

@@ -18,7 +18,7 @@ from appset_bridge._plan.cluster_changes import (
     seen_by_sets,
     touches,
 )
-from appset_bridge._plan.interruptions import between_generators, between_writes
+from appset_bridge._plan.interruptions import between_generators, between_writes, emptied
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import Transition
 
@@ -142,6 +142,7 @@ class Forecaster:
         self._note_baselines(new, earlier)
         if old and affected:
             self._note_interruptions(name, old, new, outcome)
+            result.problems += emptied(transition, f"ApplicationSet/{name}")
 
     def _foreign_set(self, name: str, manifest: Manifest) -> None:
         transition, result = self._transition, self._result

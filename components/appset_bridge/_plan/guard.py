@@ -14,6 +14,7 @@ from appset_bridge._fleet.layers import named_by
 from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.comparison import Change, Comparison, Workloads
 from appset_bridge._plan.forecast import Risk
+from appset_bridge._plan.needs import lost_repositories, missing_projects
 from appset_bridge._plan.ownership import drift, history_stops, ownership_stops
 from appset_bridge._plan.prediction import place_of, shared_name, shared_names
 
@@ -45,7 +46,8 @@ def guard(comparison: Comparison) -> Verdict:
         *comparison.problems,
         *shared_names(bundle, outcomes),
         *_takeovers(bundle, contested),
-        *_missing_projects(comparison),
+        *missing_projects(comparison),
+        *lost_repositories(comparison),
         *allowance.stops(but={name for names in contested.values() for name in names}),
         *allowance.unused(),
         *drift(transition),
@@ -220,20 +222,3 @@ def _takeovers(
             line = _line("adopt", (f"Application/{name}" for name in names))
             fix = f"choose another name; or, to take it over, put this line in the fleet:\n{line}"
             yield Problem("shared-name", place_of(bundle, set_name), cause, fix)
-
-
-def _missing_projects(comparison: Comparison) -> Iterator[Problem]:
-    transition = comparison.transition
-    projects = transition.new.projects
-    for addon in comparison.bundle.addons.values():
-        for project in sorted({release.options.project for release in addon.releases.values()}):
-            key = f"AppProject/{project}"
-            fix = "declare it under projects:, or choose another"
-            if key in transition.before and key not in transition.after:
-                cause = f"{key} is removed, but the add-on still uses it"
-                yield Problem("project", addon.entry.at, cause, fix)
-            elif projects is not None and project not in projects:
-                cause = (
-                    f"the hub has no {key}, so Argo CD will not make or update these Applications"
-                )
-                yield warning("project", addon.entry.at, cause, fix)

@@ -1,4 +1,4 @@
-"""Applications that exist before and after a change, but would be lost on the way."""
+"""Applications that exist before and after a change, but would be lost or emptied on the way."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from dataclasses import replace
 from itertools import product
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import Problem, listed
 from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.prediction import Outcome, Scene
+from appset_bridge._plan.transition import Transition
 
 
 def between_writes(
@@ -63,3 +65,19 @@ def between_generators(
     for app in staying:
         if now.get(app.name, len(singles)) < then.get(app.name, 0):
             yield app.name, "it may vanish for a moment, as it moves to another generator"
+
+
+def emptied(transition: Transition, key: str) -> Iterator[Problem]:
+    """A set that trades one annotation for another misses one of them, in either order."""
+    if not (lost := transition.lost_early(key)):
+        return
+    old = transition.before[key]
+    between, whole = transition.new.run(old).apps, transition.new_but_keeping(lost).run(old).apps
+    names = [n for n, app in between.items() if n in whole and app.manifest != whole[n].manifest]
+    if names:
+        cause = (
+            f"{listed(names)} would get empty text for {listed(sorted(lost))} between two writes: "
+            "the clusters lose that before the set stops reading it"
+        )
+        fix = "take two runs: add the new key and change the set, then drop the old key"
+        yield Problem("empty-values", transition.bundle.objects[key].at, cause, fix)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -79,11 +79,31 @@ class Transition:
         """
         if key not in self.changes:
             return None
-        then, now = (to_json(masked(side[key].get("spec"))) for side in (self.before, self.after))
+        then, now = self._texts(key)
         gained, lost = self._metadata_keys
         if any(each in now for each in gained):
             return "last"
         return "first" if any(each in then for each in lost) else None
+
+    def lost_early(self, key: str) -> set[str]:
+        """The labels and annotations that go before a set which names them is written."""
+        if self.landing(key) != "last":
+            return set()
+        then, now = self._texts(key)
+        return {each for each in self._metadata_keys[1] if then.count(each) > now.count(each)}
+
+    def new_but_keeping(self, keys: set[str]) -> Scene:
+        """The new scene, if no cluster lost these labels and annotations."""
+
+        def keeping(secret: Manifest) -> Manifest:
+            old = content(self.before.get(key_of(secret), secret))
+            kept = {kind: {k: old[kind][k] for k in keys & old[kind].keys()} for kind in _METADATA}
+            return _overlaid(secret, kept, content(secret))
+
+        return replace(self.new, secrets=list(map(keeping, self.new.secrets)))
+
+    def _texts(self, key: str) -> list[str]:
+        return [to_json(masked(side[key].get("spec"))) for side in (self.before, self.after)]
 
     @cached_property
     def _metadata_keys(self) -> tuple[set[str], set[str]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import subprocess
 import tempfile
@@ -17,16 +16,15 @@ from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._report.releases import Chart, Job
 from appset_bridge._report.rendered import Objects, objects_in
+from appset_bridge._sources.git import SECONDS, git_environment
 from appset_bridge._sources.git_checkout import local_checkouts
 
 if TYPE_CHECKING:
     from appset_bridge._engine.world import Checkout
     from appset_bridge._plan.prediction import Git
 
-_SECONDS = 120
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "HELM_DEBUG")
-_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+_SETTINGS = {"HELM_DEBUG": "", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
 
 
 class NotRendered(Exception):
@@ -34,18 +32,17 @@ class NotRendered(Exception):
 
 
 def _run(*command: str | Path, given: str = "") -> str:
-    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
         done = subprocess.run(
             command,
             input=given.encode(errors="replace"),
             capture_output=True,
-            env=env | _UNATTENDED,
-            timeout=_SECONDS,
+            env=git_environment() | _SETTINGS,
+            timeout=SECONDS,
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise NotRendered(f"{command[0]} did not finish in {_SECONDS} seconds") from None
+        raise NotRendered(f"{command[0]} did not finish in {SECONDS} seconds") from None
     except (OSError, ValueError):
         raise NotRendered(f"{command[0]} cannot be run") from None
     if done.returncode:

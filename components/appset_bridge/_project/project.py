@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
 from appset_bridge._core.text import decode
 from appset_bridge._fleet.build import build, source_requests
@@ -27,9 +28,10 @@ from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.reader import Claim, Namespace, View, reading
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.progress import counting
-from appset_bridge._project.revision import Revision, repository_root
+from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
 from appset_bridge._sources.files import Disk, Files
+from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object
 
 if TYPE_CHECKING:
@@ -37,7 +39,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FLEET_TYPE = "appset-bridge:index:Fleet"
 FLEET_RESOURCE = "fleet"  # the name that Fleet.from_stack() gives its component
 
 
@@ -82,7 +83,8 @@ class Project:
         """As the command does, with no Pulumi backend."""
         found = ProjectFiles(directory, Disk())
         config = found.config(found.choose_stack(stack))
-        urn = f"urn:pulumi:{config.stack}::{config.project}::{FLEET_TYPE}::{FLEET_RESOURCE}"
+        kind = type_token("Fleet")
+        urn = f"urn:pulumi:{config.stack}::{config.project}::{kind}::{FLEET_RESOURCE}"
         claim = Claim(urn, any_name=True)
         return cls(found.program_directory, config, claim, live=live, root=directory)
 

@@ -4,35 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._sources.files import Disk, wildcard
-
-_SECONDS = 120
-
-
-def git(directory: Path, *arguments: str) -> bytes | None:
-    """None if it fails, or there is no git."""
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(directory), *arguments],
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            env=os.environ | {"GIT_OPTIONAL_LOCKS": "0"},
-            timeout=_SECONDS,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return done.stdout if done.returncode == 0 else None
-
-
-def repository_root(directory: Path) -> Path | None:
-    found = git(directory, "rev-parse", "--show-toplevel")
-    return Path(os.fsdecode(found.rstrip(b"\n"))).resolve() if found else None
+from appset_bridge._sources.git import git, repository_root
 
 
 @dataclass(frozen=True)
@@ -59,7 +36,7 @@ class Revision:
         commit = found.decode().strip()
 
         def paths(*arguments: str) -> frozenset[Path]:
-            listing = git(root, *arguments)
+            listing = git(root, *arguments, offline=False)
             if listing is None:
                 raise BadInput(
                     Problem("base", at, f"git {arguments[0]} failed", "run `git status`")
@@ -81,7 +58,7 @@ class Revision:
 
     def _stored(self, path: Path) -> bytes:
         name = path.relative_to(self.root).as_posix()
-        content = git(self.root, "cat-file", "--filters", f"{self.commit}:{name}")
+        content = git(self.root, "cat-file", "--filters", f"{self.commit}:{name}", offline=False)
         if content is None:
             raise OSError(errno.EIO, "git cannot read it")
         entry = git(self.root, "--literal-pathspecs", "ls-tree", self.commit, "--", name) or b""

@@ -19,11 +19,10 @@ from appset_bridge._fleet.record import Record
 from appset_bridge._hub.adoption import adopt
 from appset_bridge._hub.connection import Connection
 from appset_bridge._hub.reader import ArgoCdMissing, reading
-from appset_bridge._plan.comparison import Comparison, compare
+from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import Deployed
-from appset_bridge._plan.guard import guard
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.program import warn
+from appset_bridge._pulumi.program import company, warn
 from appset_bridge._pulumi.stack_checks import claimed_twice, moved
 from appset_bridge._pulumi.unknowns import last_written, previewed_bundle
 from appset_bridge._report.build import make_plan
@@ -60,12 +59,12 @@ def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: 
     build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
     bundle = build(project, root, alone=alone)
     deployed, name = _read_hub(project, bundle, hub_may_be_new)
-    if misplaced := [*claimed_twice(project, bundle), *moved(project, bundle, deployed)]:
+    others = company(project.config.hub, bundle.namespace)
+    if misplaced := [*claimed_twice(bundle, others.claims), *moved(project, bundle, deployed)]:
         raise BadInput(*misplaced)
     manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
     record = HubObject(Role.RECORD, manifest, bundle.at)
-    comparison = compare(deployed, bundle, project.git)
-    verdict = guard(comparison)
+    comparison, verdict = others.pending.judge(deployed, bundle, project.git)
     plan = make_plan(comparison, verdict, "the hub", project)
     if plan.has_changes or not alone:
         pulumi.log.info(as_summary(plan))

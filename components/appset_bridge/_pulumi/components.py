@@ -21,7 +21,7 @@ from appset_bridge._project.project import FLEET_RESOURCE
 from appset_bridge._pulumi.check import check
 from appset_bridge._pulumi.outputs import Resolver, output_of
 from appset_bridge._pulumi.program import open_project, refusing
-from appset_bridge._pulumi.registration import Registration, token
+from appset_bridge._pulumi.registration import Registration
 from appset_bridge._pulumi.spelling import spelt_as_in_files
 
 Map: TypeAlias = Input[Mapping[str, Any]] | None
@@ -55,9 +55,11 @@ class _OnTheHub(pulumi.ComponentResource):
         with refusing(entry if alone else None):
             data = spelt_as_in_files(resolver.resolve(fleet, at), FleetSpec)
             root = None if fleet is None else Entry(data, at)
-            project = open_project(token(component), resource_name, hub, opts, resolver, at)
+            project = open_project(
+                names.type_token(component), resource_name, hub, opts, resolver, at
+            )
             checked = check(project, root, alone=alone, hub_may_be_new=bool(resolver.dependencies))
-        super().__init__(token(component), resource_name, None, opts)
+        super().__init__(names.type_token(component), resource_name, None, opts)
         Registration(self, resource_name, checked, list(resolver.dependencies), alone=alone).run()
         bundle, outcomes = checked.bundle, checked.comparison.forecast.outcomes
         applications = sorted(
@@ -163,6 +165,7 @@ class Cluster(_OnTheHub):
         secret_name: str | None = None,
         namespace: str | None = None,
         allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
         adopt: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
@@ -185,7 +188,11 @@ class Cluster(_OnTheHub):
             secretName=secret_name,
         )
         fleet = given(
-            clusters=[cluster], namespace=namespace, allowDelete=allow_delete, adopt=adopt
+            clusters=[cluster],
+            namespace=namespace,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+            adopt=adopt,
         )
         super().__init__("Cluster", resource_name, fleet, hub, opts)
 
@@ -203,6 +210,7 @@ class ClusterLabels(_OnTheHub):
         info: Map = None,
         namespace: str | None = None,
         allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
     ) -> None:
@@ -213,7 +221,12 @@ class ClusterLabels(_OnTheHub):
             annotations=annotations,
             info=info,
         )
-        fleet = given(clusters=[cluster], namespace=namespace, allowDelete=allow_delete)
+        fleet = given(
+            clusters=[cluster],
+            namespace=namespace,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+        )
         super().__init__("ClusterLabels", resource_name, fleet, hub, opts)
 
 
@@ -231,6 +244,7 @@ class ApplicationSet(_OnTheHub):
         namespace: str | None = None,
         argocd: Map = None,
         allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
         adopt: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
@@ -246,6 +260,7 @@ class ApplicationSet(_OnTheHub):
             namespace=namespace,
             argocd=argocd,
             allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
             adopt=adopt,
         )
         super().__init__("ApplicationSet", resource_name, fleet, hub, opts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from json import loads
 from pathlib import Path
@@ -19,6 +19,7 @@ from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.cluster_spec import Access
 from appset_bridge._hub.connection import Connection
 from appset_bridge._hub.reader import Claim
+from appset_bridge._plan.pending import Pending
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
 from appset_bridge._pulumi.outputs import Resolver, wait
@@ -50,7 +51,7 @@ def open_project(
     token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
 ) -> Project:
     """Waits for what the component depends on, which may be the hub itself."""
-    _begin_run(pulumi.runtime.get_root_resource())
+    _run(pulumi.runtime.get_root_resource())
     config = stack_config()
     if hub is None:
         refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
@@ -71,10 +72,23 @@ def open_project(
     )
 
 
+@dataclass
+class Company:
+    """What the components of one program that share a hub's namespace know of each other."""
+
+    claims: dict[str, tuple[str, Location]] = field(default_factory=dict)  # by whom, and where
+    pending: Pending = field(default_factory=Pending)
+
+
+def company(hub: Connection | Unknown, namespace: str) -> Company:
+    return _run(pulumi.runtime.get_root_resource()).setdefault((hub, namespace), Company())
+
+
 @lru_cache(maxsize=1)
-def _begin_run(root: pulumi.Resource | None) -> None:
+def _run(root: pulumi.Resource | None) -> dict[tuple[Connection | Unknown, str], Company]:
     """The Automation API runs one program after another in the same process."""
     forget_hubs()
+    return {}
 
 
 def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:

@@ -32,10 +32,6 @@ _ALL_OF_AN_OBJECT = ["metadata", "data", "spec", "status"]
 _ALL_OF_OURS = ["kubeconfig", "context", "type", "data", "labels", "annotations"]
 
 
-def token(component: str) -> str:
-    return f"appset-bridge:index:{component}"
-
-
 def declare_secret(
     name: str,
     secret: DestinationSecret,
@@ -120,7 +116,11 @@ class Registration:
             self._object(sets[name], [*needed, *inline.get(name, ()), written])
         if bundle.gaps:
             self._keep_undecided()
-        if not self._alone:
+        if self._alone:
+            pulumi.ComponentResource(
+                names.type_token("Latch"), f"{self._name}-latch", None, self._last()
+            )
+        else:
             self._record()
 
     def _set_order(self, sets: dict[str, HubObject]) -> tuple[list[str], list[str]]:
@@ -146,7 +146,7 @@ class Registration:
         parent = self._component
         if child and not self._alone:
             opts = pulumi.ResourceOptions(parent=parent)
-            parent = pulumi.ComponentResource(token(child), name, None, opts)
+            parent = pulumi.ComponentResource(names.type_token(child), name, None, opts)
         return pulumi.ResourceOptions(parent=parent, depends_on=list(after))
 
     def _hub(self) -> HubProvider:
@@ -250,10 +250,13 @@ class Registration:
                 )
                 self._secret(secret, Connection(), _ALL_OF_OURS)
 
-    def _record(self) -> None:
+    def _last(self) -> pulumi.ResourceOptions:
         """Protected, and dependent on everything: a destroy meets it first, and stops there."""
         protect = None if self._bundle.settings.allow_destroy else True
-        opts = pulumi.ResourceOptions(parent=self._component, depends_on=self._all, protect=protect)
+        return pulumi.ResourceOptions(parent=self._component, depends_on=self._all, protect=protect)
+
+    def _record(self) -> None:
+        opts = self._last()
         if self._bundle.gaps:  # it would seem to lose what is only undecided
             opts.ignore_changes = _ALL_OF_AN_OBJECT
         manifest = self._checked.record.owned_by(self._bundle.owner)

@@ -6,6 +6,7 @@ import pulumi
 from pulumi import Input, ResourceOptions
 
 from appset_bridge._core.marks import Value
+from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import Location
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.addon_spec import SecretSpec
@@ -22,7 +23,7 @@ from appset_bridge._pulumi.program import (
     refusing,
     stack_config,
 )
-from appset_bridge._pulumi.registration import declare_secret, token
+from appset_bridge._pulumi.registration import declare_secret
 
 
 class NamedSecret(SecretSpec):
@@ -32,6 +33,8 @@ class NamedSecret(SecretSpec):
     """Made if absent, and never deleted."""
     cluster: Filled
     """What messages call the cluster. Another name stands for another cluster."""
+    allow_destroy: bool = False
+    """True lets `pulumi destroy`, a new name or a program without this component delete it."""
 
 
 class SensitiveValues(pulumi.ComponentResource):
@@ -58,6 +61,7 @@ class SensitiveValues(pulumi.ComponentResource):
         kubeconfig: Input[str] | None = None,
         context: Input[str] | None = None,
         cluster: str | None = None,
+        allow_destroy: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         opts = opts or ResourceOptions()
@@ -71,6 +75,7 @@ class SensitiveValues(pulumi.ComponentResource):
             type=type,
             labels=labels,
             annotations=annotations,
+            allowDestroy=allow_destroy,
         )
         with refusing():
             if login := given(kubeconfig=kubeconfig, context=context):
@@ -79,13 +84,14 @@ class SensitiveValues(pulumi.ComponentResource):
                 refuse_provider(opts, at, "pass kubeconfig=, context=, or both")
                 reach = stack_config().hub
             secret = _secret(resolver.resolve(fields, at), at)
-        claim = claim_of(token("SensitiveValues"), resource_name, opts)
-        super().__init__(token("SensitiveValues"), resource_name, None, opts)
+        claim = claim_of(type_token("SensitiveValues"), resource_name, opts)
+        super().__init__(type_token("SensitiveValues"), resource_name, None, opts)
         # A refused run has left the new name in the state, and then Pulumi hands down no alias.
         aliases = [pulumi.Alias(name=Owner.of(urn).resource, parent=urn) for urn in claim.former]
         inner = ResourceOptions(
             parent=self, depends_on=list(resolver.dependencies), aliases=aliases
         )
+        inner.protect = None if allow_destroy is True else True
         inner = ResourceOptions.merge(inner, ResourceOptions(depends_on=opts.depends_on))
         written = declare_secret(resource_name, secret, reach, claim.urn, inner)
         self.name = pulumi.Output.all(secret.name, written.urn).apply(lambda both: both[0])

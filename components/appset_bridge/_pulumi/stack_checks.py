@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
@@ -10,8 +10,6 @@ from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.ownership import moved_from
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.unknowns import last_written
-
-_claims: dict[Hashable, tuple[str, Location]] = {}
 
 
 def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Problem]:
@@ -28,7 +26,7 @@ def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Prob
         yield Problem("moved", bundle.at, cause, fix)
 
 
-def claimed_twice(project: Project, bundle: Bundle) -> Iterator[Problem]:
+def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:
     """Two new components would both find a name free."""
     wanted = {key: item.at for key, item in bundle.objects.items()}
     for cluster in bundle.clusters.values():
@@ -38,8 +36,7 @@ def claimed_twice(project: Project, bundle: Bundle) -> Iterator[Problem]:
                 wanted[f"server {cluster.server}"] = cluster.entry.at
     reported = set()
     for what, at in wanted.items():
-        key = (project.config.hub, bundle.namespace, what)
-        owner, first = _claims.setdefault(key, (bundle.owner, at))
+        owner, first = claims.setdefault(what, (bundle.owner, at))
         if owner != bundle.owner and at not in reported:
             reported.add(at)
             cause = f"{what} is declared here and at {first}"

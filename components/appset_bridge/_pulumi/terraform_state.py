@@ -10,6 +10,7 @@ import pulumi
 from pulumi import Input, ResourceOptions
 
 from appset_bridge._core.marks import Unknown, Value, first_sensitive, map_leaves
+from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.inputs import Entry
@@ -17,7 +18,6 @@ from appset_bridge._project.project import Project
 from appset_bridge._pulumi.components import Items, Map, given
 from appset_bridge._pulumi.outputs import Resolver, Verbatim, as_input, unknown_output
 from appset_bridge._pulumi.program import claim_of, refusing, stack_config, warn
-from appset_bridge._pulumi.registration import token
 
 
 class TerraformState(pulumi.ComponentResource):
@@ -55,7 +55,7 @@ class TerraformState(pulumi.ComponentResource):
         )
         with refusing():
             config, problems = stack_config(), Problems()
-            claim = claim_of(token("TerraformState"), resource_name, opts)
+            claim = claim_of(type_token("TerraformState"), resource_name, opts)
             entry = Entry(Resolver(escape=True).resolve(fields, self._at), self._at)
             project = Project(Path.cwd(), config, claim, strict=True)
             sources, _ = load_sources({resource_name: entry}, config.scope, project, problems)
@@ -63,7 +63,7 @@ class TerraformState(pulumi.ComponentResource):
             self._state = sources[resource_name]
             outputs = self._part("outputs")
         warn(problems.warnings)
-        super().__init__(token("TerraformState"), resource_name, None, opts)
+        super().__init__(type_token("TerraformState"), resource_name, None, opts)
         self.outputs = _for_program(outputs)
         if not isinstance(outputs, Unknown):
             outputs = {key: item for key, item in outputs.items() if first_sensitive(item) is None}

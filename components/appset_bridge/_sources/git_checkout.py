@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import re
-import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
@@ -14,14 +13,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._sources.git import git, repository_root
 
 if TYPE_CHECKING:
     from appset_bridge._engine.world import Checkout
 
-_SECONDS = 120
 _FILES_A_READ = 200
 _SUBMODULE = b"160000"
-_NOT_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # a hook sets these
 
 
 def local_checkouts(
@@ -48,8 +46,7 @@ def local_checkouts(
 
     @cache
     def surrounding() -> Path | None:
-        found = _lines(default, "rev-parse", "--show-toplevel") if default else []
-        return Path(found[0]).resolve() if found else None
+        return repository_root(default) if default else None
 
     @cache
     def directory_of(url: str) -> Path | None:
@@ -87,21 +84,8 @@ def _address(url: str) -> str:
     return rest.rstrip("/").removesuffix(".git")
 
 
-def _git(directory: Path, *arguments: str, given: bytes = b"") -> bytes | None:
-    """None if it fails, or there is no git. With no protocol allowed, it cannot fetch."""
-    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
-    command = ["git", "-C", str(directory), "-c", "core.fsmonitor=false", *arguments]
-    try:
-        return subprocess.run(
-            command, input=given, capture_output=True, env=env, timeout=_SECONDS, check=True
-        ).stdout
-    except (OSError, ValueError, subprocess.SubprocessError):
-        return None
-
-
 def _lines(directory: Path, *arguments: str) -> list[str]:
-    return os.fsdecode(_git(directory, *arguments) or b"").splitlines()
+    return os.fsdecode(git(directory, *arguments) or b"").splitlines()
 
 
 def _is_repository(directory: Path) -> bool:
@@ -122,14 +106,14 @@ def _commit(root: Path, revision: str) -> _Commit | None:
     branch = revision.removeprefix("refs/heads/")
     for name in (revision, *(f"refs/remotes/{r}/{branch}" for r in _lines(root, "remote"))):
         if found := _lines(root, "rev-parse", "--verify", "--end-of-options", name + "^{commit}"):
-            listing = _git(root, "ls-tree", "-rz", "--full-tree", found[0])
+            listing = git(root, "ls-tree", "-rz", "--full-tree", found[0])
             return None if listing is None else _Commit(root, found[0], listing)
     return None
 
 
 def _working_tree(root: Path) -> _Folder | None:
     """What a commit of every change would hold."""
-    listing = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listing = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listing is None:
         return None
     names = {os.fsdecode(name).rstrip("/") for name in listing.split(b"\0") if name}
@@ -203,7 +187,7 @@ class _Commit:
     def _load(self, paths: list[str]) -> None:
         paths = [path for path in paths if "\n" not in path]
         asked = os.fsencode("".join(f"{self._commit}:{path}\n" for path in paths))
-        reply = _git(self._root, "cat-file", "--batch", "--follow-symlinks", given=asked)
+        reply = git(self._root, "cat-file", "--batch", "--follow-symlinks", given=asked)
         answers = io.BytesIO(reply or b"")
         for path in paths:
             *_, kind, size = b"", b"", *answers.readline().split()

@@ -83,6 +83,79 @@ def test_each_alone_and_renamed(hub, destination, make_project):
     assert owner.endswith("::set2")
 
 
+PARTS = """
+import json, pathlib
+from appset_bridge import ApplicationSet, Cluster, ClusterLabels, SensitiveValues
+
+for kind, name, arguments in json.loads(pathlib.Path("parts.json").read_text()):
+    globals()[kind](name, **arguments)
+"""
+
+
+def parts(stack, *declared):
+    stack.project.write({"parts.json": list(declared)})
+    return stack
+
+
+def test_a_lone_component_is_removed_only_on_purpose(hub, destination, make_project):
+    hub.apply(cluster_secret("theirs"))
+    labels, reach = {"labels": {"env": "prod"}}, {"kubeconfig": str(destination.kubeconfig)}
+    declared = [
+        ("Cluster", "eu", {"server": "https://eu.test", **labels}),
+        ("ClusterLabels", "labels", {"secret_name": "cluster-theirs", **labels}),
+        ("ApplicationSet", "web", {"spec": SPEC}),
+        ("SensitiveValues", "db", {"namespace": "shop", "string_data": {"a": "b"}, **reach}),
+    ]
+    stack = make_project({"__main__.py": PARTS}, hub).stack()
+    parts(stack, *declared).up()
+    hub.applications(2)
+    uids = hub.uids()
+    hub.requests()
+
+    refused = [stack.destroy(check=False)]
+    for dropped in declared:
+        refused.append(parts(stack, *(d for d in declared if d != dropped)).up(check=False))
+    assert [(run.code != 0, "protect" in run.output) for run in refused] == [(True, True)] * 5
+    assert (writes(hub, "secrets", "applicationsets"), hub.uids()) == ([], uids)
+    assert destination.get("Secret", "db", "shop")
+
+    parts(stack, *((*d[:2], d[2] | {"allow_destroy": True}) for d in declared)).up()
+    stack.destroy()
+    hub.applications(0)
+    assert destination.get("Secret", "db", "shop") is None
+
+
+def test_components_are_checked_together(hub, make_project):
+    def eu(**labels):
+        return "Cluster", "eu", {"server": "https://eu.test", "labels": labels}
+
+    def web(select, name="web", **more):
+        spec = appset(name, {"clusters": {"selector": select}}, app="web-{{ .name }}")["spec"]
+        return "ApplicationSet", name, {"spec": spec, **more}
+
+    # A set may name a cluster that the same run registers.
+    row = {"list": {"elements": [{"name": "eu", "server": "https://eu.test"}]}}
+    listing = "ApplicationSet", "listing", {"spec": appset("listing", row)["spec"]}
+    stack = make_project({"__main__.py": PARTS}, hub).stack()
+    clash = parts(stack, eu(a="1"), web("a"), web("a", "twin")).preview(check=False)
+    assert "would both make Application web-eu" in clash.output
+    parts(stack, eu(a="1", b="1"), web({"anyOf": ["a", "b"]}), listing).up()
+    assert sorted(hub.applications(2)) == ["listing-eu", "web-eu"]
+    uids = hub.uids()
+
+    # Either change alone keeps the Application.
+    for order in (1, -1):
+        stopped = parts(stack, *[eu(b="1"), web("a"), listing][::order]).preview(check=False)
+        assert stopped.code != 0
+        assert "allowDelete: [web-eu]" in stopped.output
+    assert parts(stack, eu(b="1"), web("a"), listing).up(check=False).code != 0
+    assert hub.uids() == uids
+
+    allowed = parts(stack, eu(b="1"), web("a", allow_delete=["web-eu"]), listing).up()
+    assert "matches nothing" not in allowed.output
+    assert list(hub.applications(1)) == ["listing-eu"]
+
+
 BAD = {
     'Fleet("f", clusters={"a": 1})': 'Fleet "f": error[type] at clusters\n',
     'Fleet("f", clusters=[{"nmae": "a", "server": URL}])': "[unknown-key] at clusters[0].nmae",

@@ -50,6 +50,16 @@ CASES = {
         "6: error[sensitive] at addons.dns.values.a[1]",
         "sources.infra.outputs.token",
     ),
+    "a password in a chart's URL": (
+        with_addon("overrides: [{clusters: eu, chart: {repo: 'https://me:CANARY@c.test'}}]"),
+        "6: error[sensitive] at addons.dns.overrides[0].chart.repo",
+        "repositories:",
+    ),
+    "a password in valuesRepo": (
+        "valuesRepo: {url: 'https://me:CANARY@git.test/a', revision: main}",
+        "1: error[sensitive] at valuesRepo.url",
+        "repositories:",
+    ),
     "sensitive in a label": (
         with_cluster("labels: {a: '${{ sources.infra.outputs.token }}'}"),
         "5: error[sensitive] at clusters[0].labels.a",

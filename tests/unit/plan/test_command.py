@@ -57,6 +57,15 @@ def test_it_needs_something_to_compare_with(workspace):
     assert "--base REF" in done.stderr
 
 
+def test_it_works_below_the_root_in_a_git_hook(workspace, monkeypatch):
+    workspace.write(fleet())
+    commit(workspace.directory.parent)
+    workspace.write(fleet(values={"a": 1}))
+    monkeypatch.setenv("GIT_DIR", ".git")
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert "a: (absent) -> 1" in workspace.run("plan", "--base", "main").ok().stdout
+
+
 def test_the_working_tree_and_the_index_stay_as_they_are(workspace):
     def snapshot():
         paths = (path for path in workspace.directory.rglob("*") if path.is_file())

@@ -11,7 +11,7 @@ from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
 from appset_bridge._plan.guard import guard
 from appset_bridge._project.project import Project
-from support.fleets import addon, appset, cluster, selecting
+from support.fleets import CHART, addon, appset, cluster, selecting
 
 EU, US = cluster("eu", env="prod"), cluster("us")
 ORPHANING = {"pulumi.com/deletionPropagationPolicy": "orphan"}
@@ -97,6 +97,10 @@ STOPPED = {
 }
 RESTARTS = ["a", "a.b", "a.appset-bridge/secrets-revision.c"]
 HARMLESS = {
+    **{
+        f"a chart from {repo}": (fleet(), fleet(addons={"a": {"chart": CHART | {"repo": repo}}}))
+        for repo in ("https://acme@git.test:8443/a", "git@git.test:a/b@c", "r.test:5000/a@b")
+    },
     "restart paths that overlap": (
         fleet(),
         fleet(addons={"a": addon(secrets={"s": {"k": "v"}}, restartOnRotation=RESTARTS)}),
@@ -235,6 +239,50 @@ def test_when_a_hand_written_set_is_written(workspace, before, after, when):
     deployed = deployed_from(built(workspace, reading(*before)), None)
     transition = compare(deployed, built(workspace, reading(*after)), None).transition
     assert transition.landing("ApplicationSet/s") == when
+
+
+def test_a_set_that_trades_annotations_takes_two_runs(workspace):
+    done = workspace.plan(reading("zone"), reading("region"))
+    assert done.code == 3
+    assert "s-eu would get empty text for zone between two writes" in done.stdout
+    both = reading("region") | {"clusters": reading("zone", "region")["clusters"]}
+    workspace.plan(reading("zone"), both).ok()
+    workspace.plan(both, reading("region")).ok()
+
+
+def test_a_set_that_fails_without_its_annotation_may_trade_it(workspace):
+    def strict(key):
+        files = reading(key)
+        spec = files["applicationSets"][0]["spec"]
+        spec["goTemplateOptions"] = ["missingkey=error"]
+        helm = spec["template"]["spec"]["source"]["helm"]
+        helm["values"] = f"{key}: {{{{ .metadata.annotations.{key} }}}}"
+        return files
+
+    workspace.plan(strict("zone"), strict("region")).ok()
+
+
+LOGIN = {"url": "https://charts.example.com/", "password": "CANARY"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "warns"),
+    [
+        pytest.param(LOGIN, None, True, id="removed"),
+        pytest.param(LOGIN, LOGIN | {"url": "https://other.test"}, True, id="another URL"),
+        pytest.param(LOGIN | {"url": "https://charts", "template": True}, None, True, id="prefix"),
+        pytest.param(LOGIN | {"url": "https://other.test"}, None, False, id="unused"),
+        pytest.param(LOGIN, LOGIN | {"secretName": "renamed"}, False, id="renamed"),
+        pytest.param(LOGIN, LOGIN | {"password": "CANARY-2"}, False, id="rotated"),
+    ],
+)
+def test_a_login_that_an_application_loses(workspace, before, after, warns):
+    sides = (
+        fleet(addons={"a": addon()}, repositories={"r": r} if r else {}) for r in (before, after)
+    )
+    output = workspace.plan(*sides).ok().output
+    assert ("repo-r no longer gives a login to the repository of a-eu, a-us" in output) == warns
+    assert "CANARY" not in output
 
 
 def test_a_label_called_values_does_not_cut_the_entry(workspace):

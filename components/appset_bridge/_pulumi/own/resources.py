@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import pulumi
 from pulumi import Input, Output, ResourceOptions
 
+from appset_bridge._core.names import type_token
+
 TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
 
 # Stored format. A pickle written by hand, which says "call this name" and so holds none of our
@@ -32,7 +34,7 @@ class _Resource(pulumi.CustomResource):
         hidden = [key for key in ("kubeconfig", "data") if inputs.get(key) is not None]
         inputs |= {key: Output.secret(inputs[key]) for key in hidden} | {"kind": kind}
         if _in_plugin:
-            token = f"appset-bridge:index:{kind}"
+            token = type_token(kind)
         else:
             token = f"pulumi-python:dynamic/appset-bridge:{kind}"
             inputs["__provider"] = PICKLED_PROVIDER

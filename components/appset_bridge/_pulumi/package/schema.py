@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel
 
 from appset_bridge import __version__
+from appset_bridge._core.names import type_token
 from appset_bridge._fleet.cluster_spec import Access
 from appset_bridge._pulumi.components import Fleet
 from appset_bridge._pulumi.package.surface import COMPONENTS, FROM_STACK, Component, Property
-from appset_bridge._pulumi.registration import token
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -96,15 +96,15 @@ class _Types:
         return self._models[model]
 
     def _reference(self, name: str) -> Schema:
-        if token(name) not in self.objects:
+        if type_token(name) not in self.objects:
             definition = self._definitions[name]
-            found = self.objects[token(name)] = _described({"type": "object"}, definition)
+            found = self.objects[type_token(name)] = _described({"type": "object"}, definition)
             found["properties"] = {
                 # Any field may be a ${{ }} expression, which is text.
                 key: _described(_one_of([self._type(field), _TEXT]), field)
                 for key, field in definition["properties"].items()
             }
-        return {"$ref": f"#/types/{token(name)}"}
+        return {"$ref": f"#/types/{type_token(name)}"}
 
     def _type(self, schema: Any) -> Schema:
         match schema:

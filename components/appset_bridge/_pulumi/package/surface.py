@@ -12,11 +12,11 @@ import pulumi.output
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
+from appset_bridge._core.names import type_token
 from appset_bridge._fleet.cluster_spec import ClusterSpec, DiscoverSpec
 from appset_bridge._fleet.source_spec import SourceSpec
 from appset_bridge._fleet.spec import FleetSpec
 from appset_bridge._pulumi.components import ApplicationSet, Cluster, ClusterLabels, Fleet
-from appset_bridge._pulumi.registration import token
 from appset_bridge._pulumi.sensitive_values import NamedSecret, SensitiveValues
 from appset_bridge._pulumi.terraform_state import TerraformState
 
@@ -56,7 +56,7 @@ class Component:
 
 
 COMPONENTS = {
-    token(each.cls.__name__): each
+    type_token(each.cls.__name__): each
     for each in (
         Component(Fleet, (FleetSpec,)),
         Component(Cluster, (ClusterSpec, FleetSpec)),
