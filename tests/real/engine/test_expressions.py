@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from appset_bridge._core.marks import to_json
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.template.functions.library import FUNCTIONS, UNPREDICTABLE
 from appset_bridge._engine.world import World
@@ -75,6 +76,39 @@ def test_each_function_on_random_arguments(oracle, name):
             assert "clock" in result or "order of keys" in result
         else:
             assert result == oracle(text), text
+
+
+PATTERN_PIECES = r"""
+    a b . \d \w \s \W \b \B ^ $ \A \z \Z [a-c] [^a] [[:alpha:]] [\w-.] []a] [] \pL \p{Greek} \x41
+    \x{e9} \101 \1 \Qa.\E \. \_ é { } a{2} a{,2} a{1001} (?i) (?s) (?m) (?U) (?x) (?P<n>a+) (?<m>b)
+    (a|b) () (a)? (?=a) | * + ? *? ** *+ \C \n \h , [z-a]
+"""
+SUBJECTS = ("", "ab aab", "Aé ü1_b-c.d", "a\nb\n", "a,b,,c", "αβ 12", "aa{,2}", "baac")
+REPLACEMENTS = ("-", "$1", "${1}x", "$1x", "$n|${m}", "$$", "$", "${", "$0$0", "$01", "\\1")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_regular_expressions(oracle, seed):
+    random, outcomes = Random(seed), set()
+    for _ in range(25):
+        pattern = "".join(random.choices(PATTERN_PIECES.split(), k=random.randint(1, 4)))
+        given = " ".join(map(to_json, (pattern, random.choice(SUBJECTS))))
+        count, replacement = random.randint(-1, 2), to_json(random.choice(REPLACEMENTS))
+        calls = (
+            *(f"{name} {given}" for name in ("regexMatch", "regexFind")),
+            *(f"{name} {given} {count}" for name in ("regexFindAll", "regexSplit")),
+            *(f"regexReplaceAll{how} {given} {replacement}" for how in ("", "Literal")),
+            f"regexQuoteMeta {to_json(pattern)}",
+        )
+        text = "".join(f"{{{{ {call} | toJson }}}}" for call in calls)
+        outcomes.add((result := ours(text)) is None)
+        assert result == oracle(text), text
+    assert outcomes == {True, False}
+
+
+def test_a_pattern_that_would_make_a_backtracking_matcher_hang(oracle):
+    text = '{{ repeat 200 "a" | printf "%sb" | regexMatch "^(a+)+$" }}'
+    assert ours(text) == oracle(text) == [["false"]]
 
 
 def test_the_unpredictable_functions_exist(oracle):

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from appset_bridge._engine.golang.values import NilStrings, Strings, from_bytes, to_bytes
+from appset_bridge._engine.golang.values import from_bytes, to_bytes
 from appset_bridge._engine.run import Rejected, Run, Unpredictable, check_text_size
 from appset_bridge._engine.template.functions.table import Function, Table
 
@@ -21,17 +21,12 @@ table = Table()
 _SIGNATURES = {
     ("str",): [
         *("title", "untitle", "initials", "swapcase", "snakecase", "camelcase"),
-        *("kebabcase", "adler32sum", "b32enc", "b32dec", "regexQuoteMeta"),
+        *("kebabcase", "adler32sum", "b32enc", "b32dec"),
     ],
     ("int", "str"): ["abbrev", "wrap"],
     ("int", "int", "str"): ["abbrevboth"],
     ("str", "str"): ["decryptAES"],
 }
-_PATTERN_PIECE = (
-    r"(?s)\\[dswDSW]-"
-    r"|(?P<kept>\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\.|\{[0-9]+(?:,[0-9]*)?\})"
-    r"|[{}]"
-)
 _STEPS_PER_KEY_DERIVATION = 100_000
 
 
@@ -54,50 +49,19 @@ def _call(run: Run, name: str, *arguments: Any) -> Any:
         if result.error is None:
             return result.value
         raise result.error
-    except re.error as error:
-        raise Rejected(f"the pattern is not one that Go accepts: {error.msg}") from None
     except (ArithmeticError, LookupError, TypeError, ValueError):
         raise Rejected("it does not accept these arguments") from None
 
 
-def _borrow(name: str, kinds: tuple[str, ...], body: Callable[..., Any] = _call) -> None:
-    table[name] = Function(lambda run, *given: body(run, name, *given), kinds, None, takes_run=True)
-
-
-def _match(run: Run, name: str, pattern: str, *arguments: Any) -> Any:
-    """Go takes a lone brace, and the dash in [\\w-.], as plain characters. gotpl refuses them."""
-    return _call(run, name, re.sub(_PATTERN_PIECE, _plainly, pattern), *arguments)
-
-
-def _plainly(found: re.Match[str]) -> str:
-    return found[0] if found["kept"] else f"{found[0][:-1]}\\{found[0][-1]}"
-
-
-def _find_all(run: Run, name: str, pattern: str, text: str, count: int) -> Strings:
-    found = _match(run, name, pattern, text, count)
-    return Strings(found) if found else NilStrings()
-
-
-def _split(run: Run, name: str, pattern: str, text: str, count: int) -> Strings:
-    parts = _match(run, name, pattern, text, count)
-    return Strings([""] if pattern and not text else parts) if count else NilStrings()
-
-
-def _replace_all(run: Run, name: str, pattern: str, text: str, replacement: str) -> Any:
-    check_text_size(len(text) * len(replacement) // 4)
-    return _match(run, name, pattern, text, replacement)
+def _borrow(name: str, kinds: tuple[str, ...]) -> None:
+    table[name] = Function(
+        lambda run, *given: _call(run, name, *given), kinds, None, takes_run=True
+    )
 
 
 for _kinds, _names in _SIGNATURES.items():
     for _name in _names:
         _borrow(_name, _kinds)
-for _prefix in ("regex", "mustRegex"):
-    _borrow(f"{_prefix}Match", ("str", "str"), _match)
-    _borrow(f"{_prefix}Find", ("str", "str"), _match)
-    _borrow(f"{_prefix}FindAll", ("str", "str", "int"), _find_all)
-    _borrow(f"{_prefix}Split", ("str", "str", "int"), _split)
-    _borrow(f"{_prefix}ReplaceAll", ("str", "str", "str"), _replace_all)
-    _borrow(f"{_prefix}ReplaceAllLiteral", ("str", "str", "str"), _replace_all)
 
 
 @table.add("nospace")
