@@ -68,12 +68,12 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
     fix = "repair the YAML on or just above this line"
     if "nesting depth" in str(error.problem):  # the scanner looks ahead, and has its own limit
         return _too_deep(Location(file, number + 1))
-    if re.match(r"[^\[{]*+[\[{].*[\s\[,]![^\s\"']", line):
+    if line.lstrip(" ").startswith("\t"):
+        fix = "indent with spaces, not tabs"
+    elif re.match(r"[^\[{]*+[\[{].*[\s\[,]![^\s\"']", line):
         fix = 'inside {…} or […], put a value that starts with ! in quotes: {key: "!value"}'
     elif "{{" in line:
         fix = 'put the whole value in quotes: "${{ … }}"'
-    elif line.lstrip(" ").startswith("\t"):
-        fix = "indent with spaces, not tabs"
     cause = " ".join(filter(None, ("this is not valid YAML:", error.problem, error.context)))
     return Problem("yaml", Location(file, number + 1), cause, fix)
 

@@ -45,6 +45,7 @@ REFUSED = {
     "a repeated key": ("a: 1\na: 2", "f:2: error[duplicate-key]"),
     "a bare expression in a flow": ("a: 1\nb: [${{ x }}]", 'in quotes: "${{'),
     "a bare negation in a flow": ("a: {k: !v}", '{key: "!value"}'),
+    "a tab before an expression": ("a:\n\tb: ${{ c }}", "spaces, not tabs"),
     "a tab": ("a:\n\tb: 1", "spaces, not tabs"),
     "a control character": ("a: é\nb: \x01", "f:2: error[yaml]"),
     "an open quote": ('a: "hunter2', "not valid YAML"),
