@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pulumi
 
 from appset_bridge._core.marks import Unknown
+from appset_bridge._core.memory import collector_paused
 from appset_bridge._core.problems import BadInput
 from appset_bridge._fleet import sizes
 from appset_bridge._fleet.bundle import Bundle
@@ -40,20 +39,7 @@ class Checked:
         return self.comparison.bundle
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large fleet is millions of objects that last, which each collection would walk in vain."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
     """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
     build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
@@ -78,6 +64,7 @@ def check(project: Project, root: Entry | None, *, alone: bool, hub_may_be_new: 
                 bundle.objects[key].manifest,
                 bundle.owner,
             )
+    gc.freeze()  # a large fleet is millions of objects that last
     return Checked(comparison, project.config.hub, record)
 
 

@@ -1,12 +1,11 @@
 """Recognise a state's format by its content, and read it."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from appset_bridge._core.marks import Value
+from appset_bridge._core.memory import collector_paused
 from appset_bridge._terraform.contents import Contents, read_outputs
 from appset_bridge._terraform.document import read_document
 from appset_bridge._terraform.encryption import decrypt
@@ -29,20 +28,7 @@ class State:
     resource_secrets: Mapping[str, str] = field(repr=False)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """JSON has no cycles, and looking for them takes much of the time on a large state."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> State:
     """Raise ``Unreadable`` for anything that is not a state with something in it.
 
