@@ -43,7 +43,7 @@ def run(clusters: int | None = None) -> Iterator[Result]:
 
 
 def deploying(shape: Shape, pair: Pair) -> Iterator[Result]:
-    rounds = 3 if shape.clusters <= 250 else 1
+    rounds = 7 if shape.clusters <= 250 else 3
     size = f"{shape.clusters:,} clusters; peer: a bare program"
     ours, peer = medians(pair.ours.preview, pair.peer.preview, rounds=rounds)
     yield Result(f"`pulumi preview`, {size}", ours.seconds, peer.seconds, "s", _TARGET)

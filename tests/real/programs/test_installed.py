@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from appset_bridge import __version__
+from appset_bridge._sandbox.conda import Package
 from support.fleets import addon, cluster
 from support.hub import decoded
 from support.paths import ROOT
@@ -52,10 +53,17 @@ def wheel(repository, tmp_path_factory):
     return built
 
 
-def install(folder, *requirements):
+def oldest_python():
+    """The lowest versions of our dependencies have no wheels for later Pythons."""
+    if sys.version_info[:2] == (3, 11):
+        return sys.executable
+    return Package("python", "3.11.17", ("python",)).install() / "python"
+
+
+def install(folder, *requirements, base=sys.executable):
     """The variables that activate a new environment, and the versions in it."""
     python = folder / "venv/bin/python"
-    uv("venv", "--python", sys.executable, folder / "venv")
+    uv("venv", "--python", base, folder / "venv")
     uv("pip", "install", "--python", python, *requirements)
     uv("pip", "install", "--python", python, "--constraint", PINS, "pip")
     listing = uv("pip", "list", "--python", python, "--format", "json").json()
@@ -107,7 +115,8 @@ def test_from_a_git_url(repository, hub, make_project, tmp_path):
 
 def test_from_a_wheel_with_the_lowest_versions(wheel, hub, destination, make_project, tmp_path):
     pyproject = ROOT / "pyproject.toml"
-    env, versions = install(tmp_path, "--resolution", "lowest-direct", "-r", pyproject, wheel)
+    lowest = ("--resolution", "lowest-direct", "-r", pyproject)
+    env, versions = install(tmp_path, *lowest, wheel, base=oldest_python())
     for wanted in map(Requirement, tomllib.loads(pyproject.read_text())["project"]["dependencies"]):
         [floor] = [each.version for each in wanted.specifier if each.operator in (">=", "==")]
         assert Version(versions[canonicalize_name(wanted.name)]) == Version(floor), wanted

@@ -240,7 +240,7 @@ def test_errors(source, code, words):
         "[1] | slice(10**12)",
         "1.5 | round(10**12, 'ceil')",
         "([range(999)] * 999) | sum(start=[])",
-        "('[' * 9999) | fromjson",
+        "('[' * 9999 + ']' * 9999) | fromjson",
         pytest.param("(" * 999 + "1" + ")" * 999, id="brackets"),
         pytest.param("n" + "|abs" * 9999, id="filters"),
     ],
