@@ -25,6 +25,7 @@ class Pending:
 
     objects: dict[str, Manifest | None] = field(default_factory=dict)
     applications: dict[str, Stub | None] = field(default_factory=dict)
+    shared: list[Manifest] = field(default_factory=list)
 
     def judge(
         self, deployed: Deployed, bundle: Bundle, git: Git | None
@@ -41,6 +42,7 @@ class Pending:
 
     def _note(self, comparison: Comparison) -> None:
         self.objects |= {key: each.after for key, each in comparison.transition.changes.items()}
+        self.shared += (manifest for _, manifest in comparison.bundle.shared)
         for change in comparison.changes:
             app = change.after
             self.applications[change.name] = Stub(app.set_name, app.cascades) if app else None
@@ -54,14 +56,15 @@ class Pending:
                 objects.pop(key, None)
             else:
                 objects[key] = _rewritten(objects.get(key), manifest)
+        deployed = replace(deployed, objects=objects, context=[*deployed.context, *self.shared])
         applications, list_all = dict(self.applications), deployed.list_all
 
         def updated(stubs: Mapping[str, Stub]) -> dict[str, Stub]:
             return {name: stub for name, stub in {**stubs, **applications}.items() if stub}
 
         if list_all:
-            return replace(deployed, objects=objects, list_all=lambda: updated(list_all()))
-        return replace(deployed, objects=objects, stubs=updated(deployed.stubs))
+            return replace(deployed, list_all=lambda: updated(list_all()))
+        return replace(deployed, stubs=updated(deployed.stubs))
 
 
 def _rewritten(old: Stored | None, manifest: Manifest) -> Stored:

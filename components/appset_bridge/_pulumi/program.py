@@ -81,11 +81,13 @@ class Company:
 
 
 def company(hub: Connection | Unknown, namespace: str) -> Company:
+    if isinstance(hub, Unknown):  # two of these may prove to be different hubs
+        return Company()
     return _run(pulumi.runtime.get_root_resource()).setdefault((hub, namespace), Company())
 
 
 @lru_cache(maxsize=1)
-def _run(root: pulumi.Resource | None) -> dict[tuple[Connection | Unknown, str], Company]:
+def _run(root: pulumi.Resource | None) -> dict[tuple[Connection, str], Company]:
     """The Automation API runs one program after another in the same process."""
     forget_hubs()
     return {}

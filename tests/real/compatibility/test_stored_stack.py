@@ -29,14 +29,14 @@ def test_an_upgrade_replaces_and_deletes_nothing(hub, make_project, file):
     stored = json.loads(file.read_text().replace(PROVIDER_VERSION, programs.provider_version()))
     for plural, manifest in stored["hub"]:
         restore(hub, plural, manifest)
-    applications = hub.applications(7)
+    applications = hub.applications(8)
     stack = make_project(FOLDER / "project", hub).stack()
     stack.project.write({"export.json": stored["export"]})
     stack.pulumi("stack", "import", "--file", "export.json")
 
     preview = Preview(stack)
     assert preview.destructive == {}
-    assert len(preview.operations["same"] | preview.operations["update"]) >= 17
+    assert len(preview.operations["same"] | preview.operations["update"]) >= 24
 
     def uids():
         kinds = ("Secret", "ConfigMap", "ApplicationSet", "Application", "AppProject")

@@ -156,6 +156,28 @@ def test_components_are_checked_together(hub, make_project):
     assert list(hub.applications(1)) == ["listing-eu"]
 
 
+def test_a_later_component_can_predict_an_earlier_ones_cluster_info(hub, make_project):
+    hub.apply(cluster_secret("theirs"))
+    spec = appset("info", {"clusterInfo": {"configMap": "argocd/facts"}})["spec"]
+    hub.apply({"kind": "ConfigMap", "metadata": {"name": "facts"}, "data": {"theirs": "a: b"}})
+    stack = parts(
+        make_project({"__main__.py": PARTS}, hub).stack(),
+        ("ApplicationSet", "info", {"spec": spec}),
+        ("ClusterLabels", "labels", {"secret_name": "cluster-theirs", "labels": {"a": "b"}}),
+    )
+    assert "not predicted" not in stack.preview().output
+
+
+def test_two_hubs_that_are_not_known_yet_are_not_taken_for_one(make_project):
+    program = (
+        "import pulumi\nfrom appset_bridge import Cluster\nfor hub in 'ab':\n"
+        "    new = {'kubeconfig': pulumi.Output.from_input(pulumi.output.UNKNOWN)}\n"
+        "    Cluster(hub, name='in-cluster', server='https://kubernetes.default.svc', hub=new)\n"
+    )
+    created = Preview(make_project({"__main__.py": program}).stack()).operations["create"]
+    assert created >= {"a-cluster-in-cluster", "b-cluster-in-cluster"}
+
+
 BAD = {
     'Fleet("f", clusters={"a": 1})': 'Fleet "f": error[type] at clusters\n',
     'Fleet("f", clusters=[{"nmae": "a", "server": URL}])': "[unknown-key] at clusters[0].nmae",
