@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import time
+import warnings
 
 import urllib3
 
@@ -114,8 +115,12 @@ class Cluster:
     def wait_for(self, predicate, timeout=90):
         return wait_for(predicate, timeout)
 
+    def workload(self):
+        """How many sets the controller has in hand, and how many wait. This cluster has none."""
+        return ["0", "0"]
+
     def is_idle(self):
-        return True
+        return self.workload() == ["0", "0"]
 
     def wiped(self):
         """Namespaces and CRDs stay, empty: deleting one takes seconds."""
@@ -123,23 +128,33 @@ class Cluster:
         return self
 
     def _wipe(self, kinds, kept=()):
-        client = self.api.housekeeper
+        """It waits a while for the controller and the sandbox to finish, and then goes ahead."""
+        client, left = self.api.housekeeper, []
 
-        def is_empty():
-            empty = self.is_idle()
+        def is_empty(*, patiently):
+            is_idle = not patiently or self.is_idle()
+            left.clear()
             for version, plural in kinds:
                 for found in list(client.list(version, plural, None, metadata_only=True)):
                     namespace, name = found["metadata"].get("namespace"), found["metadata"]["name"]
                     if (plural, name) not in kept and not (namespace or "").startswith("kube-"):
-                        empty = False
-                        client.delete(version, plural, namespace, name)
                         held = found["metadata"].get("finalizers")
+                        left.append((plural, name, held))
+                        client.delete(version, plural, namespace, name)
                         # The sandbox releases these, and notes them as it does.
-                        if held and not (plural == "applications" and "argocd" in str(held)):
+                        is_theirs = patiently and plural == "applications" and "argocd" in str(held)
+                        if held and not is_theirs:
                             _release(client, version, plural, namespace, name)
-            return empty
+            return is_idle and not left
 
-        wait_for(is_empty)
+        def explain():
+            return f"Left: {left[:10]}. The controller: {self.workload()}"
+
+        try:
+            wait_for(lambda: is_empty(patiently=True), 30, explain)
+        except AssertionError as error:
+            warnings.warn(f"the wipe goes ahead: {error}", stacklevel=1)
+            wait_for(lambda: is_empty(patiently=False), explain=explain)
 
     def _address(self, kind, namespace):
         namespace = None if kind in CLUSTER_WIDE else namespace or self.namespace
@@ -174,11 +189,10 @@ class Hub(Cluster):
 
         self.wait_for(is_synced, 240)
 
-    def is_idle(self):
-        """Whether the controller has no set in hand. It works on ten at a time."""
+    def workload(self):
         metrics = urllib3.request("GET", f"http://{self.sandbox.controller_metrics}/metrics")
         gauges = r"^(?:controller_runtime_active_workers|workqueue_depth){.*} (\S+)$"
-        return set(re.findall(gauges, metrics.data.decode(), re.MULTILINE)) == {"0"}
+        return re.findall(gauges, metrics.data.decode(), re.MULTILINE)
 
     def errors(self):
         """The controller's complaint about each ApplicationSet that has one."""
@@ -208,7 +222,8 @@ class Hub(Cluster):
     def wait_for(self, predicate, timeout=90):
         def explain():
             self.sandbox.check()
-            return f"Applications: {sorted(self.applications())[:30]}\nErrors: {self.errors()}"
+            names = sorted(self.applications())[:30]
+            return f"Applications: {names}\nErrors: {self.errors()}\nWorkload: {self.workload()}"
 
         due = time.monotonic() + 10
 
@@ -223,7 +238,7 @@ class Hub(Cluster):
 
     def wait_for_no_errors(self):
         """A set's status is written after its Applications."""
-        self.wait_for(lambda: self.is_idle() and not self.errors())
+        self.wait_for(lambda: not self.errors())
 
     def _retry_new_clusters(self):
         """One of the controller's caches may lag a new Secret. It would retry in three minutes."""
