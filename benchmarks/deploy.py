@@ -13,14 +13,14 @@ _TARGET = 1.3
 _GUARD = """
 import pathlib
 from appset_bridge._plan.comparison import compare
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 
 project = Project.open(pathlib.Path.cwd(), None, live=True)
 bundle = project.bundle()
 comparison = compare(project.deployed(bundle).listed(), bundle, project.git)
 assert not guard(comparison).stops
-print(*comparison.deployed.stubs, sep="\\n")
+print(*comparison.deployed.applications_metadata, sep="\\n")
 """
 _ONE_REPLY = """
 import json

@@ -28,7 +28,7 @@ for cluster, kubeconfig in json.loads(pathlib.Path("clusters.json").read_text())
     {declaration}
 """
 OURS = _PROGRAM.format(
-    imports="from appset_bridge._pulumi.own.resources import DestinationSecret",
+    imports="from appset_bridge._pulumi.provider.resources import DestinationSecret",
     declaration="""DestinationSecret(cluster, cluster=cluster, kubeconfig=kubeconfig, data=data,
         namespace=cluster, secret_name=pulumi.get_stack(), owner="benchmark")""",
 )

@@ -25,7 +25,7 @@ ROUNDS = 3
 _OURS = """
 import sys, time, pathlib
 from appset_bridge._core.problems import Location, Problems
-from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._sources.load import Access, SourceRequest, load_sources
 request = SourceRequest(SourceSpec(terraform=sys.argv[1]), Location("bench"), pathlib.Path())
 started, problems = time.perf_counter(), Problems()

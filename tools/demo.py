@@ -21,7 +21,7 @@ import psutil
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.addon_set import API_VERSION
-from appset_bridge._fleet.secret_data import secret_field
+from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.sandbox import Sandbox
 from tools.provider import ensure_provider

@@ -2,9 +2,9 @@
 
 TYPE_CHECKING = False  # the command imports this module, and must not pay for typing or Pulumi
 if TYPE_CHECKING:
-    from appset_bridge._pulumi.components import ApplicationSet, Cluster, ClusterLabels, Fleet
-    from appset_bridge._pulumi.sensitive_values import SensitiveValues
-    from appset_bridge._pulumi.terraform_state import TerraformState
+    from appset_bridge._pulumi.components.hub import ApplicationSet, Cluster, ClusterLabels, Fleet
+    from appset_bridge._pulumi.components.sensitive_values import SensitiveValues
+    from appset_bridge._pulumi.components.terraform_state import TerraformState
 
 __all__ = [
     "ApplicationSet",
@@ -26,7 +26,7 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         return getattr(
-            import_module(f"{__name__}._pulumi.{_MODULES.get(name, 'components')}"), name
+            import_module(f"{__name__}._pulumi.components.{_MODULES.get(name, 'hub')}"), name
         )
 
     def __dir__() -> list[str]:

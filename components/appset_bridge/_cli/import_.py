@@ -15,8 +15,8 @@ from appset_bridge._cli.output import print_problems, printable
 from appset_bridge._core import names
 from appset_bridge._core.problems import BadInput, Location, Problem, counted
 from appset_bridge._hub.reader import reading
-from appset_bridge._plan.comparison import Change, Comparison
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.comparison import ApplicationChange, Comparison
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._scaffold.importing.draft import Draft
 from appset_bridge._scaffold.importing.importer import frame_for, settle
 from appset_bridge._scaffold.importing.survey import Survey, survey
@@ -81,7 +81,7 @@ def _print_check(comparison: Comparison) -> None:
         print(f"Compared with the hub: {same} the same. No Application changes.")
 
 
-def _difference(change: Change) -> str:
+def _difference(change: ApplicationChange) -> str:
     if change.before is None:
         return "it is not on the hub"
     return change.removal.why if change.removal else "it is not what its ApplicationSet gives"

@@ -12,10 +12,10 @@ from appset_bridge._cli.main import CHANGES, GUARD_STOPS
 from appset_bridge._cli.output import print_problems
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.inputs import Entry
+from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import ProjectFiles
 from appset_bridge._report.build import make_plan
@@ -68,7 +68,7 @@ def _base(project: Project, reference: str | None) -> tuple[Project, Bundle]:
     try:
         base = project.at_revision(reference)
         is_new = base.text(base.config.fleet) is None or (_has_stack(project) > _has_stack(base))
-        return base, base.bundle(Entry({}, Location(base.config.fleet)) if is_new else None)
+        return base, base.bundle(Fragment({}, Location(base.config.fleet)) if is_new else None)
     except BadInput as error:
         if all(problem.code == "base" for problem in error.problems):
             raise

@@ -11,10 +11,10 @@ from appset_bridge._cli.output import print_json, printable
 from appset_bridge._core.marks import Sensitive, Value, masked, to_json
 from appset_bridge._core.problems import BadInput, Location, Problem, dotted, listed, suggestion
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.membership import Membership
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
-from appset_bridge._fleet.membership import Membership
 from appset_bridge._fleet.model import Cluster, Release
 
 _WIDEST = 60  # comments line up, except after a longer line
@@ -50,7 +50,7 @@ def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, Re
     if cluster_name not in bundle.clusters:
         fix = suggestion(cluster_name, bundle.clusters, "The clusters")
         cause = f'there is no cluster "{cluster_name}"'
-        if bundle.gaps:
+        if bundle.undecided_parts:
             cause += " among those that are known here"
         problems.append(Problem("unknown-cluster", Location("CLUSTER"), cause, fix))
     if problems:
@@ -66,7 +66,7 @@ def _not_selected(addon: Addon, cluster: Cluster) -> Problem:
     if refusal is None:
         cause = f'what add-on "{addon.name}" gives {cluster.name} rests on a value out of reach'
         fix = "make that available; for a stack secret, set PULUMI_CONFIG_PASSPHRASE"
-        return Problem("not-known", addon.entry.at, cause, fix)
+        return Problem("not-known", addon.fragment.at, cause, fix)
     why = f'it is excluded by "{refusal.rule}"'
     if refusal.key == "select":
         labels = masked(dict(cluster.labels))
@@ -74,13 +74,13 @@ def _not_selected(addon: Addon, cluster: Cluster) -> Problem:
         why = f"it does not match {refusal.rule} (it has {listed(has) or 'other labels'})"
     cause = f'add-on "{addon.name}" does not select {cluster.name}: {why}'
     fix = f"name a cluster that it selects: {listed(addon.releases) or 'there is none'}"
-    return Problem("not-selected", refusal.entry.at, cause, fix)
+    return Problem("not-selected", refusal.fragment.at, cause, fix)
 
 
 def _origin(explained: Explained, path: Path) -> Origin:
     """The only values that no layer gives are those of restartOnRotation."""
     found = explained.value(path) or explained.setting(("restartOnRotation",))
-    return found or Origin(path, None, explained.addon.entry.at)
+    return found or Origin(path, None, explained.addon.fragment.at)
 
 
 def _as_data(path: Path, leaf: Value, origin: Origin) -> Value:

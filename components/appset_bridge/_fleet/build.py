@@ -9,21 +9,25 @@ from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._expr.template import BROKEN
-from appset_bridge._fleet import sizes
-from appset_bridge._fleet.addon_spec import Defaults
-from appset_bridge._fleet.addons import Addon, Surroundings
+from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.reuse import Reuse
+from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle, StateVersion
-from appset_bridge._fleet.clusters import ClusterBuilder
+from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.evaluation import binary_problems, check_shape, evaluated, resolved
-from appset_bridge._fleet.inputs import Entry, Inputs, Scope
-from appset_bridge._fleet.manifests import application_sets, projects_and_repositories, rotation_key
-from appset_bridge._fleet.model import DestinationSecret, Gap
-from appset_bridge._fleet.objects import HubObject
-from appset_bridge._fleet.parts import SETTINGS_KEYS, Parts, gather
-from appset_bridge._fleet.reuse import Reuse
-from appset_bridge._fleet.source_spec import SourceSpec
-from appset_bridge._fleet.spec import FleetSettings, Permissions
-from appset_bridge._fleet.values import ValuesFiles
+from appset_bridge._fleet.includes import SETTINGS_KEYS, Parts, gather
+from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.model import DestinationSecret, UndecidedPart
+from appset_bridge._fleet.objects import sizes
+from appset_bridge._fleet.objects.declared import (
+    application_sets,
+    projects_and_repositories,
+    rotation_key,
+)
+from appset_bridge._fleet.objects.manifests import HubObject
+from appset_bridge._fleet.spec.addon import Defaults
+from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
+from appset_bridge._fleet.spec.source import SourceSpec
 
 MAX_RELEASES = 300_000
 _MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
@@ -31,7 +35,7 @@ _MOST_INLINE = 32 * sizes.MAX_OBJECT_BYTES  # the same for the entries of one Ap
 
 
 def build(
-    root: Entry,
+    root: Fragment,
     scope: Scope,
     owner: str,
     inputs: Inputs,
@@ -46,18 +50,23 @@ def build(
     """
     problems = Problems()
     parts = gather(root, scope, inputs, problems)
-    own = root.only(*SETTINGS_KEYS) if isinstance(root.data, dict) else Entry({}, root.at)
+    own = root.only(*SETTINGS_KEYS) if isinstance(root.data, dict) else Fragment({}, root.at)
     settings = resolved(FleetSettings, own, scope, problems) or FleetSettings()
     fleet = settings.name or names.name_in_labels(scope["stack"])
-    gaps = [Gap(entry.at, entry.data, "what the fleet holds") for entry in parts.unknown]
+    undecided_parts = [
+        UndecidedPart(fragment.at, fragment.data, "what the fleet holds")
+        for fragment in parts.unknown
+    ]
 
     sources, states = load_sources(parts.named["sources"], scope, inputs, problems)
     scope = {**scope, "sources": sources}
-    builder = ClusterBuilder(None if alone else fleet, settings, scope, inputs, problems, gaps)
+    builder = ClusterBuilder(
+        None if alone else fleet, settings, scope, inputs, problems, undecided_parts
+    )
     clusters = builder.build(parts.listed["clusters"])
     if parts.defaults:
         check_shape(Defaults, parts.defaults, problems)
-    around = Surroundings(
+    context = BuildContext(
         fleet,
         settings,
         parts.defaults,
@@ -66,16 +75,16 @@ def build(
         inputs,
         ValuesFiles(inputs),
         problems,
-        gaps,
+        undecided_parts,
     )
-    addons = _addons(parts.named["addons"], around, root.at, earlier)
-    sets, shared = application_sets(parts.listed["applicationSets"], around)
+    addons = _addons(parts.named["addons"], context, root.at, earlier)
+    sets, shared = application_sets(parts.listed["applicationSets"], context)
     others = [
-        *projects_and_repositories(parts, around),
+        *projects_and_repositories(parts, context),
         *sets,
-        *rotation_key(addons, around, root.at),
+        *rotation_key(addons, context, root.at),
     ]
-    problems.extend(_clashes(around, addons, others))
+    problems.extend(_clashes(context, addons, others))
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
     allow_delete, adopt = _permissions(parts, scope, problems)
@@ -92,26 +101,28 @@ def build(
         states=states,
         allow_delete=allow_delete,
         adopt=adopt,
-        gaps=gaps,
+        undecided_parts=undecided_parts,
         # What matches nothing among the known clusters may match an unknown one.
-        warnings=[w for w in arranged(problems.warnings) if not (gaps and "match" in w.code)],
+        warnings=[
+            w for w in arranged(problems.warnings) if not (undecided_parts and "match" in w.code)
+        ],
         scope=scope,
     )
 
 
 def source_requests(
-    entries: Mapping[str, Entry], scope: Scope, problems: Problems
-) -> tuple[dict[str, tuple[SourceSpec, Entry]], dict[str, Unknown]]:
+    fragments: Mapping[str, Fragment], scope: Scope, problems: Problems
+) -> tuple[dict[str, tuple[SourceSpec, Fragment]], dict[str, Unknown]]:
     """The sources to read, and those whose address is unknown or wrong."""
-    requests: dict[str, tuple[SourceSpec, Entry]] = {}
-    unread = dict.fromkeys(entries, BROKEN)
-    for name, entry in entries.items():
+    requests: dict[str, tuple[SourceSpec, Fragment]] = {}
+    unread = dict.fromkeys(fragments, BROKEN)
+    for name, fragment in fragments.items():
         found = Problems()
         try:
             with found.caught():
-                spec = validate(SourceSpec, evaluated(entry, scope, found), entry.at)
+                spec = validate(SourceSpec, evaluated(fragment, scope, found), fragment.at)
                 if not found.errors:
-                    requests[name] = (spec, entry)
+                    requests[name] = (spec, fragment)
         except NotKnown as error:
             unread[name] = error.unknown
         problems.extend(found.errors)
@@ -119,12 +130,12 @@ def source_requests(
 
 
 def load_sources(
-    entries: Mapping[str, Entry], scope: Scope, inputs: Inputs, problems: Problems
+    fragments: Mapping[str, Fragment], scope: Scope, inputs: Inputs, problems: Problems
 ) -> tuple[dict[str, Value], dict[str, StateVersion]]:
-    requests, unread = source_requests(entries, scope, problems)
+    requests, unread = source_requests(fragments, scope, problems)
     loaded = inputs.sources(requests, problems) if requests else {}
     states = {
-        key: StateVersion(stamp, requests[name][0].accept, entries[name].at)
+        key: StateVersion(stamp, requests[name][0].accept, fragments[name].at)
         for name, source in loaded.items()
         for key, stamp in source.stamps.items()
     }
@@ -132,10 +143,10 @@ def load_sources(
 
 
 def _addons(
-    entries: Mapping[str, Entry], around: Surroundings, at: Location, earlier: Bundle | None
+    fragments: Mapping[str, Fragment], context: BuildContext, at: Location, earlier: Bundle | None
 ) -> dict[str, Addon]:
-    problems, clusters = around.problems, around.clusters
-    addons = {name: Addon(name, entry, around) for name, entry in sorted(entries.items())}
+    problems, clusters = context.problems, context.clusters
+    addons = {name: Addon(name, fragment, context) for name, fragment in sorted(fragments.items())}
     total = sum(len(addon.selection) for addon in addons.values())
     if total > MAX_RELEASES:
         cause = f"the add-ons make {total:,} Applications, and the limit is {MAX_RELEASES:,}"
@@ -143,11 +154,11 @@ def _addons(
             *problems.errors, Problem("too-large", at, cause, "split the fleet over stacks")
         )
 
-    reuse = Reuse(around, earlier) if earlier else None
+    reuse = Reuse(context, earlier) if earlier else None
     kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
     oversized = 0
     inline_bytes = {addon: 0 for addon in addons.values() if addon.inline}
-    for name, cluster in around.inputs.progress(clusters.items(), len(clusters)):
+    for name, cluster in context.inputs.progress(clusters.items(), len(clusters)):
         known = len(problems.errors)
         for addon in addons.values():
             if name in addon.selection:
@@ -164,7 +175,7 @@ def _addons(
             break
     for addon in addons.values():
         if addon.inline:
-            problems.extend(sizes.inline_problems(addon.releases, addon.entry.at))
+            problems.extend(sizes.inline_problems(addon.releases, addon.fragment.at))
             problems.extend(_shared_name_labels(addon))
         if problems.errors and not clusters:
             addon.look_for_problems()
@@ -179,15 +190,15 @@ def _shared_name_labels(addon: Addon) -> Iterator[Problem]:
         label = release.cluster.labels[key]
         if isinstance(label, str) and (first := holders.setdefault(label, name)) != name:
             cause = f'clusters "{first}" and "{name}" would get each other\'s values'
-            at = addon.entry.at.child("inlineSensitive")
+            at = addon.fragment.at.child("inlineSensitive")
             yield Problem("duplicate", at, cause, f"give each its own label {key}")
 
 
 def _clashes(
-    around: Surroundings, addons: Mapping[str, Addon], others: list[HubObject]
+    context: BuildContext, addons: Mapping[str, Addon], others: list[HubObject]
 ) -> Iterator[Problem]:
-    taken = {f"Secret/{each.secret_name}": each.entry.at for each in around.clusters.values()}
-    taken |= {f"ApplicationSet/{addon.set_name}": addon.entry.at for addon in addons.values()}
+    taken = {f"Secret/{each.secret_name}": each.fragment.at for each in context.clusters.values()}
+    taken |= {f"ApplicationSet/{addon.set_name}": addon.fragment.at for addon in addons.values()}
     for item in others:
         if item.key in taken:
             cause = f"{item.key} is made here and at {taken[item.key]}"
@@ -208,9 +219,9 @@ def _permissions(
 ) -> tuple[dict[str, Location], list[str]]:
     allow_delete: dict[str, Location] = {}
     adopt: list[str] = []
-    for entry in parts.permissions:
-        if given := resolved(Permissions, entry, scope, problems):
+    for fragment in parts.permissions:
+        if given := resolved(Permissions, fragment, scope, problems):
             adopt += given.adopt
             for index, pattern in enumerate(given.allow_delete):
-                allow_delete[pattern] = entry.at.child("allowDelete", index)
+                allow_delete[pattern] = fragment.at.child("allowDelete", index)
     return allow_delete, adopt

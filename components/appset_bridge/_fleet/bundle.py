@@ -9,11 +9,11 @@ from functools import cached_property
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.names import ADDON_PREFIX
 from appset_bridge._core.problems import Location, Problem
-from appset_bridge._fleet import objects
-from appset_bridge._fleet.addons import Addon
-from appset_bridge._fleet.model import Cluster, DestinationSecret, Gap, Release
-from appset_bridge._fleet.objects import HubObject, Role
-from appset_bridge._fleet.spec import FleetSettings
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.model import Cluster, DestinationSecret, Release, UndecidedPart
+from appset_bridge._fleet.objects import manifests
+from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._terraform.history import Stamp
 
 
@@ -38,7 +38,7 @@ class Bundle:
     states: Mapping[str, StateVersion]
     allow_delete: Mapping[str, Location]
     adopt: Sequence[str]
-    gaps: Sequence[Gap]
+    undecided_parts: Sequence[UndecidedPart]
     warnings: Sequence[Problem]
     scope: Mapping[str, Value] = field(repr=False)
 
@@ -57,7 +57,7 @@ class Bundle:
             for addon in self.addons.values()
             if cluster.name in addon.releases
         ]
-        metadata = objects.cluster_metadata(cluster, self.name, releases)
+        metadata = manifests.cluster_metadata(cluster, self.name, releases)
         for addon, unknown in self._undecided_addons.get(cluster.name, ()):
             for fields in metadata.values():
                 fields[ADDON_PREFIX + addon] = unknown
@@ -67,20 +67,22 @@ class Bundle:
     def _undecided_addons(self) -> dict[str | None, list[tuple[str, Unknown]]]:
         by_set = {addon.set_name: name for name, addon in self.addons.items()}
         found: dict[str | None, list[tuple[str, Unknown]]] = {}
-        for gap in self.gaps:
-            if gap.application_set in by_set:
-                found.setdefault(gap.cluster, []).append((by_set[gap.application_set], gap.unknown))
+        for part in self.undecided_parts:
+            if part.application_set in by_set:
+                found.setdefault(part.cluster, []).append(
+                    (by_set[part.application_set], part.unknown)
+                )
         return found
 
     def secret_of(self, cluster: Cluster) -> HubObject:
-        return objects.cluster_secret(cluster, self.namespace, self.metadata_of(cluster))
+        return manifests.cluster_secret(cluster, self.namespace, self.metadata_of(cluster))
 
     @cached_property
     def objects(self) -> dict[str, HubObject]:
         """What the fleet owns on the hub, by KIND/NAME, before the owner is recorded on it."""
         found = [self.secret_of(each) for each in self.clusters.values() if not each.discovered]
         found += [
-            HubObject(Role.SET, each.manifest(), each.entry.at) for each in self.addons.values()
+            HubObject(Role.SET, each.manifest(), each.fragment.at) for each in self.addons.values()
         ]
         return {item.key: item for item in (*found, *self.others)}
 
@@ -96,8 +98,8 @@ class Bundle:
     def may_hold(self, kind: str) -> bool:
         """Whether something unknown may yet give more objects of a kind."""
         return any(
-            gap.cluster is None and (kind == "Secret" or not gap.only_new_clusters)
-            for gap in self.gaps
+            part.cluster is None and (kind == "Secret" or not part.only_new_clusters)
+            for part in self.undecided_parts
         )
 
     def may_hold_secret(self, key: str) -> bool:
@@ -109,16 +111,16 @@ class Bundle:
             for secret, _ in self.destination_secrets.values()
         ):
             return True
-        return any(self.undecided(gap.application_set, cluster) for gap in self.gaps)
+        return any(self.may_keep(part.application_set, cluster) for part in self.undecided_parts)
 
-    def undecided(self, application_set: str | None, cluster: str | None) -> bool:
+    def may_keep(self, application_set: str | None, cluster: str | None) -> bool:
         """Whether something unknown may yet keep what this set makes on this cluster."""
-        for gap in self.gaps:
-            if gap.application_set not in (None, application_set):
+        for part in self.undecided_parts:
+            if part.application_set not in (None, application_set):
                 continue
-            if gap.cluster is not None:
-                if cluster in (None, gap.cluster):
+            if part.cluster is not None:
+                if cluster in (None, part.cluster):
                     return True
-            elif not (gap.only_new_clusters and cluster in self.clusters):
+            elif not (part.only_new_clusters and cluster in self.clusters):
                 return True
         return False

@@ -11,26 +11,26 @@ from appset_bridge._core.marks import Sensitive, Value, kind_of, masked, to_json
 from appset_bridge._core.problems import Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
 from appset_bridge._expr.template import BROKEN, Template, compile_tree, has_expression
-from appset_bridge._fleet.inputs import Entry, Scope
+from appset_bridge._fleet.inputs import Fragment, Scope
 
 M = TypeVar("M", bound=BaseModel)
 
 
-def compiled(entry: Entry, problems: Problems) -> Template:
-    template = compile_tree(entry.data, entry.at)
+def compiled(fragment: Fragment, problems: Problems) -> Template:
+    template = compile_tree(fragment.data, fragment.at)
     problems.extend(template.problems)
     return template
 
 
-def evaluated(entry: Entry, scope: Scope, problems: Problems) -> Value:
-    return compiled(entry, problems).evaluate(scope, problems.errors)
+def evaluated(fragment: Fragment, scope: Scope, problems: Problems) -> Value:
+    return compiled(fragment, problems).evaluate(scope, problems.errors)
 
 
-def resolved(model: type[M], entry: Entry, scope: Scope, problems: Problems) -> M | None:
+def resolved(model: type[M], fragment: Fragment, scope: Scope, problems: Problems) -> M | None:
     """For what must be known in full. None once the reason is among the problems."""
     with problems.caught():
         try:
-            return validate(model, evaluated(entry, scope, problems), entry.at)
+            return validate(model, evaluated(fragment, scope, problems), fragment.at)
         except NotKnown as error:
             problems.extend(must_be_known(error))
     return None
@@ -55,10 +55,10 @@ def given_fields(model: BaseModel) -> dict[str, Value]:
     return {fields[key].alias or key: data(value) for key, value in model if value is not None}
 
 
-def check_shape(model: type[BaseModel], entry: Entry, problems: Problems) -> None:
+def check_shape(model: type[BaseModel], fragment: Fragment, problems: Problems) -> None:
     """Find what is wrong whatever the expressions give, also where no cluster would show it."""
     with problems.caught(), suppress(NotKnown):
-        validate(model, _without_expressions(entry.data), entry.at)
+        validate(model, _without_expressions(fragment.data), fragment.at)
 
 
 def _without_expressions(data: Value) -> Value:

@@ -12,10 +12,10 @@ from typing import TypeAlias
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location, Step, dotted
 from appset_bridge._expr.template import Template, compile_tree, has_expression
-from appset_bridge._fleet.addons import Addon
-from appset_bridge._fleet.inputs import Entry, Scope
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.values import Piece
+from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.model import Cluster
-from appset_bridge._fleet.values import Piece
 
 Path: TypeAlias = tuple[Step, ...]
 Follow: TypeAlias = Callable[[Path], Sequence["Origin"]]
@@ -97,10 +97,15 @@ def _references(written: Value, scope: Scope, rest: Path = ()) -> Iterator[Path]
 
 
 def trace(
-    name: Path, value: Value, entry: Entry, path: Path, scope: Scope, follow: Follow | None = None
+    name: Path,
+    value: Value,
+    fragment: Fragment,
+    path: Path,
+    scope: Scope,
+    follow: Follow | None = None,
 ) -> Origin:
     """The origin of what an entry gives at a path. ``follow`` traces the names that it reads."""
-    written, done = entry.data, 0
+    written, done = fragment.data, 0
     while done < len(path) and isinstance(written, dict | list):
         below = lookup(written, path[done : done + 1])
         if below is ABSENT:  # unless a computed key gives it
@@ -111,7 +116,7 @@ def trace(
     follow = follow or partial(_end, scope)
     paths = dict.fromkeys(_references(written, scope, path[done:]))
     reads = [origin for read in paths for origin in follow(read)]
-    return Origin(name, value, entry.at.child(*path[:done]), written, reads)
+    return Origin(name, value, fragment.at.child(*path[:done]), written, reads)
 
 
 def _end(scope: Scope, path: Path) -> list[Origin]:
@@ -120,7 +125,7 @@ def _end(scope: Scope, path: Path) -> list[Origin]:
 
 def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
     """``path`` is below ${{ cluster }}, or else below the cluster's entry."""
-    entry = cluster.entry
+    fragment = cluster.fragment
     own = {**scope, "cluster": cluster.scope, "each": cluster.each}
 
     def follow(read: Path) -> list[Origin]:
@@ -129,12 +134,12 @@ def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
         if read[1:2] == ("key",):
             return []
         place = ("forEach", cluster.each["key"], *read[2:])
-        return [trace(read, lookup(own, read), entry, place, scope)]
+        return [trace(read, lookup(own, read), fragment, place, scope)]
 
     place = ("name",) if path == ("nameNormalized",) else path
-    if path[:1] in (("server",), ("config",)) and "kubeconfig" in entry.data:
+    if path[:1] in (("server",), ("config",)) and "kubeconfig" in fragment.data:
         place = ("kubeconfig",)
-    return trace(("cluster", *path), lookup(cluster.scope, path), entry, place, own, follow)
+    return trace(("cluster", *path), lookup(cluster.scope, path), fragment, place, own, follow)
 
 
 class Explained:
@@ -174,11 +179,11 @@ class Explained:
         name, value = ("values", *path), lookup(piece.data, path)
         follow = partial(self._follow, index)
         if piece.written is not None:
-            return trace(name, value, Entry(piece.written, piece.at), path, self.scope, follow)
+            return trace(name, value, Fragment(piece.written, piece.at), path, self.scope, follow)
         at = piece.at.child(*path)
         if piece.j2 is None:
             return Origin(name, value, at, value)
-        lines = (self.addon.around.inputs.text(piece.j2.file) or "").split("\n")
+        lines = (self.addon.context.inputs.text(piece.j2.file) or "").split("\n")
         numbers = range(1, len(lines) + 1) if whole_file else [min(at.line or 1, len(lines))]
         scope = {**self.scope, "values": {}}
         paths = dict.fromkeys(p for n in numbers for p in piece.j2.references(n, scope))
@@ -189,10 +194,10 @@ class Explained:
         """The last layer that gives one of these fields, which are spellings of one setting."""
         for layer in reversed(self.addon.layers_for(self.cluster.name)):
             for place in places:
-                data = layer.entry.data
+                data = layer.fragment.data
                 if any(_gives(data, place[:end], end == len(place)) for end in (1, 2, len(place))):
                     follow = partial(self._follow, None)
-                    return trace(place, ABSENT, layer.entry, place, self.scope, follow)
+                    return trace(place, ABSENT, layer.fragment, place, self.scope, follow)
         return None
 
     def _follow(self, before: int | None, path: Path) -> list[Origin]:

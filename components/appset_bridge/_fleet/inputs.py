@@ -9,7 +9,7 @@ from typing import Literal, Protocol, TypeVar
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import Location, Problems, Step
-from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._terraform.history import Stamp
 
 T = TypeVar("T")
@@ -17,24 +17,24 @@ Scope = Mapping[str, Value]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Fragment:
     """A piece of a fleet file, with its ${{ }} not yet evaluated."""
 
     data: Value
     at: Location
     directory: str = ""  # of its file, from the project's directory
 
-    def child(self, step: Step) -> Entry:
-        return Entry(self.data[step], self.at.child(step), self.directory)
+    def child(self, step: Step) -> Fragment:
+        return Fragment(self.data[step], self.at.child(step), self.directory)
 
-    def only(self, *keys: str) -> Entry:
+    def only(self, *keys: str) -> Fragment:
         return self._keeping([key for key in self.data if key in keys])
 
-    def without(self, *keys: str) -> Entry:
+    def without(self, *keys: str) -> Fragment:
         return self._keeping([key for key in self.data if key not in keys])
 
-    def _keeping(self, keys: list[str]) -> Entry:
-        return Entry({key: self.data[key] for key in keys}, self.at, self.directory)
+    def _keeping(self, keys: list[str]) -> Fragment:
+        return Fragment({key: self.data[key] for key in keys}, self.at, self.directory)
 
     def path(self, relative: str) -> str:
         return posixpath.normpath(posixpath.join(self.directory, relative))
@@ -66,7 +66,7 @@ class Inputs(Protocol):
         """The project's directory from the root of its Git checkout, if it has one."""
 
     def sources(
-        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+        self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
     ) -> dict[str, Source]:
         """Those that could be read."""
 

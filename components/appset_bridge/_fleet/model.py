@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
 from appset_bridge._core.problems import Location
-from appset_bridge._fleet.cluster_spec import Access
-from appset_bridge._fleet.inputs import Entry
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.spec.cluster import Access
 
 Texts = Mapping[str, str | Unknown]
 
@@ -28,7 +28,7 @@ class Cluster:
     discovered: bool
     preserve: bool | None
     scope: Mapping[str, Value]  # ${{ cluster }}
-    entry: Entry = field(compare=False)
+    fragment: Fragment = field(compare=False)
     each: Value = field(compare=False, default=None)  # ${{ each }}
 
 
@@ -85,7 +85,7 @@ class Release:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class UndecidedPart:
     """Something that may exist or not, because what decides it is unknown."""
 
     at: Location
@@ -96,7 +96,7 @@ class Gap:
     only_new_clusters: bool = False  # the clusters that are known are not in doubt
 
     @classmethod
-    def of_clusters(cls, at: Location, unknown: Unknown) -> Gap:
+    def of_clusters(cls, at: Location, unknown: Unknown) -> UndecidedPart:
         return cls(at, unknown, "which clusters exist", only_new_clusters=True)
 
 

@@ -14,12 +14,12 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.addon_set import API_VERSION
-from appset_bridge._fleet.objects import key_of
-from appset_bridge._fleet.record import RECORD_LABEL, Owner, Record, record_name
+from appset_bridge._fleet.objects.manifests import key_of
+from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
 from appset_bridge._hub.client import Client, KubeError
 from appset_bridge._hub.stored import owner_of, stored
 from appset_bridge._plan.applications import App, cascades
-from appset_bridge._plan.deployed import Deployed, Stored, Stub, is_cluster
+from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored, is_cluster
 
 Progress = Callable[[Iterable[Manifest], str], Iterable[Manifest]]
 
@@ -54,9 +54,9 @@ def set_of(application: Manifest) -> str | None:
     return next((each["name"] for each in references if each["kind"] == "ApplicationSet"), None)
 
 
-def _stubs(applications: Iterable[Manifest]) -> dict[str, Stub]:
+def _metadata_by_name(applications: Iterable[Manifest]) -> dict[str, ApplicationMetadata]:
     return {
-        each["metadata"]["name"]: Stub(set_of(each), cascades(each))
+        each["metadata"]["name"]: ApplicationMetadata(set_of(each), cascades(each))
         for each in applications
         if not each["metadata"].get("deletionTimestamp")
     }
@@ -125,20 +125,20 @@ class Namespace:
         return []
 
     @cached_property
-    def stubs(self) -> dict[str, Stub]:
-        if self.few_stubs is not None:
-            return self.few_stubs
+    def applications_metadata(self) -> dict[str, ApplicationMetadata]:
+        if self.few_metadata is not None:
+            return self.few_metadata
         found = self.list(API_VERSION, "applications", brief=True)
-        return _stubs(self._progress(found, "Applications on the hub"))
+        return _metadata_by_name(self._progress(found, "Applications on the hub"))
 
     @cached_property
-    def few_stubs(self) -> dict[str, Stub] | None:
+    def few_metadata(self) -> dict[str, ApplicationMetadata] | None:
         """None if the hub has many Applications."""
         first = [*islice(self.list(API_VERSION, "applications", brief=True), MANY)]
-        return _stubs(first) if len(first) < MANY else None
+        return _metadata_by_name(first) if len(first) < MANY else None
 
     def applications(self, wanted: Collection[str]) -> Iterator[Manifest]:
-        if len(wanted) > _FEW and len(wanted) > len(self.stubs) // 10:
+        if len(wanted) > _FEW and len(wanted) > len(self.applications_metadata) // 10:
             found = self._progress(self.list(API_VERSION, "applications"), "Applications read")
             yield from (each for each in found if each["metadata"]["name"] in wanted)
             return
@@ -215,7 +215,7 @@ class View:
         namespace = self.namespace
         with reading(self._at), ThreadPoolExecutor(_THREADS) as pool:
             kinds = ("secrets", "other_secrets", "sets", "projects")
-            few = pool.submit(getattr, namespace, "few_stubs")
+            few = pool.submit(getattr, namespace, "few_metadata")
             found = [
                 each
                 for items in pool.map(lambda kind: getattr(namespace, kind), kinds)
@@ -228,14 +228,16 @@ class View:
                 found += namespace.infos
                 context = [namespace.info_settings] if namespace.info_settings else []
             objects = {key_of(each): self._stored(each) for each in found}
-            stubs = few.result()
-        list_all = self._all_stubs if stubs is None else None
+            applications_metadata = few.result()
+        list_all = self._all_metadata if applications_metadata is None else None
         record = self._read_record()
-        return Deployed(objects, stubs or {}, self._fetch, record, context, list_all=list_all)
+        return Deployed(
+            objects, applications_metadata or {}, self._fetch, record, context, list_all=list_all
+        )
 
-    def _all_stubs(self) -> dict[str, Stub]:
+    def _all_metadata(self) -> dict[str, ApplicationMetadata]:
         with reading(self._at):
-            return self.namespace.stubs
+            return self.namespace.applications_metadata
 
     def _read_record(self) -> Record | None:
         try:

@@ -8,8 +8,8 @@ from copy import deepcopy
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Manifest, Sensitive, Value
-from appset_bridge._fleet.objects import FIELD_MANAGER, PROVIDER_ANNOTATIONS
-from appset_bridge._fleet.secret_data import secret_config, secret_field
+from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, PROVIDER_ANNOTATIONS
+from appset_bridge._fleet.objects.secret_data import secret_config, secret_field
 from appset_bridge._hub.managed.kind import CLAIM_ANNOTATION
 from appset_bridge._plan.applications import marked_values
 from appset_bridge._plan.deployed import Stored, is_cluster

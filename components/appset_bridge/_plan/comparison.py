@@ -12,7 +12,7 @@ from appset_bridge._core.marks import masked, revealed, to_json
 from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
-from appset_bridge._plan.deployed import Deployed, Stub
+from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.steady import keeps_every_application
@@ -38,7 +38,7 @@ class Removal:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ApplicationChange:
     """With both sides and no removal, the two may yet prove equal: a value may be not compared."""
 
     name: str
@@ -51,7 +51,7 @@ class Change:
 class Comparison:
     transition: Transition
     forecast: Forecast
-    changes: Sequence[Change]  # by name
+    changes: Sequence[ApplicationChange]  # by name
     unchanged: int
     dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
     not_predicted: Sequence[str]  # sentences
@@ -79,18 +79,26 @@ def compare(
     forecast = Forecaster(transition, thorough=thorough).run()
     apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
     if deployed.list_all:  # what the sets give is taken to be there
-        assumed = {name: Stub(app.set_name, app.cascades) for name, app in apps.items()}
-        deployed = transition.deployed = replace(deployed, stubs=assumed)
-    stubs = deployed.stubs
+        assumed = {
+            name: ApplicationMetadata(app.set_name, app.cascades) for name, app in apps.items()
+        }
+        deployed = transition.deployed = replace(deployed, applications_metadata=assumed)
+    applications_metadata = deployed.applications_metadata
     moved = {
-        name for name, app in apps.items() if name in stubs and stubs[name].set_name != app.set_name
+        name
+        for name, app in apps.items()
+        if name in applications_metadata and applications_metadata[name].set_name != app.set_name
     }
     wanted = (
         forecast.suspects | moved | forecast.gone.keys() | forecast.interrupted.keys()
-    ) & stubs.keys()
+    ) & applications_metadata.keys()
 
     judge = _Judge(transition, forecast)
-    changes = [Change(name, None, app) for name, app in apps.items() if name not in stubs]
+    changes = [
+        ApplicationChange(name, None, app)
+        for name, app in apps.items()
+        if name not in applications_metadata
+    ]
     for before in deployed.fetch(wanted):
         changes += judge.changes(forecast.baselines.get(before.name, before), apps.get(before.name))
     recorded = deployed.record.secrets if deployed.record else {}
@@ -119,7 +127,7 @@ class _Judge:
         self._servers_after = {server.rstrip("/") for server in transition.new.servers.values()}
         self.doubts: set[str] = set()
 
-    def changes(self, before: App, after: App | None) -> Iterator[Change]:
+    def changes(self, before: App, after: App | None) -> Iterator[ApplicationChange]:
         if (
             after
             and before.release
@@ -133,14 +141,14 @@ class _Judge:
         workloads = Workloads.DELETED if before.cascades else Workloads.STAY
         if name in forecast.gone:
             cluster = self._cluster_at.get(masked(identity.server))
-            if self._transition.bundle.undecided(before.set_name, cluster):
+            if self._transition.bundle.may_keep(before.set_name, cluster):
                 return
             why = forecast.gone[name]
             if after:
                 why += f", and ApplicationSet {after.set_name} would make it anew"
             elif before.cascades and masked(identity.server) not in self._servers_after:
                 why, workloads = f"cluster {cluster} is removed", Workloads.CLUSTER_GONE
-            yield Change(name, before, after, Removal(why, workloads))
+            yield ApplicationChange(name, before, after, Removal(why, workloads))
         elif after is not None:
             new = after.manifest
             removal = self._new_identity(
@@ -153,7 +161,7 @@ class _Judge:
                 or before.release.values == after.release.values
             )
             if removal or not same_values or not _same(old, new):
-                yield Change(name, before, after, removal)
+                yield ApplicationChange(name, before, after, removal)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
         for field, before, after in old.changes(new):

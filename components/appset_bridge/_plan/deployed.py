@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.objects import key_of
-from appset_bridge._fleet.record import Record
+from appset_bridge._fleet.objects.manifests import key_of
+from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.prediction import cluster_secrets, predict
 
@@ -33,7 +33,7 @@ class Stored:
     editors: Sequence[str] = ()  # other field managers of its data or spec
 
 
-class Stub(NamedTuple):
+class ApplicationMetadata(NamedTuple):
     """What an Application's metadata tells."""
 
     set_name: str | None
@@ -43,17 +43,23 @@ class Stub(NamedTuple):
 @dataclass(frozen=True)
 class Deployed:
     objects: Mapping[str, Stored]  # by KIND/NAME
-    stubs: Mapping[str, Stub]  # every Application, unless there is a list_all
+    applications_metadata: Mapping[
+        str, ApplicationMetadata
+    ]  # every Application, unless there is a list_all
     fetch: Callable[[Collection[str]], Iterable[App]]  # some Applications, whole
     record: Record | None
     context: Sequence[Manifest] = ()  # ConfigMaps and resources of cluster-decision generators
     bundle: Bundle | None = None  # None: this is the hub
     git: Git | None = None
     # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
-    list_all: Callable[[], Mapping[str, Stub]] | None = None
+    list_all: Callable[[], Mapping[str, ApplicationMetadata]] | None = None
 
     def listed(self) -> Deployed:
-        return replace(self, stubs=self.list_all(), list_all=None) if self.list_all else self
+        return (
+            replace(self, applications_metadata=self.list_all(), list_all=None)
+            if self.list_all
+            else self
+        )
 
     @property
     def live(self) -> bool:
@@ -81,7 +87,9 @@ def deployed_from(bundle: Bundle, git: Git | None) -> Deployed:
     apps = {name: app for each in predict(bundle, git).values() for name, app in each.apps.items()}
     return Deployed(
         objects=objects,
-        stubs={name: Stub(app.set_name, app.cascades) for name, app in apps.items()},
+        applications_metadata={
+            name: ApplicationMetadata(app.set_name, app.cascades) for name, app in apps.items()
+        },
         fetch=lambda wanted: (apps[name] for name in wanted),
         record=Record.of(bundle),
         context=[manifest for _, manifest in bundle.shared],

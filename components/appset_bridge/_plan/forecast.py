@@ -9,7 +9,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked, to_json
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.addon_set import carried_by
-from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.cluster_changes import (
     cluster_name,
@@ -61,8 +61,8 @@ class Forecaster:
         old, new = transition.old.servers, transition.new.servers
         self._readdressed = {name for name in old.keys() & new.keys() if old[name] != new[name]}
         self._members: dict[str | None, list[str]] = {}
-        for name, stub in transition.deployed.stubs.items():
-            self._members.setdefault(stub.set_name, []).append(name)
+        for name, metadata in transition.deployed.applications_metadata.items():
+            self._members.setdefault(metadata.set_name, []).append(name)
         self._result = Forecast()
 
     def run(self) -> Forecast:
@@ -171,8 +171,12 @@ class Forecaster:
 
     def _without_old_clashes(self, name: str, earlier: Outcome, outcome: Outcome) -> Outcome:
         """A name that the set had already lost to another is none of this change's doing."""
-        stubs = self._transition.deployed.stubs
-        lost = {n for n in earlier.apps if n in stubs and stubs[n].set_name not in (name, None)}
+        applications_metadata = self._transition.deployed.applications_metadata
+        lost = {
+            n
+            for n in earlier.apps
+            if n in applications_metadata and applications_metadata[n].set_name not in (name, None)
+        }
         return replace(outcome, apps={n: app for n, app in outcome.apps.items() if n not in lost})
 
     def _removed_set(self, name: str, manifest: Manifest) -> None:
@@ -241,17 +245,17 @@ class Forecaster:
         staying = [final.apps[each] for each in self._members.get(name, ()) if each in final.apps]
         if not staying or final.doubt is not None:
             return
-        scenes = (transition.old, transition.new)
+        snapshots = (transition.old, transition.new)
         self._result.interrupted.update(
             between_writes(
                 staying,
                 (old, new) if self._changed(name) else (new,),
-                scenes if self._clusters else scenes[1:],
-                scenes if self._context_changed else scenes[1:],
+                snapshots if self._clusters else snapshots[1:],
+                snapshots if self._context_changed else snapshots[1:],
             )
         )
         if any(each.before and each.after for each in self._clusters):
-            self._result.interrupted.update(between_generators(staying, new, *scenes))
+            self._result.interrupted.update(between_generators(staying, new, *snapshots))
 
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
         used = self._transition.old.clusters_used(old)

@@ -9,15 +9,15 @@ from itertools import product
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._plan.applications import App, Identity
-from appset_bridge._plan.prediction import Outcome, Scene
+from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition
 
 
 def between_writes(
     staying: Sequence[App],
     sets: Sequence[Manifest],
-    clusters: Sequence[Scene],
-    contexts: Sequence[Scene],
+    clusters: Sequence[HubSnapshot],
+    contexts: Sequence[HubSnapshot],
 ) -> Iterator[tuple[str, str]]:
     """Each name, with why. The last three are (old, new), or (new,) where nothing changes.
 
@@ -27,7 +27,7 @@ def between_writes(
     if len(mixes) <= 2:
         return
 
-    def run(manifest: Manifest, secrets: Scene, context: Scene) -> Outcome:
+    def run(manifest: Manifest, secrets: HubSnapshot, context: HubSnapshot) -> Outcome:
         return replace(secrets, objects=context.objects).run(manifest)
 
     earlier = run(*mixes[0])
@@ -47,7 +47,7 @@ def between_writes(
 
 
 def between_generators(
-    staying: Sequence[App], manifest: Manifest, old: Scene, new: Scene
+    staying: Sequence[App], manifest: Manifest, old: HubSnapshot, new: HubSnapshot
 ) -> Iterator[tuple[str, str]]:
     """The controller reads the clusters anew for each generator, in order.
 
@@ -59,8 +59,8 @@ def between_generators(
         return
     singles = [manifest | {"spec": manifest["spec"] | {"generators": [g]}} for g in generators]
     then, now = (
-        {name: index for index, single in enumerate(singles) for name in scene.run(single).apps}
-        for scene in (old, new)
+        {name: index for index, single in enumerate(singles) for name in snapshot.run(single).apps}
+        for snapshot in (old, new)
     )
     for app in staying:
         if now.get(app.name, len(singles)) < then.get(app.name, 0):

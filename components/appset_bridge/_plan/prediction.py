@@ -11,9 +11,9 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed, to_json
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._fleet import addon_set
-from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.objects import Role
+from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import App
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Scene:
+class HubSnapshot:
     """The objects that ApplicationSets read, with their marks."""
 
     secrets: Sequence[Manifest]
@@ -119,11 +119,11 @@ def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
         yield manifest
 
 
-def scene_of(bundle: Bundle, git: Git | None) -> Scene:
+def snapshot_of(bundle: Bundle, git: Git | None) -> HubSnapshot:
     """What is known without the hub: the fleet's own clusters."""
     objects = [item.manifest for item in bundle.others if item.role is Role.INFO]
     objects += [manifest for _, manifest in bundle.shared]
-    return Scene(list(cluster_secrets(bundle)), objects, None, git)
+    return HubSnapshot(list(cluster_secrets(bundle)), objects, None, git)
 
 
 def addon_outcome(
@@ -139,7 +139,7 @@ def addon_outcome(
             twice.add(release.name)
         apps[release.name] = App(release.name, addon.set_name, make, release)
     cause = f"several clusters would give an Application named {listed(sorted(twice))}"
-    at = addon.entry.at.child("applicationName")
+    at = addon.fragment.at.child("applicationName")
     errors = [Problem("shared-name", at, cause, "put ${{ cluster.name }} in it")] if twice else []
     return Outcome(apps, frozenset(twice), errors)
 
@@ -148,13 +148,13 @@ def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
     """By ApplicationSet, from the fleet's own clusters."""
     outcomes = {each.set_name: addon_outcome(each, bundle, {}) for each in bundle.addons.values()}
     if sets := [item for item in bundle.others if item.role is Role.SET]:
-        scene = scene_of(bundle, git)
-        outcomes |= {item.name: scene.run(item.manifest, item.at) for item in sets}
+        snapshot = snapshot_of(bundle, git)
+        outcomes |= {item.name: snapshot.run(item.manifest, item.at) for item in sets}
     return outcomes
 
 
 def place_of(bundle: Bundle, set_name: str | None) -> Location:
-    places = {addon.set_name: addon.entry.at for addon in bundle.addons.values()}
+    places = {addon.set_name: addon.fragment.at for addon in bundle.addons.values()}
     places |= {item.name: item.at for item in bundle.others if item.role is Role.SET}
     return places.get(set_name or "", bundle.at)
 
@@ -183,9 +183,9 @@ def shared_name(bundle: Bundle, shared: list[str], first: str, second: str) -> P
 def unpredicted(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> list[str]:
     """A sentence for each thing that the prediction leaves out."""
     clusters: dict[tuple[str, Location, Unknown], list[str]] = {}
-    for gap in bundle.gaps:
-        found = clusters.setdefault((gap.what, gap.at, gap.unknown), [])
-        found += [gap.cluster] if gap.cluster else []
+    for part in bundle.undecided_parts:
+        found = clusters.setdefault((part.what, part.at, part.unknown), [])
+        found += [part.cluster] if part.cluster else []
     sentences = [
         f"{what}{' on ' + listed(on) if on else ''} is not predicted ({at}: {_why(unknown)})"
         for (what, at, unknown), on in clusters.items()

@@ -14,7 +14,7 @@ def keeps_every_application(transition: Transition) -> bool:
     """True only if nothing changes but credentials, and annotations that no name rests on."""
     bundle = transition.bundle
     clusters = transition.cluster_changes()
-    if bundle.gaps or transition.adopted or len(clusters) < len(transition.changes):
+    if bundle.undecided_parts or transition.adopted or len(clusters) < len(transition.changes):
         return False
     keys: set[str] = set()
     for change in clusters:

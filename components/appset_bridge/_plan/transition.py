@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from appset_bridge._core.marks import Manifest, Value, masked, revealed, to_json
+from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.layers import named_by
-from appset_bridge._fleet.objects import HubObject, key_of
+from appset_bridge._fleet.objects.manifests import HubObject, key_of
 from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
-from appset_bridge._plan.prediction import Scene, cluster_secrets
+from appset_bridge._plan.prediction import HubSnapshot, cluster_secrets
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -47,8 +47,8 @@ class Transition:
             for key in sorted(self.before.keys() | self.after.keys())
             if not _same(self.before.get(key), self.after.get(key))
         }
-        self.old = self._scene(self.before, deployed.git or git)
-        self.new = self._scene(self.after, git)
+        self.old = self._snapshot(self.before, deployed.git or git)
+        self.new = self._snapshot(self.after, git)
 
     def sets(self, objects: Mapping[str, Manifest]) -> dict[str, Manifest]:
         found = (each for each in objects.values() if each["kind"] == "ApplicationSet")
@@ -92,7 +92,7 @@ class Transition:
         then, now = self._texts(key)
         return {each for each in self._metadata_keys[1] if then.count(each) > now.count(each)}
 
-    def new_but_keeping(self, keys: set[str]) -> Scene:
+    def new_but_keeping(self, keys: set[str]) -> HubSnapshot:
         """The new scene, if no cluster lost these labels and annotations."""
 
         def keeping(secret: Manifest) -> Manifest:
@@ -136,19 +136,21 @@ class Transition:
                 after[key_of(secret)] = (
                     _overlaid(found.manifest, found.kept, ours) if found else secret
                 )
-        if any(gap.only_new_clusters for gap in bundle.gaps):  # they may still be discovered
+        if any(
+            part.only_new_clusters for part in bundle.undecided_parts
+        ):  # they may still be discovered
             known = {f"Secret/{cluster.secret_name}" for cluster in bundle.clusters.values()}
             after |= {
                 k: old.manifest for k, old in stored.items() if k not in known and not old.ours
             }
         return after
 
-    def _scene(self, objects: Mapping[str, Manifest], git: Git | None) -> Scene:
+    def _snapshot(self, objects: Mapping[str, Manifest], git: Git | None) -> HubSnapshot:
         manifests = objects.values()
         projects = frozenset(m["metadata"]["name"] for m in manifests if m["kind"] == "AppProject")
         context = [*self.deployed.context, *(manifest for _, manifest in self.bundle.shared)]
         context += [each for each in manifests if each["kind"] not in _READ_BY_SETS]
-        return Scene(
+        return HubSnapshot(
             [each for each in manifests if is_cluster(each)],
             list({key_of(each): each for each in context}.values()),
             projects if self.deployed.live else None,

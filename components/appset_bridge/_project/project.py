@@ -17,13 +17,13 @@ from appset_bridge._core.text import decode
 from appset_bridge._fleet.build import build, source_requests
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.evaluation import resolved
-from appset_bridge._fleet.inputs import Entry, RotationKey, Source
-from appset_bridge._fleet.objects import ROTATION_KEY, Role
-from appset_bridge._fleet.parts import gather, read_fleet_file
-from appset_bridge._fleet.record import key_secret_name
-from appset_bridge._fleet.secret_data import secret_field
-from appset_bridge._fleet.source_spec import SourceSpec
-from appset_bridge._fleet.spec import FleetSettings
+from appset_bridge._fleet.includes import gather, read_fleet_file
+from appset_bridge._fleet.inputs import Fragment, RotationKey, Source
+from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
+from appset_bridge._fleet.objects.record import key_secret_name
+from appset_bridge._fleet.objects.secret_data import secret_field
+from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.reader import Claim, Namespace, View, reading
 from appset_bridge._plan.deployed import Deployed
@@ -96,7 +96,7 @@ class Project:
             config = replace(config, hub=self.config.hub)
         return replace(self, config=config, files=revision, plans={}, notes=[])
 
-    def fleet_file(self) -> Entry:
+    def fleet_file(self) -> Fragment:
         named_at = Location(self.config.fleet)
         if self.text(self.config.fleet) is None and not self.glob("", "Pulumi.y*ml"):
             fix = "run this in the project's directory, or start one with `appset-bridge init`"
@@ -104,7 +104,7 @@ class Project:
         return read_fleet_file(os.path.normpath(self.config.fleet), self, named_at)
 
     def bundle(
-        self, root: Entry | None = None, *, alone: bool = False, earlier: Bundle | None = None
+        self, root: Fragment | None = None, *, alone: bool = False, earlier: Bundle | None = None
     ) -> Bundle:
         root = root or self.fleet_file()
         bundle = build(root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier)
@@ -160,12 +160,14 @@ class Project:
 
     def load_source(self, name: str) -> Loaded:
         """One of the fleet's sources, or else a state's path or URL."""
-        problems, entries = Problems(), {}
+        problems, fragments = Problems(), {}
         is_address = "/" in name or (self.directory / name).exists()
         if self.text(self.config.fleet) is not None or not is_address:
-            entries = gather(self.fleet_file(), self.config.scope, self, problems).named["sources"]
-        if name not in entries and not is_address:
-            fix = suggestion(name, entries, "The sources")
+            fragments = gather(self.fleet_file(), self.config.scope, self, problems).named[
+                "sources"
+            ]
+        if name not in fragments and not is_address:
+            fix = suggestion(name, fragments, "The sources")
             problems.add(
                 Problem(
                     "unknown-source",
@@ -175,17 +177,17 @@ class Project:
                 )
             )
             problems.check()
-        if name not in entries:
-            entries, name = {"state": Entry({"terraform": name}, Location("SOURCE"))}, "state"
+        if name not in fragments:
+            fragments, name = {"state": Fragment({"terraform": name}, Location("SOURCE"))}, "state"
         problems = Problems()
-        requests, _ = source_requests({name: entries[name]}, self.config.scope, problems)
+        requests, _ = source_requests({name: fragments[name]}, self.config.scope, problems)
         loaded = self._load(requests, problems)
         problems.check()
         self.notes += problems.warnings
         if name not in loaded:
             cause = "the source's settings hold a secret that cannot be decrypted here"
             raise BadInput(
-                Problem("not-known", entries[name].at, cause, "set PULUMI_CONFIG_PASSPHRASE")
+                Problem("not-known", fragments[name].at, cause, "set PULUMI_CONFIG_PASSPHRASE")
             )
         return loaded[name]
 
@@ -217,17 +219,17 @@ class Project:
         return self.directory.resolve().relative_to(root).as_posix() if root else None
 
     def sources(
-        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+        self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
     ) -> dict[str, Source]:
         loaded = self._load(requests, problems)
         return {name: Source(each.value, each.stamps) for name, each in loaded.items()}
 
     def _load(
-        self, requests: Mapping[str, tuple[SourceSpec, Entry]], problems: Problems
+        self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
     ) -> dict[str, Loaded]:
         located = {
-            name: SourceRequest(spec, entry.at, self.directory / entry.directory)
-            for name, (spec, entry) in requests.items()
+            name: SourceRequest(spec, fragment.at, self.directory / fragment.directory)
+            for name, (spec, fragment) in requests.items()
         }
         return load_sources(located, self._access(), problems)
 

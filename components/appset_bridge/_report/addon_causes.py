@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from appset_bridge._core.marks import masked
-from appset_bridge._fleet.addons import Addon
-from appset_bridge._fleet.destinations import REVISION_ANNOTATION
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.membership import Membership, Refusal
+from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, trace
-from appset_bridge._fleet.membership import Membership, Refusal
 from appset_bridge._fleet.model import Release
 from appset_bridge._report.causes import between, joined, of_value, set_by
 from appset_bridge._report.model import Field
@@ -54,11 +54,11 @@ class AddonCauses:
         if f"ApplicationSet/{addon.set_name}" not in before:
             if sides.old and addon.name in sides.old.addons:
                 return f"its ApplicationSet is now {addon.set_name}"
-            return f"add-on {addon.name} is new ({addon.entry.at})"
+            return f"add-on {addon.name} is new ({addon.fragment.at})"
         if name not in sides.comparison.transition.old.servers:
             return _because(f"cluster {name} is new", sides.presence_cause(name))
         if sides.old is None or addon.name not in sides.old.addons:
-            return f"add-on {addon.name} selects {name} ({addon.entry.at})"
+            return f"add-on {addon.name} selects {name} ({addon.fragment.at})"
         earlier, cluster = sides.old.addons[addon.name], sides.old.clusters.get(name)
         if name in earlier.releases:
             return f"it was named {earlier.releases[name].name}"
@@ -78,7 +78,7 @@ class AddonCauses:
         earlier = sides.old.addons[was.addon] if was and sides.old else None
         addon = self._by_set.get(set_name or "")
         if earlier and earlier.name not in sides.new.addons:
-            return f"add-on {earlier.name} is removed ({earlier.entry.at})"
+            return f"add-on {earlier.name} is removed ({earlier.fragment.at})"
         if name is None or addon is None:
             return ""
         if name not in sides.new.clusters:
@@ -96,9 +96,9 @@ class AddonCauses:
     def _selection_cause(self, refusal: Refusal, old: Addon | None, new: Addon, name: str) -> str:
         labels = self._label_causes(refusal, name)
         if old is None:
-            return labels or str(refusal.entry.at)
+            return labels or str(refusal.fragment.at)
         origins = (_selecting(addon, refusal.key) for addon in (old, new))
-        return joined([labels, between(*origins)]) or str(refusal.entry.at)
+        return joined([labels, between(*origins)]) or str(refusal.fragment.at)
 
     def _label_causes(self, refusal: Refusal, name: str) -> str:
         sides = self._sides
@@ -145,7 +145,7 @@ class AddonCauses:
             return f"{was and was.at} no longer applies"
         if _override(was) < _override(now):
             return f"{now and now.at} now applies"
-        return between(was, now) or f"{new.addon.entry.at} gives another value"
+        return between(was, now) or f"{new.addon.fragment.at} gives another value"
 
 
 def _is_common(field: Field, side: Explained) -> bool:
@@ -177,9 +177,9 @@ def _override(origin: Origin | None) -> int:
 
 
 def _selecting(addon: Addon, key: str) -> Origin | None:
-    entries = (addon.entry, addon.around.defaults)
-    entry = next((each for each in entries if each and key in each.data), None)
-    return trace((key,), ABSENT, entry, (key,), addon.scope) if entry else None
+    fragments = (addon.fragment, addon.context.defaults)
+    fragment = next((each for each in fragments if each and key in each.data), None)
+    return trace((key,), ABSENT, fragment, (key,), addon.scope) if fragment else None
 
 
 def _label_change(key: str, value: str | None) -> str:

@@ -18,10 +18,10 @@ from appset_bridge._core.marks import (
     masked,
     to_json,
 )
+from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.explain import ABSENT, lookup
-from appset_bridge._fleet.layers import named_by
 from appset_bridge._fleet.model import Release
-from appset_bridge._fleet.record import Record
+from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan import comparison
 from appset_bridge._plan.applications import App, Identity, sources_of
 from appset_bridge._report.addon_causes import AddonCauses, in_values
@@ -58,8 +58,8 @@ class Applications:
         self._transition = transition = sides.comparison.transition
         self._cluster_at = {
             server.rstrip("/"): name
-            for scene in (transition.old, transition.new)
-            for name, server in scene.servers.items()
+            for snapshot in (transition.old, transition.new)
+            for name, server in snapshot.servers.items()
         }
         self._set_text = cache(self._text_of_set)
         self._interned: dict[tuple[Field, ...], tuple[Field, ...]] = {}
@@ -69,7 +69,7 @@ class Applications:
             if change := self._change(pair):
                 yield change
 
-    def _change(self, pair: comparison.Change) -> Change | None:
+    def _change(self, pair: comparison.ApplicationChange) -> Change | None:
         before, after, removal = pair.before, pair.after, pair.removal
         app = after or before
         assert app

@@ -8,7 +8,7 @@ from appset_bridge._core.marks import Sensitive, Unknown, marks_in
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.guard import Verdict
+from appset_bridge._plan.guard.verdict import Verdict
 from appset_bridge._report.applications import Applications
 from appset_bridge._report.model import Action, Plan
 from appset_bridge._report.objects import object_changes
@@ -29,7 +29,7 @@ def make_plan(
     applications = list(Applications(sides, objects).changes())
     remaining = sum(change.action is not Action.DELETE for change in applications)
     suspected = sum(pair.after is not None for pair in comparison.changes)
-    doubts = [gap.unknown for gap in bundle.gaps]
+    doubts = [part.unknown for part in bundle.undecided_parts]
     doubts += [o.doubt for o in comparison.forecast.outcomes.values() if o.doubt is not None]
     return Plan(
         stack=bundle.scope["stack"],

@@ -10,9 +10,9 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, Value, marks_in, masked
 from appset_bridge._core.problems import listed
 from appset_bridge._fleet.addon_set import carried_by
+from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path
-from appset_bridge._fleet.layers import named_by
 from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import ObjectChange, content

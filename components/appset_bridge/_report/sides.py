@@ -9,8 +9,8 @@ from appset_bridge._core.names import FLEET_LABEL, SHARD_LABEL
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
-from appset_bridge._fleet.inputs import Entry, Inputs
-from appset_bridge._fleet.parts import read_entries
+from appset_bridge._fleet.includes import read_fragments
+from appset_bridge._fleet.inputs import Fragment, Inputs
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._report.causes import between, set_by
 from appset_bridge._report.diff import Differ
@@ -49,11 +49,11 @@ class Sides:
             return found if found and found.written is not ABSENT else None
 
         cluster = self.new.clusters.get(name)
-        if cluster and path == ("labels", SHARD_LABEL) and "shard" in cluster.entry.data:
+        if cluster and path == ("labels", SHARD_LABEL) and "shard" in cluster.fragment.data:
             path = ("shard",)
         elif setting := _SETTINGS.get(path):
             return f"it follows the fleet's {setting} ({self.new.at.child(setting)})"
-        place = cluster.entry.at if cluster else self.new.at
+        place = cluster.fragment.at if cluster else self.new.at
         return self.cause(origin) or f"{place} gives another value"
 
     def presence_cause(self, name: str) -> str:
@@ -63,15 +63,15 @@ class Sides:
         if here is None or name not in here.clusters:
             return ""
         cluster = here.clusters[name]
-        entry = cluster.entry
-        written = f"{'added' if comes else 'it was'} at {entry.at}"
+        fragment = cluster.fragment
+        written = f"{'added' if comes else 'it was'} at {fragment.at}"
         if cluster.each is None:
             return written
         place = ("forEach", cluster.each["key"])
-        origin = trace((), ABSENT, entry, place, here.scope)
+        origin = trace((), ABSENT, fragment, place, here.scope)
         if there is None:
             return set_by(origin)
-        pair = (trace((), ABSENT, entry, place, there.scope), origin)
+        pair = (trace((), ABSENT, fragment, place, there.scope), origin)
         return between(*(pair if comes else pair[::-1])) or written
 
     def object_cause(self, key: str, path: Path) -> str:
@@ -81,25 +81,25 @@ class Sides:
             if key not in bundle.objects:
                 return None
             at = bundle.objects[key].at
-            entry = self._written(at, bundle is self.new)
-            if entry is None:
+            fragment = self._written(at, bundle is self.new)
+            if fragment is None:
                 return Origin(path, ABSENT, at.child(*path), None)
             # A project or a repository is written without its manifest's outer keys.
             place = path if key.startswith("ApplicationSet/") else path[1:]
             for end in range(len(place), 1 if place is path else 0, -1):
-                found = trace(path, ABSENT, entry, place[:end], bundle.scope)
+                found = trace(path, ABSENT, fragment, place[:end], bundle.scope)
                 if found.written is not ABSENT or "generators" not in place[: end - 1]:
                     return found  # generators are compiled, so their fields may have moved
             return None
 
         return self.cause(origin) or f"{self.new.objects[key].at} changed"
 
-    def _written(self, at: Location, is_new: bool) -> Entry | None:
+    def _written(self, at: Location, is_new: bool) -> Fragment | None:
         documents = self._documents(at.file, is_new) if at.line else []
         above = [each for each in documents if (each.at.line or 0) <= (at.line or 0)]
         data = lookup(above[-1].data, at.path) if above else ABSENT
-        return None if data is ABSENT else Entry(data, at)
+        return None if data is ABSENT else Fragment(data, at)
 
-    def _read(self, file: str, is_new: bool) -> list[Entry]:
+    def _read(self, file: str, is_new: bool) -> list[Fragment]:
         inputs = self._inputs if is_new else self._base_inputs
-        return read_entries(file, inputs, Location(file)) if inputs else []
+        return read_fragments(file, inputs, Location(file)) if inputs else []

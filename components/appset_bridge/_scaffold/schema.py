@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from appset_bridge._appsets.models.application_set import ApplicationSet
-from appset_bridge._fleet.spec import FleetSpec
+from appset_bridge._fleet.spec.fleet import FleetSpec
 
 _ARGO_CD = "ArgoCD."
 

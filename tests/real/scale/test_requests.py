@@ -112,7 +112,7 @@ def relay(hub, make_project, monkeypatch):
 
 def test_the_guard_pages_through_metadata(relay, tmp_path):
     project = Project.open(tmp_path.cwd(), "dev", live=True)
-    assert len(project.deployed(project.bundle()).stubs) == 7
+    assert len(project.deployed(project.bundle()).applications_metadata) == 7
     reads = relay.reads_of("applications/")
     assert [("continue" in query, query["limit"]) for query, _ in reads] == [
         (False, ["3"]),
@@ -127,7 +127,7 @@ def test_many_applications_are_listed_only_on_demand(relay, tmp_path, monkeypatc
     project = Project.open(tmp_path.cwd(), "dev", live=True)
     deployed = project.deployed(project.bundle())
     assert len(relay.reads_of("applications/")) == 1
-    assert len(deployed.listed().stubs) == 7
+    assert len(deployed.listed().applications_metadata) == 7
 
 
 def test_a_plan_reads_no_application_of_another_owner_whole(relay):

@@ -11,7 +11,7 @@ from support.hub import cluster_secret, decoded
 
 DECLARE = """
 import json, pathlib, pulumi
-from appset_bridge._pulumi.own import resources
+from appset_bridge._pulumi.provider import resources
 
 def declare(parent=None):
     made = {}
@@ -24,7 +24,7 @@ def declare(parent=None):
 PLUGIN = """
 import sys
 from pulumi.provider import ConstructResult, Provider
-from appset_bridge._pulumi.own.plugin import serve
+from appset_bridge._pulumi.provider.plugin import serve
 
 class Host(Provider):
     def construct(self, name, resource_type, inputs, options=None):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import appset_bridge
 from appset_bridge._cli import main
-from appset_bridge._fleet.spec import FleetSpec
-from appset_bridge._pulumi.own.kinds import KINDS
+from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._pulumi.package.schema import package_schema
+from appset_bridge._pulumi.provider.kinds import KINDS
 
 FILE = Path(__file__).with_name("surface.txt")
 KEY = re.compile(r'(?m)^\w+ = "(\S*appset-bridge[./]\S*|argocd\S*/(?:cluster|secret)-\w+)"')

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from appset_bridge._cli.main import make_parser
-from appset_bridge._fleet.addon_spec import AddonSpec, Override
-from appset_bridge._fleet.cluster_spec import ClusterConfig, ClusterSpec, DiscoverSpec
-from appset_bridge._fleet.spec import FleetSpec
+from appset_bridge._fleet.spec.addon import AddonSpec, Override
+from appset_bridge._fleet.spec.cluster import ClusterConfig, ClusterSpec, DiscoverSpec
+from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._project.project import Project
 from support.pages import PAGES, blocks
 from support.paths import ROOT

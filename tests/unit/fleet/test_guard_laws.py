@@ -10,7 +10,7 @@ import pytest
 
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting
 from support.project import write_files
@@ -85,7 +85,11 @@ def test_a_large_hub_is_listed_only_when_needed_and_the_verdict_is_the_same(
 ):
     whole = deployed_from(built(tmp_path, STEADY), None)
     asked = []
-    unlisted = replace(whole, stubs={}, list_all=lambda: asked.append(1) or whole.stubs)
+    unlisted = replace(
+        whole,
+        applications_metadata={},
+        list_all=lambda: asked.append(1) or whole.applications_metadata,
+    )
     *parents, last = path
     fleet = copy.deepcopy(STEADY)
     reduce(getitem, parents, fleet)[last] = value

@@ -15,7 +15,7 @@ from appset_bridge._core.names import (
     name_in_objects,
     object_name_fault,
 )
-from appset_bridge._fleet.shards import shard_of
+from appset_bridge._fleet.clusters.shards import shard_of
 from appset_bridge._project.project import Project
 from support.fleets import FULL_FLEET, FULL_FLEET_FILES, addon, cluster, state, values_of
 from support.project import write_files

@@ -6,7 +6,7 @@ from appset_bridge._core.marks import revealed
 from appset_bridge._core.problems import BadInput
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.data import as_json

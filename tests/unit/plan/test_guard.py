@@ -9,7 +9,7 @@ from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._fleet.addon_set import landing
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
-from appset_bridge._plan.guard import guard
+from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from support.fleets import CHART, addon, appset, cluster, selecting
 

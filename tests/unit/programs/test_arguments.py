@@ -14,13 +14,13 @@ from appset_bridge import Fleet
 from appset_bridge._core.marks import Sensitive, Unknown
 from appset_bridge._core.problems import Location
 from appset_bridge._expr.template import compile_tree
-from appset_bridge._fleet.inputs import Entry
-from appset_bridge._fleet.spec import FleetSpec
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.outputs import Resolver, output_of
-from appset_bridge._pulumi.spelling import spelt_as_in_files
-from appset_bridge._pulumi.unknowns import previewed_bundle
-from appset_bridge._pulumi.wire import from_wire
+from appset_bridge._pulumi.components.spelling import spelt_as_in_files
+from appset_bridge._pulumi.deploy.unknowns import previewed_bundle
+from appset_bridge._pulumi.runtime.outputs import Resolver, output_of
+from appset_bridge._pulumi.runtime.wire import from_wire
 from support.fleets import CHART, appset, selecting
 
 AT = Location('Fleet "f"')
@@ -146,8 +146,8 @@ def with_unknown(data, path):
 @pytest.mark.parametrize("path", [*paths(FLEET)], ids=lambda path: ".".join(map(str, path)))
 def test_any_value_may_be_unknown_and_drops_nothing(tmp_path, path):
     project = Project.open(tmp_path, None)
-    whole = project.bundle(Entry(FLEET, AT))
-    bundle = previewed_bundle(project, Entry(with_unknown(FLEET, path), AT), alone=False)
+    whole = project.bundle(Fragment(FLEET, AT))
+    bundle = previewed_bundle(project, Fragment(with_unknown(FLEET, path), AT), alone=False)
     lost = whole.objects.keys() - bundle.objects.keys()
     assert [key for key in lost if not bundle.may_hold(key.partition("/")[0])] == []
     lost = whole.destination_secrets.keys() - bundle.destination_secrets.keys()

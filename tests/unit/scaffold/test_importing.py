@@ -9,7 +9,7 @@ from appset_bridge._core.problems import Location
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._expr.template import compile_tree
-from appset_bridge._fleet.secret_data import encoded
+from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._scaffold.importing.draft import escaped
 from appset_bridge._scaffold.importing.entries import Unfit, entry_of
 from appset_bridge._scaffold.importing.importer import source_at

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from appset_bridge._cli.main import main
-from appset_bridge._fleet.addons import Addon
+from appset_bridge._fleet.addons.addon import Addon
 from support.fleets import addon
 
 IN_GIT = {"valuesRepo": {"url": "https://git.test/infra", "revision": "main"}}

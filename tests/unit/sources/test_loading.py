@@ -7,7 +7,7 @@ import pytest
 
 from appset_bridge._core.marks import Sensitive, Unknown, marks_in
 from appset_bridge._core.problems import BadInput, dotted
-from appset_bridge._fleet.source_spec import SourceSpec
+from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._sources.files import Disk
 from appset_bridge._terraform import faults
 from appset_bridge._terraform.history import Stamp

@@ -1,1 +1,1 @@
-"""Our own small provider: one process, for any number of clusters."""
+"""Stored format: every deployed stack names ``appset_bridge._pulumi.own.dynamic.Provider``."""

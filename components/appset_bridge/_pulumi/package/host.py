@@ -14,13 +14,13 @@ from pulumi.provider import ConstructResult, Provider
 
 from appset_bridge import __version__
 from appset_bridge._core.problems import BadInput, Location, Problem, suggestion
-from appset_bridge._pulumi.components import Fleet
-from appset_bridge._pulumi.outputs import Resolver
-from appset_bridge._pulumi.own.plugin import WIRE, serve
+from appset_bridge._pulumi.components.hub import Fleet
 from appset_bridge._pulumi.package.schema import package_schema
 from appset_bridge._pulumi.package.surface import COMPONENTS, FROM_STACK, Component
-from appset_bridge._pulumi.program import refusing
-from appset_bridge._pulumi.wire import from_wire
+from appset_bridge._pulumi.provider.plugin import WIRE, serve
+from appset_bridge._pulumi.runtime.outputs import Resolver
+from appset_bridge._pulumi.runtime.program import refusing
+from appset_bridge._pulumi.runtime.wire import from_wire
 
 
 class Host(Provider):

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from appset_bridge import __version__
 from appset_bridge._core.names import type_token
-from appset_bridge._fleet.cluster_spec import Access
-from appset_bridge._pulumi.components import Fleet
+from appset_bridge._fleet.spec.cluster import Access
+from appset_bridge._pulumi.components.hub import Fleet
 from appset_bridge._pulumi.package.surface import COMPONENTS, FROM_STACK, Component, Property
 
 Schema: TypeAlias = dict[str, Any]

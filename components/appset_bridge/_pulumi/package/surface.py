@@ -13,12 +13,12 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from appset_bridge._core.names import type_token
-from appset_bridge._fleet.cluster_spec import ClusterSpec, DiscoverSpec
-from appset_bridge._fleet.source_spec import SourceSpec
-from appset_bridge._fleet.spec import FleetSpec
-from appset_bridge._pulumi.components import ApplicationSet, Cluster, ClusterLabels, Fleet
-from appset_bridge._pulumi.sensitive_values import NamedSecret, SensitiveValues
-from appset_bridge._pulumi.terraform_state import TerraformState
+from appset_bridge._fleet.spec.cluster import ClusterSpec, DiscoverSpec
+from appset_bridge._fleet.spec.fleet import FleetSpec
+from appset_bridge._fleet.spec.source import SourceSpec
+from appset_bridge._pulumi.components.hub import ApplicationSet, Cluster, ClusterLabels, Fleet
+from appset_bridge._pulumi.components.sensitive_values import NamedSecret, SensitiveValues
+from appset_bridge._pulumi.components.terraform_state import TerraformState
 
 FROM_STACK = "fromStack"  # stands for Fleet.from_stack(), since a package has only constructors
 _NOT_INPUTS = ("self", "resource_name", "opts")

@@ -11,7 +11,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value
 from appset_bridge._core.problems import Location, Step
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._fleet.spec import FleetSettings
+from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._scaffold.importing.references import Outputs
 from appset_bridge._scaffold.schema import SCHEMA_FILE, SET_DEFINITION

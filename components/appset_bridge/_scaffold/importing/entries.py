@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in
-from appset_bridge._fleet.spec import RepositorySpec
+from appset_bridge._fleet.spec.fleet import RepositorySpec
 from appset_bridge._hub.stored import is_bookkeeping
 from appset_bridge._plan.deployed import is_cluster
 

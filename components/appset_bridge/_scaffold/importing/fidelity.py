@@ -11,10 +11,10 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, revealed, to_json
 from appset_bridge._core.problems import Step, dotted
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.secret_data import encoded
+from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._hub.stored import bare
 from appset_bridge._plan.deployed import is_cluster
-from appset_bridge._plan.prediction import Outcome, Scene
+from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition
 from appset_bridge._scaffold.importing.entries import described, secret_fields
 
@@ -78,7 +78,7 @@ def disturbed_clusters(transition: Transition, objects: Mapping[str, Manifest]) 
         key: bundle.objects[key].owned_by(bundle.owner) for key in before if key in bundle.objects
     }
 
-    def scene(*secrets: Manifest) -> Scene:
+    def scene(*secrets: Manifest) -> HubSnapshot:
         return replace(transition.old, secrets=secrets)
 
     old, new = scene(*before.values()), scene(*(before | after).values())

@@ -13,8 +13,8 @@ from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.inputs import Entry
-from appset_bridge._fleet.secret_data import encoded, secret_field
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.objects.secret_data import encoded, secret_field
 from appset_bridge._plan.comparison import Comparison, compare
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import Transition
@@ -60,7 +60,7 @@ def frame_for(project: Project, namespace: str, states: Sequence[str], hub: Surv
         name, written = source_at(address, project.directory / directory)
         sources[identifier(name, sources)] = {"terraform": written}
     entries = {
-        name: Entry(escaped(source), Location("--state"), directory)
+        name: Fragment(escaped(source), Location("--state"), directory)
         for name, source in sources.items()
     }
     problems = Problems()

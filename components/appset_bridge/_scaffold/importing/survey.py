@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
-from appset_bridge._fleet.objects import key_of
-from appset_bridge._fleet.record import Owner
+from appset_bridge._fleet.objects.manifests import key_of
+from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.managed.kind import CLAIM_ANNOTATION
 from appset_bridge._hub.reader import Namespace
@@ -42,7 +42,10 @@ def survey(namespace: Namespace) -> Survey:
     found = [*namespace.secrets, *namespace.projects, *namespace.sets]
     objects = {key_of(live): live for live in sorted(found, key=key_of)}
     labels = {*_INSTANCE_LABELS, *_configured_label(namespace)}
-    reasons = {key: why_left(live, labels, namespace.stubs) for key, live in objects.items()}
+    reasons = {
+        key: why_left(live, labels, namespace.applications_metadata)
+        for key, live in objects.items()
+    }
     return Survey(objects, {key: why for key, why in reasons.items() if why})
 
 

@@ -1,0 +1,1 @@
+"""Evaluate a fleet's add-ons for each cluster."""

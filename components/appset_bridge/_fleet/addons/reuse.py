@@ -1,0 +1,135 @@
+"""Keep the releases of an earlier build whose inputs are the same, so that a plan costs little.
+
+A release follows from its add-on's definition, its cluster, the overrides that apply, its values
+files, and what their expressions read. Whatever cannot be shown to be the same counts as changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+
+from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
+from appset_bridge._core.problems import BadInput, Layout, Step
+from appset_bridge._expr.j2 import J2
+from appset_bridge._expr.template import Template
+from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.model import Cluster, Release
+
+# A key that is computed from one of these is not followed, so its whole map is compared.
+_NOT_FOLLOWED = dict.fromkeys(("cluster", "values"), Unknown("an earlier build"))
+
+
+class Reuse:
+    def __init__(self, context: BuildContext, earlier: Bundle) -> None:
+        self._context = context
+        self._earlier = earlier
+        self._same_clusters = {
+            name: cluster
+            for name, cluster in context.clusters.items()
+            if _same_cluster(cluster, earlier.clusters.get(name))
+        }
+        self._same_at = cache(self._compare_at)
+
+    def releases(self, addon: Addon) -> dict[str, Release]:
+        """By cluster, those that the add-on would give again."""
+        earlier = self._earlier.addons.get(addon.name)
+        if earlier is None or earlier.warned or not _same_definition(addon, earlier):
+            return {}
+        reselected = {
+            name
+            for now, then in zip(addon.selections, earlier.selections, strict=True)
+            for name, _ in now.items() ^ then.items()
+        }
+        templates = [each for layer in addon.layers for each in layer.templates.values()]
+
+        @cache
+        def in_doubt(files: tuple[str, ...]) -> list[Template | J2] | None:
+            """What reads something that changed, if only for some clusters. None: a file did."""
+            if not all(self._same_text(path, earlier) for path in files):
+                return None
+            parsed = map(earlier.context.files.get, files)
+            readers: list[Template | J2] = [
+                *templates,
+                *(each for each in parsed if isinstance(each, J2)),
+            ]
+            return [each for each in readers if not self._same_reads(each, unbound)]
+
+        unbound = addon.scope | _NOT_FOLLOWED
+        kept = {}
+        for name, release in earlier.releases.items():
+            cluster = self._same_clusters.get(name)
+            if cluster is None or name in reselected or release.options.restart_paths:
+                continue
+            readers = in_doubt(release.files)
+            if readers is not None and all(
+                self._same_reads(each, unbound | {"cluster": cluster.scope}) for each in readers
+            ):
+                kept[name] = release
+        return kept
+
+    def _same_text(self, path: str, earlier: Addon) -> bool:
+        try:
+            return self._context.inputs.text(path) == earlier.context.inputs.text(path)
+        except BadInput:
+            return False
+
+    def _same_reads(self, reader: Template | J2, scope: Mapping[str, Value]) -> bool:
+        try:
+            paths = reader.reads(scope) if isinstance(reader, J2) else reader.references(scope)
+            # The other names are `cluster`, `values` and `addon`, which are compared apart.
+            return all(self._same_at(path) for path in paths if path[0] in self._context.scope)
+        except (BadInput, RecursionError):  # the evaluation reports them, if it gets there
+            return False
+
+    def _compare_at(self, path: tuple[Step, ...]) -> bool:
+        now: Value = self._context.scope
+        then: Value = self._earlier.scope
+        for depth, step in enumerate(path):
+            if not all(isinstance(each, Mapping) and step in each for each in (now, then)):
+                return bool(depth) and self._same_at(path[:depth])
+            now, then = now[step], then[step]
+        return _same(now, then)
+
+
+def _same_cluster(now: Cluster, then: Cluster | None) -> bool:
+    return (
+        then is not None and now == then and _same([now.scope, now.each], [then.scope, then.each])
+    )
+
+
+def _same_definition(addon: Addon, earlier: Addon) -> bool:
+    def definition(of: Addon) -> Value:
+        fragments = (layer.fragment for layer in of.layers)
+        return [[each.data, each.directory, *_as_typed([each.at.layout])] for each in fragments]
+
+    return (
+        _same(definition(addon), definition(earlier))
+        and addon.inline == earlier.inline
+        and addon.context.settings.values_repo == earlier.context.settings.values_repo
+    )
+
+
+def _as_typed(layouts: Iterable[Layout | None]) -> Iterator[str | None]:
+    """The versions 1.1 and 1.10 are the same data."""
+    for layout in filter(None, layouts):
+        yield layout.typed
+        yield from _as_typed((layout.children or {}).values())
+
+
+def _same(one: Value, other: Value) -> bool:
+    """Equal, with types and the order of keys: to Python, true equals 1."""
+    if one is other or type(one) is not type(other):
+        return one is other
+    if isinstance(one, str):
+        return bool(one == other)
+    if isinstance(one, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    if isinstance(one, Mapping):
+        return list(one) == list(other) and all(map(_same, one.values(), other.values()))
+    if isinstance(one, Sensitive):
+        return one.origin == other.origin and _same(one.reveal(), other.reveal())
+    if isinstance(one, JsonText):
+        return _same(one.value, other.value)
+    return repr(one) == repr(other)

@@ -1,0 +1,1 @@
+"""Evaluate a fleet's clusters, registered or discovered."""

@@ -1,0 +1,200 @@
+"""Evaluate the ``clusters`` entries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import (
+    Sensitive,
+    Unknown,
+    Value,
+    as_text,
+    declassified,
+)
+from appset_bridge._core.problems import BadInput, Problem, Problems, warning
+from appset_bridge._core.validation import NotKnown, keys_of, validate
+from appset_bridge._expr.template import BROKEN, compile_tree
+from appset_bridge._fleet.clusters.common import cluster_scope, described
+from appset_bridge._fleet.clusters.discovered import Discovery
+from appset_bridge._fleet.clusters.kubeconfig import login_from
+from appset_bridge._fleet.evaluation import (
+    check_shape,
+    compiled,
+    given_fields,
+    wrong_type,
+)
+from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.model import Cluster, UndecidedPart
+from appset_bridge._fleet.spec.cluster import ClusterSpec
+from appset_bridge._fleet.spec.fleet import FleetSettings
+
+MAX_CLUSTERS = 10_000
+
+
+@dataclass
+class ClusterBuilder:
+    fleet: str | None  # None for a cluster that stands alone
+    settings: FleetSettings
+    scope: Scope
+    inputs: Inputs
+    problems: Problems
+    undecided_parts: list[UndecidedPart]
+
+    def build(self, fragments: list[Fragment]) -> dict[str, Cluster]:
+        """By name, sorted."""
+        clusters: dict[str, Cluster] = {}
+        taken: dict[tuple[str, str], Cluster] = {}
+        for fragment in fragments:
+            for cluster in () if "discover" in fragment.data else self._registered(fragment):
+                if self._is_new(cluster, taken):
+                    clusters[cluster.name] = cluster
+        own_secrets = {cluster.secret_name for cluster in clusters.values()}
+        discovery = Discovery(
+            self.settings, self.scope, self.inputs, self.problems, self.undecided_parts
+        )
+        found = discovery.clusters(
+            [each for each in fragments if "discover" in each.data], own_secrets
+        )
+        clusters |= {each.name: each for each in found if self._is_new(each, taken)}
+        return dict(sorted(clusters.items()))
+
+    def _is_new(self, cluster: Cluster, taken: dict[tuple[str, str], Cluster]) -> bool:
+        claims = (
+            ("name", "name", cluster.name),
+            ("server", "server", cluster.server),
+            ("Secret name", "name", cluster.secret_name),
+            ("name in Applications", "name", names.name_in_objects(cluster.name)),
+        )
+        for what, key, value in claims:
+            if (
+                isinstance(value, str)
+                and (first := taken.setdefault((what, value), cluster)) is not cluster
+            ):
+                cause = (
+                    f'clusters "{first.name}" ({first.fragment.at}) and "{cluster.name}" '
+                    f'have the same {what}, "{value}"'
+                )
+                at = cluster.fragment.at.child(key)
+                self.problems.add(Problem("duplicate", at, cause, f"give each its own {key}"))
+                return what != "name"
+        return True
+
+    def _registered(self, fragment: Fragment) -> Iterator[Cluster]:
+        check_shape(ClusterSpec, fragment, self.problems)
+        template = compiled(fragment.without("forEach"), self.problems)
+        for each in self._items(fragment):
+            errors: list[Problem] = []
+            scope = self.scope if each is None else {**self.scope, "each": each}
+            data = template.evaluate(scope, errors)
+            cluster = None
+            try:
+                cluster = self._cluster(fragment, data, each)
+            except BadInput as error:
+                errors += error.problems
+            except NotKnown as error:
+                self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
+            name = data.get("name") if isinstance(data, dict) else None
+            if errors and isinstance(name, str):
+                errors = [replace(problem, clusters=(name,)) for problem in errors]
+                cluster = cluster or _remains(fragment, data, name)
+            self.problems.extend(errors)
+            if cluster:
+                yield cluster
+
+    def _items(self, fragment: Fragment) -> list[Value]:
+        if "forEach" not in fragment.data:
+            return [None]
+        source = fragment.child("forEach")
+        # Lazy, so that the resources of a state stay unread.
+        template = compile_tree(source.data, source.at, lazy=True)
+        self.problems.extend(template.problems)
+        items = template.evaluate(self.scope, self.problems.errors)
+        if isinstance(items, Sensitive) and isinstance(items.reveal(), Unknown):
+            items = items.reveal()
+        if isinstance(items, Unknown):
+            self.undecided_parts.append(UndecidedPart.of_clusters(source.at, items))
+        elif not isinstance(items, Mapping | list):
+            self.problems.add(wrong_type(items, source.at, "a map or a list"))
+        elif len(items) > MAX_CLUSTERS:
+            cause = f"this gives {len(items):,} clusters, and the limit is {MAX_CLUSTERS:,}"
+            self.problems.add(Problem("too-large", source.at, cause, "split them over stacks"))
+        else:
+            if not items:
+                fix = "check the source, if it should give some"
+                self.problems.add(warning("empty", source.at, "this gives no clusters", fix))
+            pairs = items.items() if isinstance(items, Mapping) else enumerate(items)
+            return [{"key": key, "value": value} for key, value in pairs]
+        return []
+
+    def _cluster(self, fragment: Fragment, data: Value, each: Value) -> Cluster:
+        data = self._with_login(fragment, data)
+        config = data.get("config") if isinstance(data, dict) else None
+        if isinstance(declassified(config), Unknown):  # the cluster exists all the same
+            data = data | {"config": {"bearerToken": config}}
+        spec = validate(ClusterSpec, data, fragment.at)
+        assert spec.server is not None
+        labels = {names.CLUSTER_NAME_LABEL: names.name_in_labels(spec.name), **spec.labels}
+        labels[names.SECRET_TYPE_LABEL] = "cluster"
+        if self.fleet:
+            labels[names.FLEET_LABEL] = self.fleet
+        fields = {
+            "namespaces": ",".join(spec.namespaces) or None,
+            "clusterResources": spec.cluster_resources,
+            "project": spec.project,
+            "shard": spec.controller_shard,
+        }
+        bare = Cluster(
+            name=spec.name,
+            server=spec.server,
+            secret_name=spec.secret_name or f"cluster-{names.name_in_objects(spec.name)}",
+            labels=labels,
+            own_labels=labels,
+            annotations={},
+            config=given_fields(spec.config) if spec.config else {},
+            data={key: as_text(value) for key, value in fields.items() if value is not None},
+            access=None,
+            discovered=False,
+            preserve=None,
+            scope=cluster_scope(spec.name, spec.server, spec.project or "", labels, {}),
+            fragment=fragment,
+            each=each,
+        )
+        return described(bare, spec, self.settings)
+
+    def _with_login(self, fragment: Fragment, data: Value) -> Value:
+        if not isinstance(data, dict):
+            return data
+        if data.get("kubeconfig") is None:
+            if data.get("server") is None:
+                if any(key not in _CLUSTER_KEYS for key in data):
+                    return data  # one of them is probably `server`, misspelt
+                fix = f"add server:, which is {names.IN_CLUSTER_SERVER} for the hub, or kubeconfig:"
+                raise BadInput(
+                    Problem("missing-key", fragment.at.child("server"), "there is no address", fix)
+                )
+            return data
+        at = fragment.at.child("kubeconfig")
+        if "server" in data or "config" in data:
+            cause = "kubeconfig stands in place of server and config"
+            raise BadInput(Problem("conflict", at, cause, "keep one of the two forms"))
+        context = data.get("context") if isinstance(data.get("context"), str) else None
+        return data | login_from(
+            Fragment(data["kubeconfig"], at, fragment.directory), context, self.inputs
+        )
+
+
+_CLUSTER_KEYS = keys_of(ClusterSpec)
+
+
+def _remains(fragment: Fragment, data: dict[str, Value], name: str) -> Cluster:
+    """What can be kept of a faulty cluster, so that the same run finds the add-ons' problems."""
+    server = data["server"].rstrip("/") if isinstance(data.get("server"), str) else BROKEN
+    given = data["labels"] if isinstance(data.get("labels"), dict) else {}
+    labels = {key: value if isinstance(value, str) else BROKEN for key, value in given.items()}
+    labels[names.CLUSTER_NAME_LABEL] = names.name_in_labels(name)
+    scope = cluster_scope(name, server, "", BROKEN, BROKEN) | {"info": BROKEN}
+    return Cluster(
+        name, server, f"cluster-{name}", labels, {}, {}, {}, {}, None, False, None, scope, fragment
+    )

@@ -1,0 +1,1 @@
+"""The Kubernetes objects that a fleet owns on the hub."""

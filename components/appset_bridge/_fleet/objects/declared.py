@@ -1,0 +1,158 @@
+"""Evaluate the entries that each give hub objects: ApplicationSets, projects, repositories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
+from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
+from appset_bridge._fleet.includes import Parts, matching_files, read_fragments
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.model import UndecidedPart
+from appset_bridge._fleet.objects import manifests
+from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
+
+
+def projects_and_repositories(parts: Parts, context: BuildContext) -> Iterator[HubObject]:
+    namespace, problems = context.settings.namespace, context.problems
+    for key in ("projects", "repositories"):
+        for name, fragment in sorted(parts.named[key].items()):
+            if fault := names.object_name_fault(name, 240):
+                problems.add(
+                    Problem("name", fragment.at, f'the name "{name}" {fault}', "rename it")
+                )
+            if key == "projects":
+                with problems.caught():
+                    yield manifests.project(
+                        name, _project(fragment, context), namespace, fragment.at
+                    )
+            elif repository := resolved(RepositorySpec, fragment, context.scope, problems):
+                yield manifests.repository(name, repository, namespace, fragment.at)
+
+
+def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
+    """An unknown leaf hides nothing: the project exists all the same."""
+    data = evaluated(fragment, context.scope, context.problems)
+    try:
+        return validate(ProjectSpec, data, fragment.at)
+    except NotKnown as error:
+        if len(error.at.path) <= len(fragment.at.path) + 1:
+            raise BadInput(*must_be_known(error)) from None
+        return ProjectSpec.model_construct(**data)
+
+
+def rotation_key(
+    addons: Mapping[str, Addon], context: BuildContext, at: Location
+) -> list[HubObject]:
+    """The Secret that keeps the key, if an add-on restarts on rotation, or may yet do so."""
+    releases = (release for addon in addons.values() for release in addon.releases.values())
+    in_doubt = {part.application_set for part in context.undecided_parts}
+    undecided = (layer for a in addons.values() if a.set_name in in_doubt for layer in a.layers)
+    if not (
+        any(release.secrets and release.options.restart_paths for release in releases)
+        or any("restartOnRotation" in layer.templates for layer in undecided)
+    ):
+        return []
+    namespace = context.settings.namespace
+    key = context.inputs.rotation_key(namespace)
+    if isinstance(key, Unknown):
+        return []
+    data = {manifests.ROTATION_KEY: Sensitive(key.key, "the rotation key")}
+    return [HubObject(Role.KEY, manifests.secret(key.secret_name, namespace, {}, data), at)]
+
+
+def application_sets(
+    fragments: list[Fragment], context: BuildContext
+) -> tuple[list[HubObject], list[tuple[str, Manifest]]]:
+    """The owned objects, and the shared ones that they need."""
+    if not fragments:
+        return [], []
+    # Its models are large, and most fleets hold only add-ons.
+    from appset_bridge._appsets.compiler import compile_set
+    from appset_bridge._appsets.context import ClusterFacts, SetContext
+
+    argocd, problems = context.settings.argocd, context.problems
+    major, _, minor = (argocd.version or "").lstrip("v").partition(".")
+    set_context = SetContext(
+        namespace=context.settings.namespace,
+        clusters=[
+            ClusterFacts(each.name, each.server, each.labels, each.scope["info"])
+            for each in context.clusters.values()
+        ],
+        read_object=partial(context.inputs.read_object, problems=problems),
+        argocd_version=(int(major), int(minor.split(".")[0].split("-")[0])) if minor else None,
+        policy_override=argocd.policy_override,
+        service_account=argocd.service_account,
+    )
+    owned: list[HubObject] = []
+    shared: dict[str, tuple[str, Manifest]] = {}
+    for fragment in _manifests(fragments, context):
+        with problems.caught():
+            result = compile_set(fragment.data, fragment.at, set_context)
+            problems.extend(result.warnings)
+            if result.manifest["metadata"]["namespace"] != set_context.namespace:
+                cause = f'the set is not in the fleet\'s namespace, "{set_context.namespace}"'
+                at = fragment.at.child("metadata", "namespace")
+                problems.add(
+                    Problem("namespace", at, cause, "remove the line, or use another fleet")
+                )
+            owned.append(HubObject(Role.SET, result.manifest, fragment.at))
+            owned += [HubObject(Role.INFO, resource, fragment.at) for resource in result.resources]
+            shared.update((manifests.key_of(item[1]), item) for item in result.shared)
+    return owned, list(shared.values())
+
+
+def _manifests(fragments: list[Fragment], context: BuildContext) -> Iterator[Fragment]:
+    """Each evaluated manifest, inline or from a file."""
+    problems = context.problems
+    seen: set[str] = set()
+    for fragment in fragments:
+        data = evaluated(fragment, context.scope, problems)
+        if not isinstance(data, str):
+            yield from _sets_in(Fragment(data, fragment.at), context)
+            continue
+        with problems.caught():
+            for path in matching_files(data, fragment, context.inputs):
+                if path in seen:
+                    continue
+                seen.add(path)
+                with problems.caught():
+                    documents = read_fragments(path, context.inputs, fragment.at)
+                    if not documents:
+                        fix = "restore its manifests, or delete it"
+                        problems.add(Problem("empty-file", fragment.at, f'"{path}" is empty', fix))
+                    for document in documents:
+                        data = evaluated(document, context.scope, problems)
+                        yield from _sets_in(Fragment(data, document.at), context)
+
+
+def _sets_in(fragment: Fragment, context: BuildContext) -> Iterator[Fragment]:
+    data: Value = fragment.data
+    if isinstance(data, Unknown):
+        context.undecided_parts.append(
+            UndecidedPart(fragment.at, data, "which ApplicationSets exist")
+        )
+    elif not isinstance(data, dict):
+        context.problems.add(wrong_type(data, fragment.at, "an ApplicationSet manifest"))
+    elif data.get("kind") == "List" and isinstance(data.get("items"), list):
+        for index in range(len(data["items"])):
+            yield from _sets_in(fragment.child("items").child(index), context)
+    elif unknowns := [part for part in _outline(data) if isinstance(part, Unknown)]:
+        context.undecided_parts.append(
+            UndecidedPart(fragment.at, unknowns[0], "which ApplicationSets exist")
+        )
+    else:
+        yield fragment
+
+
+def _outline(manifest: Manifest) -> list[Value]:
+    """The parts without which there is no set to speak of."""
+    metadata = manifest.get("metadata")
+    named = metadata if isinstance(metadata, dict) else {}
+    return [metadata, *map(manifest.get, ("kind", "spec")), *map(named.get, ("name", "namespace"))]

@@ -1,0 +1,147 @@
+"""The objects that a fleet owns on the hub."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import (
+    JsonText,
+    Manifest,
+    Sensitive,
+    Unknown,
+    Value,
+    as_text,
+    declassified,
+    marks_in,
+    masked,
+    to_json,
+)
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.addon_set import API_VERSION
+from appset_bridge._fleet.evaluation import given_fields
+from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
+
+ROTATION_KEY = "key"
+FIELD_MANAGER = "appset-bridge"
+# A fixed manager lets adoption hand fields over. Force lets `up` repair a field edited by hand.
+PROVIDER_ANNOTATIONS = {
+    "pulumi.com/patchFieldManager": FIELD_MANAGER,
+    "pulumi.com/patchForce": "true",
+}
+# Over HTTP, a token often stands alone in the user's place.
+_URL_WITH_LOGIN = re.compile(r"https?://[^/@]*@|\w+://[^@]*:[^@]*@")
+
+
+class Role(StrEnum):
+    CLUSTER = "cluster"
+    SET = "set"
+    INFO = "info"
+    PROJECT = "project"
+    REPOSITORY = "repository"
+    KEY = "key"
+    RECORD = "record"
+
+
+@dataclass(frozen=True, slots=True)
+class HubObject:
+    role: Role
+    manifest: Manifest
+    at: Location
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["metadata"]["name"])
+
+    @property
+    def key(self) -> str:
+        return key_of(self.manifest)
+
+    @property
+    def digest(self) -> str | Unknown:
+        """Tells drift from a change of ours. It is public, so it covers no sensitive content."""
+        for _, mark in marks_in(self.manifest):
+            if isinstance(mark, Unknown):
+                return mark
+        return names.short_hash(to_json(masked(self.manifest)), 16)
+
+    def owned_by(self, owner: str) -> Manifest:
+        """The manifest as it is written to the hub."""
+        ours = {names.OWNER_ANNOTATION: owner, names.DIGEST_ANNOTATION: self.digest}
+        metadata = self.manifest["metadata"]
+        annotations = {**(metadata.get("annotations") or {}), **ours, **PROVIDER_ANNOTATIONS}
+        return self.manifest | {"metadata": metadata | {"annotations": annotations}}
+
+
+def key_of(manifest: Manifest) -> str:
+    return f"{manifest['kind']}/{manifest['metadata']['name']}"
+
+
+def cluster_metadata(
+    cluster: Cluster, fleet: str, releases: Iterable[tuple[Release, bool]]
+) -> dict[str, dict[str, Value]]:
+    """What we write on a cluster's Secret. Each release comes with whether its set holds it."""
+    labels, annotations = dict(cluster.own_labels), dict(cluster.annotations)
+    for release, inline in releases:
+        labels[names.ADDON_PREFIX + release.addon] = fleet
+        if not inline:
+            annotations[names.ADDON_PREFIX + release.addon] = release.entry
+    return {
+        "labels": dict(sorted(labels.items())),
+        "annotations": dict(sorted(annotations.items())),
+    }
+
+
+def secret(name: str, namespace: str, metadata: Mapping[str, Value], data: Value) -> Manifest:
+    return {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": name, "namespace": namespace, **metadata},
+        "stringData": data,
+    }
+
+
+def cluster_secret(cluster: Cluster, namespace: str, metadata: Mapping[str, Value]) -> HubObject:
+    data = {"name": cluster.name, "server": cluster.server, "config": JsonText(cluster.config)}
+    manifest = secret(cluster.secret_name, namespace, metadata, {**data, **cluster.data})
+    return HubObject(Role.CLUSTER, manifest, cluster.fragment.at)
+
+
+def project(name: str, spec: ProjectSpec, namespace: str, at: Location) -> HubObject:
+    fields = given_fields(spec)
+    metadata = {"name": name, "namespace": namespace, **_metadata(fields)}
+    manifest = {
+        "apiVersion": API_VERSION,
+        "kind": "AppProject",
+        "metadata": metadata,
+        "spec": fields,
+    }
+    return HubObject(Role.PROJECT, manifest, at)
+
+
+def repository(name: str, spec: RepositorySpec, namespace: str, at: Location) -> HubObject:
+    fields = given_fields(spec)
+    metadata = _metadata(fields)
+    kind = "repo-creds" if fields.pop("template") else "repository"
+    metadata["labels"] = {**metadata.get("labels", {}), names.SECRET_TYPE_LABEL: kind}
+    secret_name = fields.pop("secretName", f"repo-{name}")
+    if isinstance(url := declassified(fields["url"]), str):
+        hidden = isinstance(fields["url"], Sensitive) or _URL_WITH_LOGIN.match(url)
+        if url.startswith("oci://") and fields.get("type") != "oci":
+            url = url.removeprefix("oci://")
+            fields |= {"type": "helm", "enableOCI": True}
+        fields["url"] = Sensitive(url, "a credential") if hidden else url
+    if fields.get("type") == "helm" and kind == "repository":
+        fields.setdefault("name", name)
+    data = {k: v if isinstance(v, Sensitive | Unknown) else as_text(v) for k, v in fields.items()}
+    return HubObject(Role.REPOSITORY, secret(secret_name, namespace, metadata, data), at)
+
+
+def _metadata(fields: dict[str, Value]) -> dict[str, Value]:
+    """Take the labels and annotations out of a model's fields."""
+    taken = {key: fields.pop(key) for key in ("labels", "annotations")}
+    return {key: value for key, value in taken.items() if value}

@@ -1,0 +1,71 @@
+"""Refuse what the API server would refuse, before anything is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Value, revealed, to_json
+from appset_bridge._core.problems import Location, Problem, listed
+from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.objects.manifests import HubObject
+
+MAX_ANNOTATION_BYTES = 256 * 1024
+_OUR_ANNOTATION_BYTES = 1024  # the owner, the digest and the provider's
+# etcd takes 1.5 MiB. The rest is room for managed fields and for the status that Argo CD adds.
+MAX_OBJECT_BYTES = 1024 * 1024
+
+
+def _bytes(value: Value) -> int:
+    plain = revealed(value)
+    return len((plain if isinstance(plain, str) else to_json(plain)).encode(errors="replace"))
+
+
+def _largest(sizes: Mapping[str, int]) -> str:
+    order = sorted(sizes, key=lambda name: -sizes[name])
+    return listed((f"{name} ({sizes[name] / 1024:,.0f} KiB)" for name in order), 5)
+
+
+def annotation_problems(cluster: Cluster, releases: list[Release]) -> Iterator[Problem]:
+    """``releases`` are those that travel in annotations."""
+    sizes = {f"info {key}": len(key) + _bytes(value) for key, value in cluster.annotations.items()}
+    for release in releases:
+        sizes[f"add-on {release.addon}"] = len(names.ADDON_PREFIX + release.addon) + release.size
+    total = sum(sizes.values()) + _OUR_ANNOTATION_BYTES
+    if total > MAX_ANNOTATION_BYTES:
+        cause = (
+            f"the cluster Secret's annotations take {total / 1024:,.0f} KiB, and Kubernetes' limit "
+            f"is 256 KiB ({MAX_ANNOTATION_BYTES:,} bytes). The largest: {_largest(sizes)}"
+        )
+        fix = (
+            "leave plain values files in Git with valuesRepo: {url, revision}, "
+            "or keep info out of the annotations with annotateInfo: false"
+        )
+        yield Problem("too-large", cluster.fragment.at, cause, fix, clusters=(cluster.name,))
+
+
+def inline_problems(releases: Mapping[str, Release], at: Location) -> Iterator[Problem]:
+    sizes = {name: _bytes([release.entry]) + len(name) for name, release in releases.items()}
+    if sum(sizes.values()) > MAX_OBJECT_BYTES:
+        fix = "use secrets: in place of inlineSensitive, or valuesRepo, or split the add-on"
+        yield _too_large("the add-on's ApplicationSet", sizes, at, fix)
+
+
+def object_problems(item: HubObject) -> Iterator[Problem]:
+    content = (
+        item.manifest.get("spec")
+        or item.manifest.get("stringData")
+        or item.manifest.get("data")
+        or {}
+    )
+    if _bytes(content) > MAX_OBJECT_BYTES:
+        sizes = {key: _bytes(value) for key, value in content.items()}
+        yield _too_large(item.key, sizes, item.at, "split it, or move the large part to Git")
+
+
+def _too_large(what: str, sizes: Mapping[str, int], at: Location, fix: str) -> Problem:
+    cause = (
+        f"{what} takes {sum(sizes.values()) / 1024:,.0f} KiB, and the limit that etcd leaves "
+        f"is {MAX_OBJECT_BYTES >> 10:,} KiB. The largest: {_largest(sizes)}"
+    )
+    return Problem("too-large", at, cause, fix)

@@ -1,0 +1,266 @@
+"""The components that write to the hub. Each is a fleet file, or one entry of one, in Python.
+
+Arguments are the fleet file's keys in snake_case. Inside them, either spelling works.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import pulumi
+from pulumi import Input, ResourceOptions
+from pulumi.output import UNKNOWN
+
+from appset_bridge._core import names
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.addon_set import API_VERSION
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.spec.fleet import FleetSpec
+from appset_bridge._project.project import FLEET_RESOURCE
+from appset_bridge._pulumi.components.spelling import spelt_as_in_files
+from appset_bridge._pulumi.deploy.preflight import check
+from appset_bridge._pulumi.deploy.registration import Registration
+from appset_bridge._pulumi.runtime.outputs import Resolver, output_of
+from appset_bridge._pulumi.runtime.program import open_project, refusing
+
+Map: TypeAlias = Input[Mapping[str, Any]] | None
+Items: TypeAlias = Input[Sequence[Any]] | None
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+class _OnTheHub(pulumi.ComponentResource):
+    clusters: pulumi.Output[list[str]]
+    """The names of the clusters that it registers or labels."""
+    applications: pulumi.Output[list[str]]
+    """The names of the Applications that its own ApplicationSets are predicted to make."""
+
+    def __init__(
+        self,
+        component: str,
+        resource_name: str,
+        fleet: Mapping[str, Any] | None,
+        hub: Map,
+        opts: ResourceOptions | None,
+    ) -> None:
+        """With no ``fleet``, it is read from the stack's fleet file."""
+        opts = opts or ResourceOptions()
+        at = Location(f'{component} "{resource_name}"')
+        resolver = Resolver(escape=True)
+        alone = component != "Fleet"
+        entry = at.child("applicationSets" if component == "ApplicationSet" else "clusters", 0)
+        with refusing(entry if alone else None):
+            data = spelt_as_in_files(resolver.resolve(fleet, at), FleetSpec)
+            root = None if fleet is None else Fragment(data, at)
+            project = open_project(
+                names.type_token(component), resource_name, hub, opts, resolver, at
+            )
+            checked = check(project, root, alone=alone, hub_may_be_new=bool(resolver.dependencies))
+        super().__init__(names.type_token(component), resource_name, None, opts)
+        Registration(self, resource_name, checked, list(resolver.dependencies), alone=alone).run()
+        bundle, outcomes = checked.bundle, checked.comparison.forecast.outcomes
+        applications = sorted(
+            name
+            for set_name, outcome in outcomes.items()
+            if f"ApplicationSet/{set_name}" in bundle.objects
+            for name in outcome.apps
+        )
+        self.clusters, self.applications = (
+            output_of(UNKNOWN if bundle.undecided_parts else found, resources=[self])
+            for found in (list(bundle.clusters), applications)
+        )
+        self.register_outputs({})
+
+
+class Fleet(_OnTheHub):
+    """Clusters, and the add-ons that Argo CD deploys to them. Any value may be an Output.
+
+    ``hub`` is ``{"kubeconfig": …, "context": …}``. By default the hub is the stack's
+    kubernetes:kubeconfig and kubernetes:context, or KUBECONFIG.
+    """
+
+    def __init__(
+        self,
+        resource_name: str,
+        *,
+        name: str | None = None,
+        namespace: str | None = None,
+        shards: Input[int] | None = None,
+        include: Items = None,
+        sources: Map = None,
+        clusters: Items = None,
+        defaults: Map = None,
+        addons: Map = None,
+        application_sets: Items = None,
+        projects: Map = None,
+        repositories: Map = None,
+        values_repo: Map = None,
+        annotate_info: Input[bool] | None = None,
+        argocd: Map = None,
+        allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
+        adopt: Items = None,
+        hub: Map = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        fleet = given(
+            name=name,
+            namespace=namespace,
+            shards=shards,
+            include=include,
+            sources=sources,
+            clusters=clusters,
+            defaults=defaults,
+            addons=addons,
+            applicationSets=application_sets,
+            projects=projects,
+            repositories=repositories,
+            valuesRepo=values_repo,
+            annotateInfo=annotate_info,
+            argocd=argocd,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+            adopt=adopt,
+        )
+        super().__init__("Fleet", resource_name, fleet, hub, opts)
+
+    @classmethod
+    def from_stack(
+        cls,
+        resource_name: str = FLEET_RESOURCE,
+        *,
+        hub: Map = None,
+        opts: ResourceOptions | None = None,
+    ) -> Fleet:
+        """The fleet file that the stack's configuration names: fleet.yaml by default."""
+        fleet = cls.__new__(cls)
+        _OnTheHub.__init__(fleet, "Fleet", resource_name, None, hub, opts)
+        return fleet
+
+
+class Cluster(_OnTheHub):
+    """One cluster Secret. ``name`` defaults to the resource's, and ``namespace`` is Argo CD's."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        *,
+        name: str | None = None,
+        server: Input[str] | None = None,
+        config: Map = None,
+        kubeconfig: Input[str] | Map = None,
+        context: Input[str] | None = None,
+        labels: Map = None,
+        annotations: Map = None,
+        info: Map = None,
+        annotate_info: Input[bool] | None = None,
+        namespaces: Items = None,
+        cluster_resources: Input[bool] | None = None,
+        project: Input[str] | None = None,
+        shard: Input[int] | None = None,
+        controller_shard: Input[int] | None = None,
+        secret_name: str | None = None,
+        namespace: str | None = None,
+        allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
+        adopt: Items = None,
+        hub: Map = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        cluster = given(
+            name=resource_name if name is None else name,
+            server=server,
+            config=config,
+            kubeconfig=kubeconfig,
+            context=context,
+            labels=labels,
+            annotations=annotations,
+            info=info,
+            annotateInfo=annotate_info,
+            namespaces=namespaces,
+            clusterResources=cluster_resources,
+            project=project,
+            shard=shard,
+            controllerShard=controller_shard,
+            secretName=secret_name,
+        )
+        fleet = given(
+            clusters=[cluster],
+            namespace=namespace,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+            adopt=adopt,
+        )
+        super().__init__("Cluster", resource_name, fleet, hub, opts)
+
+
+class ClusterLabels(_OnTheHub):
+    """Labels and information on a cluster Secret that is owned elsewhere."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        *,
+        secret_name: Input[str],
+        labels: Map = None,
+        annotations: Map = None,
+        info: Map = None,
+        namespace: str | None = None,
+        allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
+        hub: Map = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        cluster = given(
+            discover=f"{names.SECRET_TYPE_LABEL}=cluster",
+            secretName=secret_name,
+            labels=labels,
+            annotations=annotations,
+            info=info,
+        )
+        fleet = given(
+            clusters=[cluster],
+            namespace=namespace,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+        )
+        super().__init__("ClusterLabels", resource_name, fleet, hub, opts)
+
+
+class ApplicationSet(_OnTheHub):
+    """One ApplicationSet, whose ``spec`` may use every selector form and `clusterInfo`."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        *,
+        spec: Input[Mapping[str, Any]],
+        name: str | None = None,
+        labels: Map = None,
+        annotations: Map = None,
+        namespace: str | None = None,
+        argocd: Map = None,
+        allow_delete: Items = None,
+        allow_destroy: Input[bool] | None = None,
+        adopt: Items = None,
+        hub: Map = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        metadata = given(
+            name=resource_name if name is None else name, labels=labels, annotations=annotations
+        )
+        manifest = given(
+            apiVersion=API_VERSION, kind="ApplicationSet", metadata=metadata, spec=spec
+        )
+        fleet = given(
+            applicationSets=[manifest],
+            namespace=namespace,
+            argocd=argocd,
+            allowDelete=allow_delete,
+            allowDestroy=allow_destroy,
+            adopt=adopt,
+        )
+        super().__init__("ApplicationSet", resource_name, fleet, hub, opts)

@@ -1,0 +1,1 @@
+"""From a component's arguments to Pulumi resources: check first, then register."""

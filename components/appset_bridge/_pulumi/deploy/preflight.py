@@ -1,0 +1,82 @@
+"""Everything that happens before a component registers its first resource."""
+
+from __future__ import annotations
+
+import gc
+from dataclasses import dataclass
+
+import pulumi
+
+from appset_bridge._core.marks import Unknown
+from appset_bridge._core.memory import collector_paused
+from appset_bridge._core.problems import BadInput
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.objects import sizes
+from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.objects.record import Record
+from appset_bridge._hub.adoption import adopt
+from appset_bridge._hub.connection import Connection
+from appset_bridge._hub.reader import ArgoCdMissing, reading
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.deployed import Deployed
+from appset_bridge._project.project import Project
+from appset_bridge._pulumi.deploy.stack_checks import claimed_twice, moved
+from appset_bridge._pulumi.deploy.unknowns import last_written, previewed_bundle
+from appset_bridge._pulumi.runtime.program import siblings, warn
+from appset_bridge._report.build import make_plan
+from appset_bridge._report.text import as_summary
+
+
+@dataclass(frozen=True)
+class Checked:
+    comparison: Comparison
+    hub: Connection | Unknown
+    record: HubObject
+
+    @property
+    def bundle(self) -> Bundle:
+        return self.comparison.bundle
+
+
+@collector_paused()
+def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_new: bool) -> Checked:
+    """Build the bundle and run the guard. Raises ``BadInput`` if either refuses."""
+    build = previewed_bundle if pulumi.runtime.is_dry_run() else Project.bundle
+    bundle = build(project, root, alone=alone)
+    deployed, name = _read_hub(project, bundle, hub_may_be_new)
+    others = siblings(project.config.hub, bundle.namespace)
+    if misplaced := [*claimed_twice(bundle, others.claims), *moved(project, bundle, deployed)]:
+        raise BadInput(*misplaced)
+    manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
+    record = HubObject(Role.RECORD, manifest, bundle.at)
+    comparison, verdict = others.pending.judge(deployed, bundle, project.git)
+    plan = make_plan(comparison, verdict, "the hub", project)
+    if plan.has_changes or not alone:
+        pulumi.log.info(as_summary(plan))
+    warn(verdict.warnings)
+    if stops := [*verdict.stops, *sizes.object_problems(record)]:
+        raise BadInput(*stops)
+    for key in () if pulumi.runtime.is_dry_run() else comparison.transition.adopted:
+        with reading(bundle.at):
+            adopt(
+                project.view(bundle.namespace).namespace.client,
+                bundle.objects[key].manifest,
+                bundle.owner,
+            )
+    gc.freeze()  # a large fleet is millions of objects that last
+    return Checked(comparison, project.config.hub, record)
+
+
+def _read_hub(project: Project, bundle: Bundle, hub_may_be_new: bool) -> tuple[Deployed, str]:
+    """What is deployed, and the name of the record."""
+    if project.live:
+        try:
+            return project.deployed(bundle), project.view(bundle.namespace).record_name
+        except ArgoCdMissing:
+            if not (hub_may_be_new and pulumi.runtime.is_dry_run()):
+                raise
+    pulumi.log.warn(
+        "The hub is not known yet, so removals are not predicted. `pulumi up` checks them."
+    )
+    return last_written(project.claim)

@@ -1,0 +1,43 @@
+"""Stops that the hub cannot show: they need Pulumi's state, or the program's other components."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from appset_bridge._core.problems import Location, Problem
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.guard.ownership import moved_from
+from appset_bridge._project.project import Project
+from appset_bridge._pulumi.deploy.unknowns import last_written
+
+
+def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Problem]:
+    """In another namespace or on another hub, the guard would see nothing to protect."""
+    if deployed.record or any(stored.ours for stored in deployed.objects.values()):
+        return
+    written, _ = last_written(project.claim)
+    was = {stored.manifest["metadata"]["namespace"] for stored in written.objects.values()}
+    if elsewhere := sorted(was - {bundle.namespace}):
+        yield moved_from(elsewhere[0], bundle)
+    elif was and written.record:
+        cause = "the hub holds nothing that this stack has deployed, so it may be another cluster"
+        fix = "check the context; if the hub was rebuilt, run `pulumi refresh` and then `pulumi up`"
+        yield Problem("moved", bundle.at, cause, fix)
+
+
+def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:
+    """Two new components would both find a name free."""
+    wanted = {key: item.at for key, item in bundle.objects.items()}
+    for cluster in bundle.clusters.values():
+        if not cluster.discovered:
+            wanted[f'cluster "{cluster.name}"'] = cluster.fragment.at
+            if isinstance(cluster.server, str):
+                wanted[f"server {cluster.server}"] = cluster.fragment.at
+    reported = set()
+    for what, at in wanted.items():
+        owner, first = claims.setdefault(what, (bundle.owner, at))
+        if owner != bundle.owner and at not in reported:
+            reported.add(at)
+            cause = f"{what} is declared here and at {first}"
+            yield Problem("duplicate", at, cause, "keep one of the two")

@@ -1,0 +1,1 @@
+"""Our own small provider: one process, for any number of clusters."""

@@ -1,0 +1,1 @@
+"""What we read from Pulumi's SDK and engine while a program runs."""

@@ -1,0 +1,187 @@
+"""What a component learns from the running program: its configuration and identity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from json import loads
+from pathlib import Path
+from typing import Any
+
+import pulumi
+from pulumi.runtime.config import get_config, is_config_secret
+
+from appset_bridge._core.marks import Unknown, Value, declassified, first_unknown, mark_sensitive
+from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
+from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._fleet.spec.cluster import Access
+from appset_bridge._hub.connection import Connection
+from appset_bridge._hub.reader import Claim
+from appset_bridge._plan.guard.siblings import Pending
+from appset_bridge._project.project import Project, forget_hubs
+from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
+from appset_bridge._pulumi.runtime.outputs import Resolver, wait
+from appset_bridge._pulumi.runtime.stacks import stack_outputs
+from appset_bridge._sources.files import Disk
+
+
+@contextmanager
+def refusing(entry: Location | None = None) -> Iterator[None]:
+    """Pulumi prints a RunError's text and no traceback.
+
+    ``entry`` is where a component's arguments stand in the fleet that it makes of them.
+    """
+    try:
+        yield
+    except BadInput as error:
+        text = str(error)
+        if entry:
+            text = text.replace(f" at {dotted(entry.path)}.", " at ")
+        raise pulumi.RunError(text) from None
+
+
+def warn(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        pulumi.log.warn(str(problem))
+
+
+def open_project(
+    token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
+) -> Project:
+    """Waits for what the component depends on, which may be the hub itself."""
+    _run(pulumi.runtime.get_root_resource())
+    config = stack_config()
+    if hub is None:
+        refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
+    else:
+        given = Resolver(dependencies=resolver.dependencies).resolve(hub, at.child("hub"))
+        config = replace(config, hub=connection_from(given, at.child("hub")))
+    resolver.dependencies.update(wait(_finished(opts.depends_on)))
+    if resolver.dependencies:
+        forget_hubs()
+    claim = claim_of(token, name, opts)
+    return Project(
+        Path.cwd(),
+        config,
+        claim,
+        live=isinstance(config.hub, Connection),
+        strict=True,
+        read_stack=stack_outputs,
+    )
+
+
+@dataclass
+class SiblingComponents:
+    """What the components of one program that share a hub's namespace know of each other."""
+
+    claims: dict[str, tuple[str, Location]] = field(default_factory=dict)  # by whom, and where
+    pending: Pending = field(default_factory=Pending)
+
+
+def siblings(hub: Connection | Unknown, namespace: str) -> SiblingComponents:
+    if isinstance(hub, Unknown):  # two of these may prove to be different hubs
+        return SiblingComponents()
+    return _run(pulumi.runtime.get_root_resource()).setdefault(
+        (hub, namespace), SiblingComponents()
+    )
+
+
+@lru_cache(maxsize=1)
+def _run(root: pulumi.Resource | None) -> dict[tuple[Connection, str], SiblingComponents]:
+    """The Automation API runs one program after another in the same process."""
+    forget_hubs()
+    return {}
+
+
+def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:
+    """To pass over a Kubernetes provider would be to write to another cluster than is meant."""
+    given = opts.providers.values() if isinstance(opts.providers, Mapping) else opts.providers
+    inherited = opts.parent._providers.values() if opts.parent else ()
+    if any(p and p.package == "kubernetes" for p in (opts.provider, *(given or ()), *inherited)):
+        cause = "a Kubernetes provider is given, but the component connects by itself"
+        raise BadInput(Problem("provider", at, cause, fix))
+
+
+def connection_from(given: Value, at: Location) -> Connection | Unknown:
+    try:
+        access = validate(Access, given, at)
+    except NotKnown as error:
+        return error.unknown
+    return connection_of(access)
+
+
+def connection_of(access: Access) -> Connection | Unknown:
+    parts = declassified([access.kubeconfig, access.context])
+    unknown = first_unknown(parts)
+    return Connection(*parts) if unknown is None else unknown
+
+
+async def _finished(depends_on: Any) -> list[pulumi.Resource]:
+    given: Any = await pulumi.Output.from_input(depends_on or []).future()
+    resources: list[pulumi.Resource] = given if isinstance(given, list) else [given]
+    waiting = list(resources)
+    while waiting:
+        resource = waiting.pop()
+        await resource.urn.future()
+        waiting += getattr(resource, "_childResources", ())  # none, if from another process
+    return resources
+
+
+def claim_of(token: str, name: str, opts: pulumi.ResourceOptions) -> Claim:
+    """The URN that the component will get, and those that its aliases name."""
+    own = {"name": name, "type_": token, "parent": opts.parent, "project": None, "stack": None}
+    former = []
+    for alias in map(_known, opts.aliases or ()):
+        if isinstance(alias, pulumi.Alias):
+            changed = {key: given for key in own if (given := getattr(alias, key)) is not ...}
+            alias = _urn(**own | changed)
+        former.append(alias)
+    return Claim(_urn(**own), former)
+
+
+def _known(value: Any) -> Any:
+    return wait(pulumi.Output.from_input(value).future())
+
+
+def _urn(name: Any, type_: Any, parent: Any, project: Any, stack: Any) -> str:
+    above = _known(parent.urn if isinstance(parent, pulumi.Resource) else parent)
+    if above and above.split("::")[2] == "pulumi:pulumi:Stack":  # its type is in no other URN
+        above = None
+    return str(_known(pulumi.create_urn(name, type_, above, project, stack)))
+
+
+def stack_config() -> StackConfig:
+    project, stack = pulumi.get_project(), pulumi.get_stack()
+
+    def get(key: str) -> tuple[Value, Location]:
+        value: Value = get_config(key)
+        at = Location(f"stack {stack}", path=("config", key))
+        if key == f"{project}:vars" and value is not None and is_config_secret(key):
+            with suppress(ValueError):
+                value = loads(value)
+            value = _marked_as_written(value, _written(stack, key), ("vars",))
+        return value, at
+
+    return StackConfig.of(project, stack, get)
+
+
+def _written(stack: str, key: str) -> Value:
+    """Pulumi says only that a key holds a secret somewhere. The stack's file says where."""
+    with suppress(BadInput):
+        for directory in (Path.cwd(), *Path.cwd().parents):
+            files = ProjectFiles(directory, Disk())
+            if files.document:
+                written, _ = files.written(files.stack_file(stack), key)
+                return written if "'secure'" in repr(written) else None
+    return None
+
+
+def _marked_as_written(value: Value, written: Value, path: tuple[Step, ...]) -> Value:
+    """Only what the file holds in clear is plain."""
+    if isinstance(value, dict) and isinstance(written, dict) and not is_secure(written):
+        return {k: _marked_as_written(v, written.get(k), (*path, k)) for k, v in value.items()}
+    if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
+        return [_marked_as_written(v, written[n], (*path, n)) for n, v in enumerate(value)]
+    return value if value == written else mark_sensitive(value, dotted(path))

@@ -1,0 +1,50 @@
+"""Ask Pulumi's engine what a stack holds.
+
+A StackReference would copy every output into our state, and mark whole outputs, not leaves.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.protobuf import json_format
+from pulumi.runtime import proto, settings
+
+from appset_bridge._core.marks import Manifest, Value, declassified
+from appset_bridge._core.problems import Location
+from appset_bridge._pulumi.runtime.outputs import Resolver, wait
+from appset_bridge._pulumi.runtime.wire import from_wire
+from appset_bridge._sources.stacks import StackOutOfReach, has_resources
+
+
+def stack_outputs(name: str) -> dict[str, Value]:
+    outputs = _ask("readStackOutputs", name=name)
+    marked: dict[str, Value] = Resolver().resolve(from_wire(outputs), Location(f"stack {name}"))
+    return marked
+
+
+@cache
+def written_objects(name: str) -> list[Manifest]:
+    """A stack's Kubernetes objects, as they were when it last wrote or refreshed them."""
+    if not has_resources(name, Path.cwd()):  # the engine would crash on the question
+        return []
+    resources = _ask("readStackResourceOutputs", stackName=name).values()
+    found = [each["outputs"] for each in resources if each["type"].startswith("kubernetes:")]
+    objects = declassified(Resolver().resolve(from_wire(found), Location(f"stack {name}")))
+    return [each for each in objects if "metadata" in each]
+
+
+def _ask(function: str, **arguments: str) -> dict[str, Any]:
+    request = proto.ResourceInvokeRequest(tok=f"pulumi:pulumi:{function}")
+    request.args.update(arguments)
+    monitor: Any = settings.get_monitor()
+    try:
+        # In the plugin, the engine may need an answer from this event loop before it gives one.
+        response = wait(asyncio.to_thread(monitor.Invoke, request))
+    except grpc.RpcError as error:
+        raise StackOutOfReach(error.details().rpartition("returned an error: ")[2]) from None
+    return json_format.MessageToDict(getattr(response, "return")).get("outputs") or {}

@@ -1,0 +1,37 @@
+"""Read values as Pulumi's engine sends them, with each mark left on its own leaf."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pulumi.output import UNKNOWN
+from pulumi.resource import DependencyResource
+from pulumi.runtime import rpc
+
+from appset_bridge._pulumi.runtime.outputs import output_of, whole
+
+# How Pulumi's protocol tags what is not plain data.
+_SIGNATURE = "4dabf18193072939515e22adb298388d"
+_SECRET = "1b47061264138c4ac30d75fd1eb44270"
+_OUTPUT = "d0e6a833031e9bbcd3f4e8bde6ca49a4"
+_RESOURCE = "5cf8f73096256a8f31e491e813e4eb8e"
+
+
+def from_wire(value: Any) -> Any:
+    """The JSON form of a message, as a Python program would give the same value."""
+    if isinstance(value, list):
+        return [from_wire(item) for item in value]
+    if isinstance(value, float):
+        return whole(value)
+    if not isinstance(value, dict):
+        return output_of(UNKNOWN) if value == rpc.UNKNOWN else value
+    signature = value.get(_SIGNATURE)
+    if signature == _RESOURCE:
+        return DependencyResource(value["urn"])
+    if signature in (_SECRET, _OUTPUT):
+        return output_of(
+            from_wire(value["value"]) if "value" in value else UNKNOWN,
+            secret=signature == _SECRET or bool(value.get("secret")),
+            resources=map(DependencyResource, value.get("dependencies", ())),
+        )
+    return {key: from_wire(value[key]) for key in sorted(value)}  # they come in no fixed order
