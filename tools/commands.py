@@ -13,6 +13,7 @@ from tools.python import ROOT
 USAGE = """\
 usage: ./dev demo               Terraform state to Argo CD Applications, on a local hub
        ./dev test [ARGUMENT…]   ruff, mypy, import-linter, then pytest with these arguments
+       ./dev compat [ARGUMENT…] tests/compat: slow checks against other versions and programs
        ./dev bench [NAME…]      the benchmarks, or the named ones
        ./dev run COMMAND…       a command, with the package and every tool on PATH
        ./dev lock               pin the dependencies of pyproject.toml in tools/requirements.txt
@@ -35,6 +36,10 @@ def main(arguments: list[str]) -> int:
             case ["test", *rest]:
                 activate()
                 return test(rest)
+            case ["compat", *rest]:
+                activate()
+                os.chdir(ROOT)
+                become(["pytest", "tests/compat", *rest])
             case ["lock"]:
                 python.lock()
                 return 0
