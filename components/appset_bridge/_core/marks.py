@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -158,6 +158,39 @@ def revealed(value: Value) -> Value:
 def declassified(value: Value) -> Value:
     """The value without its sensitive marks. Unknowns stay."""
     return map_leaves(value, lambda leaf: leaf.reveal() if isinstance(leaf, Sensitive) else leaf)
+
+
+def same(one: Value, other: Value, *, exact: bool = False) -> bool:
+    """Whether two values say the same. As in JSON, and unlike in Python, true is not 1.
+
+    Sensitive marks and the order of keys do not count, and 1.0 is 1. With ``exact`` they all count.
+    """
+    if one is other:
+        return True
+    kind = type(one)
+    if kind is not type(other):
+        return not exact and _same_across_types(one, other)
+    if kind in _PLAIN:
+        return bool(one == other)
+    if kind is list:
+        pairs = zip(one, other, strict=True)
+        return len(one) == len(other) and all(same(a, b, exact=exact) for a, b in pairs)
+    if isinstance(one, Mapping):
+        keys = list(one) == list(other) if exact else one.keys() == other.keys()
+        return keys and all(same(item, other[key], exact=exact) for key, item in one.items())
+    if kind is Sensitive:
+        origins = not exact or one.origin == other.origin
+        return origins and same(one.reveal(), other.reveal(), exact=exact)
+    if kind is JsonText:
+        return same(one.value, other.value, exact=True) if exact else _same_across_types(one, other)
+    return bool(one.text == other.text if kind is Unknown and not exact else one == other)
+
+
+def _same_across_types(one: Value, other: Value) -> bool:
+    kinds = {type(one), type(other)}
+    if kinds & {Sensitive, JsonText}:
+        return same(revealed(one), revealed(other))
+    return kinds == {int, float} and bool(one == other)
 
 
 def mark_sensitive(value: Value, origin: str) -> Value:

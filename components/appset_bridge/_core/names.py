@@ -7,6 +7,7 @@ import re
 SECRET_TYPE_LABEL = "argocd.argoproj.io/secret-type"
 CLUSTER_NAME_LABEL = "argocd.argoproj.io/cluster-name"
 FLEET_LABEL = "appset-bridge/fleet"
+ADDON_LABEL = "appset-bridge/addon"
 SHARD_LABEL = "appset-bridge/shard"
 ADDON_PREFIX = "addons.appset-bridge/"  # of an add-on's label and of its annotation
 OWNER_ANNOTATION = "appset-bridge/owner"
@@ -15,6 +16,7 @@ SENSITIVE_ANNOTATION = "appset-bridge/sensitive-values"
 
 RESERVED_PREFIXES = ("appset-bridge/", ADDON_PREFIX, "pulumi.com/")  # no user may set these
 
+ARGO_API_VERSION = "argoproj.io/v1alpha1"
 IN_CLUSTER_SERVER = "https://kubernetes.default.svc"
 RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 

@@ -69,6 +69,7 @@ class Problem:
     fix: str
     severity: Literal["error", "warning"] = "error"
     clusters: tuple[str, ...] = ()
+    subject: str | None = None  # KIND/NAME of the object concerned, for code that needs to know
 
     def __str__(self) -> str:
         where = f" at {dotted(self.at.path)}" if self.at.path else ""

@@ -1,0 +1,76 @@
+"""A schedule as data: the stages of writes, waits and deletions that one run goes through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, TypeAlias
+
+
+class Target(StrEnum):
+    """What a step acts on. Each has its own form of key."""
+
+    HUB = "hub"  # KIND/NAME of an object that the fleet owns
+    SHARED = "shared"  # KIND/NAME of an object that is made when absent, and never deleted
+    LABELS = "labels"  # Secret/NAME of a discovered cluster, of which only our labels are ours
+    DESTINATION = "destination"  # CLUSTER/NAMESPACE/NAME of a Secret on a destination cluster
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    target: Target
+    key: str
+    changes: bool  # False if the hub holds it already. It is declared to Pulumi all the same.
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    applications: tuple[str, ...]
+    until: Literal["gone"]
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    target: Target
+    key: str
+
+
+Step: TypeAlias = Write | Wait | Delete
+
+
+class Phase(StrEnum):
+    """The stages, in the order in which they run."""
+
+    FOUNDATIONS = "projects and shared objects"
+    PREREQUISITES = "repositories, cluster information and destination Secrets"
+    EARLY_SETS = "ApplicationSets that must change before their clusters"
+    NEW_CLUSTERS = "new clusters"
+    MOVING_SETS = "add-ons whose entries leave the cluster Secrets"
+    CLUSTERS = "clusters"
+    SETS = "ApplicationSets"
+    REMOVED_SETS = "removed ApplicationSets"
+    REMOVED_APPLICATIONS = "removed Applications"
+    REMOVED_CLUSTERS = "removed clusters"
+    REMOVED_OTHERS = "other removed objects"
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """Its steps may run in any order, once every earlier stage has succeeded."""
+
+    phase: Phase
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """Every object of the fleet has one ``Write``, and every write comes before any deletion."""
+
+    stages: Sequence[Stage]  # none is empty
+
+    def steps(self, *phases: Phase) -> Iterator[Step]:
+        """Those of the given phases, or of all."""
+        for stage in self.stages:
+            if not phases or stage.phase in phases:
+                yield from stage.steps
