@@ -25,6 +25,7 @@ from appset_bridge._fleet.objects.declared import (
     rotation_key,
 )
 from appset_bridge._fleet.objects.manifests import HubObject
+from appset_bridge._fleet.rollouts.reading import rollout_policy
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
@@ -78,6 +79,7 @@ def build(
         undecided_parts,
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
+    rollout_policy(addons, parts.freezes, context)
     sets, shared = application_sets(parts.listed["applicationSets"], context)
     others = [
         *projects_and_repositories(parts, context),

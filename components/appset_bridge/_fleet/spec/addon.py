@@ -26,6 +26,7 @@ from appset_bridge._fleet.spec.fields import (
     SecretText,
     SelectorData,
 )
+from appset_bridge._fleet.spec.rollout import RolloutSetting
 
 
 class Chart(Model):
@@ -238,6 +239,10 @@ class Defaults(Settings):
     """The clusters that get the add-on. By default, every cluster of this fleet."""
     exclude: Patterns | None = None
     """Cluster names or globs to leave out."""
+    depends_on: Patterns | None = None
+    """Add-ons that must be ready on a cluster before this one is created or changed there."""
+    rollout: RolloutSetting | None = None
+    """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
 
 
 class AddonSpec(Defaults):

@@ -20,6 +20,7 @@ from appset_bridge._fleet.spec.fields import (
     ObjectName,
     Patterns,
 )
+from appset_bridge._fleet.spec.rollout import Freezes, WaitSetting
 from appset_bridge._fleet.spec.source import SourceSpec
 
 _FleetName: TypeAlias = Annotated[Filled, named("fleet name", names.label_value_fault)]
@@ -149,6 +150,8 @@ class FleetSettings(Model):
     """Leaves every add-on's plain values files in Git."""
     allow_destroy: bool = False
     """True lets `pulumi destroy`, or a program without this component, delete its objects."""
+    wait: WaitSetting = False
+    """True ends `pulumi up` only when what it changed is ready. A time replaces the 10m limit."""
     argocd: ArgoCd = Field(default_factory=ArgoCd)
     """Facts about the hub's Argo CD."""
 
@@ -167,7 +170,7 @@ class Includes(Model):
     """More fleet files, as paths or globs."""
 
 
-class FleetSpec(FleetSettings, Permissions, Includes):
+class FleetSpec(FleetSettings, Permissions, Freezes, Includes):
     """A fleet: clusters, and the add-ons that Argo CD deploys to them."""
 
     sources: dict[str, SourceSpec] | None = None

@@ -1,0 +1,41 @@
+"""Read which clusters a wave or a freeze is for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
+from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.rollouts.policy import ClusterChoice
+from appset_bridge._fleet.spec.rollout import FreezeSpec, WaveSpec
+from appset_bridge._selectors.parse import parse_selector
+from appset_bridge._selectors.surprises import surprises
+
+
+def cluster_choice(
+    spec: WaveSpec | FreezeSpec, at: Location, clusters: Mapping[str, Cluster], problems: Problems
+) -> ClusterChoice:
+    """Raises ``BadInput``. What matches no cluster is a warning, since stacks share fleet files."""
+    for key in ("clusters", "select"):
+        if key in spec.model_fields_set and getattr(spec, key) is None:
+            cause = "this gives null, which would stand for every cluster"
+            fix = "give it a value, or remove the key if you mean them all"
+            raise BadInput(Problem("type", at.child(key), cause, fix))
+    selector = None
+    if spec.select is not None:
+        selector = parse_selector(spec.select, at.child("select"))
+        labels = {name: cluster.labels for name, cluster in clusters.items()}
+        problems.extend(surprises(selector, labels, at.child("select")))
+    problems.extend(unmatched(spec.clusters or [], at.child("clusters"), clusters, "cluster"))
+    return ClusterChoice(spec.clusters, selector)
+
+
+def unmatched(
+    patterns: list[str], at: Location, known: Mapping[str, object], noun: str
+) -> Iterator[Problem]:
+    """A warning for each name or glob that matches none of the known names."""
+    for index, pattern in enumerate(patterns if known else ()):
+        if pattern not in known and not any(named_by(name, [pattern]) for name in known):
+            fix = suggestion(pattern, known, f"The {noun}s")
+            yield warning("no-match", at.child(index), f'"{pattern}" matches no {noun}', fix)

@@ -1,0 +1,92 @@
+"""A fleet's `wait`, `dependsOn`, `rollout` and `freeze`, after evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._selectors.selector import Labels, Selector
+
+DEFAULT_TIMEOUT = 600.0  # seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """A number of clusters, or a percentage of a wave's clusters."""
+
+    number: int
+    is_percentage: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Amount:
+        return cls(int(text.removesuffix("%")), text.endswith("%"))
+
+    def out_of(self, total: int) -> int:
+        """A percentage is rounded down, which is the cautious way for batches and for failures."""
+        return self.number * total // 100 if self.is_percentage else self.number
+
+
+@dataclass(frozen=True, slots=True)
+class Wave:
+    name: str
+    clusters: frozenset[str]  # of the fleet, whether or not they get the add-on
+    batch: Amount = Amount(100, is_percentage=True)
+    soak: float = 0  # seconds
+    max_failures: Amount = Amount(0)
+
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    waves: Sequence[Wave] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    rolls_back: bool = False
+    until: str | None = None
+
+    def held_waves(self) -> Sequence[Wave]:
+        """The waves that come after `until`."""
+        names = [wave.name for wave in self.waves]
+        return self.waves[names.index(self.until) + 1 :] if self.until else ()
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterChoice:
+    """The `clusters` and `select` of a wave or a freeze. A cluster must pass each that is given."""
+
+    patterns: Sequence[str] | None = None
+    selector: Selector | None = None
+
+    def includes(self, cluster: str, labels: Labels) -> bool:
+        """A label that a preview does not know yet counts as a match."""
+        if self.patterns is not None and not named_by(cluster, self.patterns):
+            return False
+        return self.selector is None or self.selector.matches(labels) is not False
+
+
+@dataclass(frozen=True, slots=True)
+class Freeze:
+    clusters: ClusterChoice
+    addons: Sequence[str]  # names or globs
+    reason: str | None
+    at: Location
+
+
+@dataclass(frozen=True, slots=True)
+class RolloutPolicy:
+    wait: float | None = None  # the seconds that `wait` allows; None if the fleet does not wait
+    rollouts: Mapping[str, Rollout] = field(default_factory=dict)  # by add-on
+    # By add-on, for those that have any. An add-on comes after its own dependencies.
+    dependencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    freezes: Sequence[Freeze] = ()
+    # By add-on: the `rollout` or `dependsOn` that makes it change cluster by cluster.
+    ordered_at: Mapping[str, Location] = field(default_factory=dict)
+
+    @property
+    def waits(self) -> bool:
+        """Whether `pulumi up` has to watch Applications."""
+        return self.wait is not None or bool(self.ordered_at)
+
+    def timeout_of(self, addon: str) -> float:
+        rollout = self.rollouts.get(addon)
+        return rollout.timeout if rollout else self.wait or DEFAULT_TIMEOUT

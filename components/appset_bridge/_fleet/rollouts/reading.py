@@ -1,0 +1,90 @@
+"""Evaluate and check a fleet's `wait`, `dependsOn`, `rollout` and `freeze`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.evaluation import resolved
+from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.rollouts.choices import cluster_choice, unmatched
+from appset_bridge._fleet.rollouts.dependencies import checked_dependencies
+from appset_bridge._fleet.rollouts.policy import DEFAULT_TIMEOUT, Freeze, Rollout, RolloutPolicy
+from appset_bridge._fleet.rollouts.waves import RolloutReader
+from appset_bridge._fleet.spec.addon import Defaults
+from appset_bridge._fleet.spec.rollout import Freezes, RolloutSpec, seconds_in
+
+
+def rollout_policy(
+    addons: Mapping[str, Addon], freezes: Sequence[Fragment], context: BuildContext
+) -> RolloutPolicy:
+    """``freezes`` holds the `freeze` key of each file that has one."""
+    problems, wait = context.problems, _wait_seconds(context.settings.wait)
+    reader = RolloutReader(context.clusters, wait or DEFAULT_TIMEOUT, problems)
+    rollouts: dict[str, Rollout] = {}
+    depends_on: dict[str, tuple[Sequence[str], Location]] = {}
+    ordered_at: dict[str, Location] = {}
+    for name, addon in addons.items():
+        if dependencies := _dependencies(addon):
+            depends_on[name], ordered_at[name] = dependencies, dependencies[1]
+        if layers := _rollout_layers(addon):
+            ordered_at[name] = layers[-1][1]
+            with problems.caught():
+                rollouts[name] = reader.read(layers, addon.selection)
+    selections = {name: addon.selection for name, addon in addons.items()}
+    return RolloutPolicy(
+        wait=wait,
+        rollouts=rollouts,
+        dependencies=checked_dependencies(depends_on, selections, problems),
+        freezes=[each for file in freezes for each in _freezes(file, addons, context)],
+        ordered_at=ordered_at,
+    )
+
+
+def _wait_seconds(wait: bool | str) -> float | None:
+    if isinstance(wait, str):
+        return seconds_in(wait)
+    return DEFAULT_TIMEOUT if wait else None
+
+
+def _layers_with(key: str, addon: Addon) -> Iterator[tuple[Defaults, Fragment]]:
+    """The fleet's defaults and then the add-on, as far as they give this key."""
+    for fragment in (addon.context.defaults, addon.fragment):
+        if fragment and key in fragment.data:
+            spec = resolved(Defaults, fragment.only(key), addon.scope, addon.context.problems)
+            if spec:
+                yield spec, fragment
+
+
+def _rollout_layers(addon: Addon) -> list[tuple[RolloutSpec, Location]]:
+    layers: list[tuple[RolloutSpec, Location]] = []
+    for spec, fragment in _layers_with("rollout", addon):
+        if spec.rollout is False:
+            layers.clear()
+        elif spec.rollout:
+            layers.append((spec.rollout, fragment.at.child("rollout")))
+    return layers
+
+
+def _dependencies(addon: Addon) -> tuple[Sequence[str], Location] | None:
+    """An add-on's own list replaces that of `defaults`, which skips the add-ons that it names."""
+    found = None
+    for spec, fragment in _layers_with("dependsOn", addon):
+        names = spec.depends_on
+        if names is not None and (fragment is addon.fragment or addon.name not in names):
+            found = (names, fragment.at.child("dependsOn")) if names else None
+    return found
+
+
+def _freezes(
+    file: Fragment, addons: Mapping[str, Addon], context: BuildContext
+) -> Iterator[Freeze]:
+    problems = context.problems
+    given = resolved(Freezes, file, context.scope, problems)
+    for index, spec in enumerate(given.freeze or () if given else ()):
+        at = file.at.child("freeze", index)
+        problems.extend(unmatched(spec.addons or [], at.child("addons"), addons, "add-on"))
+        with problems.caught():
+            clusters = cluster_choice(spec, at, context.clusters, problems)
+            yield Freeze(clusters, ["*"] if spec.addons is None else spec.addons, spec.reason, at)

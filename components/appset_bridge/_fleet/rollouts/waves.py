@@ -1,0 +1,87 @@
+"""Evaluate an add-on's `rollout`, and sort the fleet's clusters into its waves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
+from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.rollouts.choices import cluster_choice
+from appset_bridge._fleet.rollouts.policy import Amount, Rollout, Wave
+from appset_bridge._fleet.spec.rollout import RolloutSpec, WaveSpec, seconds_in
+
+
+class RolloutReader:
+    """Sorts the clusters once for each list of waves, which most add-ons take from `defaults`."""
+
+    def __init__(self, clusters: Mapping[str, Cluster], timeout: float, problems: Problems) -> None:
+        self._clusters = clusters
+        self._timeout = timeout  # for a rollout that gives none
+        self._problems = problems
+        self._sorted: dict[Location, tuple[Sequence[WaveSpec], list[Wave]]] = {}
+
+    def read(
+        self, layers: Sequence[tuple[RolloutSpec, Location]], selected: Collection[str]
+    ) -> Rollout:
+        """The later layer wins, key by key. Raises ``BadInput``."""
+
+        def last_with(field: str) -> tuple[RolloutSpec, Location]:
+            giving = [layer for layer in layers if getattr(layer[0], field) is not None]
+            return (giving or layers)[-1]
+
+        spec, at = last_with("waves")
+        waves = self._waves(spec.waves or [], at.child("waves"))
+        if waves and (left := set(selected).difference(*(wave.clusters for wave in waves))):
+            fix = "end the list with a wave that has no select, which takes the rest"
+            cause = "an add-on goes to a cluster that is in no wave"
+            self._problems.add(
+                Problem("no-wave", at.child("waves"), cause, fix, clusters=tuple(sorted(left)))
+            )
+        spec, at = last_with("until")
+        if spec.until and spec.until not in (names := [wave.name for wave in waves]):
+            cause = f'there is no wave "{spec.until}"'
+            fix = suggestion(spec.until, names, "The waves")
+            raise BadInput(Problem("unknown-wave", at.child("until"), cause, fix))
+        timeout = last_with("timeout")[0].timeout
+        return Rollout(
+            waves=waves,
+            timeout=seconds_in(timeout) if timeout else self._timeout,
+            rolls_back=last_with("on_failure")[0].on_failure == "rollback",
+            until=spec.until or None,
+        )
+
+    def _waves(self, specs: Sequence[WaveSpec], at: Location) -> list[Wave]:
+        if at not in self._sorted or self._sorted[at][0] != specs:
+            self._sorted[at] = (specs, self._sort_clusters(specs, at))
+        return self._sorted[at][1]
+
+    def _sort_clusters(self, specs: Sequence[WaveSpec], at: Location) -> list[Wave]:
+        found = Problems()
+        left = dict(self._clusters)
+        waves = []
+        for index, spec in enumerate(specs):
+            here = at.child(index)
+            if any(earlier.name == spec.name for earlier in specs[:index]):
+                cause = f'two waves are named "{spec.name}"'
+                found.add(Problem("duplicate", here.child("name"), cause, "rename one of the two"))
+            if index + 1 < len(specs) and not {"select", "clusters"} & spec.model_fields_set:
+                cause = f'wave "{spec.name}" takes all the clusters that are left, but is not last'
+                found.add(Problem("wave-order", here, cause, "give it a select, or put it last"))
+            with found.caught():
+                choice = cluster_choice(spec, here, self._clusters, self._problems)
+                members = [name for name, it in left.items() if choice.includes(name, it.labels)]
+                for name in members:
+                    del left[name]
+                waves.append(_wave(spec, members))
+        found.check()
+        return waves
+
+
+def _wave(spec: WaveSpec, clusters: list[str]) -> Wave:
+    return Wave(
+        name=spec.name,
+        clusters=frozenset(clusters),
+        batch=Amount.parse(spec.batch or "100%"),
+        soak=seconds_in(spec.soak) if spec.soak else 0,
+        max_failures=Amount.parse(spec.max_failures or "0"),
+    )

@@ -1,0 +1,125 @@
+"""The models of `rollout`, `wait` and `freeze`."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic_core import core_schema
+
+from appset_bridge._core.marks import Sensitive, Unknown, Value
+from appset_bridge._core.validation import Model, invalid
+from appset_bridge._fleet.spec.fields import Filled, Patterns, SelectorData
+
+_PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")
+
+
+def seconds_in(duration: str) -> float:
+    """The length of a duration that is written as in Go and Argo CD, such as 1h30m."""
+    from goduration.go import Duration
+
+    return float(Duration.parse(duration).total_seconds())
+
+
+def _duration(text: str) -> str:
+    try:
+        if seconds_in(text) >= 0:
+            return text
+    except ValueError:
+        pass
+    fix = "write a number with its unit, such as 90s, 10m or 1h30m"
+    raise invalid("duration", "this is not a length of time", fix)
+
+
+def _time_limit(text: str) -> str:
+    if seconds_in(_duration(text)) == 0:
+        raise invalid("duration", "nothing gets ready in no time", "give a limit such as 10m")
+    return text
+
+
+def _or_flag(inner: object, *flags: bool) -> GetPydanticSchema:
+    """Accepts these booleans beside ``inner``. A plain union would report each fault twice."""
+    return GetPydanticSchema(
+        lambda _, schema: core_schema.no_info_wrap_validator_function(
+            lambda value, check: (
+                value if isinstance(value, bool) and value in flags else check(value)
+            ),
+            schema(inner),
+            json_schema_input_schema=core_schema.union_schema(
+                [schema(inner), core_schema.bool_schema()]
+            ),
+        )
+    )
+
+
+def _amount_from(least: int) -> BeforeValidator:
+    """A number of clusters or a percentage. Both are kept as text."""
+
+    def check(value: Value) -> Value:
+        if isinstance(value, Sensitive | Unknown):
+            return value
+        text = str(value) if type(value) in (int, str) else ""
+        is_amount = _PERCENTAGE.fullmatch(text) or re.fullmatch("[0-9]{1,9}", text)
+        if not is_amount or int(text.removesuffix("%")) < least:
+            fix = f"write a whole number from {least} up, or a percentage such as 25%"
+            raise invalid("amount", "this is not a number of clusters", fix)
+        return text
+
+    return BeforeValidator(check)
+
+
+_AMOUNT_SCHEMA = WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})
+_TimeLimit: TypeAlias = Annotated[str, AfterValidator(_time_limit)]
+
+
+class WaveSpec(Model):
+    """Clusters that get a change together, before those of the next wave."""
+
+    name: Filled
+    """The wave's name in plans, in progress lines and in `until`."""
+    select: SelectorData = None
+    """The wave's clusters. With neither `select` nor `clusters`, it takes all that are left."""
+    clusters: Patterns | None = None
+    """Cluster names or globs, in place of `select` or beside it."""
+    batch: Annotated[str, _amount_from(1), _AMOUNT_SCHEMA] | None = None
+    """How many clusters change at once: a number or a percentage. By default, the whole wave."""
+    soak: Annotated[str, AfterValidator(_duration)] | None = None
+    """How long the wave must stay well before the next one starts, such as 10m."""
+    max_failures: Annotated[str, _amount_from(0), _AMOUNT_SCHEMA] | None = None
+    """How many of its clusters may fail before the rollout stops. By default, none."""
+
+
+class RolloutSpec(Model):
+    """How a change to an add-on reaches its clusters."""
+
+    waves: list[WaveSpec] | None = None
+    """In order. A cluster is in the first wave that selects it."""
+    timeout: _TimeLimit | None = None
+    """How long each batch may take to get ready. By default, 10m."""
+    on_failure: Literal["halt", "rollback"] | None = None
+    """`halt`, the default, stops. `rollback` also puts back the entries that this run changed."""
+    until: str | None = None
+    """The last wave that gets changes. Those after it are held."""
+
+
+class FreezeSpec(Model):
+    """Holds add-ons on clusters as the hub has them."""
+
+    clusters: Patterns | None = None
+    """Cluster names or globs. With no `select` either, every cluster."""
+    select: SelectorData = None
+    """A selector, in place of `clusters` or beside it."""
+    addons: Patterns | None = None
+    """Add-on names or globs. By default, all."""
+    reason: Filled | None = None
+    """Shown in plans and by `status`, such as an incident's number."""
+
+
+class Freezes(Model):
+    freeze: list[FreezeSpec] | None = None
+    """Add-ons and clusters that no run may change, for as long as they are listed."""
+
+
+RolloutSetting: TypeAlias = Annotated[RolloutSpec | Literal[False], _or_flag(RolloutSpec, False)]
+WaitSetting: TypeAlias = Annotated[bool | str, _or_flag(_TimeLimit, True, False)]

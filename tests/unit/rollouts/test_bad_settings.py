@@ -1,0 +1,81 @@
+"""Mistakes in `wait`, `dependsOn`, `rollout` and `freeze` are found before anything is written."""
+
+import pytest
+
+from support.fleets import addon, cluster
+
+CLUSTERS = [cluster("a", ring="canary"), cluster("b", ring="prod"), cluster("c", ring="prod")]
+CANARY = {"name": "canary", "select": "ring=canary"}
+
+
+def rolling(**rollout):
+    return {"addons": {"dns": addon(rollout=rollout)}}
+
+
+def wave(**fields):
+    return rolling(waves=[{"name": "all", **fields}])
+
+
+def depending(**graph):
+    return {"addons": {name: addon(dependsOn=needs) for name, needs in graph.items()}}
+
+
+ERRORS = {
+    "cycle": (depending(x=["y"], y=["z"], z=["x"]), "[cycle]", "x -> y -> z -> x"),
+    "depends on itself": (depending(x=["x"]), "[cycle] at addons.x.dependsOn", "x -> x"),
+    "unknown add-on": (depending(x=["bsae"], base=[]), "[unknown-addon]", 'mean "base"?'),
+    "dependency lacks a cluster": (
+        {"addons": {"x": addon(dependsOn="y"), "y": addon(select="ring=canary")}},
+        "[missing-dependency] at addons.x.dependsOn",
+        "(clusters b, c)",
+    ),
+    "cluster in no wave": (rolling(waves=[CANARY]), "[no-wave]", "(clusters b, c)"),
+    "unknown until": (
+        rolling(waves=[CANARY, {"name": "prod"}], until="canry"),
+        "[unknown-wave] at addons.dns.rollout.until",
+        'mean "canary"?',
+    ),
+    "same name": (rolling(waves=[CANARY, {"name": "canary"}]), "[duplicate]", "waves[1].name"),
+    "the rest first": (rolling(waves=[{"name": "prod"}, CANARY]), "[wave-order]", "put it last"),
+    "null selector": (wave(select="${{ none }}"), "[type]", "stand for every cluster"),
+    "bad selector": (wave(select="a in"), "[selector]", "waves[0].select"),
+    "no unit": (wave(soak=10), "[duration]", "such as 90s"),
+    "negative soak": (wave(soak="-1m"), "[duration]", "waves[0].soak"),
+    "empty batch": (wave(batch=0), "[amount]", "from 1 up"),
+    "over a hundred": (wave(maxFailures="150%"), "[amount]", "from 0 up"),
+    "no time": (rolling(timeout="0s"), "[duration]", "rollout.timeout"),
+    "unknown choice": (rolling(onFailure="undo"), "[choice]", "'halt' or 'rollback'"),
+    "misspelt key": (wave(sook="1m"), "[unknown-key]", 'mean "soak"?'),
+    "rollout: true": ({"addons": {"x": addon(rollout=True)}}, "[type]", "must be a map"),
+    "in an override": (
+        {"addons": {"x": addon(overrides=[{"clusters": ["a"], "rollout": {}}])}},
+        "[unknown-key]",
+        "overrides[0].rollout",
+    ),
+    "wait": ({"wait": "soon"}, "[duration] at wait", "such as 90s"),
+    "freeze is no list": ({"freeze": {"clusters": ["a"]}}, "[type] at freeze", "a list"),
+    "freeze of null": ({"freeze": [{"clusters": "${{ none }}"}]}, "[type]", "freeze[0].clusters"),
+}
+
+
+@pytest.mark.parametrize(("fleet", "code", "detail"), ERRORS.values(), ids=ERRORS)
+def test_one_mistake_gives_one_error(workspace, fleet, code, detail):
+    workspace.write({"clusters": CLUSTERS, **fleet})
+    done = workspace.run("apps")
+    assert done.code == 1
+    assert f"error{code}" in done.stderr
+    assert detail in done.stderr
+    assert "1 error." in done.stderr
+
+
+def test_every_cycle_is_reported_in_one_run(workspace):
+    workspace.write({"clusters": CLUSTERS, **depending(p=["q"], q=["p"], x=["y"], y=["x"])})
+    assert workspace.run("apps").stderr.count("error[cycle]") == 2
+
+
+def test_a_freeze_that_matches_nothing_is_a_warning(workspace):
+    freeze = [{"clusters": ["d"], "addons": ["dsn"]}]
+    workspace.write({"clusters": CLUSTERS, "addons": {"dns": addon()}, "freeze": freeze})
+    warnings = workspace.run("apps").ok().stderr
+    assert '"d" matches no cluster' in warnings
+    assert '"dsn" matches no add-on' in warnings
