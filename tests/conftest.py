@@ -42,6 +42,24 @@ def destination(sandbox):
     return Cluster(sandbox.destination).wiped()
 
 
+@pytest.fixture(scope="session")
+def syncing_world(tmp_path_factory):
+    """One hub with an application controller for the whole run. Most tests want ``world``."""
+    from appset_bridge._sandbox.sandbox import Sandbox
+    from support.syncing import World
+
+    with Sandbox(sync=True, audit=True) as running:
+        world = World(running, tmp_path_factory.mktemp("charts"))
+        yield world
+        world.close()
+
+
+@pytest.fixture
+def world(syncing_world):
+    """An empty hub that syncs to any number of clusters: see support/syncing.py."""
+    return syncing_world.wiped()
+
+
 @pytest.fixture(scope="module", params=CRD_SETS)
 def _sandbox_of_each_crd_set(request):
     from appset_bridge._sandbox.sandbox import Sandbox

@@ -190,6 +190,7 @@ class Sandbox:
             *self._shared_flags(),
             f"--metrics-port={metrics}",
             f"--commit-server=127.0.0.1:{free_port()}",
+            "--persist-resource-health",  # so that an Application says which object is unhealthy
         )
         self._processes.wait(name, lambda: listens(metrics))
 
