@@ -17,6 +17,7 @@ ESSENTIAL = (
     conda.ARGOCD,
     conda.REDIS,
     conda.HELM,
+    conda.KUSTOMIZE,
     PULUMI,
     Package("kubernetes-client", conda.KUBERNETES.version, ("kubectl",)),
     Package("opentofu", "1.11.5", ("tofu",)),

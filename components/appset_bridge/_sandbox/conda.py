@@ -108,4 +108,5 @@ KUBERNETES = Package("kubernetes-server", "1.34.3", ("kube-apiserver", "kube-con
 ARGOCD = Package("argocd-cli", "3.4.3", ("argocd",))
 REDIS = Package("redis-server", "8.8.0", ("redis-server",))
 HELM = Package("kubernetes-helm", "3.19.0", ("helm",))  # the minor version that Argo CD ships
+KUSTOMIZE = Package("kustomize", "5.8.1", ("kustomize",))
 GIT = Package("git", "2.56.0", ("git",))

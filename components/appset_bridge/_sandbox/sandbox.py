@@ -16,7 +16,7 @@ from appset_bridge._sandbox.kubernetes import ApiServer, start_etcd
 from appset_bridge._sandbox.manifests import CONTROLLER, NAMESPACE
 from appset_bridge._sandbox.processes import Processes, free_port, listens
 
-_FOR_REPOSITORIES = (conda.REDIS, conda.HELM, conda.GIT)
+_FOR_REPOSITORIES = (conda.REDIS, conda.HELM, conda.KUSTOMIZE, conda.GIT)
 
 
 class Sandbox:

@@ -58,6 +58,8 @@ def described(
     annotations = _info_annotations(spec.info, at.child("info")) if annotate else {}
     labels = {**cluster.labels, **added}
     seen = {**cluster.scope["annotations"], **spec.annotations}
+    scope = {**cluster.scope, "labels": labels, "annotations": seen, "info": spec.info}
+    capabilities = {"kubeVersion": spec.kube_version, "apiVersions": spec.api_versions}
     return replace(
         cluster,
         labels=labels,
@@ -65,7 +67,7 @@ def described(
         annotations=annotations | spec.annotations,
         access=_anchored(spec.access, cluster.fragment),
         preserve=spec.preserve_resources_on_deletion,
-        scope={**cluster.scope, "labels": labels, "annotations": seen, "info": spec.info},
+        scope=scope | {key: value for key, value in capabilities.items() if value is not None},
     )
 
 

@@ -143,5 +143,5 @@ def _joined(earlier: Cluster, later: Cluster) -> Cluster:
         annotations={**earlier.annotations, **later.annotations},
         access=later.access or earlier.access,
         preserve=earlier.preserve if later.preserve is None else later.preserve,
-        scope={**later.scope, "labels": labels, **merged},
+        scope={**earlier.scope, **later.scope, "labels": labels, **merged},
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -46,6 +47,19 @@ def _base64(value: Value) -> Value:
 
 def _marked_if_login(url: Value) -> Value:
     return mark_sensitive(url, "a credential") if isinstance(url, str) and "@" in url else url
+
+
+def _kube_version(version: Value) -> Value:
+    if isinstance(version, str) and not re.fullmatch(r"v?\d+\.\d+(\.\d+)?([-+][\w.+-]*)?", version):
+        raise invalid("version", "this is not a Kubernetes version", 'write it as "1.33"')
+    return version
+
+
+def _api_version(name: Value) -> Value:
+    if isinstance(name, str) and not re.fullmatch(r"([a-z0-9.-]+/)?v\d\w*(/[A-Z]\w*)?", name):
+        fix = "write GROUP/VERSION or GROUP/VERSION/Kind, such as monitoring.coreos.com/v1"
+        raise invalid("api-version", "this is not an API version", fix)
+    return name
 
 
 class TlsClientConfig(Model):
@@ -144,6 +158,10 @@ class _Described(Model):
     """How the deployer reaches the cluster for `secrets`."""
     preserve_resources_on_deletion: bool | None = None
     """Whether removing an add-on here leaves its workloads. By default, only if discovered."""
+    kube_version: Annotated[Late, AfterValidator(_kube_version)] | None = None
+    """The cluster's Kubernetes version, such as "1.33", for `plan --manifests`."""
+    api_versions: list[Annotated[Late, AfterValidator(_api_version)]] | None = None
+    """For `plan --manifests`: every API that neither Kubernetes nor an add-on provides."""
 
 
 class ClusterSpec(_Described):
