@@ -5,12 +5,14 @@ from __future__ import annotations
 import difflib
 import json
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import UNKNOWN_TEXT
 from appset_bridge._core.problems import Problem, counted, dotted, listed
 from appset_bridge._plan.comparison import Workloads
+from appset_bridge._report.folding import Fold, folded
 from appset_bridge._report.groups import Group, grouped
 from appset_bridge._report.model import Action, Category, Change, Field, Plan
 
@@ -31,10 +33,12 @@ _FATES = {
     Workloads.CLUSTER_GONE: "with {its} workloads, if Argo CD still reaches them",
     Workloads.ORPHANED: "and {its} old workloads are pruned or left behind",
 }
-_SENSITIVE = {Action.DELETE: "removed", Action.CHANGE: "changed", Action.CREATE: "added"}
+_DONE = {Action.DELETE: "removed", Action.CHANGE: "changed", Action.CREATE: "added"}
 _INDENT = "    "
 _NAMES_IN_HEAD = 4
 _LONGEST_VALUE = 160
+_MOST_TEXT_LINES = 40  # of the difference between two texts
+_SEE_ALL = "--full lists them"
 _LEAD = 30  # characters of a long value that are kept before its first difference
 
 
@@ -80,13 +84,14 @@ def problem_blocks(problems: Iterable[Problem]) -> list[Block]:
     return [Block(head, body) for head, *body in lines]
 
 
-def change_blocks(plan: Plan) -> list[Block]:
+def change_blocks(plan: Plan, *, full: bool = False) -> list[Block]:
+    """Unless ``full``, the large parts of a change are counted and not listed."""
     explained = any(change.category is Category.APPLICATION for change in plan.changes)
     shown = [change for change in plan.changes if not (change.implied and explained)]
-    return [_block(group) for group in grouped(shown)]
+    return [_block(group, full) for group in grouped(shown)]
 
 
-def _block(group: Group) -> Block:
+def _block(group: Group, full: bool) -> Block:
     first, many = group.members[0], len(group.members) > 1
     names = [change.application or change.name for change in group.members]
     is_removal = first.action in (Action.DELETE, Action.REPLACE)
@@ -104,9 +109,14 @@ def _block(group: Group) -> Block:
     shared = causes.pop() if len(causes) == 1 and not group.cause else ""
     remarks = [_fate(first, many), group.cause or shared, _allowance(first)]
     head = ": ".join(filter(None, (subject, "; ".join(filter(None, remarks)))))
-    for field in group.fields:
-        line, *more = _field_lines(field)
-        body += [f"{line}  # {field.cause}" if field.cause and not shared else line, *more]
+    for part in group.fields if full else folded(group.fields):
+        if isinstance(part, Fold):
+            line, more, cause = _fold_line(part), list[str](), part.fields[0].cause
+        else:
+            (line, *more), cause = _field_lines(part), part.cause
+        if not full and (extra := len(more) - _MOST_TEXT_LINES) > 0:
+            more[_MOST_TEXT_LINES:] = [f"  … and {counted(extra, 'more line')} ({_SEE_ALL})"]
+        body += [f"{line}  # {cause}" if cause and not shared else line, *more]
     lines = [printable(_INDENT + line) for line in body]
     return Block(printable(f"{SIGNS[first.action]} {head}"), lines, group.members)
 
@@ -126,10 +136,18 @@ def _allowance(change: Change) -> str:
     return "allowed by allowDelete" if change.allowed else "NOT in allowDelete"
 
 
+def _fold_line(fold: Fold) -> str:
+    counts = Counter(field.action for field in fold.fields)
+    parts = (
+        f"{counted(counts[key], 'field')} {word}" for key, word in _DONE.items() if counts[key]
+    )
+    return f"{dotted(fold.path)}…: {', '.join(parts)} ({_SEE_ALL})"
+
+
 def _field_lines(field: Field) -> Iterator[str]:
     path = dotted(field.path)
     if field.sensitive:
-        state = UNKNOWN_TEXT[1:-1] if field.unknown else _SENSITIVE[field.action]
+        state = UNKNOWN_TEXT[1:-1] if field.unknown else _DONE[field.action]
         yield f"{path}: (sensitive, {state})"
         return
     texts = [json.loads(side) for side in (field.before, field.after) if side and side[0] == '"']

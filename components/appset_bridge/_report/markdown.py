@@ -19,7 +19,7 @@ _FRAME = 2 * (LONGEST_LINE + 2) + 100  # a section's title and the longest fence
 _MOST_FOR_NOTES = 10_000  # in each section beside the changes
 
 
-def as_markdown(plan: Plan) -> str:
+def as_markdown(plan: Plan, *, full: bool = False) -> str:
     top = [f"### Plan for stack {_code(plan.stack)}, against {_code(plan.against)}", ""]
     top.append(f"**{headline(plan)}**")
     room = LIMIT - _SPARE - size_of(top)
@@ -35,11 +35,12 @@ def as_markdown(plan: Plan) -> str:
         sections[title] = ["", title, *_fenced(lines, "text")] if lines else []
         room -= size_of(sections[title])
         missing.append(left_out)
-    lines, left_out = fitted(change_blocks(plan), room - _FRAME)
+    lines, left_out = fitted(change_blocks(plan, full=full), room - _FRAME)
     stops, incomplete, warnings = sections.values()
     whole = [*top, *incomplete, *(_fenced(lines, "diff") if lines else []), *stops, *warnings]
     if phrase := ", ".join(filter(None, (left_out, *missing))):
-        whole += ["", f"**Left out to fit:** {phrase}. `appset-bridge plan` prints everything."]
+        advice = "`appset-bridge plan --full` prints everything."
+        whole += ["", f"**Left out to fit:** {phrase}. {advice}"]
     return "\n".join(whole) + "\n"
 
 

@@ -14,7 +14,7 @@ _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "32", "33"
 _COLOURS = {"-": _RED, "!": _RED, "~": _YELLOW, "+": _GREEN}
 
 
-def as_text(plan: Plan, *, colour: bool = False) -> str:
+def as_text(plan: Plan, *, colour: bool = False, full: bool = False) -> str:
     def painted(line: str, code: str) -> str:
         return f"\x1b[{code}m{line}\x1b[0m" if colour else line
 
@@ -25,7 +25,7 @@ def as_text(plan: Plan, *, colour: bool = False) -> str:
 
     sections = [
         [painted(headline(plan), _BOLD), *lines(caveats(plan), _YELLOW)],
-        [*lines(change_blocks(plan))],
+        [*lines(change_blocks(plan, full=full))],
         [*lines(problem_blocks(plan.warnings), _YELLOW)],
         [*lines(problem_blocks(plan.stops), _RED), *([painted(STOPS, _RED)] if plan.stops else [])],
     ]
@@ -36,5 +36,5 @@ def as_summary(plan: Plan) -> str:
     """Without the guard's stops and the warnings, which Pulumi shows as its own."""
     lines, missing = fitted([*caveats(plan), *change_blocks(plan)], _SUMMARY_SIZE)
     if missing:
-        lines.append(f"Left out: {missing}. `appset-bridge plan --live` prints everything.")
+        lines.append(f"Left out: {missing}. `appset-bridge plan --live --full` prints everything.")
     return "\n".join([headline(plan), *lines])

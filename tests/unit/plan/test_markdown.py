@@ -65,6 +65,8 @@ def test_deletions_stay_and_the_rest_is_counted(render):
 
 def test_one_huge_change_does_not_push_out_the_others():
     huge = application("a", before={}, after={f"key{n}": n for n in range(9000)})
-    text = as_markdown(Plan("dev", "main", [huge, application("b", before=[1], after=[2])], 0))
+    text = as_markdown(
+        Plan("dev", "main", [huge, application("b", before=[1], after=[2])], 0), full=True
+    )
     assert "… and 8,800 more lines\n~ Application b\n" in text
     assert "**Left out to fit:** all or part of 8,800 lines." in text
