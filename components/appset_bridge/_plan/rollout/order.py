@@ -1,0 +1,120 @@
+"""The order in which one run changes Applications, as data for the plan and for `pulumi up`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from appset_bridge._fleet.rollouts.policy import RolloutPolicy, Wave
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    """One add-on on one cluster. With `forEach` it has several Applications."""
+
+    applications: tuple[str, ...]
+    created: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    # An earlier run changed it, and ended before it had seen it ready.
+    unconfirmed: bool = False
+    # It waits for no wave, because its cluster is new or has a new address.
+    skips_waves: bool = False
+    # It counts for no wave, because a freeze or `until` holds it.
+    held: bool = False
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        return self.created + self.changed
+
+    @property
+    def is_due(self) -> bool:
+        """Whether this run must see it ready."""
+        return not self.held and bool(self.created or self.changed or self.unconfirmed)
+
+
+@dataclass(frozen=True, slots=True)
+class WaveOrder:
+    name: str
+    checked: Sequence[str]  # clusters that have the entry already, and must be ready
+    batches: Sequence[Sequence[str]]  # clusters that get it
+    soak: float  # seconds
+    max_failures: int
+
+
+@dataclass(frozen=True, slots=True)
+class AddonOrder:
+    name: str  # an add-on's, or KIND/NAME of a hand-written ApplicationSet
+    installations: Mapping[str, Installation]  # by cluster
+    timeout: float
+    unordered: Sequence[str] = ()  # clusters that wait for no wave
+    waves: Sequence[WaveOrder] = ()
+    depends_on: Sequence[str] = ()
+    rolls_back: bool = False
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.unordered or self.waves)
+
+
+def addon_orders(
+    installations: Mapping[str, Mapping[str, Installation]], policy: RolloutPolicy
+) -> dict[str, AddonOrder]:
+    """The add-ons that a run waits for, each after its dependencies.
+
+    ``installations`` is by add-on and then by cluster.
+    """
+    needed = {name for names in policy.dependencies.values() for name in names}
+    ordered = needed | policy.ordered_at.keys()
+    names = [
+        *sorted(name for name in installations if name not in policy.dependencies),
+        *policy.dependencies,
+    ]
+    return {
+        name: _addon_order(name, installations.get(name, {}), policy)
+        for name in names
+        if name in ordered or policy.wait is not None
+    }
+
+
+def _addon_order(
+    name: str, installations: Mapping[str, Installation], policy: RolloutPolicy
+) -> AddonOrder:
+    rollout = policy.rollouts.get(name)
+    due = {cluster: each for cluster, each in sorted(installations.items()) if each.is_due}
+    # A new cluster alone starts no rollout, so it is not kept waiting by a sick one elsewhere.
+    in_waves = {cluster for cluster, each in due.items() if not each.skips_waves}
+    waves = list(_wave_orders(rollout.waves, installations, in_waves)) if rollout else []
+    return AddonOrder(
+        name=name,
+        installations=installations,
+        timeout=policy.timeout_of(name),
+        unordered=[cluster for cluster in due if not waves or cluster not in in_waves],
+        waves=waves,
+        depends_on=policy.dependencies.get(name, ()),
+        rolls_back=bool(rollout and rollout.rolls_back),
+    )
+
+
+def _wave_orders(
+    waves: Sequence[Wave], installations: Mapping[str, Installation], due: Collection[str]
+) -> Iterator[WaveOrder]:
+    """Up to the last wave with something to do. Every cluster before it must be ready."""
+    last = max((n for n, wave in enumerate(waves) if not wave.clusters.isdisjoint(due)), default=-1)
+    for index, wave in enumerate(waves[: last + 1]):
+        members = {
+            cluster: installations[cluster]
+            for cluster in sorted(wave.clusters & installations.keys())
+            if not installations[cluster].held
+        }
+        if not members:
+            continue
+        pending = [name for name, each in members.items() if each.written and name in due]
+        checked = members.keys() - set(pending)
+        size = max(1, wave.batch.out_of(len(members)))
+        yield WaveOrder(
+            name=wave.name,
+            checked=sorted(name for name in checked if index < last or members[name].is_due),
+            batches=[pending[start : start + size] for start in range(0, len(pending), size)],
+            soak=wave.soak if any(each.is_due for each in members.values()) else 0,
+            max_failures=wave.max_failures.out_of(len(members)),
+        )
