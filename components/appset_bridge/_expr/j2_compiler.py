@@ -28,6 +28,7 @@ from appset_bridge._expr.j2_runtime import (
 )
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import Code, Missing, Run, settle
+from appset_bridge._expr.usage import OTHER_NAMES, sources_in
 
 _BLOCK = "(block)"  # the name under which a block's filters find its output
 _Assign = Callable[[Rendering, Value], None]
@@ -286,7 +287,15 @@ class TemplateCompiler(Compiler):
         with self._reading(line) as reads:
             code = self._written(node) if isinstance(target, nodes.Name) else self.expression(node)
         assign = self._target(target, reads, line)
-        return lambda run: assign(run, run.attempt(code, line))
+        is_followed = isinstance(target, nodes.Name) and target.name not in OTHER_NAMES
+
+        def run_assign(run: Rendering) -> None:
+            value = run.attempt(code, line)
+            if is_followed and (sources := sources_in(run.scope)):
+                sources.note_variable(value)
+            assign(run, value)
+
+        return run_assign
 
     def _captured(self, node: nodes.AssignBlock | nodes.FilterBlock) -> Statement:
         with self._scoped():

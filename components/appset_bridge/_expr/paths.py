@@ -10,6 +10,7 @@ from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, as_te
 from appset_bridge._core.problems import Step, counted, dotted, suggestion
 from appset_bridge._expr.failures import Failure, wrong_type
 from appset_bridge._expr.runtime import Code, Marks, Missing, Record, Run, guess
+from appset_bridge._expr.usage import OTHER_NAMES, Sources, sources_in
 
 _ABSENT = object()
 _OPAQUE = (Sensitive, Unknown, JsonText, Missing)
@@ -30,25 +31,29 @@ class Path:
         if any(map(callable, steps)):
             return walk
 
+        may_be_source = root not in OTHER_NAMES
+
         def read(run: Run) -> Value:
             try:
-                value = run.scope[root]
+                value = start = run.scope[root]
                 for step in steps:
-                    if type(value) is not dict:
+                    if type(value) is not dict and type(value) is not Sources:
                         return walk(run)
                     value = value[step]
             except KeyError:
                 return walk(run)
+            if may_be_source and (sources := sources_in(run.scope)):
+                sources.note(start, steps)
             return value
 
         return read
 
     def walk(self, run: Run) -> Value:
-        return self._follow(run, self._start(run), self._keys(run), self._trail())[0]
+        return self._look_up(run, whole=True)[0]
 
     def exists(self, run: Run) -> Value:
         """`is defined`. That a plain map has a key is plain, whatever the key holds."""
-        value, plain = self._follow(run, self._start(run), self._keys(run), self._trail())
+        value, plain = self._look_up(run, whole=False)
         return existence(run, value, plain and isinstance(self.root, str))
 
     def pluck(self, run: Run, item: Value) -> tuple[Value, bool]:
@@ -64,6 +69,12 @@ class Path:
                 break
             known.append(key)
         return tuple(known)
+
+    def _look_up(self, run: Run, *, whole: bool) -> tuple[Value, bool]:
+        start, keys = self._start(run), self._keys(run)
+        if self.root not in OTHER_NAMES and (sources := sources_in(run.scope)):
+            sources.note(start, keys, whole=whole)
+        return self._follow(run, start, keys, self._trail())
 
     def _trail(self) -> tuple[Step, ...]:
         return (self.root,) if isinstance(self.root, str) else ()

@@ -12,6 +12,7 @@ from appset_bridge._expr.expression import OPEN, Expression, split
 from appset_bridge._expr.failures import Failure, too_deep
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import BROKEN, Code, Run, build_map, concatenate, settle
+from appset_bridge._expr.usage import sources_in
 
 __all__ = ["BROKEN", "Template", "compile_tree", "has_expression", "references"]
 
@@ -64,7 +65,10 @@ def _guarded(code: Code, at: Location, lazy: bool = False) -> _Node:
     def evaluate(scope: Scope, problems: list[Problem]) -> Value:
         run = Run(scope, lazy)
         try:
-            value = settle(run, code(run))
+            value = code(run)
+            sources = sources_in(scope) if lazy else None
+            if not (sources and sources.note_loop(value)):  # a copy's items could not be followed
+                value = settle(run, value)
             return dict(value) if lazy and isinstance(value, Mapping) else value
         except Failure as failure:
             problems.append(failure.problem(at))

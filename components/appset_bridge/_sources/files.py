@@ -3,10 +3,13 @@
 import errno
 import os
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from appset_bridge._terraform import faults
+
+_ANY_FOLDERS = "**"
 
 
 class Files(Protocol):
@@ -18,13 +21,27 @@ class Files(Protocol):
 
 
 def wildcard(pattern: str) -> re.Pattern[str]:
-    """Only * is special. It matches within one part of a path, and not a leading dot."""
+    """* matches within one part of a path, and ** any number of folders. Both skip hidden names."""
     parts = [
-        (r"(?!\.)" if part.startswith("*") else "")
+        r"(?:[^/.][^/]*/)*"
+        if part == _ANY_FOLDERS
+        else (r"(?!\.)" if part.startswith("*") else "")
         + "([^/]*)".join(map(re.escape, part.split("*")))
-        for part in pattern.split("/")
+        + "/"
+        for part in _parts(pattern.split("/"))
     ]
-    return re.compile("/".join(parts))
+    return re.compile("".join(parts).removesuffix("/"))
+
+
+def _parts(written: Sequence[str]) -> Iterator[str]:
+    """`**.yaml` means `**/*.yaml`, and a final `**` means `**/*`."""
+    for position, part in enumerate(written, 1):
+        if part.startswith(_ANY_FOLDERS):
+            yield _ANY_FOLDERS
+            if part != _ANY_FOLDERS or position == len(written):
+                yield "*" + part.lstrip("*")
+        else:
+            yield part
 
 
 class Disk:
@@ -38,14 +55,25 @@ class Disk:
     def glob(self, directory: Path, pattern: str) -> list[Path]:
         """Unlike the standard glob, this fails on a directory that it may not list."""
         found = [directory]
-        for part in Path(pattern).parts:
-            if "*" in part:
+        for part in _parts(Path(pattern).parts):
+            if part == _ANY_FOLDERS:
+                found = [*dict.fromkeys(below for path in found for below in _folders(path))]
+            elif "*" in part:
                 form = wildcard(part)
                 folders = [path for path in found if path.is_dir()]
                 found = [p for each in folders for p in each.iterdir() if form.fullmatch(p.name)]
             else:
                 found = [path / part for path in found if _is_there(path / part)]
         return sorted(found)
+
+
+def _folders(path: Path) -> Iterator[Path]:
+    """A folder and all those below it. Links are not followed, since they may lead in a circle."""
+    if path.is_dir():
+        yield path
+        for child in path.iterdir():
+            if not (child.name.startswith(".") or child.is_symlink()):
+                yield from _folders(child)
 
 
 def _is_there(path: Path) -> bool:

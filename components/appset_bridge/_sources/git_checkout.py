@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.repository_urls import host_and_path
 from appset_bridge._sources.git import git, repository_root
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def local_checkouts(
             fix = "name the directory of a clone: --repo URL=DIR"
             cause = f"there is no directory {directory}"
             raise BadInput(Problem("usage", Location("--repo"), cause, fix))
-    named = {_address(url): directory.resolve() for url, directory in mapping.items()}
+    named = {host_and_path(url): directory.resolve() for url, directory in mapping.items()}
 
     @cache
     def surrounding() -> Path | None:
@@ -50,14 +50,18 @@ def local_checkouts(
 
     @cache
     def directory_of(url: str) -> Path | None:
-        if _address(url) in named:
-            return named[_address(url)]
+        if host_and_path(url) in named:
+            return named[host_and_path(url)]
         if url.startswith("file://"):
             directory = Path(unquote(url.removeprefix("file://"))).resolve()
             return directory if _is_repository(directory) else None
         root = surrounding()
         remotes = _lines(root, "config", "--get-regexp", r"^remote\..*\.url$") if root else []
-        return root if _address(url) in (_address(r.partition(" ")[2]) for r in remotes) else None
+        return (
+            root
+            if host_and_path(url) in (host_and_path(r.partition(" ")[2]) for r in remotes)
+            else None
+        )
 
     @cache
     def checkout(url: str, revision: str) -> Checkout | None:
@@ -74,14 +78,6 @@ def local_checkouts(
         return _commit(directory, revision)
 
     return checkout
-
-
-def _address(url: str) -> str:
-    """The same for the https, ssh and scp spellings of one repository."""
-    scheme, separator, rest = url.strip().lower().partition("://")
-    rest = re.sub(r"^[^/]*@", "", rest if separator else scheme)
-    rest = re.sub(r"^([^/:]*):[0-9]*/" if separator else r"^([^/:]*):/?", r"\1/", rest)
-    return rest.rstrip("/").removesuffix(".git")
 
 
 def _lines(directory: Path, *arguments: str) -> list[str]:

@@ -1,0 +1,120 @@
+"""Which values of a fleet's sources are in use and filled, so that a later run sees one emptied.
+
+Stored format: the fleet's record holds ``FilledValues.encoded()``. It has names and keys, which are
+never sensitive, and no values but the plain `name` by which an item of a list is told from others.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified
+from appset_bridge._core.problems import Step
+from appset_bridge._expr.usage import Sources, Usage
+
+Tree: TypeAlias = dict[str, "Tree"]
+
+MAX_ENCODED_BYTES = 128 * 1024
+_DEEPEST = 32
+_ABSENT = object()
+_UNREAD = Usage()
+
+
+class Part(NamedTuple):
+    """A value in use, as an item of the collection above it."""
+
+    step: Step
+    label: str  # tells it from its neighbours, also after a list has changed
+    value: Value
+    usage: Usage
+    is_whole: bool  # all that lies below it is in use
+
+    @classmethod
+    def root(cls, sources: Mapping[str, Value], usage: Usage) -> Part:
+        return cls("sources", "", sources, usage, usage.whole_reads > 0)
+
+    @property
+    def is_absent(self) -> bool:
+        return self.value is _ABSENT
+
+    @property
+    def emptiness(self) -> str | None:
+        """How the value reads if it is empty: null, "", [] or {}. Zero and false are filled."""
+        content = declassified(self.value) if type(self.value) is Sensitive else self.value
+        if content is None or content is _ABSENT:
+            return "null"
+        return json.dumps(content) if type(content) in (str, list, dict) and not content else None
+
+    def parts(self) -> Iterator[Part]:
+        value, below = self.value, self.usage.below
+        steps: list[Step] = list(below)
+        if self.is_whole and isinstance(value, dict | list):  # a state's resources stay unread
+            steps = [*value, *below] if isinstance(value, dict) else list(range(len(value)))
+        for step in dict.fromkeys(steps):
+            usage = below.get(step, _UNREAD)
+            is_whole = self.is_whole or usage.whole_reads > 0
+            if isinstance(value, Mapping):
+                yield Part(step, str(step), value.get(step, _ABSENT), usage, is_whole)
+            elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+                yield Part(step, _item_label(value, step), value[step], usage, is_whole)
+
+
+def _item_label(items: Sequence[Value], index: int) -> str:
+    """A position means the same item only while the list keeps its length."""
+    name = items[index].get("name") if isinstance(items[index], dict) else None
+    return f"name={name}" if isinstance(name, str) and name else f"{index}/{len(items)}"
+
+
+@dataclass(frozen=True, slots=True)
+class FilledValues:
+    tree: Tree  # by source, and then by label
+    states: Mapping[str, Sequence[str]]  # of each source that is a glob
+
+    @classmethod
+    def of(cls, sources: Sources, usage: Usage | None = None) -> FilledValues:
+        """``usage`` is for asking what one build's sources held where another build reads."""
+        globs = (name for name in sorted(sources.globs) if isinstance(sources[name], dict))
+        tree = _filled(Part.root(sources, usage or sources.usage))
+        return cls(tree, {name: sorted(sources[name]) for name in globs})
+
+    @classmethod
+    def decoded(cls, text: str) -> FilledValues:
+        """Raises ``ValueError`` for text that ``encoded`` did not give."""
+        try:
+            data = json.loads(zlib.decompress(base64.b64decode(text)))
+            return cls(dict(data["filled"]), dict(data["states"]))
+        except (zlib.error, KeyError, TypeError) as error:
+            raise ValueError("the list of filled values is damaged") from error
+
+    def encoded(self) -> str:
+        """Compressed, since clusters repeat one shape. Past the limit, the deepest levels go."""
+        for depth in range(_DEEPEST, 0, -1):
+            data = {"filled": _cut(self.tree, depth), "states": self.states}
+            text = json.dumps(data, sort_keys=True, separators=(",", ":"))
+            packed = base64.b64encode(zlib.compress(text.encode())).decode()
+            if len(packed) <= MAX_ENCODED_BYTES:
+                break
+        return packed
+
+
+def _filled(holder: Part) -> Tree:
+    return {part.label: _filled(part) for part in holder.parts() if part.emptiness is None}
+
+
+def _cut(tree: Tree, depth: int) -> Tree:
+    return {label: _cut(below, depth - 1) for label, below in tree.items()} if depth else {}
+
+
+def unknowns_in_use(sources: Sources) -> Iterator[Unknown]:
+    """The values that an expression has read, although this run cannot have them."""
+    pending = [Part.root(sources, sources.usage)]
+    for part in pending:
+        content = declassified(part.value) if type(part.value) is Sensitive else part.value
+        if isinstance(content, Unknown):
+            yield content
+        pending += part.parts()
