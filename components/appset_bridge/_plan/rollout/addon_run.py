@@ -199,13 +199,13 @@ class AddonRun:
 
     def _open_next(self, now: float) -> bool:
         """Open a batch, or pass a wave. False if there is nothing to do but wait."""
-        for wave in self.waves:  # those that an earlier run wrote soak side by side
-            self._soak(wave, now)
+        for each in self.waves:  # those that an earlier run wrote soak side by side
+            self._soak(each, now)
         wave = self.current_wave
         if wave is None:
             return False
         reached = self.waves[: self.waves.index(wave) + 1]
-        if not all(each.is_settled for earlier in reached for each in earlier.due):
+        if not all(tracker.is_settled for earlier in reached for tracker in earlier.due):
             return False
         if wave.opened < len(wave.order.batches):
             wave.due += map(self.tracker, wave.order.batches[wave.opened])
