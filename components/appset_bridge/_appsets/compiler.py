@@ -22,6 +22,7 @@ from appset_bridge._core.marks import (
     to_json,
 )
 from appset_bridge._core.names import short_hash
+from appset_bridge._core.open_model import ALLOW_NEAR_MISSES
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, arranged
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
 
@@ -86,7 +87,7 @@ def _checked(manifest: Value, at: Location, context: SetContext, problems: Probl
     result = conformed(manifest, at, context.namespace, problems)
     try:
         with suppress(NotKnown):
-            validate(ApplicationSet, result, at)
+            validate(ApplicationSet, result, at, ALLOW_NEAR_MISSES)
     except BadInput as error:
         problems.extend(error.problems)
         for problem in error.problems:

@@ -1,6 +1,5 @@
 """Bring a manifest to the form in which it reaches the hub, without changing what it means."""
 
-import difflib
 import functools
 import types
 import typing
@@ -9,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from appset_bridge._appsets.models.application_set import ApplicationSet
-from appset_bridge._appsets.models.base import COMPILED, Open
+from appset_bridge._appsets.models.base import COMPILED
 from appset_bridge._core.marks import Manifest, Value, as_text
+from appset_bridge._core.open_model import Open, similar_key
 from appset_bridge._core.problems import Location, Problems, warning
 
 _SERVER_METADATA = frozenset(
@@ -33,7 +33,6 @@ _PASSING_ANNOTATIONS = frozenset(
         "argocd.argoproj.io/application-set-refresh",
     }
 )
-_NEAR = 0.8
 
 
 def conformed(manifest: Manifest, at: Location, namespace: str, problems: Problems) -> Manifest:
@@ -115,10 +114,9 @@ def _fields(model: type[BaseModel], data: Manifest, at: Location, problems: Prob
 
 
 def _warn_of_near_miss(key: str, known: dict[str, Any], at: Location, problems: Problems) -> None:
-    by_lower = {name.lower(): name for name in known}
-    for near in difflib.get_close_matches(key.lower(), by_lower, n=1, cutoff=_NEAR):
+    if near := similar_key(key, known):
         cause = f'"{key}" is passed on as it is, but is no field that Argo CD 3.4 has here'
-        problems.add(warning("unknown-key", at, cause, f'did you mean "{by_lower[near]}"?'))
+        problems.add(warning("unknown-key", at, cause, f'did you mean "{near}"?'))
 
 
 def _warn_of_null(at: Location, problems: Problems) -> None:

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.alias_generators import to_camel
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError, core_schema
 
 from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, kind_of
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, suggestion
@@ -37,15 +46,50 @@ class Model(BaseModel):
         strict=True,
         defer_build=True,
         hide_input_in_errors=True,
-        use_attribute_docstrings=True,
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        from appset_bridge._core.field_docs import field_docs
+
+        schema = handler(core)
+        properties = handler.resolve_ref_schema(schema)["properties"]
+        for name, text in field_docs(cls).items():
+            if info := cls.model_fields.get(name):
+                properties[info.alias or name]["description"] = text
+        return schema
+
+
+class Deferred:
+    """In ``Annotated``: build a large type's validator only when a file first uses the field."""
+
+    def __get_pydantic_core_schema__(self, source: Any, _: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            lambda data: _adapter(source).validate_python(data, strict=True, by_name=False),
+            metadata={"deferred": lambda: _adapter(source)},
+        )
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        return handler(schema["metadata"]["deferred"]().core_schema)
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+    adapter.rebuild()
+    return adapter
 
 
 class NotKnown(Exception):
     """The data is sound, but a field that decides what exists is unknown."""
 
-    def __init__(self, unknown: Unknown, at: Location) -> None:
+    def __init__(self, unknown: Unknown, at: Location, data: Value = None) -> None:
         super().__init__(unknown.origin)
+        self.data = data  # all that was checked, with bare numbers as text where text is due
         self.unknown = unknown
         self.at = at
 
@@ -79,14 +123,14 @@ def sensitive_problem(mark: Sensitive, at: Location, *, helm_values: bool = Fals
     return Problem("sensitive", at, cause, fix)
 
 
-def validate(model: type[M], data: Value, at: Location) -> M:
+def validate(model: type[M], data: Value, at: Location, context: str | None = None) -> M:
     """Raise ``BadInput`` with every problem, or ``NotKnown`` if only unknowns are in the way.
 
     A number or boolean in a field that can only be text is taken as it was typed.
     """
     while True:
         try:
-            return model.model_validate(data, by_name=False)
+            return model.model_validate(data, by_name=False, context=context)
         except ValidationError as error:
             faults = error.errors(include_url=False)
         before = data
@@ -97,7 +141,7 @@ def validate(model: type[M], data: Value, at: Location) -> M:
             continue
         if real := [fault for fault in faults if not _only_unknown(fault)]:
             raise BadInput(*_problems(model, data, real, at))
-        raise NotKnown(faults[0]["input"], at.child(*_written_path(data, faults[0])))
+        raise NotKnown(faults[0]["input"], at.child(*_written_path(data, faults[0])), data)
 
 
 def _only_unknown(fault: ErrorDetails) -> bool:

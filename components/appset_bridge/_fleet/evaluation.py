@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from appset_bridge._argocd.application import GoStruct
 from appset_bridge._core.marks import Sensitive, Value, kind_of, masked, to_json
 from appset_bridge._core.problems import Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
@@ -44,7 +45,10 @@ def must_be_known(error: NotKnown) -> list[Problem]:
 
 
 def given_fields(model: BaseModel) -> dict[str, Value]:
-    """A model's data under the file's keys, with marks kept and nulls left out."""
+    """A model's data under the file's keys, with marks kept and nulls left out.
+
+    The defaults of Argo CD's own types only stand for absent fields, and are left out too.
+    """
 
     def data(value: Value) -> Value:
         if isinstance(value, list):
@@ -52,7 +56,12 @@ def given_fields(model: BaseModel) -> dict[str, Value]:
         return given_fields(value) if isinstance(value, BaseModel) else value
 
     fields = type(model).model_fields
-    return {fields[key].alias or key: data(value) for key, value in model if value is not None}
+    only_written = isinstance(model, GoStruct)
+    return {
+        (fields[key].alias or key) if key in fields else key: data(value)
+        for key, value in model
+        if value is not None and (not only_written or key in model.model_fields_set)
+    }
 
 
 def check_shape(model: type[BaseModel], fragment: Fragment, problems: Problems) -> None:

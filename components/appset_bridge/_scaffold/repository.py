@@ -47,11 +47,18 @@ def sample_files(name: str) -> dict[str, str]:
         "values/podinfo.yaml": _template("podinfo.yaml"),
         ".github/workflows/appset-bridge.yml": _template("github-workflow.yml"),
     }
+    files |= {f"charts/manifests/{path}": text for path, text in manifests_chart_files().items()}
     for stack, replicas in _STACKS.items():
         config = {"config": {f"{name}:vars": {"env": stack, "replicas": replicas}}}
         files[f"{STACK_DIRECTORY}/Pulumi.{stack}.yaml"] = write_yaml(config)
         files[f"sample/{stack}.tfstate"] = _template(f"{stack}.tfstate")
     return files
+
+
+def manifests_chart_files() -> dict[str, str]:
+    """The chart that prints an add-on's `manifests`, by path within the chart."""
+    paths = ("Chart.yaml", "templates/objects.yaml")
+    return {path: _template(f"manifests-chart/{path}") for path in paths}
 
 
 def _template(name: str) -> str:

@@ -33,7 +33,10 @@ def schema_text() -> str:
 def fleet_schema() -> _Schema:
     """Draft 7, which is the one that every editor reads."""
     ours, theirs = _definitions(FleetSpec, ""), _definitions(ApplicationSet, _ARGO_CD)
-    definitions = {name: _model(schema, nullable=False) for name, schema in ours.items()}
+    definitions = {
+        name: _model(schema, nullable=bool(schema.get("additionalProperties")))
+        for name, schema in ours.items()
+    }
     definitions |= {name: _model(schema, nullable=True) for name, schema in theirs.items()}
     root = definitions.pop("FleetSpec")
     del root["patternProperties"]

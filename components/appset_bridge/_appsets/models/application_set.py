@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from appset_bridge._appsets.models.application import IgnoredFields, Marks, Template
-from appset_bridge._appsets.models.base import NumberOrText, Open
 from appset_bridge._appsets.models.generators import Expression, Generator
+from appset_bridge._argocd.application import IgnoredFields, Marks, NumberOrText, Template
 from appset_bridge._core import names
+from appset_bridge._core.open_model import Open
 from appset_bridge._core.validation import named
 
 

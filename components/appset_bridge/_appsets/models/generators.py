@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from appset_bridge._appsets.models import hosting
-from appset_bridge._appsets.models.application import Template
-from appset_bridge._appsets.models.base import COMPILED, Open, SelectorData
+from appset_bridge._appsets.models.base import COMPILED, SelectorData
+from appset_bridge._argocd.application import Template
+from appset_bridge._core.open_model import Open
 from appset_bridge._core.validation import Model
 
 

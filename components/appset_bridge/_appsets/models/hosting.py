@@ -1,6 +1,6 @@
 """The services that the scmProvider and pullRequest generators ask."""
 
-from appset_bridge._appsets.models.base import Open
+from appset_bridge._core.open_model import Open
 
 
 class SecretRef(Open):

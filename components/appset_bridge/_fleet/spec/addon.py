@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
+from appset_bridge._argocd.application import IgnoredDifference, NamedValue, SyncPolicy
 from appset_bridge._core.marks import Sensitive, Value, declassified
-from appset_bridge._core.validation import Model, invalid
+from appset_bridge._core.validation import Deferred, Model, invalid
+from appset_bridge._fleet.spec.external_secret import ExternalSecretSpec
 from appset_bridge._fleet.spec.fields import (
     Annotations,
     Filled,
     Labels,
     Late,
     LateNamespace,
-    LateRepository,
     Namespace,
     ObjectName,
     Opened,
@@ -26,86 +27,15 @@ from appset_bridge._fleet.spec.fields import (
     SecretText,
     SelectorData,
 )
+from appset_bridge._fleet.spec.kinds import (
+    Chart,
+    DirectorySource,
+    FurtherSource,
+    HelmOptions,
+    KustomizeSource,
+    OtherSpecFields,
+)
 from appset_bridge._fleet.spec.rollout import RolloutSetting
-
-
-class Chart(Model):
-    """Where the chart is. An override or an add-on changes only the fields that it gives."""
-
-    repo: LateRepository | None = None
-    """A Helm repository, an oci:// registry path or a Git repository."""
-    name: Late | None = None
-    """The chart's name in a Helm repository or registry."""
-    path: Late | None = None
-    """The chart's directory in a Git repository."""
-    version: Late | None = None
-    """The chart's version, or a Git revision."""
-
-
-class Automated(Model):
-    enabled: bool | None = None
-    """False turns automatic sync off."""
-    prune: bool | None = None
-    """Delete objects that the chart no longer holds."""
-    self_heal: bool | None = None
-    """Undo changes made by hand."""
-    allow_empty: bool | None = None
-    """Allow pruning every object."""
-
-
-class Backoff(Model):
-    duration: str | None = None
-    """The first wait, such as 5s."""
-    factor: int | None = None
-    """Multiplies the wait after each failure."""
-    max_duration: str | None = None
-    """The longest wait."""
-
-
-class Retry(Model):
-    limit: int | None = None
-    """How often to retry. Below zero is for ever."""
-    backoff: Backoff | None = None
-    """The waits between tries."""
-    refresh: bool | None = None
-    """Retry with the newest revision."""
-
-
-class NamespaceMetadata(Model):
-    labels: dict[str, str] | None = None
-    """Labels on the namespace."""
-    annotations: dict[str, str] | None = None
-    """Annotations on the namespace."""
-
-
-class SyncPolicy(Model):
-    """Argo CD's sync policy."""
-
-    automated: Automated | None = None
-    """Sync without being asked."""
-    sync_options: list[str] | None = None
-    """Such as CreateNamespace=true and ServerSideApply=true."""
-    retry: Retry | None = None
-    """What to do when a sync fails."""
-    managed_namespace_metadata: NamespaceMetadata | None = None
-    """Labels and annotations for a namespace that Argo CD creates."""
-
-
-class IgnoredDifference(Model):
-    group: str | None = None
-    """The objects' API group."""
-    kind: str
-    """The objects' kind."""
-    name: str | None = None
-    """One object's name."""
-    namespace: str | None = None
-    """The objects' namespace."""
-    json_pointers: list[str] | None = None
-    """Fields to ignore, as JSON pointers."""
-    jq_path_expressions: list[str] | None = None
-    """Fields to ignore, as jq paths."""
-    managed_fields_managers: list[str] | None = None
-    """Ignore the fields that these managers own."""
 
 
 class ValuesRepo(Model):
@@ -175,6 +105,18 @@ def _restart_paths(given: Value) -> Value:
     return given if isinstance(given, list | Sensitive) else [given]
 
 
+def _sync_option(text: str) -> str:
+    name, _, value = text.partition("=")
+    if not (name.isalnum() and value.isalnum()):
+        fix = "write NAME=VALUE, such as ServerSideApply=true"
+        raise invalid("sync-option", "Argo CD would ignore an option in this form", fix)
+    return text
+
+
+# Its items are checked once their files are read and their expressions are evaluated.
+_Manifests: TypeAlias = Annotated[
+    list[Any], WithJsonSchema({"type": "array", "items": {"type": ["string", "object", "null"]}})
+]
 _ValuesFile: TypeAlias = Annotated[
     ValuesFile, BeforeValidator(_long_file, json_schema_input_type=str | ValuesFile)
 ]
@@ -191,6 +133,20 @@ class Settings(Model):
 
     chart: Chart | None = None
     """The Helm chart."""
+    helm: Annotated[HelmOptions, Deferred()] | None = None
+    """Argo CD's Helm options for the chart, such as skipCrds and parameters."""
+    kustomize: Annotated[KustomizeSource, Deferred()] | None = None
+    """A Kustomize directory, in place of a chart."""
+    directory: Annotated[DirectorySource, Deferred()] | None = None
+    """A directory of plain manifests, in place of a chart."""
+    sources: list[Annotated[FurtherSource, Deferred()]] | None = None
+    """Further sources, in Argo CD's own fields."""
+    manifests: _Manifests | None = None
+    """Kubernetes objects: files, globs, or the objects themselves."""
+    external_secrets: dict[ObjectName, Annotated[ExternalSecretSpec, Deferred()] | None] | None = (
+        None
+    )
+    """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
     namespace: LateNamespace | None = None
     """The namespace on each cluster. By default, the add-on's name."""
     values_files: list[_ValuesFile] | None = None
@@ -205,10 +161,22 @@ class Settings(Model):
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
     project: ObjectName | None = None
     """The AppProject. By default, `default`."""
-    sync_policy: SyncPolicy | None = None
+    sync_policy: Annotated[SyncPolicy, Deferred()] | None = None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
-    ignore_differences: list[IgnoredDifference] | None = None
+    sync_options: list[Annotated[str, AfterValidator(_sync_option)]] | None = None
+    """Options to add to the sync policy, such as ServerSideApply=true."""
+    ignore_differences: list[Annotated[IgnoredDifference, Deferred()]] | None = None
     """Differences that Argo CD should not count as drift."""
+    info: list[Annotated[NamedValue, Deferred()]] | None = None
+    """Notes that Argo CD shows with the Application."""
+    revision_history_limit: Annotated[int, Field(ge=0)] | None = None
+    """How many syncs Argo CD remembers. By default 10, or fewer where the values are large."""
+    destination_namespace: bool | None = None
+    """False leaves the namespace out of the destination, for objects that name their own."""
+    destination_by_name: bool | None = None
+    """Names the cluster in place of its server, as argocd-agent needs."""
+    spec: Annotated[OtherSpecFields, Deferred()] | None = None
+    """Any other field of the Application's spec."""
     labels: Labels | None = None
     """Labels on the Applications, beside the cluster's."""
     annotations: Annotations | None = None
@@ -229,7 +197,7 @@ class Override(Settings):
     select: SelectorData = None
     """A selector, in place of `clusters` or beside it."""
     version: Late | None = None
-    """Short for `chart.version`."""
+    """The version of the add-on's `chart`, `kustomize` or `directory`."""
 
 
 class Defaults(Settings):
@@ -246,8 +214,10 @@ class Defaults(Settings):
 
 
 class AddonSpec(Defaults):
-    """A Helm chart on selected clusters."""
+    """A chart, a Kustomize directory or other manifests on selected clusters."""
 
+    for_each: Annotated[Any, WithJsonSchema({"type": ["object", "array", "string"]})] = None
+    """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
     overrides: list[Override] | None = None
     """Changes for some clusters, applied in order."""
     inline_sensitive: bool = False

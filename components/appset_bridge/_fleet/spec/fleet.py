@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from appset_bridge._core import names
+from appset_bridge._core.open_model import Open, refuse_near_miss
 from appset_bridge._core.validation import Model, named
 from appset_bridge._fleet.spec.addon import AddonSpec, Defaults, ValuesRepo
 from appset_bridge._fleet.spec.cluster import ClusterSpec, DiscoverSpec
@@ -19,14 +20,16 @@ from appset_bridge._fleet.spec.fields import (
     Namespace,
     ObjectName,
     Patterns,
+    SecretText,
 )
+from appset_bridge._fleet.spec.kinds import Chart
 from appset_bridge._fleet.spec.rollout import Freezes, WaitSetting
 from appset_bridge._fleet.spec.source import SourceSpec
 
 _FleetName: TypeAlias = Annotated[Filled, named("fleet name", names.label_value_fault)]
 
 
-class ProjectSpec(Model):
+class ProjectSpec(Open):
     """An AppProject: the fields of its `spec`, and some metadata."""
 
     description: str | None = None
@@ -63,8 +66,11 @@ class ProjectSpec(Model):
     """Annotations on the AppProject."""
 
 
-class RepositorySpec(Model):
+class RepositorySpec(Open):
     """Credentials for a private Helm, OCI or Git repository, in Argo CD's own field names."""
+
+    # A field that is newer than this model may be a credential, so it is treated as one.
+    __pydantic_extra__: dict[str, Annotated[SecretText, BeforeValidator(refuse_near_miss)]]
 
     url: Hidden
     """The repository's URL, or with `template` a prefix of URLs."""
@@ -148,6 +154,8 @@ class FleetSettings(Model):
     """False keeps every cluster's `info` out of its annotations."""
     values_repo: ValuesRepo | None = None
     """Leaves every add-on's plain values files in Git."""
+    manifests_chart: Chart | None = None
+    """Where Argo CD finds the chart that carries `manifests` and `externalSecrets`."""
     allow_destroy: bool = False
     """True lets `pulumi destroy`, or a program without this component, delete its objects."""
     wait: WaitSetting = False
@@ -180,7 +188,7 @@ class FleetSpec(FleetSettings, Permissions, Freezes, Includes):
     defaults: Defaults | None = None
     """Settings for every add-on."""
     addons: dict[str, AddonSpec] | None = None
-    """Helm charts to deploy, by name."""
+    """Charts, Kustomize directories and manifests to deploy, by name."""
     application_sets: list[str | dict[str, Any]] | None = None
     """ApplicationSet manifests, inline or as paths and globs."""
     projects: dict[str, ProjectSpec] | None = None

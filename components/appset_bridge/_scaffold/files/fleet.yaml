@@ -15,6 +15,9 @@ clusters:
       env: ${{ vars.env }}
       region: ${{ each.value.region }}
 
+# For an add-on's `manifests` and `externalSecrets`, give the URL of this repository:
+# manifestsChart: {repo: https://github.com/OWNER/NAME, path: charts/manifests, version: main}
+
 addons:
   podinfo:
     chart: {repo: oci://ghcr.io/stefanprodan/charts, name: podinfo, version: 6.9.2}

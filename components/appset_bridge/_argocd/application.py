@@ -1,98 +1,148 @@
-"""The template of an Application."""
+"""The fields of an Application in Argo CD 3.4.
 
-from typing import Any
+A field's default is Go's zero value, which Argo CD leaves out when it writes the object. Where
+Argo CD tells an absent field from an empty one, the default is None.
+"""
 
-from pydantic import Field
+from typing import Annotated, Any, TypeAlias
 
-from appset_bridge._appsets.models.base import NumberOrText, Open
+from pydantic import Field, WithJsonSchema
+
+from appset_bridge._core.open_model import Open
+
+NumberOrText: TypeAlias = Annotated[Any, WithJsonSchema({"type": ["integer", "string"]})]
 
 
-class NamedValue(Open):
+class GoStruct(Open):
+    """One of Argo CD's Go types. A field's default stands for the field being absent."""
+
+
+class NamedValue(GoStruct):
     name: str
+    """The name."""
     value: str
+    """The value."""
 
 
-class HelmParameter(Open):
+class HelmParameter(GoStruct):
     name: str = ""
     """The path of the value, as for --set."""
     value: str = ""
+    """The value, which Helm types as --set does."""
     force_string: bool = False
     """Keep the value as text, as --set-string does."""
 
 
-class HelmFileParameter(Open):
+class HelmFileParameter(GoStruct):
     name: str = ""
     """The path of the value, as for --set-file."""
     path: str = ""
     """The file that holds it."""
 
 
-class Helm(Open):
+class Helm(GoStruct):
     release_name: str = ""
     """The default is the Application's name."""
     value_files: list[str] = []
     """Values files in the source, or $ref/path in another source."""
     ignore_missing_value_files: bool = False
+    """Go on when one of valueFiles does not exist."""
     values: str = ""
     """Values as YAML text. Unlike valuesObject, it keeps a null."""
-    values_object: dict[str, Any] = {}
+    values_object: dict[str, Any] | None = None
     """Values as data. When this is given, values is ignored."""
     parameters: list[HelmParameter] = []
+    """Single values, which beat all others."""
     file_parameters: list[HelmFileParameter] = []
+    """Single values that are read from files."""
     pass_credentials: bool = False
     """Send the repository's credentials to every domain."""
     skip_crds: bool = False
+    """Leave out the chart's crds directory."""
     skip_schema_validation: bool = False
+    """Do not check the values against the chart's schema."""
     skip_tests: bool = False
+    """Leave out the chart's tests."""
     namespace: str = ""
     """The namespace to render for. The default is the destination's."""
     kube_version: str = ""
+    """The Kubernetes version to render for. The default is the cluster's."""
     api_versions: list[str] = []
+    """The APIs to render for. The default is the cluster's."""
     version: str = ""
     """Which Helm to run, such as v3."""
 
 
-class KustomizeTarget(Open):
+class KustomizeTarget(GoStruct):
     group: str = ""
+    """The objects' API group."""
     version: str = ""
+    """The objects' API version."""
     kind: str = ""
+    """The objects' kind."""
     name: str = ""
+    """A regular expression for their names."""
     namespace: str = ""
+    """The objects' namespace."""
     label_selector: str = ""
+    """A selector over their labels."""
     annotation_selector: str = ""
+    """A selector over their annotations."""
 
 
-class KustomizePatch(Open):
+class KustomizePatch(GoStruct):
     patch: str = ""
+    """A strategic merge patch or a JSON patch, as text."""
     path: str = ""
+    """A file that holds the patch."""
     target: KustomizeTarget | None = None
+    """The objects to patch."""
     options: dict[str, bool] = {}
+    """Such as allowNameChange."""
 
 
-class KustomizeReplicas(Open):
+class KustomizeReplicas(GoStruct):
     name: str
+    """The workload's name."""
     count: NumberOrText
+    """How many replicas."""
 
 
-class Kustomize(Open):
+class Kustomize(GoStruct):
     name_prefix: str = ""
+    """Goes before every object's name."""
     name_suffix: str = ""
+    """Goes after every object's name."""
     namespace: str = ""
+    """Replaces every object's namespace."""
     images: list[str] = []
     """Image overrides, as for kustomize edit set image."""
     replicas: list[KustomizeReplicas] = []
+    """Replica counts, by workload."""
     patches: list[KustomizePatch] = []
+    """Patches to apply."""
     components: list[str] = []
+    """Components to add, as paths from the directory."""
     ignore_missing_components: bool = False
+    """Go on when a component does not exist."""
     common_labels: dict[str, str] = {}
+    """Labels for every object."""
     force_common_labels: bool = False
+    """Replace the kustomization's own labels of those names."""
     label_without_selector: bool = False
+    """Keep commonLabels out of selectors and pod templates."""
     label_include_templates: bool = False
+    """With labelWithoutSelector, still label pod templates."""
     common_annotations: dict[str, str] = {}
+    """Annotations for every object."""
     force_common_annotations: bool = False
+    """Replace the kustomization's own annotations of those names."""
     common_annotations_envsubst: bool = False
+    """Fill in Argo CD's build variables in commonAnnotations."""
     kube_version: str = ""
+    """The Kubernetes version for the charts that Kustomize renders."""
     api_versions: list[str] = []
+    """The APIs for the charts that Kustomize renders."""
     version: str = ""
     """Which Kustomize to run."""
 
@@ -102,36 +152,47 @@ class JsonnetVariable(NamedValue):
     """The value is Jsonnet, not text."""
 
 
-class Jsonnet(Open):
+class Jsonnet(GoStruct):
     ext_vars: list[JsonnetVariable] = []
+    """External variables."""
     tlas: list[JsonnetVariable] = []
     """Top-level arguments."""
     libs: list[str] = []
+    """More directories in which to find libraries."""
 
 
-class Directory(Open):
+class Directory(GoStruct):
     recurse: bool = False
+    """Read the directories below too."""
     include: str = ""
     """A glob of the files to read."""
     exclude: str = ""
     """A glob of the files to skip."""
     jsonnet: Jsonnet | None = None
+    """Settings for the *.jsonnet files."""
 
 
-class ToolParameter(Open):
+class ToolParameter(GoStruct):
     name: str = ""
-    string: str = ""
-    array: list[str] = []
-    map: dict[str, str] = {}
+    """The parameter's name."""
+    string: str | None = None
+    """Its value, if that is text."""
+    array: list[str] | None = None
+    """Its value, if that is a list."""
+    map: dict[str, str] | None = None
+    """Its value, if that is a map."""
 
 
-class ToolPlugin(Open):
+class ToolPlugin(GoStruct):
     name: str = ""
+    """By default, the plugin that recognises the directory."""
     env: list[NamedValue] = []
+    """Environment variables for the plugin."""
     parameters: list[ToolParameter] = []
+    """The plugin's parameters."""
 
 
-class DrySource(Open):
+class DrySource(GoStruct):
     repo_url: str = Field(alias="repoURL")
     """A Git, Helm or OCI repository."""
     target_revision: str = ""
@@ -139,8 +200,11 @@ class DrySource(Open):
     path: str = ""
     """A directory in the repository."""
     helm: Helm | None = None
+    """Helm's options."""
     kustomize: Kustomize | None = None
+    """Kustomize's options."""
     directory: Directory | None = None
+    """Options for a directory of plain manifests."""
     plugin: ToolPlugin | None = None
     """A config management plugin."""
 
@@ -151,9 +215,10 @@ class Source(DrySource):
     ref: str = ""
     """A name under which other sources read this one's files."""
     name: str = ""
+    """The name that Argo CD shows for this source."""
 
 
-class HydrationTarget(Open):
+class HydrationTarget(GoStruct):
     target_branch: str
 
 
@@ -161,13 +226,13 @@ class SyncSource(HydrationTarget):
     path: str
 
 
-class SourceHydrator(Open):
+class SourceHydrator(GoStruct):
     dry_source: DrySource
     sync_source: SyncSource
     hydrate_to: HydrationTarget | None = None
 
 
-class Destination(Open):
+class Destination(GoStruct):
     server: str = ""
     """The cluster's URL. Give this or name."""
     name: str = ""
@@ -175,56 +240,79 @@ class Destination(Open):
     namespace: str = ""
 
 
-class Automated(Open):
-    enabled: bool = True
-    prune: bool = False
+class Automated(GoStruct):
+    enabled: bool | None = None
+    """False turns automatic sync off."""
+    prune: bool | None = None
     """Delete resources that left the source."""
-    self_heal: bool = False
+    self_heal: bool | None = None
     """Undo changes made in the cluster."""
-    allow_empty: bool = False
+    allow_empty: bool | None = None
     """Prune even when the source yields nothing."""
 
 
-class Backoff(Open):
+class Backoff(GoStruct):
     duration: str = ""
+    """The first wait, such as 5s."""
     factor: int | None = None
+    """Multiplies the wait after each failure."""
     max_duration: str = ""
+    """The longest wait."""
 
 
-class Retry(Open):
+class Retry(GoStruct):
     limit: int = 0
+    """How often to retry. Below zero is for ever."""
     backoff: Backoff | None = None
+    """The waits between tries."""
     refresh: bool = False
     """Retry with the newest revision."""
 
 
-class Marks(Open):
+class Marks(GoStruct):
     labels: dict[str, str] = {}
+    """The labels."""
     annotations: dict[str, str] = {}
+    """The annotations."""
 
 
-class ApplicationSyncPolicy(Open):
+class NamespaceMetadata(Marks):
+    """Labels and annotations for a namespace that Argo CD creates."""
+
+
+class SyncPolicy(GoStruct):
+    """Argo CD's sync policy."""
+
     automated: Automated | None = None
+    """Sync without being asked."""
     sync_options: list[str] = []
     """Such as CreateNamespace=true."""
     retry: Retry | None = None
-    managed_namespace_metadata: Marks | None = None
+    """What to do when a sync fails."""
+    managed_namespace_metadata: NamespaceMetadata | None = None
 
 
-class IgnoredFields(Open):
+class IgnoredFields(GoStruct):
     name: str = ""
+    """One object's name."""
     json_pointers: list[str] = []
+    """Fields to ignore, as JSON pointers."""
     jq_path_expressions: list[str] = []
+    """Fields to ignore, as jq paths."""
 
 
 class IgnoredDifference(IgnoredFields):
     kind: str
+    """The objects' kind."""
     group: str = ""
+    """The objects' API group."""
     namespace: str = ""
+    """The objects' namespace."""
     managed_fields_managers: list[str] = []
+    """Ignore the fields that these managers own."""
 
 
-class ApplicationSpec(Open):
+class ApplicationSpec(GoStruct):
     project: str
     """The AppProject."""
     destination: Destination
@@ -232,7 +320,7 @@ class ApplicationSpec(Open):
     sources: list[Source] = []
     """Several sources. When this is given, source is ignored."""
     source_hydrator: SourceHydrator | None = None
-    sync_policy: ApplicationSyncPolicy | None = None
+    sync_policy: SyncPolicy | None = None
     ignore_differences: list[IgnoredDifference] = []
     info: list[NamedValue] = []
     """Notes that Argo CD shows with the Application."""
@@ -245,7 +333,7 @@ class TemplateMetadata(Marks):
     finalizers: list[str] = []
 
 
-class Template(Open):
+class Template(GoStruct):
     """An Application, with {{ }} for the parameters of each row."""
 
     metadata: TemplateMetadata
