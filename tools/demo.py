@@ -19,8 +19,8 @@ from pathlib import Path
 import psutil
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._fleet.addon_set import API_VERSION
 from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.sandbox import Sandbox
@@ -136,7 +136,7 @@ def step(number: int, title: str) -> None:
 
 
 def objects(hub: Sandbox, plural: str) -> dict[str, Manifest]:
-    version = "v1" if plural == "secrets" else API_VERSION
+    version = "v1" if plural == "secrets" else ARGO_API_VERSION
     found = hub.client.list(version, plural, hub.namespace, selector="appset-bridge/fleet")
     return {each["metadata"]["name"]: each for each in found}
 

@@ -9,8 +9,11 @@ from appset_bridge._cli.listing import on_the_hub, selector_from, selects
 from appset_bridge._cli.output import print_json, print_manifests, print_table
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
 from appset_bridge._hub.stored import bare
 from appset_bridge._plan.prediction import cluster_secrets, unpredicted
+from appset_bridge._project.project import Project
+from appset_bridge._selectors.selector import Selector
 
 _IMPLIED = (names.SECRET_TYPE_LABEL, names.CLUSTER_NAME_LABEL, names.FLEET_LABEL)
 
@@ -19,12 +22,13 @@ def run(args: argparse.Namespace) -> int:
     selector = selector_from(args.selector)
     project = open_project(args)
     if args.live:
-        found = on_the_hub(project, "v1", "secrets", selector, f"{names.SECRET_TYPE_LABEL}=cluster")
-        clusters = [_described(bare(each)) for each in found]
+        secrets, addon_sets = _on_the_hub(project, selector)
     else:
         bundle = built(project)
         print_unpredicted(unpredicted(bundle, {}))
-        clusters = [_described(each) for each in cluster_secrets(bundle) if selects(selector, each)]
+        secrets, addon_sets = list(cluster_secrets(bundle)), list(bundle.addon_sets.values())
+    labelled = (_with_addon_labels(each, addon_sets) for each in secrets)
+    clusters = [_described(each) for each in labelled if selects(selector, each)]
     clusters.sort(key=lambda cluster: str(cluster["name"]))
     if args.output == "json":
         print_json(clusters)
@@ -33,6 +37,24 @@ def run(args: argparse.Namespace) -> int:
     else:
         print_table(("NAME", "SERVER", "ADD-ONS", "LABELS"), map(_row, clusters))
     return 0
+
+
+def _on_the_hub(
+    project: Project, selector: Selector | None
+) -> tuple[list[Manifest], list[AddonSet]]:
+    if selector and any(key.startswith(names.ADDON_PREFIX) for key in selector.keys):
+        selector = None  # the API server cannot see these
+    found = on_the_hub(project, "v1", "secrets", selector, f"{names.SECRET_TYPE_LABEL}=cluster")
+    secrets = [bare(each) for each in found]
+    sets = on_the_hub(project, names.ARGO_API_VERSION, "applicationsets", None, names.ADDON_LABEL)
+    return secrets, [*filter(None, (read_addon_set(bare(each), ()) for each in sets))]
+
+
+def _with_addon_labels(secret: Manifest, addon_sets: list[AddonSet]) -> Manifest:
+    """A cluster can be selected by the label of an add-on, whether or not its Secret has that."""
+    name, metadata = secret["stringData"].get("name"), secret["metadata"]
+    labels = {each.key: each.fleet for each in addon_sets if name in each.by_cluster}
+    return secret | {"metadata": metadata | {"labels": labels | metadata["labels"]}}
 
 
 def _described(secret: Manifest) -> Manifest:

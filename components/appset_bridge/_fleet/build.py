@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import or_
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.reuse import Reuse
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle, StateVersion
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.entries.carrier import with_carrier
 from appset_bridge._fleet.evaluation import binary_problems, check_shape, evaluated, resolved
 from appset_bridge._fleet.includes import SETTINGS_KEYS, Parts, gather
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
@@ -24,14 +29,13 @@ from appset_bridge._fleet.objects.declared import (
     projects_and_repositories,
     rotation_key,
 )
-from appset_bridge._fleet.objects.manifests import HubObject
+from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
 
 MAX_RELEASES = 300_000
-_MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
-_MOST_INLINE = 32 * sizes.MAX_OBJECT_BYTES  # the same for the entries of one ApplicationSet
+_FIRST_CLUSTERS = 5  # whose values are measured, so that a huge file is refused at once
 
 
 def build(
@@ -88,14 +92,17 @@ def build(
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
     allow_delete, adopt = _permissions(parts, scope, problems)
-    problems.check()
-    return Bundle(
+    addon_sets = _addon_sets(addons, problems, earlier)
+    hand_written = (reads_of(item.manifest) for item in sets if item.role is Role.SET)
+    bundle = Bundle(
         name=fleet,
         owner=owner,
         at=root.at,
         settings=settings,
         clusters=clusters,
         addons=addons,
+        addon_sets=addon_sets,
+        read_by_sets=reduce(or_, hand_written, Reads()),
         others=others,
         shared=shared,
         states=states,
@@ -108,6 +115,9 @@ def build(
         ],
         scope=scope,
     )
+    problems.extend(bundle.annotation_problems())
+    problems.check()
+    return bundle
 
 
 def source_requests(
@@ -156,42 +166,37 @@ def _addons(
 
     reuse = Reuse(context, earlier) if earlier else None
     kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
-    oversized = 0
-    inline_bytes = {addon: 0 for addon in addons.values() if addon.inline}
-    for name, cluster in context.inputs.progress(clusters.items(), len(clusters)):
-        known = len(problems.errors)
+    counted = context.inputs.progress(clusters.items(), len(clusters))
+    for position, (name, cluster) in enumerate(counted):
         for addon in addons.values():
             if name in addon.selection:
                 if release := kept[addon.name].get(name):
                     addon.releases[name] = release
                 else:
                     addon.add(cluster)
-        carried = [a.releases[name] for a in addons.values() if name in a.releases and not a.inline]
-        problems.extend(sizes.annotation_problems(cluster, carried))
-        oversized += any(problem.code == "too-large" for problem in problems.errors[known:])
-        for addon in inline_bytes:
-            inline_bytes[addon] += addon.releases[name].size if name in addon.releases else 0
-        if oversized >= _MOST_OVERSIZED or max(inline_bytes.values(), default=0) > _MOST_INLINE:
-            break
-    for addon in addons.values():
-        if addon.inline:
-            problems.extend(sizes.inline_problems(addon.releases, addon.fragment.at))
-            problems.extend(_shared_name_labels(addon))
-        if problems.errors and not clusters:
-            addon.look_for_problems()
+        if position < _FIRST_CLUSTERS and _has_huge_values(addons, name):
+            break  # no carrier has room for them, which is reported for the clusters so far
+    for addon in addons.values() if problems.errors and not clusters else ():
+        addon.look_for_problems()
     return addons
 
 
-def _shared_name_labels(addon: Addon) -> Iterator[Problem]:
-    """An inlineSensitive set hands each cluster its values by that label."""
-    key = names.CLUSTER_NAME_LABEL
-    holders: dict[str | Unknown, str] = {}
-    for name, release in addon.releases.items():
-        label = release.cluster.labels[key]
-        if isinstance(label, str) and (first := holders.setdefault(label, name)) != name:
-            cause = f'clusters "{first}" and "{name}" would get each other\'s values'
-            at = addon.fragment.at.child("inlineSensitive")
-            yield Problem("duplicate", at, cause, f"give each its own label {key}")
+def _has_huge_values(addons: Mapping[str, Addon], cluster: str) -> bool:
+    releases = (addon.releases.get(cluster) for addon in addons.values())
+    return any(r and sizes.bytes_of(r.entry.values) > sizes.MAX_OBJECT_BYTES for r in releases)
+
+
+def _addon_sets(
+    addons: Mapping[str, Addon], problems: Problems, earlier: Bundle | None
+) -> dict[str, AddonSet]:
+    found = {}
+    for addon in addons.values():
+        wanted, at = addon.addon_set(), addon.fragment.at
+        known = earlier.addon_sets.get(wanted.name) if earlier else None
+        if known and known.has_the_very_entries_of(wanted):
+            wanted = known  # with its text, which is most of the work
+        found[wanted.name] = with_carrier(wanted, at, problems)
+    return found
 
 
 def _clashes(

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
-from appset_bridge._core.names import ADDON_PREFIX
+from appset_bridge._core.patterns import NamePatterns
 from appset_bridge._core.problems import Location, Problem
+from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._fleet.model import Cluster, DestinationSecret, Release, UndecidedPart
-from appset_bridge._fleet.objects import manifests
+from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._terraform.history import Stamp
+
+_MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +37,8 @@ class Bundle:
     settings: FleetSettings
     clusters: Mapping[str, Cluster]
     addons: Mapping[str, Addon]
+    addon_sets: Mapping[str, AddonSet]  # by the set's name: the entries that are to be written
+    read_by_sets: Reads  # by hand-written sets, for which an add-on's keys stay on the Secrets
     # ApplicationSets given as manifests, their clusterInfo resources, projects and repositories
     others: Sequence[HubObject]
     shared: Sequence[tuple[str, Manifest]]  # plural and manifest: made when absent, never deleted
@@ -46,33 +53,63 @@ class Bundle:
     def namespace(self) -> str:
         return self.settings.namespace
 
+    @cached_property
+    def allowed(self) -> NamePatterns:
+        """What `allowDelete` lets this change remove."""
+        return NamePatterns(self.allow_delete)
+
+    @cached_property
+    def adoptable(self) -> NamePatterns:
+        return NamePatterns(self.adopt)
+
     def releases(self) -> Iterator[Release]:
         for addon in self.addons.values():
             yield from addon.releases.values()
 
     def metadata_of(self, cluster: Cluster) -> dict[str, dict[str, Value]]:
         """The labels and annotations that we write on a cluster's Secret."""
-        releases = [
-            (addon.releases[cluster.name], addon.inline)
-            for addon in self.addons.values()
-            if cluster.name in addon.releases
-        ]
-        metadata = manifests.cluster_metadata(cluster, self.name, releases)
-        for addon, unknown in self._undecided_addons.get(cluster.name, ()):
-            for fields in metadata.values():
-                fields[ADDON_PREFIX + addon] = unknown
-        return metadata
+        labels, annotations = dict(cluster.own_labels), dict(cluster.annotations)
+        for each in self._labelled_addons:
+            if cluster.name in each.by_cluster:
+                labels[each.key] = self.name
+            elif each.undecided is not None and self.may_keep(each.name, cluster.name):
+                labels[each.key] = each.undecided
+        for each in self._annotated_addons:
+            if cluster.name not in each.by_cluster:
+                if each.key in labels:
+                    annotations[each.key] = each.undecided
+            elif (text := each.annotation_on(cluster.name)) is not None:
+                annotations[each.key] = text
+        return {
+            "labels": dict(sorted(labels.items())),
+            "annotations": dict(sorted(annotations.items())),
+        }
 
     @cached_property
-    def _undecided_addons(self) -> dict[str | None, list[tuple[str, Unknown]]]:
-        by_set = {addon.set_name: name for name, addon in self.addons.items()}
-        found: dict[str | None, list[tuple[str, Unknown]]] = {}
-        for part in self.undecided_parts:
-            if part.application_set in by_set:
-                found.setdefault(part.cluster, []).append(
-                    (by_set[part.application_set], part.unknown)
-                )
-        return found
+    def _annotated_addons(self) -> list[AddonSet]:
+        return self._addons_on_secrets("annotations")
+
+    @cached_property
+    def _labelled_addons(self) -> list[AddonSet]:
+        return self._addons_on_secrets("labels")
+
+    def _addons_on_secrets(self, kind: str) -> list[AddonSet]:
+        return [
+            each
+            for each in self.addon_sets.values()
+            if each.carrier is Carrier.SECRETS or self.read_by_sets.metadata(kind, each.key)
+        ]
+
+    def annotation_problems(self) -> list[Problem]:
+        """For the first few clusters whose Secrets have no room for what we write on them."""
+        found = (
+            problem
+            for cluster in self.clusters.values()
+            for problem in sizes.annotation_problems(
+                cluster, self.metadata_of(cluster)["annotations"]
+            )
+        )
+        return list(islice(found, _MOST_OVERSIZED))
 
     def secret_of(self, cluster: Cluster) -> HubObject:
         return manifests.cluster_secret(cluster, self.namespace, self.metadata_of(cluster))
@@ -82,7 +119,8 @@ class Bundle:
         """What the fleet owns on the hub, by KIND/NAME, before the owner is recorded on it."""
         found = [self.secret_of(each) for each in self.clusters.values() if not each.discovered]
         found += [
-            HubObject(Role.SET, each.manifest(), each.fragment.at) for each in self.addons.values()
+            HubObject(Role.SET, each.manifest, self.addons[each.addon].fragment.at)
+            for each in self.addon_sets.values()
         ]
         return {item.key: item for item in (*found, *self.others)}
 
@@ -105,13 +143,14 @@ class Bundle:
     def may_hold_secret(self, key: str) -> bool:
         """The same for a destination Secret."""
         cluster, _, name = key.rsplit("/", 2)
-        if any(
-            isinstance(secret.namespace, Unknown)
-            and (secret.cluster, secret.name) == (cluster, name)
-            for secret, _ in self.destination_secrets.values()
-        ):
+        if (cluster, name) in self._secrets_in_unknown_namespaces:
             return True
         return any(self.may_keep(part.application_set, cluster) for part in self.undecided_parts)
+
+    @cached_property
+    def _secrets_in_unknown_namespaces(self) -> set[tuple[str, str]]:
+        secrets = (secret for secret, _ in self.destination_secrets.values())
+        return {(s.cluster, s.name) for s in secrets if isinstance(s.namespace, Unknown)}
 
     def may_keep(self, application_set: str | None, cluster: str | None) -> bool:
         """Whether something unknown may yet keep what this set makes on this cluster."""

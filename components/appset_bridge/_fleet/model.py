@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
+from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
 from appset_bridge._core.problems import Location
+from appset_bridge._fleet.entries.entry import Entry, Texts
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.cluster import Access
-
-Texts = Mapping[str, str | Unknown]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +35,13 @@ class Cluster:
 class Options:
     """An add-on's settings on one cluster, after defaults and overrides."""
 
-    chart: Texts  # repo, version, and name or path
+    source: Manifest  # the main source, in Argo CD's fields but without helm.values
     namespace: str | Unknown
-    release: str
     project: str
     application: str | None
-    # labels, annotations, syncPolicy and ignoreDifferences, as they stand in an Application
-    extras: Mapping[str, Value]
+    labels: Texts
+    annotations: Texts
+    settings: Mapping[str, Value]  # the other fields of the Application's spec
     values_repo: Mapping[str, str] | None
     restart_paths: tuple[str, ...]
     preserve: bool | None
@@ -67,21 +66,19 @@ class DestinationSecret:
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    """One add-on on one cluster, which Argo CD turns into one Application."""
+    """One add-on evaluated for one cluster: its entry, and what that was computed from."""
 
     addon: str
     cluster: Cluster
-    name: str
+    entry: Entry
     options: Options
-    values: Value  # all layers
-    carried: Value  # the layers that travel in helm.values
-    git_files: tuple[str, ...]  # the layers that Argo CD reads from Git
+    values: Value  # all layers, also those that Argo CD reads from Git
     secrets: tuple[DestinationSecret, ...]
-    preserve: bool
-    extras: Mapping[str, Value]
-    entry: str | JsonText  # what the ApplicationSet reads
-    size: int  # of the entry, in bytes
     files: tuple[str, ...]  # every values file that was looked for
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,11 @@ from itertools import islice
 
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MAP, INFO_PLURAL
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import BadInput, Location, Problem
-from appset_bridge._fleet.addon_set import API_VERSION
+from appset_bridge._engine.reads import generators_in
+from appset_bridge._engine.world import part
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
 from appset_bridge._hub.client import Client, KubeError
@@ -62,6 +64,11 @@ def _metadata_by_name(applications: Iterable[Manifest]) -> dict[str, Application
     }
 
 
+def _reads_cluster_info(application_set: Manifest) -> bool:
+    found = (part(g, "clusterDecisionResource") for g in generators_in(application_set))
+    return any(each.get("configMapRef") == INFO_CONFIG_MAP for each in found)
+
+
 class Namespace:
     """Argo CD's namespace. Each kind is listed once, however many components ask."""
 
@@ -100,11 +107,11 @@ class Namespace:
     @cached_property
     def sets(self) -> Sequence[Manifest]:
         # A set's status lists all its Applications.
-        return [each | {"status": None} for each in self.list(API_VERSION, "applicationsets")]
+        return [each | {"status": None} for each in self.list(ARGO_API_VERSION, "applicationsets")]
 
     @cached_property
     def projects(self) -> Sequence[Manifest]:
-        return [*self.list(API_VERSION, "appprojects")]
+        return [*self.list(ARGO_API_VERSION, "appprojects")]
 
     @cached_property
     def records(self) -> Sequence[Manifest]:
@@ -128,25 +135,26 @@ class Namespace:
     def applications_metadata(self) -> dict[str, ApplicationMetadata]:
         if self.few_metadata is not None:
             return self.few_metadata
-        found = self.list(API_VERSION, "applications", brief=True)
+        found = self.list(ARGO_API_VERSION, "applications", brief=True)
         return _metadata_by_name(self._progress(found, "Applications on the hub"))
 
     @cached_property
     def few_metadata(self) -> dict[str, ApplicationMetadata] | None:
         """None if the hub has many Applications."""
-        first = [*islice(self.list(API_VERSION, "applications", brief=True), MANY)]
+        first = [*islice(self.list(ARGO_API_VERSION, "applications", brief=True), MANY)]
         return _metadata_by_name(first) if len(first) < MANY else None
 
     def applications(self, wanted: Collection[str]) -> Iterator[Manifest]:
-        if len(wanted) > _FEW and len(wanted) > len(self.applications_metadata) // 10:
-            found = self._progress(self.list(API_VERSION, "applications"), "Applications read")
+        few = MANY if self.few_metadata is None else _FEW
+        if len(wanted) > few and len(wanted) > len(self.applications_metadata) // 10:
+            found = self._progress(self.list(ARGO_API_VERSION, "applications"), "Applications read")
             yield from (each for each in found if each["metadata"]["name"] in wanted)
             return
         with ThreadPoolExecutor(_THREADS) as pool:
             yield from filter(None, pool.map(self._application, sorted(wanted)))
 
     def _application(self, name: str) -> Manifest | None:
-        return self.client.get(API_VERSION, "applications", self.name, name)
+        return self.client.get(ARGO_API_VERSION, "applications", self.name, name)
 
 
 @dataclass(frozen=True)
@@ -222,9 +230,7 @@ class View:
                 for each in items
             ]
             context = []
-            if uses_info or any(
-                INFO_CONFIG_MAP in to_json(each["spec"]) for each in namespace.sets
-            ):
+            if uses_info or any(_reads_cluster_info(each) for each in namespace.sets):
                 found += namespace.infos
                 context = [namespace.info_settings] if namespace.info_settings else []
             objects = {key_of(each): self._stored(each) for each in found}

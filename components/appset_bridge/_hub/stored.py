@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
-from copy import deepcopy
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Manifest, Sensitive, Value
+from appset_bridge._fleet.entries.addon_set import with_marks
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, PROVIDER_ANNOTATIONS
 from appset_bridge._fleet.objects.secret_data import secret_config, secret_field
 from appset_bridge._hub.managed.kind import CLAIM_ANNOTATION
-from appset_bridge._plan.applications import marked_values
 from appset_bridge._plan.deployed import Stored, is_cluster
 
 # kubectl keeps a Secret's whole content here, in clear.
@@ -49,7 +47,7 @@ def bare(live: Manifest) -> Manifest:
     if live["kind"] == "Secret":
         manifest["stringData"] = {key: _secret_value(live, key) for key in live.get("data") or ()}
     elif "spec" in live:
-        manifest["spec"] = _marked_spec(deepcopy(live["spec"]))  # other components read it too
+        manifest = with_marks(manifest | {"spec": live["spec"]})
     elif "status" in live:
         manifest["status"] = live["status"]
     return manifest
@@ -100,22 +98,3 @@ def _secret_value(live: Manifest, key: str) -> Value:
     if is_cluster(live) and key in _PLAIN_CLUSTER_KEYS:
         return text
     return Sensitive(text, f"Secret {live['metadata']['name']}")
-
-
-def _marked_spec(spec: Value) -> Value:
-    """The set of an inlineSensitive add-on holds sensitive values in its entries."""
-    try:
-        rows = spec["generators"][0]["matrix"]["generators"][0]["list"]["elements"]
-        if names.FLEET_LABEL not in spec["template"]["metadata"]["labels"]:
-            return spec
-    except (LookupError, TypeError):
-        return spec
-    for row in rows:
-        if isinstance(row, dict) and isinstance(text := row.get("entry"), str):
-            try:
-                entry = json.loads(text)
-                paths = entry["annotations"][names.SENSITIVE_ANNOTATION]
-                row["entry"] = JsonText(entry | {"values": marked_values(entry["values"], paths)})
-            except (ValueError, LookupError, TypeError):
-                row["entry"] = Sensitive(text, "an inlineSensitive add-on")
-    return spec

@@ -6,6 +6,7 @@ import json
 import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from appset_bridge._core import names
@@ -18,9 +19,10 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
 )
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values
 from appset_bridge._fleet.model import Release
-
-_ORIGIN = "an inlineSensitive add-on"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +33,17 @@ class App:
     set_name: str | None  # None: no ApplicationSet owns it
     make: Callable[[], Manifest]  # most are never looked at
     release: Release | None = None  # when an add-on of a built fleet gives it
+    entry: Entry | None = None  # when it is predicted from one
 
     @classmethod
     def of(cls, manifest: Manifest, set_name: str | None) -> App:
         """From the hub or the engine, where the marks have to be put back."""
         return cls(manifest["metadata"]["name"], set_name, lambda: marked(manifest))
+
+    @classmethod
+    def of_entry(cls, entry: Entry, addon_set: AddonSet, release: Release | None = None) -> App:
+        make = partial(entry.application, addon_set.namespace)
+        return cls(entry.name, addon_set.name, make, release, entry)
 
     @property
     def manifest(self) -> Manifest:
@@ -43,8 +51,8 @@ class App:
 
     @property
     def cascades(self) -> bool:
-        if self.release:
-            return not self.release.preserve
+        if self.entry:
+            return not self.entry.preserve
         return cascades(self.manifest)
 
 
@@ -71,9 +79,9 @@ def marked(application: Manifest) -> Manifest:
         if not isinstance(text := helm.get("values"), str):
             return source
         try:
-            parsed: Value = JsonText(marked_values(json.loads(text), listed or "[]"))
+            parsed: Value = JsonText(marked_values(json.loads(text), listed))
         except (ValueError, LookupError, TypeError):
-            parsed = text if listed is None else Sensitive(text, _ORIGIN)
+            parsed = text if listed is None else Sensitive(text, SENSITIVE_ORIGIN)
         return source | {"helm": helm | {"values": parsed}}
 
     spec = dict(application.get("spec") or {})
@@ -82,20 +90,6 @@ def marked(application: Manifest) -> Manifest:
     if spec.get("sources"):
         spec["sources"] = [with_values(source) for source in spec["sources"]]
     return application | {"spec": spec}
-
-
-def marked_values(values: Value, listed: str) -> Value:
-    """``listed`` is the annotation's JSON list of paths. It changes ``values`` in place."""
-    for path in json.loads(listed):
-        values = _marked_at(values, path)
-    return values
-
-
-def _marked_at(value: Value, path: list[Value]) -> Value:
-    if not path:
-        return Sensitive(value, _ORIGIN)
-    value[path[0]] = _marked_at(value[path[0]], path[1:])
-    return value
 
 
 class Identity(NamedTuple):

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from appset_bridge._core.marks import masked, revealed, to_json
+from appset_bridge._core.marks import masked, same, to_json
 from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
-from appset_bridge._plan.steady import keeps_every_application
+from appset_bridge._plan.schedule import make_schedule
+from appset_bridge._plan.stages import Schedule
 from appset_bridge._plan.transition import Transition
+from appset_bridge._plan.unlisted import without_listing
+from appset_bridge._plan.write_order import order_sets
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -39,7 +41,7 @@ class Removal:
 
 @dataclass(frozen=True, slots=True)
 class ApplicationChange:
-    """With both sides and no removal, the two may yet prove equal: a value may be not compared."""
+    """One Application before and after. It may be unchanged, if a value could not be compared."""
 
     name: str
     before: App | None
@@ -51,9 +53,11 @@ class ApplicationChange:
 class Comparison:
     transition: Transition
     forecast: Forecast
+    schedule: Schedule
     changes: Sequence[ApplicationChange]  # by name
     unchanged: int
     dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
+    released_secrets: Sequence[str]  # those that stay on their cluster, as their workloads do
     not_predicted: Sequence[str]  # sentences
 
     @property
@@ -74,15 +78,17 @@ def compare(
 ) -> Comparison:
     """``thorough`` reads every Application of the fleet, to find those that drifted or lag."""
     transition = Transition(deployed, bundle, git)
-    if deployed.list_all and (thorough or not keeps_every_application(transition)):
-        deployed = transition.deployed = deployed.listed()
-    forecast = Forecaster(transition, thorough=thorough).run()
+    bundle = transition.bundle
+    if deployed.list_all:
+        assumed = None if thorough else without_listing(transition)
+        deployed = transition.deployed = assumed or deployed.listed()
+    order = order_sets(transition)
+    forecast = Forecaster(transition, order, thorough=thorough).run()
     apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
-    if deployed.list_all:  # what the sets give is taken to be there
-        assumed = {
-            name: ApplicationMetadata(app.set_name, app.cascades) for name, app in apps.items()
-        }
-        deployed = transition.deployed = replace(deployed, applications_metadata=assumed)
+    if deployed.list_all:  # what the other sets give is taken to be there
+        others = {n: ApplicationMetadata.of(app) for n, app in apps.items() if app.entry is None}
+        known = {**others, **deployed.applications_metadata}
+        deployed = transition.deployed = replace(deployed, applications_metadata=known)
     applications_metadata = deployed.applications_metadata
     moved = {
         name
@@ -107,10 +113,17 @@ def compare(
         for key in recorded
         if key not in bundle.destination_secrets and not bundle.may_hold_secret(key)
     ]
+    changes.sort(key=lambda change: change.name)
+    unmanaged = {c.name for c in changes if c.removal and c.removal.workloads is Workloads.STAY}
+    left = {key for key in dropped if unmanaged.issuperset(recorded[key])}
+    dropped = [key for key in dropped if key not in left]
+    removed = (change.before for change in changes if change.before and not change.after)
     return Comparison(
+        schedule=make_schedule(transition, order, removed, dropped),
+        released_secrets=sorted(left),
         transition=transition,
         forecast=forecast,
-        changes=sorted(changes, key=lambda change: change.name),
+        changes=changes,
         unchanged=len(apps) - sum(change.after is not None for change in changes),
         dropped_secrets=dropped,
         not_predicted=[*unpredicted(bundle, forecast.outcomes), *sorted(judge.doubts)],
@@ -156,11 +169,10 @@ class _Judge:
             )
             if removal is None and name in forecast.interrupted:
                 removal = Removal(forecast.interrupted[name], workloads)
-            same_values = (
-                not (before.release and after.release)
-                or before.release.values == after.release.values
+            same_values = not (before.release and after.release) or same(
+                before.release.values, after.release.values
             )
-            if removal or not same_values or not _same(old, new):
+            if removal or not same_values or not same(old, new):
                 yield ApplicationChange(name, before, after, removal)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
@@ -171,7 +183,3 @@ class _Judge:
                 why = f"its {field} changes from {to_json(before)} to {to_json(after)}"
                 return Removal(why, Workloads.ORPHANED)
         return None
-
-
-def _same(one: object, other: object) -> bool:
-    return json.dumps(revealed(one), sort_keys=True) == json.dumps(revealed(other), sort_keys=True)

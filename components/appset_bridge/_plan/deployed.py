@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan.applications import App
@@ -39,6 +40,10 @@ class ApplicationMetadata(NamedTuple):
     set_name: str | None
     cascades: bool
 
+    @classmethod
+    def of(cls, app: App) -> ApplicationMetadata:
+        return cls(app.set_name, app.cascades)
+
 
 @dataclass(frozen=True)
 class Deployed:
@@ -53,6 +58,18 @@ class Deployed:
     git: Git | None = None
     # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
     list_all: Callable[[], Mapping[str, ApplicationMetadata]] | None = None
+    _addon_sets: dict[str, AddonSet | None] = field(default_factory=dict, repr=False)
+
+    def addon_set(self, name: str) -> AddonSet | None:
+        """One of the fleet's add-ons as it is deployed. None if it is absent, or damaged."""
+        if self.bundle:
+            return self.bundle.addon_sets.get(name)
+        if name not in self._addon_sets:
+            stored = self.objects.get(f"ApplicationSet/{name}")
+            secrets = (each.manifest for each in self.objects.values() if is_cluster(each.manifest))
+            found = read_addon_set(stored.manifest, secrets) if stored and stored.ours else None
+            self._addon_sets[name] = found
+        return self._addon_sets[name]
 
     def listed(self) -> Deployed:
         return (
@@ -87,9 +104,7 @@ def deployed_from(bundle: Bundle, git: Git | None) -> Deployed:
     apps = {name: app for each in predict(bundle, git).values() for name, app in each.apps.items()}
     return Deployed(
         objects=objects,
-        applications_metadata={
-            name: ApplicationMetadata(app.set_name, app.cascades) for name, app in apps.items()
-        },
+        applications_metadata={name: ApplicationMetadata.of(app) for name, app in apps.items()},
         fetch=lambda wanted: (apps[name] for name in wanted),
         record=Record.of(bundle),
         context=[manifest for _, manifest in bundle.shared],

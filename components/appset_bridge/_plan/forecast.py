@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, masked, to_json
+from appset_bridge._core.marks import Manifest, masked
 from appset_bridge._core.problems import Problem, listed
-from appset_bridge._fleet.addon_set import carried_by
-from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._plan.applications import App, Identity
-from appset_bridge._plan.cluster_changes import (
-    cluster_name,
-    name_label,
-    relabelled,
-    seen_by_sets,
-    touches,
+from appset_bridge._plan.cluster_changes import cluster_name, relabelled
+from appset_bridge._plan.interruptions import (
+    Harm,
+    between_generators,
+    differing,
+    harm_between_writes,
 )
-from appset_bridge._plan.interruptions import between_generators, between_writes, emptied
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import Transition
+from appset_bridge._plan.write_order import SetWrite
 
 _DELETION_POLICY = "pulumi.com/deletionPropagationPolicy"
 
@@ -50,14 +48,14 @@ class Forecast:
 class Forecaster:
     """Looks only where an object changes, or if ``thorough`` at every Application of ours."""
 
-    def __init__(self, transition: Transition, *, thorough: bool) -> None:
+    def __init__(
+        self, transition: Transition, order: Mapping[str, SetWrite], *, thorough: bool
+    ) -> None:
         self._transition = transition
         self._bundle = transition.bundle
+        self._order = order
         self._thorough = thorough
-        self._clusters = [each for each in transition.cluster_changes() if seen_by_sets(each)]
-        self._context_changed = any(
-            key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in transition.changes
-        )
+        self._clusters = transition.visible_cluster_changes
         old, new = transition.old.servers, transition.new.servers
         self._readdressed = {name for name in old.keys() & new.keys() if old[name] != new[name]}
         self._members: dict[str | None, list[str]] = {}
@@ -68,14 +66,10 @@ class Forecaster:
     def run(self) -> Forecast:
         transition = self._transition
         old_sets, new_sets = transition.sets(transition.before), transition.sets(transition.after)
-        addons = {addon.set_name: addon for addon in self._bundle.addons.values()}
-        kept_labels = transition.foreign_labels()
         for name, new in new_sets.items():
             old = old_sets.get(name)
-            if name in addons:
-                self._addon(
-                    addons[name], addon_outcome(addons[name], self._bundle, kept_labels), old, new
-                )
+            if name in self._bundle.addon_sets:
+                self._addon(self._bundle.addon_sets[name])
             elif f"ApplicationSet/{name}" in self._bundle.objects:
                 self._own_set(name, old, new)
             else:
@@ -88,40 +82,29 @@ class Forecaster:
     def _changed(self, set_name: str) -> bool:
         return f"ApplicationSet/{set_name}" in self._transition.changes
 
-    def _addon(self, addon: Addon, outcome: Outcome, old: Manifest | None, new: Manifest) -> None:
-        name, result = addon.set_name, self._result
-        result.outcomes[name] = outcome
+    def _addon(self, addon_set: AddonSet) -> None:
+        transition, name, result = self._transition, addon_set.name, self._result
+        outcome = result.outcomes[name] = addon_outcome(addon_set, self._bundle)
         result.problems += outcome.errors
         self._note_gone(name, outcome, "the add-on no longer gives it")
-        if self._thorough or self._changed(name):
-            result.suspects.update(outcome.apps)
-        else:
-            touched = {each.key for each in self._clusters if touches(each, addon.name)}
-            result.suspects.update(
-                release.name
-                for release in (addon.releases.values() if touched else ())
-                if f"Secret/{release.cluster.secret_name}" in touched
-            )
-        if self._transition.deployed.bundle:  # values that stay in Git change no object
-            result.suspects.update(r.name for r in addon.releases.values() if r.git_files)
-        # One write moves a cluster, as long as the set goes on selecting the same label.
-        if old and (
-            _selected_label(old, addon.name) != self._bundle.name
-            or ("entries" in carried_by(old) | carried_by(new) and self._name_labels_change)
-        ):
-            self._note_interruptions(name, old, new, outcome)
-
-    @property
-    def _name_labels_change(self) -> bool:
-        """A set that lists its clusters finds them by that label."""
-        return any(name_label(each.before) != name_label(each.after) for each in self._clusters)
+        old = None if self._thorough else transition.entries_before(name)
+        if old is not addon_set.entries:
+            entries = addon_set.entries.items()
+            result.suspects.update(n for n, e in entries if not (old and e.same_as(old.get(n))))
+        if transition.deployed.bundle:  # values that stay in Git change no object
+            result.suspects.update(n for n, each in addon_set.entries.items() if each.values_repo)
+        if addon_set.carrier is Carrier.SECRETS and self._changed(name):
+            was = transition.deployed.addon_set(name)
+            if was and was.carrier is Carrier.SECRETS and was.fleet != addon_set.fleet:
+                why = "it would vanish between two writes, as the label that selects it changes"
+                result.interrupted |= dict.fromkeys(was.entries.keys() & outcome.apps.keys(), why)
 
     def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
         transition, result = self._transition, self._result
         outcome = result.outcomes[name] = transition.new.run(
             new, self._bundle.objects[f"ApplicationSet/{name}"].at
         )
-        affected = self._changed(name) or bool(self._clusters) or self._context_changed
+        affected = self._changed(name) or bool(self._clusters) or transition.context_changes
         if not affected and transition.deployed.live:
             earlier = outcome
         else:
@@ -137,12 +120,13 @@ class Forecaster:
             return
         if earlier is not outcome or self._thorough:
             self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
-        result.suspects.update(outcome.apps if self._thorough else _differing(earlier, outcome))
+        result.suspects.update(
+            outcome.apps if self._thorough else _new_or_differing(earlier, outcome)
+        )
         self._note_readdressed(outcome)
         self._note_baselines(new, earlier)
         if old and affected:
-            self._note_interruptions(name, old, new, outcome)
-            result.problems += emptied(transition, f"ApplicationSet/{name}")
+            self._note_interruptions(name, new, outcome, self._order[name].harm)
 
     def _foreign_set(self, name: str, manifest: Manifest) -> None:
         transition, result = self._transition, self._result
@@ -164,10 +148,11 @@ class Forecaster:
             return
         why = f"ApplicationSet {name}, which is not this fleet's, no longer selects its cluster"
         self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
-        result.suspects.update(_differing(earlier, outcome))
+        result.suspects.update(_new_or_differing(earlier, outcome))
         self._note_baselines(manifest, earlier)
         self._note_readdressed(outcome)
-        self._note_interruptions(name, manifest, manifest, outcome)
+        harm = harm_between_writes(transition, manifest, manifest, set_first=False)
+        self._note_interruptions(name, manifest, outcome, harm)
 
     def _without_old_clashes(self, name: str, earlier: Outcome, outcome: Outcome) -> Outcome:
         """A name that the set had already lost to another is none of this change's doing."""
@@ -191,7 +176,7 @@ class Forecaster:
         result.released.add(name)
         if not self._clusters:
             return
-        # Pulumi deletes last, so the set is still at work when the clusters change.
+        # Deletions come last, so the set is still at work when the clusters change.
         outcome = transition.new.run(manifest)
         if outcome.not_predicted or outcome.stopped:
             self._note_risks(name, manifest, manifest)
@@ -240,30 +225,32 @@ class Forecaster:
             if not stays and (among is None or member in among):
                 self._result.gone[member] = why
 
-    def _note_interruptions(self, name: str, old: Manifest, new: Manifest, final: Outcome) -> None:
-        transition = self._transition
+    def _note_interruptions(self, name: str, new: Manifest, final: Outcome, harm: Harm) -> None:
+        transition, result = self._transition, self._result
         staying = [final.apps[each] for each in self._members.get(name, ()) if each in final.apps]
-        if not staying or final.doubt is not None:
-            return
-        snapshots = (transition.old, transition.new)
-        self._result.interrupted.update(
-            between_writes(
-                staying,
-                (old, new) if self._changed(name) else (new,),
-                snapshots if self._clusters else snapshots[1:],
-                snapshots if self._context_changed else snapshots[1:],
+        result.interrupted |= {
+            app.name: harm.lost[app.name] for app in staying if app.name in harm.lost
+        }
+        if staying and final.doubt is None and any(c.before and c.after for c in self._clusters):
+            result.interrupted.update(
+                between_generators(staying, new, transition.old, transition.new)
             )
-        )
-        if any(each.before and each.after for each in self._clusters):
-            self._result.interrupted.update(between_generators(staying, new, *snapshots))
+        if harm.emptied:
+            cause = (
+                f"{listed(harm.emptied)} would get empty text for {listed(harm.missing)} between "
+                "two writes, and no order of the set and its clusters is safe"
+            )
+            fix = "take two runs: add the new key and change the set, then drop the old key"
+            at = self._bundle.objects[f"ApplicationSet/{name}"].at
+            result.problems.append(Problem("empty-values", at, cause, fix))
 
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
         used = self._transition.old.clusters_used(old)
-        text = to_json(masked(old))
+        reads = self._transition.reads(old)
         hit = [
             each.before
             for each in self._clusters
-            if each.before and cluster_name(each.before) in used and relabelled(each, text)
+            if each.before and cluster_name(each.before) in used and relabelled(each, reads)
         ]
         if hit:
             cause = (
@@ -283,18 +270,5 @@ def _membership(manifest: Manifest) -> list[object]:
     return [spec.get("generators"), spec.get("templatePatch"), name, destination]
 
 
-def _selected_label(manifest: Manifest, addon: str) -> str | None:
-    try:
-        [generator] = manifest["spec"]["generators"]
-        if "matrix" in generator:
-            generator = generator["matrix"]["generators"][-1]
-        return str(generator["clusters"]["selector"]["matchLabels"][names.ADDON_PREFIX + addon])
-    except (LookupError, TypeError, ValueError):
-        return None
-
-
-def _differing(earlier: Outcome, outcome: Outcome) -> Iterator[str]:
-    for name, app in outcome.apps.items() if earlier is not outcome else ():
-        old = earlier.apps.get(name)
-        if old is None or old.manifest != app.manifest or repr(old.manifest) != repr(app.manifest):
-            yield name
+def _new_or_differing(earlier: Outcome, outcome: Outcome) -> set[str]:
+    return differing(earlier, outcome) | (outcome.apps.keys() - earlier.apps.keys())

@@ -3,47 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import product
+from dataclasses import dataclass, field, replace
 
-from appset_bridge._core.marks import Manifest
-from appset_bridge._core.problems import Problem, listed
+from appset_bridge._core.marks import Manifest, same
 from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition
 
 
-def between_writes(
-    staying: Sequence[App],
-    sets: Sequence[Manifest],
-    clusters: Sequence[HubSnapshot],
-    contexts: Sequence[HubSnapshot],
+@dataclass(frozen=True, slots=True)
+class Harm:
+    """What a set does between its own write and those of the objects that it reads."""
+
+    lost: dict[str, str] = field(default_factory=dict)  # Application: why
+    emptied: list[str] = field(default_factory=list)  # these get empty text for a missing key
+    missing: list[str] = field(default_factory=list)  # those labels and annotations
+    transient: list[str] = field(default_factory=list)  # these exist neither before nor after
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return len(self.lost), len(self.emptied), len(self.transient)
+
+
+def harm_between_writes(
+    transition: Transition, old: Manifest, new: Manifest, *, set_first: bool
+) -> Harm:
+    """Cluster information is written first, then the set and the clusters in the given order."""
+    harm = Harm()
+    set_changes = not same(old.get("spec"), new.get("spec"))
+    clusters_change = bool(transition.visible_cluster_changes)
+    if set_changes + clusters_change + transition.context_changes < 2:
+        return harm
+    old_clusters = replace(transition.old, objects=transition.new.objects)
+    states = [(old, old_clusters)] if transition.context_changes else []
+    if set_changes and clusters_change:
+        states.append((new, old_clusters) if set_first else (old, transition.new))
+    first, last = transition.old.run(old), transition.new.run(new)
+    if not _is_certain(last):
+        return harm
+    for manifest, snapshot in states:
+        if _is_certain(between := snapshot.run(manifest)):
+            harm.lost.update(_lost(first, between, last, snapshot, transition.new))
+            harm.transient.extend(between.apps.keys() - first.apps.keys() - last.apps.keys())
+    if set_changes and clusters_change and _is_certain(between):
+        _note_emptied(harm, transition, between, *((new, old) if set_first else (old, new)))
+    return harm
+
+
+def _is_certain(outcome: Outcome) -> bool:
+    return not (outcome.stopped or outcome.not_predicted or outcome.doubt is not None)
+
+
+def _lost(
+    first: Outcome, between: Outcome, last: Outcome, then: HubSnapshot, finally_: HubSnapshot
 ) -> Iterator[tuple[str, str]]:
-    """Each name, with why. The last three are (old, new), or (new,) where nothing changes.
-
-    The writes land in any order, so the controller may see each mix of old and new.
-    """
-    mixes = list(product(sets, clusters, contexts))
-    if len(mixes) <= 2:
-        return
-
-    def run(manifest: Manifest, secrets: HubSnapshot, context: HubSnapshot) -> Outcome:
-        return replace(secrets, objects=context.objects).run(manifest)
-
-    earlier = run(*mixes[0])
-    for mix in mixes[1:-1]:
-        between = run(*mix)
-        if between.stopped or between.not_predicted or between.doubt is not None:
+    for name, app in last.apps.items():
+        if name not in first.apps or name in between.skipped:
             continue
-        for app in staying:
-            if app.name not in earlier.apps or app.name in between.skipped:
-                continue
-            if app.name not in between.apps:
-                yield app.name, "it would vanish between two writes"
-                continue
-            passing = Identity.of(between.apps[app.name].manifest, mix[1].servers)
-            if changes := Identity.of(app.manifest, clusters[-1].servers).changes(passing):
-                yield app.name, f"its {changes[0][0]} would change between two writes"
+        if name not in between.apps:
+            yield name, "it would vanish between two writes"
+            continue
+        passing = Identity.of(between.apps[name].manifest, then.servers)
+        if changes := Identity.of(app.manifest, finally_.servers).changes(passing):
+            yield name, f"its {changes[0][0]} would change between two writes"
+
+
+def _note_emptied(
+    harm: Harm, transition: Transition, between: Outcome, running: Manifest, other: Manifest
+) -> None:
+    """``running`` is the version of the set that meets the clusters of the ``other`` version."""
+    set_first = running is transition.after.get(f"ApplicationSet/{running['metadata']['name']}")
+    gained, lost = transition.metadata_keys
+    reads = transition.reads(running)
+    keys = {each for each in (gained if set_first else lost) if reads.metadata(*each)}
+    if not keys:
+        return
+    snapshot = transition.old if set_first else transition.new
+    whole = transition.with_keys(snapshot, keys)
+    # An Application that lacks the key at that end of the change too is not harmed by the order.
+    lacks_anyway = differing(snapshot.run(other), whole.run(other))
+    harm.emptied.extend(sorted(differing(between, whole.run(running)) - lacks_anyway))
+    harm.missing.extend(sorted(key for _, key in keys))
+
+
+def differing(one: Outcome, other: Outcome) -> set[str]:
+    """The Applications that both give, but not alike."""
+    shared = () if one is other else one.apps.keys() & other.apps.keys()
+    return {name for name in shared if not same(one.apps[name].manifest, other.apps[name].manifest)}
 
 
 def between_generators(
@@ -65,19 +111,3 @@ def between_generators(
     for app in staying:
         if now.get(app.name, len(singles)) < then.get(app.name, 0):
             yield app.name, "it may vanish for a moment, as it moves to another generator"
-
-
-def emptied(transition: Transition, key: str) -> Iterator[Problem]:
-    """A set that trades one annotation for another misses one of them, in either order."""
-    if not (lost := transition.lost_early(key)):
-        return
-    old = transition.before[key]
-    between, whole = transition.new.run(old).apps, transition.new_but_keeping(lost).run(old).apps
-    names = [n for n, app in between.items() if n in whole and app.manifest != whole[n].manifest]
-    if names:
-        cause = (
-            f"{listed(names)} would get empty text for {listed(sorted(lost))} between two writes: "
-            "the clusters lose that before the set stops reading it"
-        )
-        fix = "take two runs: add the new key and change the set, then drop the old key"
-        yield Problem("empty-values", transition.bundle.objects[key].at, cause, fix)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed, to_json
+from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed
 from appset_bridge._core.problems import Location, Problem, listed
-from appset_bridge._fleet import addon_set
-from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._engine.reads import reads_of
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import App
+from appset_bridge._plan.cluster_changes import address_of
 
 if TYPE_CHECKING:
     from appset_bridge._engine.world import Checkout, World
@@ -46,7 +48,7 @@ class HubSnapshot:
 
     @cached_property
     def servers(self) -> dict[str, str]:
-        data = (masked(_address(secret)) for secret in self.secrets)
+        data = (masked(address_of(secret)) for secret in self.secrets)
         found = {each.get("name", ""): each.get("server", "") for each in data}
         return {"in-cluster": names.IN_CLUSTER_SERVER, **found}
 
@@ -54,7 +56,7 @@ class HubSnapshot:
     def world(self) -> World:
         from appset_bridge._engine.world import World  # a fleet of add-ons needs no engine
 
-        secrets = [masked({**secret, "stringData": _address(secret)}) for secret in self.secrets]
+        secrets = [masked({**secret, "stringData": address_of(secret)}) for secret in self.secrets]
         objects = [masked(each) for each in self.objects]
         return World(secrets, self.projects, objects, self.git, self.projects is not None)
 
@@ -70,14 +72,15 @@ class HubSnapshot:
         generators = (manifest.get("spec") or {}).get("generators")
         doubt = first_unknown(generators)
         if doubt is None and self._unknown_labels:
-            text = to_json(masked(generators))
-            doubt = next((u for key, u in self._unknown_labels.items() if key in text), None)
+            reads = reads_of(manifest, only_generators=True)
+            unknowns = self._unknown_labels.items()
+            doubt = next((each for key, each in unknowns if reads.metadata("labels", key)), None)
         if result.errors:  # they may be about a placeholder
             unknown = first_unknown(
                 [
                     manifest,
                     [s["metadata"] for s in self.secrets],
-                    list(map(_address, self.secrets)),
+                    list(map(address_of, self.secrets)),
                     list(self.objects),
                 ]
             )
@@ -101,11 +104,6 @@ class HubSnapshot:
         return clusters_used(revealed(manifest), self.world)
 
 
-def _address(secret: Manifest) -> Manifest:
-    data = secret.get("stringData") or {}
-    return {key: data[key] for key in ("name", "server", "project") if key in data}
-
-
 def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
     """The fleet's clusters as Secrets. A discovered one has its owner's metadata beside ours."""
     for cluster in bundle.clusters.values():
@@ -126,18 +124,21 @@ def snapshot_of(bundle: Bundle, git: Git | None) -> HubSnapshot:
     return HubSnapshot(list(cluster_secrets(bundle)), objects, None, git)
 
 
-def addon_outcome(
-    addon: Addon, bundle: Bundle, foreign_labels: Mapping[str, Mapping[str, str]]
-) -> Outcome:
-    """``foreign_labels`` are by Secret name."""
-    apps: dict[str, App] = {}
-    twice: set[str] = set()
-    for release in addon.releases.values():
-        labels = foreign_labels.get(release.cluster.secret_name)
-        make = partial(addon_set.application, release, bundle.name, bundle.namespace, labels)
-        if release.name in apps:
-            twice.add(release.name)
-        apps[release.name] = App(release.name, addon.set_name, make, release)
+def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:
+    addon = bundle.addons[addon_set.addon]
+    releases = {release.name: release for release in addon.releases.values()}
+    apps = {}
+    for name, entry in addon_set.entries.items():
+        release = releases.get(name)
+        apps[name] = App.of_entry(
+            entry, addon_set, release if release and release.entry is entry else None
+        )
+    every = (release.name for release in addon.releases.values())
+    twice = (
+        set()
+        if len(releases) == len(addon.releases)
+        else {n for n, times in Counter(every).items() if times > 1}
+    )
     cause = f"several clusters would give an Application named {listed(sorted(twice))}"
     at = addon.fragment.at.child("applicationName")
     errors = [Problem("shared-name", at, cause, "put ${{ cluster.name }} in it")] if twice else []
@@ -146,7 +147,7 @@ def addon_outcome(
 
 def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
     """By ApplicationSet, from the fleet's own clusters."""
-    outcomes = {each.set_name: addon_outcome(each, bundle, {}) for each in bundle.addons.values()}
+    outcomes = {name: addon_outcome(each, bundle) for name, each in bundle.addon_sets.items()}
     if sets := [item for item in bundle.others if item.role is Role.SET]:
         snapshot = snapshot_of(bundle, git)
         outcomes |= {item.name: snapshot.run(item.manifest, item.at) for item in sets}

@@ -3,49 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from appset_bridge._core.marks import Manifest, Value, masked, revealed, to_json
-from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._core.marks import Manifest, Value, same
+from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.objects.manifests import HubObject, key_of
+from appset_bridge._fleet.entries.addon_set import Carrier, addon_of
+from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.objects.manifests import HubObject, Role, key_of
+from appset_bridge._plan.cluster_changes import METADATA, ObjectChange, changed_keys
 from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
 from appset_bridge._plan.prediction import HubSnapshot, cluster_secrets
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
 
-_METADATA = ("labels", "annotations")
 _READ_BY_SETS = ("Secret", "ApplicationSet", "AppProject")
-
-
-@dataclass(frozen=True, slots=True)
-class ObjectChange:
-    """The two may yet prove equal, where a value cannot be compared."""
-
-    key: str
-    before: Manifest | None
-    after: Manifest | None
 
 
 class Transition:
     def __init__(self, deployed: Deployed, bundle: Bundle, git: Git | None) -> None:
         self.deployed = deployed
-        self.bundle = bundle
+        self._reads: dict[int, tuple[Manifest, Reads]] = {}
+        self.bundle = bundle = self._keeping_what_others_read(bundle)
         self.adopted = sorted(
             key
             for key in bundle.objects
             if key in deployed.objects and deployed.objects[key].owner is None
-            if named_by(key, bundle.adopt)
+            if key in bundle.adoptable
         )
-        self.before = {key: stored.manifest for key, stored in deployed.objects.items()}
+        self.before = {
+            key: _as_written(stored, bundle.objects.get(key))
+            for key, stored in deployed.objects.items()
+        }
         self.after = self._after()
         self.changes = {
             key: ObjectChange(key, self.before.get(key), self.after.get(key))
             for key in sorted(self.before.keys() | self.after.keys())
-            if not _same(self.before.get(key), self.after.get(key))
+            if not _same_content(self.before.get(key), self.after.get(key))
         }
         self.old = self._snapshot(self.before, deployed.git or git)
         self.new = self._snapshot(self.after, git)
@@ -54,69 +51,77 @@ class Transition:
         found = (each for each in objects.values() if each["kind"] == "ApplicationSet")
         return {each["metadata"]["name"]: each for each in found}
 
-    def foreign_labels(self) -> dict[str, dict[str, str]]:
-        """By Secret name: the labels that others have on the fleet's clusters, afterwards."""
-        found = {}
-        for cluster in self.bundle.clusters.values():
-            key = f"Secret/{cluster.secret_name}"
-            stored, labels = self.deployed.objects.get(key), self.after[key]["metadata"]["labels"]
-            if stored and stored.kept:
-                found[cluster.secret_name] = {
-                    k: labels[k] for k in stored.kept["labels"] if k in labels
-                }
-        return found
+    def reads(self, application_set: Manifest) -> Reads:
+        if id(application_set) not in self._reads:
+            self._reads[id(application_set)] = (application_set, reads_of(application_set))
+        return self._reads[id(application_set)][1]
+
+    def entries_before(self, set_name: str) -> Mapping[str, Entry] | None:
+        """Those of one of the fleet's add-ons. None if they cannot be read from the hub."""
+        key, wanted = f"ApplicationSet/{set_name}", self.bundle.addon_sets[set_name]
+        if key not in self.before:
+            return {}
+        on_changed_secrets = wanted.carrier is Carrier.SECRETS and self.visible_cluster_changes
+        if key not in self.changes and not on_changed_secrets:
+            return wanted.entries
+        deployed = self.deployed.addon_set(set_name)
+        return deployed.entries if deployed else None
 
     def cluster_changes(self) -> list[ObjectChange]:
         return [
             each for each in self.changes.values() if is_cluster(each.before or each.after or {})
         ]
 
-    def landing(self, key: str) -> Literal["first", "last"] | None:
-        """When a hand-written set must be written, against the clusters' Secrets.
-
-        Argo CD renders a missing label or annotation as empty text, so one that the set starts
-        to read comes before it, and one that it stops reading goes after it.
-        """
-        if key not in self.changes:
-            return None
-        then, now = self._texts(key)
-        gained, lost = self._metadata_keys
-        if any(each in now for each in gained):
-            return "last"
-        return "first" if any(each in then for each in lost) else None
-
-    def lost_early(self, key: str) -> set[str]:
-        """The labels and annotations that go before a set which names them is written."""
-        if self.landing(key) != "last":
-            return set()
-        then, now = self._texts(key)
-        return {each for each in self._metadata_keys[1] if then.count(each) > now.count(each)}
-
-    def new_but_keeping(self, keys: set[str]) -> HubSnapshot:
-        """The new scene, if no cluster lost these labels and annotations."""
-
-        def keeping(secret: Manifest) -> Manifest:
-            old = content(self.before.get(key_of(secret), secret))
-            kept = {kind: {k: old[kind][k] for k in keys & old[kind].keys()} for kind in _METADATA}
-            return _overlaid(secret, kept, content(secret))
-
-        return replace(self.new, secrets=list(map(keeping, self.new.secrets)))
-
-    def _texts(self, key: str) -> list[str]:
-        return [to_json(masked(side[key].get("spec"))) for side in (self.before, self.after)]
+    @cached_property
+    def visible_cluster_changes(self) -> list[ObjectChange]:
+        """Those that change more than credentials, which no set can see."""
+        return [each for each in self.cluster_changes() if changed_keys(each) != []]
 
     @cached_property
-    def _metadata_keys(self) -> tuple[set[str], set[str]]:
-        """Those that a cluster which stays gains, and those that one loses."""
-        gained: set[str] = set()
-        lost: set[str] = set()
-        for change in self.cluster_changes():
-            if change.before and change.after:
-                for kind in _METADATA:
+    def context_changes(self) -> bool:
+        """Whether something else that generators may read changes."""
+        return any(
+            key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in self.changes
+        )
+
+    @cached_property
+    def metadata_keys(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+        """Each ("labels" or "annotations", key) that a cluster gains, and each that one loses."""
+        gained: set[tuple[str, str]] = set()
+        lost: set[tuple[str, str]] = set()
+        for change in self.visible_cluster_changes:
+            for kind in METADATA:
+                if change.before and change.after:
                     then, now = (content(side)[kind] for side in (change.before, change.after))
-                    gained |= now.keys() - then.keys()
-                    lost |= then.keys() - now.keys()
+                    gained |= {(kind, key) for key in now.keys() - then.keys()}
+                    lost |= {(kind, key) for key in then.keys() - now.keys()}
         return gained, lost
+
+    def with_keys(self, snapshot: HubSnapshot, keys: set[tuple[str, str]]) -> HubSnapshot:
+        """The old or the new snapshot, as if its clusters had these keys from the other one."""
+        other = self.before if snapshot is self.new else self.after
+
+        def filled(secret: Manifest) -> Manifest:
+            there = content(other.get(key_of(secret), secret))
+            more = {
+                kind: {k: v for k, v in there[kind].items() if (kind, k) in keys}
+                for kind in METADATA
+            }
+            return _overlaid(secret, more, content(secret))
+
+        return replace(snapshot, secrets=list(map(filled, snapshot.secrets)))
+
+    def _keeping_what_others_read(self, bundle: Bundle) -> Bundle:
+        """An add-on's keys stay on the cluster Secrets while another set on the hub reads them."""
+        reads = bundle.read_by_sets
+        for stored in self.deployed.objects.values() if bundle.addon_sets else ():
+            manifest = stored.manifest
+            if manifest["kind"] == "ApplicationSet" and not (stored.ours or addon_of(manifest)):
+                reads |= self.reads(manifest)
+        keys = [(kind, each.key) for each in bundle.addon_sets.values() for kind in METADATA]
+        if all(reads.metadata(*each) == bundle.read_by_sets.metadata(*each) for each in keys):
+            return bundle
+        return replace(bundle, read_by_sets=reads)
 
     def _after(self) -> dict[str, Manifest]:
         bundle, stored = self.bundle, self.deployed.objects
@@ -158,13 +163,22 @@ class Transition:
         )
 
 
+def _as_written(stored: Stored, item: HubObject | None) -> Manifest:
+    """A set that the controller has only padded with empty fields is still the one we wrote."""
+    if item and item.role is Role.SET and stored.editors and stored.digest == item.digest:
+        ours, live = item.manifest["spec"], stored.manifest["spec"]
+        if same(_without_empty_fields(ours), _without_empty_fields(live)):
+            return stored.manifest | {"spec": ours}
+    return stored.manifest
+
+
 def _written(item: HubObject, stored: Stored | None) -> Manifest:
     if stored is None:
         return item.manifest
     ours = item.manifest["metadata"]
     untouched = _overlaid(item.manifest, stored.kept, ours)
     if stored.kept_on_write == stored.kept or (
-        stored.digest == item.digest and _same(stored.manifest, untouched)
+        stored.digest == item.digest and _same_content(stored.manifest, untouched)
     ):
         return untouched
     return _overlaid(item.manifest, stored.kept_on_write, ours)
@@ -175,13 +189,13 @@ def _overlaid(
 ) -> Manifest:
     if not kept:
         return manifest
-    metadata = {kind: {**kept[kind], **ours.get(kind, {})} for kind in _METADATA}
+    metadata = {kind: {**kept[kind], **ours.get(kind, {})} for kind in METADATA}
     return manifest | {"metadata": manifest["metadata"] | metadata}
 
 
 def content(manifest: Manifest) -> Manifest:
     """What counts when two versions of an object are compared."""
-    found = {kind: manifest["metadata"].get(kind) or {} for kind in _METADATA}
+    found = {kind: manifest["metadata"].get(kind) or {} for kind in METADATA}
     found["stringData"] = manifest.get("stringData")
     # Pulumi drops nulls on the way to a custom resource.
     found |= _without_nulls({key: manifest.get(key) for key in ("spec", "status")})
@@ -194,17 +208,15 @@ def _without_nulls(value: Value) -> Value:
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def _same(one: Manifest | None, other: Manifest | None) -> bool:
+def _same_content(one: Manifest | None, other: Manifest | None) -> bool:
     if one is None or other is None or one is other:
         return one is other
-    first, second = content(one), content(other)
-    if first != second and (first := revealed(first)) != (second := revealed(second)):
-        return False
-    return bool(_booleans(first.get("spec")) == _booleans(second.get("spec")))
+    return same(content(one), content(other))
 
 
-def _booleans(value: Value) -> Value:
-    """Where the booleans are, since to Python true equals 1."""
+def _without_empty_fields(value: Value) -> Value:
+    """Without the empty fields that a Go client adds when it writes an object back."""
     if isinstance(value, dict):
-        return {key: _booleans(item) for key, item in value.items()}
-    return list(map(_booleans, value)) if isinstance(value, list) else isinstance(value, bool)
+        items = ((key, _without_empty_fields(item)) for key, item in value.items())
+        return {key: item for key, item in items if item not in ({}, "", [], None)}
+    return [_without_empty_fields(item) for item in value] if isinstance(value, list) else value

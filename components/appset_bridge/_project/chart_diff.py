@@ -101,7 +101,7 @@ def _with_edited_charts(
 
     for outcome in comparison.forecast.outcomes.values():
         for name, app in outcome.apps.items():
-            if name in known or (app.release and "path" not in app.release.options.chart):
+            if name in known or (app.release and "path" not in app.release.entry.source):
                 continue
             keys = ("repoURL", "targetRevision", "path")
             charts = (masked([s.get(key) for key in keys]) for s in sources_of(app.manifest))

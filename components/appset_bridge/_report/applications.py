@@ -6,19 +6,19 @@ import base64
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
     JsonText,
     Manifest,
-    Sensitive,
-    Unknown,
     first_sensitive,
+    first_unknown,
     masked,
-    to_json,
 )
-from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._engine.reads import Reads
+from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.explain import ABSENT, lookup
 from appset_bridge._fleet.model import Release
 from appset_bridge._fleet.objects.record import Record
@@ -39,7 +39,7 @@ def secrets_of(before: App | None, after: App | None, record: Record | None) -> 
     """The sensitive texts of both sides. A new Secret's may have been among the old values."""
     found: set[str] = set()
     for app in filter(None, (before, after)):
-        if app.release is None or isinstance(app.release.entry, JsonText):
+        if app.entry is None or app.entry.may_be_sensitive:
             found |= texts_in(app.manifest["spec"])
     secrets = after.release.secrets if before and after and after.release else ()
     for text in texts_in([s.data for s in secrets if not (record and s.key in record.secrets)]):
@@ -61,7 +61,8 @@ class Applications:
             for snapshot in (transition.old, transition.new)
             for name, server in snapshot.servers.items()
         }
-        self._set_text = cache(self._text_of_set)
+        self._reads = cache(self._reads_of_set)
+        self._holds_unknown = cache(self._set_holds_unknown)
         self._interned: dict[tuple[Field, ...], tuple[Field, ...]] = {}
 
     def changes(self) -> Iterator[Change]:
@@ -85,7 +86,7 @@ class Applications:
         elif after:
             action, release = Action.CREATE, after.release
             cause = self._addons.of_creation(release) if release else self._guess(app, cluster)
-            if release and _may_hold_unknown(release):
+            if release and self._holds_unknown(after.set_name):
                 fields = pending_fields(after.manifest)
         elif removal:
             action = Action.DELETE
@@ -106,12 +107,12 @@ class Applications:
         )
         if removal is None:
             return change
-        allowed = named_by(pair.name, self._sides.new.allow_delete)
+        allowed = pair.name in self._sides.new.allowed
         return replace(change, workloads=removal.workloads, allowed=allowed)
 
     def _cluster_of(self, app: App) -> str | None:
-        if app.release:
-            return app.release.cluster.name
+        if app.entry:
+            return app.entry.cluster
         manifest = app.manifest
         named = (manifest["spec"].get("destination") or {}).get("name")
         return named or self._cluster_at.get(masked(Identity.of(manifest, {}).server))
@@ -123,7 +124,7 @@ class Applications:
         secrets = secrets_of(before, after, self._transition.deployed.record)
         differ = self._sides.differ
         fields = []
-        if was and release and (was.git_files or release.git_files):
+        if was and release and (was.entry.values_repo or release.entry.values_repo):
             fields = differ.fields(
                 _shaped(old, several, was), _shaped(new, several, release), secrets
             )
@@ -155,7 +156,7 @@ class Applications:
     ) -> str:
         """For a set that is no add-on's: the changes to the set, and to what it reads."""
         causes = []
-        text = self._set_text(app.set_name)
+        reads = self._reads(app.set_name)
         if change := self._sets.get(app.set_name or ""):
             if change.action is Action.CREATE:
                 return f"ApplicationSet {change.name} is new ({change.cause})"
@@ -170,20 +171,33 @@ class Applications:
                 state = "new" if change.action is Action.CREATE else "removed"
                 return joined([f"cluster {cluster} is {state}", change.cause])
             seen = [f for f in change.fields if len(f.path) > 1 and f.path[1] != "config"]
-            named = [f for f in seen if str(f.path[:3][-1]) in text]
+            named = [f for f in seen if reads.includes(*_in_row(f))]
             causes += [_on_cluster(f, cluster) for f in named or seen]
-        if "clusterDecisionResource" in text:
+        if "clusterDecisionResource" in reads.generators:
             causes += [f"{other.kind} {other.name} changed" for other in self._others]
-        if not any(causes) and '"git":' in text:
+        if not any(causes) and "git" in reads.generators:
             return "the files that its Git generator reads changed"
-        if not any(causes) and self._clusters and "clusters" in text:
+        if not any(causes) and self._clusters and "clusters" in reads.generators:
             return "another cluster that its ApplicationSet reads changed"
         return joined(causes) or otherwise
 
-    def _text_of_set(self, name: str | None) -> str:
-        key = f"ApplicationSet/{name}"
-        sides = (self._transition.before, self._transition.after)
-        return to_json(masked([side.get(key) for side in sides]))
+    def _reads_of_set(self, name: str | None) -> Reads:
+        transition = self._transition
+        sides = (
+            side.get(f"ApplicationSet/{name}") for side in (transition.before, transition.after)
+        )
+        return reduce(or_, map(transition.reads, filter(None, sides)), Reads())
+
+    def _set_holds_unknown(self, name: str | None) -> bool:
+        addon_set = self._sides.new.addon_sets[name or ""]
+        return addon_set.carrier is Carrier.SECRETS or first_unknown(addon_set.manifest) is not None
+
+
+def _in_row(field: Field) -> list[str]:
+    """Where a cluster generator gives a field of the cluster's Secret."""
+    return [
+        str(step) for step in (field.path[:3] if field.path[0] == "metadata" else field.path[1:2])
+    ]
 
 
 def _of_template(changed: Field, field: Field | None) -> bool:
@@ -198,12 +212,6 @@ def _on_cluster(field: Field, cluster: str | None) -> str:
     kind = {"labels": "label ", "annotations": "annotation "}.get(str(field.path[1]), "")
     what = f"{kind}{field.path[:3][-1]} of {cluster} changed"
     return f"{what}: {field.cause}" if field.cause else what
-
-
-def _may_hold_unknown(release: Release) -> bool:
-    cluster = release.cluster
-    loose = (release.entry, cluster.server, *cluster.labels.values())
-    return any(isinstance(value, JsonText | Unknown | Sensitive) for value in loose)
 
 
 def _takes_a_value_out(field: Field) -> bool:
@@ -232,11 +240,9 @@ def _shaped(manifest: Manifest, several: bool, whole: Release | None = None) -> 
 
 
 def _from_git(field: Field, was: Release | None, release: Release) -> Field:
-    repo = release.options.values_repo
-    if not (was and release.git_files and repo) or (place := in_values(field.path)) is None:
+    repo = release.entry.values_repo
+    if not (was and repo) or (place := in_values(field.path)) is None:
         return field
-    if any(lookup(side.carried, place) is not ABSENT for side in (was, release)):
+    if any(lookup(side.entry.values, place) is not ABSENT for side in (was, release)):
         return field
-    return field._replace(
-        cause=f"{field.cause}, which Argo CD reads from Git at {repo['revision']}"
-    )
+    return field._replace(cause=f"{field.cause}, which Argo CD reads from Git at {repo.revision}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from appset_bridge._core.marks import Value
+from appset_bridge._core.marks import Value, same
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, lookup, source_part
 
@@ -35,11 +35,11 @@ def _differences(old: Origin | None, new: Origin | None) -> Iterator[str]:
         if old and old.written is not ABSENT:
             yield f"{old.at} was removed"
     elif new.at is None:
-        if old and not _same(old.value, new.value):
+        if old and not same(old.value, new.value):
             yield _changed(new.name + _narrowed(old.value, new.value))
     elif old is None or old.written is ABSENT:
         yield f"{new.at} was added"
-    elif not _same(old.written, new.written):
+    elif not same(old.written, new.written):
         yield f"{new.at} changed"
     elif len(old.reads) == len(new.reads):
         for pair in zip(old.reads, new.reads, strict=True):
@@ -48,10 +48,6 @@ def _differences(old: Origin | None, new: Origin | None) -> Iterator[str]:
         olds, news = ({read.name: read for read in side.reads} for side in (old, new))
         for name in olds | news:
             yield from _differences(olds.get(name), news.get(name))
-
-
-def _same(old: Value, new: Value) -> bool:
-    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)
 
 
 def _narrowed(old: Value, new: Value) -> Path:

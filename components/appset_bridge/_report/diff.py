@@ -16,8 +16,10 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
     as_text,
+    first_unknown,
     marks_in,
     revealed,
+    same,
     to_json,
 )
 from appset_bridge._core.problems import BadInput, dotted
@@ -48,7 +50,7 @@ class Differ:
         return [hidden(field) if _shows(field, forms) else field for field in found]
 
     def _walk(self, old: Value, new: Value, path: Path) -> Iterator[Field]:
-        if _plainly_equal(old, new):
+        if old == new and same(old, new) and first_unknown(old) is None:
             return
         old, new = _opened(old, new, path)
         if isinstance(old, Sensitive | Unknown) or isinstance(new, Sensitive | Unknown):
@@ -94,29 +96,12 @@ class Differ:
                 origins = {m.origin for side in marks for m in side if isinstance(m, Unknown)}
                 self.not_compared |= origins or {dotted(path)}
                 return
-            if not pending and _equal(old, new):
+            if not pending and same(old, new):
                 return
         if after == to_json(UNKNOWN_TEXT):
             after, pending = None, True
         field = Field(path, action, before, after, unknown=pending or UNKNOWN_TEXT in (after or ""))
         yield hidden(field) if sensitive else field
-
-
-def _plainly_equal(old: Value, new: Value) -> bool:
-    """A quick test that may miss. The texts tell true from 1, and show an unknown."""
-    if old != new:
-        return False
-    text = repr(old)
-    return f"{Unknown.__name__}(" not in text and (old is new or text == repr(new))
-
-
-def _equal(old: Value, new: Value) -> bool:
-    """To Helm 1.0 is 1. To Python true is 1 as well, which it must not be here."""
-    one, other = (
-        {path: (leaf, type(leaf) is bool) for path, leaf in leaves(revealed(side))}
-        for side in (old, new)
-    )
-    return one == other
 
 
 def hidden(field: Field) -> Field:

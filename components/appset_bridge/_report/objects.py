@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import partial
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Unknown, Value, marks_in, masked
+from appset_bridge._core.marks import Manifest, Unknown, Value, first_unknown, marks_in, masked
 from appset_bridge._core.problems import listed
-from appset_bridge._fleet.addon_set import carried_by
-from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.addon_set import Carrier, without_entries
 from appset_bridge._fleet.explain import Explained, Origin, Path
 from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._plan.cluster_changes import ObjectChange
 from appset_bridge._plan.deployed import is_cluster
-from appset_bridge._plan.transition import ObjectChange, content
+from appset_bridge._plan.transition import content
 from appset_bridge._report.diff import texts_in
 from appset_bridge._report.model import Action, Category, Change, Field
 from appset_bridge._report.sides import DRIFTED, Sides
@@ -63,7 +63,7 @@ def _object_change(sides: Sides, pair: ObjectChange) -> Change | None:
         return replace(change, cause=cause)
     if pair.before is None:
         return replace(change, cause=f"added at {item.at}" if item else "")
-    if any(addon.set_name == name for addon in sides.new.addons.values()):
+    if category is Category.SET and name in sides.new.addon_sets:
         return _addon_set(sides, pair.before, pair.after, change)
     fields = _fields(sides, _shaped(pair.before), _shaped(pair.after))
     if item:
@@ -85,15 +85,27 @@ def _fields(sides: Sides, before: Manifest, after: Manifest) -> list[Field]:
 
 def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) -> Change | None:
     """Its entries are shown on the Applications."""
-    old, new = _shaped(before), _shaped(after)
-    inline = ["entries" in carried_by(side) for side in (before, after)]
-    if inline[0] != inline[1]:
-        return replace(change, cause=f"inlineSensitive is turned {'on' if inline[1] else 'off'}")
-    fields = _fields(sides, old, new)
-    own = [f for f in fields if not (inline[1] and f.path[:2] == ("spec", "generators"))]
+    transition = sides.comparison.transition
+    wanted, was = sides.new.addon_sets[change.name], transition.deployed.addon_set(change.name)
+    if was and was.carrier is not wanted.carrier:
+        place = "into it" if wanted.carrier is Carrier.SET else "to the cluster Secrets"
+        return replace(change, cause=f"its entries move {place}")
+    shown = (_shaped(each | {"spec": without_entries(each["spec"])}) for each in (before, after))
+    own = _fields(sides, next(shown), next(shown))
     if own and f"ApplicationSet/{change.name}" in sides.drifted:
         return replace(change, fields=tuple(own))
-    return replace(change, cause=_CARRIES, implied=True) if fields else None
+    unknown = first_unknown(after)
+    if unknown is not None and not unknown.pending and was and not own:
+        # Its text holds a value that is out of reach, so only its entries can be compared.
+        sets = (was, wanted)
+        shared = was.entries.keys() if wanted.undecided is None else wanted.entries.keys()
+        old, new = (
+            {n: e.application("") for n, e in each.entries.items() if n in shared or each is wanted}
+            for each in sets
+        )
+        if not sides.differ.fields(old, new):
+            return None
+    return replace(change, cause=_CARRIES, implied=True)
 
 
 def _cluster(sides: Sides, pair: ObjectChange, change: Change) -> Change | None:
@@ -163,12 +175,13 @@ def _destination_secrets(sides: Sides) -> Iterator[Change]:
         return Change(Category.DESTINATION_SECRET, "Secret", key, action, cause, cluster=cluster)
 
     for key in sides.comparison.dropped_secrets:
-        patterns = sides.new.allow_delete
-        allowed = named_by(f"Secret/{key}", patterns) or all(
-            named_by(user, patterns) for user in recorded[key]
-        )
+        patterns = sides.new.allowed
+        allowed = f"Secret/{key}" in patterns or all(user in patterns for user in recorded[key])
         cause = f"{listed(recorded[key])} no longer asks for it"
         yield replace(change(key, Action.DELETE, cause), allowed=allowed)
+    for key in sides.comparison.released_secrets:
+        cause = f"it stays on its cluster, unmanaged, like the workloads of {listed(recorded[key])}"
+        yield change(key, Action.CHANGE, cause)
     for key, (secret, _) in sides.new.destination_secrets.items():
         if key not in recorded:
             yield change(key, Action.CREATE, f"asked for at {secret.at}")

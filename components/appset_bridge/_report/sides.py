@@ -31,7 +31,7 @@ class Sides:
         self.new = comparison.bundle
         self.old = comparison.deployed.bundle  # None: the hub
         self.differ = Differ()
-        self.drifted = {each.cause.partition(" ")[0] for each in warnings if each.code == "drift"}
+        self.drifted = {each.subject for each in warnings if each.code == "drift"}
         self._inputs = inputs
         self._base_inputs = base_inputs
         self._documents = cache(self._read)

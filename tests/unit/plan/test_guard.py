@@ -1,12 +1,10 @@
 """Changes that the guard must stop, and harmless ones that it must let through."""
 
-import json
 from dataclasses import replace
 
 import pytest
 
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
-from appset_bridge._fleet.addon_set import landing
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
 from appset_bridge._plan.guard.verdict import guard
@@ -195,50 +193,12 @@ def test_a_clash_between_sets_of_others_stops_only_the_change_that_makes_it(work
     ]
 
 
-MANUAL, PRUNING = {"syncPolicy": {}}, {"syncPolicy": {"automated": {"prune": True}}}
-LANDINGS = {
-    "new values": ({}, {"values": {"a": 1}}, None),
-    "to manual sync": ({}, MANUAL, "first"),
-    "to manual sync on one cluster": ({}, {"overrides": [{"clusters": "eu"} | MANUAL]}, "first"),
-    "to pruning": ({}, PRUNING, "last"),
-    "to pruning on one cluster": ({}, {"overrides": [{"clusters": "eu"} | PRUNING]}, "last"),
-    "from pruning": (PRUNING, {}, "first"),
-    "from manual sync": (MANUAL, {}, "last"),
-    "from an override to the set": ({"overrides": [{"clusters": "eu"} | PRUNING]}, {}, "last"),
-    "to inline": ({}, {"inlineSensitive": True} | PRUNING, "first"),
-    "from inline": ({"inlineSensitive": True}, MANUAL, "last"),
-}
-
-
-@pytest.mark.parametrize(("before", "after", "when"), LANDINGS.values(), ids=LANDINGS)
-def test_when_an_addons_set_is_written(workspace, before, after, when):
-    old, new = (
-        built(workspace, fleet(addons={"a": addon(**fields)})).addons["a"]
-        for fields in (before, after)
-    )
-    assert landing(old.manifest(), new.manifest(), new.releases.values()) == when
-
-
 def reading(*keys):
     """A set that reads these annotations, and a cluster that has them."""
     manifest = appset("s", selecting(env="prod"))
     values = "".join(f'{key}: {{{{ index .metadata.annotations "{key}" }}}}\n' for key in keys)
     manifest["spec"]["template"]["spec"]["source"]["helm"] = {"values": values}
     return fleet(EU | {"info": dict.fromkeys(keys, "x")}, sets=[manifest])
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "when"),
-    [
-        pytest.param(["zone"], ["zone", "vpc"], "last", id="it starts to read an annotation"),
-        pytest.param(["zone", "vpc"], ["zone"], "first", id="it stops reading one"),
-        pytest.param(["zone", "vpc"], ["vpc", "zone"], None, id="it reads the same"),
-    ],
-)
-def test_when_a_hand_written_set_is_written(workspace, before, after, when):
-    deployed = deployed_from(built(workspace, reading(*before)), None)
-    transition = compare(deployed, built(workspace, reading(*after)), None).transition
-    assert transition.landing("ApplicationSet/s") == when
 
 
 def test_a_set_that_trades_annotations_takes_two_runs(workspace):
@@ -283,14 +243,6 @@ def test_a_login_that_an_application_loses(workspace, before, after, warns):
     output = workspace.plan(*sides).ok().output
     assert ("repo-r no longer gives a login to the repository of a-eu, a-us" in output) == warns
     assert "CANARY" not in output
-
-
-def test_a_label_called_values_does_not_cut_the_entry(workspace):
-    labels = {"a": "${{ cluster.name }}", "values": "b"}
-    bundle = built(workspace, fleet(addons={"a": addon(labels=labels, values={"c": 1})}))
-    head, values = bundle.addons["a"].releases["eu"].entry.split(',"values":', 1)
-    assert json.loads(head + "}")["labels"] == {"a": "eu", "values": "b"}
-    assert values == '{"c":1}}'
 
 
 @pytest.mark.parametrize(

@@ -5,34 +5,38 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
-    JsonText,
-    Manifest,
     Sensitive,
     Unknown,
     Value,
     marks_in,
-    revealed,
     to_json,
 )
 from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown
 from appset_bridge._expr.template import BROKEN
-from appset_bridge._fleet import addon_set
 from appset_bridge._fleet.addons.layers import Layer, combined, options_from
 from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values
 from appset_bridge._fleet.addons.selection import Selection, addon_selection, override_selection
 from appset_bridge._fleet.addons.values import Computed, Piece, Values, ValuesFiles
-from appset_bridge._fleet.evaluation import check_shape, given_fields, must_be_known, resolved
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.entries.entry import Entry, Texts, ValuesInGit, copied_labels
+from appset_bridge._fleet.evaluation import (
+    check_shape,
+    given_fields,
+    must_be_known,
+    resolved,
+)
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.model import Cluster, Options, Release, UndecidedPart, set_name
 from appset_bridge._fleet.spec.addon import AddonSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BuildContext:
     """What all the add-ons of a fleet share."""
 
@@ -45,6 +49,12 @@ class BuildContext:
     files: ValuesFiles
     problems: Problems
     undecided_parts: list[UndecidedPart]
+
+    @cached_property
+    def application_labels(self) -> dict[str, Texts]:
+        """By cluster, the labels that all its Applications get."""
+        fleet = {names.FLEET_LABEL: self.fleet}
+        return {name: copied_labels(each.labels) | fleet for name, each in self.clusters.items()}
 
 
 class Addon:
@@ -66,21 +76,18 @@ class Addon:
             (Layer(each, problems), override_selection(each, clusters, self.scope, problems))
             for each in self._override_fragments()
         ]
+        self._overrides_on: dict[str, list[Layer]] = {}
+        for layer, selection in self._overrides:
+            for cluster in selection:
+                self._overrides_on.setdefault(cluster, []).append(layer)
         self._undecided = {
             cluster for each in self.selections for cluster, state in each.items() if state is None
         }
         spec = resolved(AddonSpec, fragment.only("inlineSensitive"), self.scope, problems)
         self.inline = bool(spec and spec.inline_sensitive)
 
-        varying = {key for layer in self._base for key in layer.varying}
-        varying.update(key for layer, _ in self._overrides for key in layer.templates)
-        self._own_extras = [key for key in addon_set.EXTRAS if key in varying]
-        self._shared_extras = self._evaluate_shared(
-            [k for k in addon_set.EXTRAS if k not in varying]
-        )
         self._values = Values(context.files, allow_sensitive=self.inline)
         self._options: dict[tuple[Layer, ...], Options] = {}
-        self._last_json: tuple[Value, str] = (None, "null")
         problems.extend(self._name_problems())
 
     @property
@@ -93,16 +100,23 @@ class Addon:
         return [self.selection, *(selection for _, selection in self._overrides)]
 
     def layers_for(self, cluster: str) -> list[Layer]:
-        return [*self._base, *(layer for layer, chosen in self._overrides if cluster in chosen)]
+        return [*self._base, *self._overrides_on.get(cluster, ())]
 
-    def manifest(self) -> Manifest:
-        return addon_set.application_set(
+    def addon_set(self) -> AddonSet:
+        """With its entries in it, whether or not they fit."""
+        context = self.context
+        unknowns = (
+            part.unknown
+            for part in context.undecided_parts
+            if part.application_set == self.set_name or part.only_new_clusters
+        )
+        return AddonSet(
             name=self.set_name,
-            namespace=self.context.settings.namespace,
-            fleet=self.context.fleet,
+            namespace=context.settings.namespace,
+            fleet=context.fleet,
             addon=self.name,
-            extras=self._shared_extras,
-            inline=list(self.releases.values()) if self.inline else None,
+            entries={release.name: release.entry for release in self.releases.values()},
+            undecided=next(unknowns, None),
         )
 
     def pieces(self, cluster: Cluster) -> list[Piece]:
@@ -155,15 +169,6 @@ class Addon:
             self.context.problems.add(Problem("type", at, "overrides must be written out", fix))
         return fragments
 
-    def _evaluate_shared(self, keys: list[str]) -> dict[str, Value]:
-        with self.context.problems.caught():
-            try:
-                settings = combined(self._base, self.scope, keys)
-                return {key: settings[key] for key in keys if key in settings}
-            except NotKnown as error:
-                self.context.problems.extend(must_be_known(error))
-        return {}
-
     def _name_problems(self) -> Iterator[Problem]:
         given = {key for layer in self._base for key in layer.templates}
         uses = (
@@ -186,7 +191,7 @@ class Addon:
         settings = combined(layers, scope)
         if self.context.settings.values_repo:
             settings.setdefault("valuesRepo", given_fields(self.context.settings.values_repo))
-        options = options_from(self.name, settings, self._own_extras, self.fragment.at)
+        options = options_from(self.name, settings, self.fragment.at)
         if all(layer.same_settings_everywhere for layer in layers):
             self._options[key] = options
         return options
@@ -207,66 +212,43 @@ class Addon:
             restart = restart_values(secrets, options.restart_paths, key)
             computed.pieces.append(Piece(restart, self.fragment.at.child("restartOnRotation")))
             computed.values = self._values.merged(computed.values, restart)
-        git_files, carried = self._split(computed, options)
+        entry = self._entry(cluster, options, computed)
+        files = tuple(computed.files)
+        return Release(self.name, cluster, entry, options, computed.values, secrets, files)
 
-        own = dict(options.extras)
+    def _entry(self, cluster: Cluster, options: Options, computed: Computed) -> Entry:
+        values_repo, carried = self._split(computed, options)
+        labels, annotations = self.context.application_labels[cluster.name], options.annotations
         if self.inline:
             paths = [path for path, mark in marks_in(carried) if isinstance(mark, Sensitive)]
-            own["annotations"] = {
-                **own.get("annotations", {}),
-                names.SENSITIVE_ANNOTATION: to_json(paths),
-            }
+            annotations = {**annotations, names.SENSITIVE_ANNOTATION: to_json(paths)}
         choices = (cluster.preserve, options.preserve, cluster.discovered)
-        preserve = next(choice for choice in choices if choice is not None)
-        head = addon_set.entry_head(
-            self.name, cluster, options, git_files=git_files, preserve=preserve, extras=own
-        )
-        entry, size = self._entry(head, carried)
-        extras = self._shared_extras | own
-        if self.inline:
-            extras["annotations"] = self._shared_extras.get("annotations", {}) | own["annotations"]
-        return Release(
-            addon=self.name,
-            cluster=cluster,
-            name=addon_set.application_name(self.name, cluster, options),
-            options=options,
-            values=computed.values,
-            carried=carried,
-            git_files=git_files,
-            secrets=secrets,
-            preserve=preserve,
-            extras=extras,
-            entry=entry,
-            size=size,
-            files=tuple(computed.files),
+        return Entry(
+            name=options.application or f"{self.name}-{cluster.scope['nameNormalized']}",
+            cluster=cluster.name,
+            server=cluster.server,
+            namespace=options.namespace,
+            project=options.project,
+            source=options.source,
+            values=carried,
+            labels={**labels, **options.labels} if options.labels else labels,
+            annotations=annotations,
+            settings=options.settings,
+            preserve=next(choice for choice in choices if choice is not None),
+            values_repo=values_repo,
         )
 
-    def _split(self, computed: Computed, options: Options) -> tuple[tuple[str, ...], Value]:
-        if not options.values_repo:
-            return (), computed.values
+    def _split(self, computed: Computed, options: Options) -> tuple[ValuesInGit | None, Value]:
+        """The files that stay in Git, and the values that travel in the entry."""
+        if not (repo := options.values_repo):
+            return None, computed.values
         files, carried = self._values.split(computed)
-        place = options.values_repo.get("path", self.context.inputs.place_in_repository())
-        paths = tuple(posixpath.normpath(posixpath.join(place or "", file)) for file in files)
+        place = repo.get("path", self.context.inputs.place_in_repository())
+        paths = [posixpath.normpath(posixpath.join(place or "", file)) for file in files]
         if any(path.startswith(("../", "/")) for path in paths):
             cause = "a values file lies outside the repository that valuesRepo names"
             fix = "move the file, or set valuesRepo.path to the project's directory there"
-            raise BadInput(
-                Problem("values-repo", self.fragment.at.child("valuesFiles"), cause, fix)
-            )
-        return paths, carried
-
-    def _entry(self, head: dict[str, Value], values: Value) -> tuple[str | JsonText, int]:
-        fragment: str | JsonText
-        try:
-            if self._last_json[0] is not values:
-                self._last_json = (values, to_json(values))
-            fragment = text = f'{to_json(head)[:-1]},"values":{self._last_json[1]}}}'
-        except TypeError:  # it holds a mark
-            fragment = JsonText({**head, "values": values})
-            text = revealed(fragment)
-        try:
-            return fragment, len(text) if text.isascii() else len(text.encode())
-        except UnicodeEncodeError:
-            at = self.fragment.at.child("values")
-            fix = "add | b64encode, or put it under secrets:"
-            raise BadInput(Problem("binary", at, "a value holds binary data", fix)) from None
+            at = self.fragment.at.child("valuesFiles")
+            raise BadInput(Problem("values-repo", at, cause, fix))
+        in_git = ValuesInGit(repo["url"], repo["revision"], tuple(f"$values/{p}" for p in paths))
+        return in_git if paths else None, carried

@@ -17,6 +17,7 @@ from appset_bridge._fleet.spec.addon import Override, Settings
 _KEYS = {*keys_of(Settings), "version"}
 _APART = ("values", "valuesFiles", "secrets")
 _MERGED = ("chart", "labels", "annotations")
+_SPEC_KEYS = ("syncPolicy", "ignoreDifferences")  # these stand in an Application as they are
 _DEFAULT_SYNC_POLICY = {"automated": {"selfHeal": True}, "syncOptions": ["CreateNamespace=true"]}
 
 
@@ -82,16 +83,23 @@ def combined(
     return whole
 
 
-def options_from(
-    addon: str, settings: dict[str, Value], extras: Iterable[str], at: Location
-) -> Options:
+def options_from(addon: str, settings: dict[str, Value], at: Location) -> Options:
+    chart = _chart(settings.get("chart", {}), at.child("chart"))
+    where = {"chart": chart["name"]} if "name" in chart else {"path": chart["path"]}
+    helm = {"releaseName": settings.get("releaseName", addon)}
     return Options(
-        chart=_chart(settings.get("chart", {}), at.child("chart")),
+        source={
+            "repoURL": chart["repo"],
+            **where,
+            "targetRevision": chart["version"],
+            "helm": helm,
+        },
         namespace=settings.get("namespace", addon),
-        release=settings.get("releaseName", addon),
         project=settings.get("project", "default"),
         application=settings.get("applicationName"),
-        extras={key: settings[key] for key in extras if key in settings},
+        labels=settings.get("labels", {}),
+        annotations=settings.get("annotations", {}),
+        settings={key: settings[key] for key in _SPEC_KEYS if settings.get(key)},
         values_repo=settings.get("valuesRepo"),
         restart_paths=tuple(settings.get("restartOnRotation", ())),
         preserve=settings.get("preserveResourcesOnDeletion"),

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value
+from appset_bridge._core.marks import Unknown, Value, same
 from appset_bridge._core.problems import BadInput, Layout, Step
 from appset_bridge._expr.j2 import J2
 from appset_bridge._expr.template import Template
@@ -90,12 +90,14 @@ class Reuse:
             if not all(isinstance(each, Mapping) and step in each for each in (now, then)):
                 return bool(depth) and self._same_at(path[:depth])
             now, then = now[step], then[step]
-        return _same(now, then)
+        return same(now, then, exact=True)
 
 
 def _same_cluster(now: Cluster, then: Cluster | None) -> bool:
     return (
-        then is not None and now == then and _same([now.scope, now.each], [then.scope, then.each])
+        then is not None
+        and now == then
+        and same([now.scope, now.each], [then.scope, then.each], exact=True)
     )
 
 
@@ -105,7 +107,7 @@ def _same_definition(addon: Addon, earlier: Addon) -> bool:
         return [[each.data, each.directory, *_as_typed([each.at.layout])] for each in fragments]
 
     return (
-        _same(definition(addon), definition(earlier))
+        same(definition(addon), definition(earlier), exact=True)
         and addon.inline == earlier.inline
         and addon.context.settings.values_repo == earlier.context.settings.values_repo
     )
@@ -116,20 +118,3 @@ def _as_typed(layouts: Iterable[Layout | None]) -> Iterator[str | None]:
     for layout in filter(None, layouts):
         yield layout.typed
         yield from _as_typed((layout.children or {}).values())
-
-
-def _same(one: Value, other: Value) -> bool:
-    """Equal, with types and the order of keys: to Python, true equals 1."""
-    if one is other or type(one) is not type(other):
-        return one is other
-    if isinstance(one, str):
-        return bool(one == other)
-    if isinstance(one, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    if isinstance(one, Mapping):
-        return list(one) == list(other) and all(map(_same, one.values(), other.values()))
-    if isinstance(one, Sensitive):
-        return one.origin == other.origin and _same(one.reveal(), other.reveal())
-    if isinstance(one, JsonText):
-        return _same(one.value, other.value)
-    return repr(one) == repr(other)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -20,10 +20,10 @@ from appset_bridge._core.marks import (
     masked,
     to_json,
 )
+from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
-from appset_bridge._fleet.addon_set import API_VERSION
 from appset_bridge._fleet.evaluation import given_fields
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import Cluster
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
 
 ROTATION_KEY = "key"
@@ -81,21 +81,6 @@ def key_of(manifest: Manifest) -> str:
     return f"{manifest['kind']}/{manifest['metadata']['name']}"
 
 
-def cluster_metadata(
-    cluster: Cluster, fleet: str, releases: Iterable[tuple[Release, bool]]
-) -> dict[str, dict[str, Value]]:
-    """What we write on a cluster's Secret. Each release comes with whether its set holds it."""
-    labels, annotations = dict(cluster.own_labels), dict(cluster.annotations)
-    for release, inline in releases:
-        labels[names.ADDON_PREFIX + release.addon] = fleet
-        if not inline:
-            annotations[names.ADDON_PREFIX + release.addon] = release.entry
-    return {
-        "labels": dict(sorted(labels.items())),
-        "annotations": dict(sorted(annotations.items())),
-    }
-
-
 def secret(name: str, namespace: str, metadata: Mapping[str, Value], data: Value) -> Manifest:
     return {
         "apiVersion": "v1",
@@ -115,7 +100,7 @@ def project(name: str, spec: ProjectSpec, namespace: str, at: Location) -> HubOb
     fields = given_fields(spec)
     metadata = {"name": name, "namespace": namespace, **_metadata(fields)}
     manifest = {
-        "apiVersion": API_VERSION,
+        "apiVersion": ARGO_API_VERSION,
         "kind": "AppProject",
         "metadata": metadata,
         "spec": fields,

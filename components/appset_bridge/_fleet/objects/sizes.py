@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from appset_bridge._core import names
 from appset_bridge._core.marks import Value, revealed, to_json
 from appset_bridge._core.problems import Location, Problem, listed
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import Cluster
 from appset_bridge._fleet.objects.manifests import HubObject
 
 MAX_ANNOTATION_BYTES = 256 * 1024
@@ -16,9 +16,13 @@ _OUR_ANNOTATION_BYTES = 1024  # the owner, the digest and the provider's
 MAX_OBJECT_BYTES = 1024 * 1024
 
 
-def _bytes(value: Value) -> int:
+def bytes_of(value: Value) -> int:
+    """The size of a value as the API server stores it, where Go writes <, > and & in six bytes."""
     plain = revealed(value)
-    return len((plain if isinstance(plain, str) else to_json(plain)).encode(errors="replace"))
+    if isinstance(plain, str):
+        return len(plain.encode(errors="replace"))
+    text = to_json(plain)
+    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
 
 
 def _largest(sizes: Mapping[str, int]) -> str:
@@ -26,11 +30,12 @@ def _largest(sizes: Mapping[str, int]) -> str:
     return listed((f"{name} ({sizes[name] / 1024:,.0f} KiB)" for name in order), 5)
 
 
-def annotation_problems(cluster: Cluster, releases: list[Release]) -> Iterator[Problem]:
-    """``releases`` are those that travel in annotations."""
-    sizes = {f"info {key}": len(key) + _bytes(value) for key, value in cluster.annotations.items()}
-    for release in releases:
-        sizes[f"add-on {release.addon}"] = len(names.ADDON_PREFIX + release.addon) + release.size
+def annotation_problems(cluster: Cluster, annotations: Mapping[str, Value]) -> Iterator[Problem]:
+    """``annotations`` are all that we write on the cluster's Secret."""
+    sizes = {}
+    for key, value in annotations.items():
+        addon = key.removeprefix(names.ADDON_PREFIX)
+        sizes[f"info {key}" if addon == key else f"add-on {addon}"] = len(key) + bytes_of(value)
     total = sum(sizes.values()) + _OUR_ANNOTATION_BYTES
     if total > MAX_ANNOTATION_BYTES:
         cause = (
@@ -44,13 +49,6 @@ def annotation_problems(cluster: Cluster, releases: list[Release]) -> Iterator[P
         yield Problem("too-large", cluster.fragment.at, cause, fix, clusters=(cluster.name,))
 
 
-def inline_problems(releases: Mapping[str, Release], at: Location) -> Iterator[Problem]:
-    sizes = {name: _bytes([release.entry]) + len(name) for name, release in releases.items()}
-    if sum(sizes.values()) > MAX_OBJECT_BYTES:
-        fix = "use secrets: in place of inlineSensitive, or valuesRepo, or split the add-on"
-        yield _too_large("the add-on's ApplicationSet", sizes, at, fix)
-
-
 def object_problems(item: HubObject) -> Iterator[Problem]:
     content = (
         item.manifest.get("spec")
@@ -58,8 +56,8 @@ def object_problems(item: HubObject) -> Iterator[Problem]:
         or item.manifest.get("data")
         or {}
     )
-    if _bytes(content) > MAX_OBJECT_BYTES:
-        sizes = {key: _bytes(value) for key, value in content.items()}
+    if bytes_of(content) > MAX_OBJECT_BYTES:
+        sizes = {key: bytes_of(value) for key, value in content.items()}
         yield _too_large(item.key, sizes, item.at, "split it, or move the large part to Git")
 
 

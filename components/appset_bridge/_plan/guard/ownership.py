@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from appset_bridge._core.marks import Manifest, Value, masked
-from appset_bridge._core.problems import Problem, listed, warning
+from appset_bridge._core.marks import first_sensitive, masked, same
+from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.objects.manifests import HubObject
 from appset_bridge._fleet.objects.record import Owner
+from appset_bridge._plan.cluster_changes import ObjectChange
 from appset_bridge._plan.deployed import Stored, is_cluster
 from appset_bridge._plan.transition import Transition, content
 from appset_bridge._terraform.history import check_history
 
-_REPAIR = "run `pulumi up --refresh` to put it back, or make the same change in the fleet file"
+_REPAIR = "`pulumi up` puts it back; to keep the change, make it in the fleet file"
 
 
 def ownership_stops(transition: Transition) -> Iterator[Problem]:
@@ -97,7 +98,7 @@ def history_stops(transition: Transition) -> Iterator[Problem]:
 
 
 def drift(transition: Transition) -> Iterator[Problem]:
-    """Pulumi compares with its own state, so a plain `up` would not repair these."""
+    """The objects that were changed on the hub since we wrote them."""
     deployed = transition.deployed
     for key, change in transition.changes.items() if deployed.live else ():
         item = transition.bundle.objects.get(key)
@@ -105,34 +106,24 @@ def drift(transition: Transition) -> Iterator[Problem]:
             continue
         stored = deployed.objects.get(key)
         if stored is None:
-            if deployed.record and key in deployed.record.objects:
-                yield warning(
-                    "drift", item.at, f"{key} has drifted: it was deleted from the hub", _REPAIR
-                )
-        elif stored.ours and stored.digest == item.digest and _edited(item, stored, change.after):
-            by = f" by {listed(stored.editors)}" if stored.editors else ""
-            yield warning(
-                "drift", item.at, f"{key} has drifted: it was edited on the hub{by}", _REPAIR
-            )
+            if not (deployed.record and key in deployed.record.objects):
+                continue
+            what = "deleted from the hub"
+        elif stored.ours and stored.digest == item.digest and _edited(stored, change):
+            what = f"edited on the hub{f' by {listed(stored.editors)}' if stored.editors else ''}"
+        else:
+            continue
+        cause = f"{key} has drifted: it was {what}"
+        yield Problem("drift", item.at, cause, _REPAIR, "warning", subject=key)
 
 
-def _edited(item: HubObject, stored: Stored, wanted: Manifest) -> bool:
-    """The digest leaves credentials out, so only another writer tells an edit from a rotation."""
-    live, ours = content(stored.manifest), content(wanted)
-    if item.role is Role.SET and _filled(masked(live["spec"])) == _filled(masked(ours["spec"])):
-        live["spec"] = ours["spec"]
-    elif stored.editors:
+def _edited(stored: Stored, change: ObjectChange) -> bool:
+    """The digest leaves sensitive values out, so only another writer tells an edit to those."""
+    live, ours = (content(side or {}) for side in (change.before, change.after))
+    if stored.editors and not same(*([s["stringData"], s.get("spec")] for s in (live, ours))):
         return True
-    if live["stringData"] is not None:
-        live["stringData"], ours["stringData"] = (
-            sorted(each["stringData"]) for each in (live, ours)
-        )
-    return bool(masked(live) != masked(ours))
-
-
-def _filled(value: Value) -> Value:
-    """Without the empty fields that a Go client adds when it writes an object back."""
-    if isinstance(value, dict):
-        items = ((key, _filled(item)) for key, item in value.items())
-        return {key: item for key, item in items if item not in ({}, "")}
-    return [_filled(item) for item in value] if isinstance(value, list) else value
+    for side in (live, ours):
+        side["stringData"] = sorted(side["stringData"] or ())
+    if first_sensitive(ours.get("spec")) is not None:
+        live["spec"] = ours["spec"]
+    return not same(masked(live), masked(ours))

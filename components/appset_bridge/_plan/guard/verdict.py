@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from appset_bridge._core.marks import masked
 from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, arranged, counted, listed, warning
-from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
@@ -43,6 +42,7 @@ def guard(comparison: Comparison) -> Verdict:
     found = [
         *bundle.warnings,
         *history_stops(transition),
+        *(bundle.annotation_problems() if comparison.deployed.live else ()),
         *comparison.problems,
         *shared_names(bundle, outcomes),
         *_takeovers(bundle, contested),
@@ -60,7 +60,7 @@ def guard(comparison: Comparison) -> Verdict:
 
 def _line(key: str, names: Iterable[str]) -> str:
     """Application names need no quotes unless YAML would type them."""
-    items = (name if name[0].isalpha() and "-" in name else json.dumps(name) for name in names)
+    items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
 
 
@@ -82,7 +82,7 @@ class _Allowance:
         self._unused = dict(comparison.bundle.allow_delete)
 
     def _allows(self, *names: str) -> bool:
-        matching = [p for p in self._bundle.allow_delete if any(named_by(n, [p]) for n in names)]
+        matching = [pattern for name in names for pattern in self._bundle.allowed.matching(name)]
         for pattern in matching:
             self._unused.pop(pattern, None)
         return bool(matching)
@@ -183,8 +183,12 @@ class _Allowance:
             cause = (
                 f"Secret {listed(refused)} would be deleted from its cluster, where pods may use it"
             )
-            names = sorted({name for names in refused.values() for name in names})
-            yield _Refusal("removal", self._bundle.at, cause, names)
+            # An Application's name would also allow its own removal, so it stands only for that.
+            going = {change.name for change in self._comparison.changes if change.removal}
+            lines = [
+                f"Secret/{key}" for key, users in refused.items() if not going.issuperset(users)
+            ]
+            yield _Refusal("removal", self._bundle.at, cause, lines)
 
     def unused(self) -> Iterator[Problem]:
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
@@ -205,7 +209,7 @@ def _contested(comparison: Comparison) -> dict[tuple[str | None, str], list[str]
             if metadata is None or metadata.set_name == set_name or name in forecast.gone:
                 continue
             if metadata.set_name is None:
-                handed_over = not ours or named_by(f"Application/{name}", bundle.adopt)
+                handed_over = not ours or f"Application/{name}" in bundle.adoptable
             else:
                 handed_over = metadata.set_name in forecast.released
             if not handed_over:

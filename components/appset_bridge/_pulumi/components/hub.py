@@ -13,8 +13,8 @@ from pulumi import Input, ResourceOptions
 from pulumi.output import UNKNOWN
 
 from appset_bridge._core import names
+from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
-from appset_bridge._fleet.addon_set import API_VERSION
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._project.project import FLEET_RESOURCE
@@ -253,7 +253,7 @@ class ApplicationSet(_OnTheHub):
             name=resource_name if name is None else name, labels=labels, annotations=annotations
         )
         manifest = given(
-            apiVersion=API_VERSION, kind="ApplicationSet", metadata=metadata, spec=spec
+            apiVersion=ARGO_API_VERSION, kind="ApplicationSet", metadata=metadata, spec=spec
         )
         fleet = given(
             applicationSets=[manifest],

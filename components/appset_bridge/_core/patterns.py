@@ -1,0 +1,21 @@
+"""Lists of names and globs, such as `allowDelete`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+
+class NamePatterns:
+    """A name is looked up, not compared with each entry, so thousands of them cost no more."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._all = dict.fromkeys(patterns)
+        self._globs = [each for each in self._all if not set("*?[").isdisjoint(each)]
+
+    def matching(self, name: str) -> list[str]:
+        globs = [each for each in self._globs if each != name and fnmatchcase(name, each)]
+        return [name, *globs] if name in self._all else globs
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self.matching(name))

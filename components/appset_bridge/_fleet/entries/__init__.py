@@ -1,0 +1,1 @@
+"""Entries, and how they travel to Argo CD. No other package knows their text."""

@@ -1,0 +1,237 @@
+"""Cut the JSON of similar values into pieces, so that text which they share stands once.
+
+The values are walked side by side, and the result depends only on their content.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise, repeat
+from operator import is_
+from typing import NamedTuple, TypeAlias
+
+from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, revealed, to_json
+
+Piece: TypeAlias = str | Sensitive | Unknown
+Rows: TypeAlias = Sequence[int]
+
+_PART_BYTES = 6  # about what it costs a row to hold one more part
+_SHORTEST_AFFIX = 8  # a shorter common start or end of texts is not worth a piece
+
+
+class Column(NamedTuple):
+    """The next stretch of text in some rows: one text for them all, or one for each."""
+
+    rows: Rows
+    text: str | list[Piece]
+
+
+def columns_of(values: Sequence[Value], rows: Rows) -> Iterator[Column]:
+    """The JSON of each value, which belongs to the row at the same position."""
+    if all(map(is_, values, repeat(values[0]))):
+        try:
+            yield Column(rows, to_json(values[0]))
+            return
+        except TypeError:  # it holds a mark
+            pass
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        yield from _texts(values, rows)
+    elif kinds <= {str, int, float, bool, type(None)}:
+        yield _each(rows, list(map(to_json, values)))
+    elif len(kinds) > 1:
+        for group in _grouped(type, values, rows):
+            yield from columns_of(*group)
+    elif kinds == {dict}:
+        yield from (*unclosed_maps(values, rows), Column(rows, "}"))
+    elif kinds == {list}:
+        yield from _lists(values, rows)
+    elif kinds == {JsonText}:
+        inner = columns_of([each.value for each in values], rows)
+        yield from (Column(rows, '"'), *rewritten(inner, _escaped), Column(rows, '"'))
+    else:
+        yield from _marks(values, rows)
+
+
+def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterator[Column]:
+    """The columns with each piece of text changed."""
+    for rows, text in columns:
+        if isinstance(text, str):
+            yield Column(rows, change(text))
+            continue
+        changed: dict[Piece, Piece] = {
+            each: change(each) if isinstance(each, str) else each for each in set(text)
+        }
+        for mark in (each for each in changed if isinstance(each, Sensitive)):
+            changed[mark] = Sensitive(change(revealed(mark)), mark.origin)
+        yield Column(rows, [changed[each] for each in text])
+
+
+def shared_and_parts(
+    columns: Iterable[Column], count: int
+) -> tuple[list[str], list[list[int | Piece]]]:
+    """The shared texts, and for each row its parts: an index into those, or text of its own."""
+    shared: dict[str, int] = {}
+    parts: list[list[int | Piece]] = [[] for _ in range(count)]
+
+    def part(text: Piece, uses: int) -> int | Piece:
+        if isinstance(text, str) and uses > 1:
+            return shared.setdefault(text, len(shared))
+        return text
+
+    for rows, text in _joined(columns):
+        found: Iterable[int | Piece]
+        if isinstance(text, str):
+            found = repeat(part(text, len(rows)))
+        elif _is_plain(text):
+            found = map(
+                {each: part(each, n) for each, n in Counter(text).items()}.__getitem__, text
+            )
+        else:
+            found = text
+        for row, each in zip(rows, found, strict=False):
+            parts[row].append(each)
+    return list(shared), parts
+
+
+def _each(rows: Rows, texts: list[Piece]) -> Column:
+    is_common = isinstance(texts[0], str) and texts.count(texts[0]) == len(texts)
+    return Column(rows, str(texts[0]) if is_common else texts)
+
+
+def _escaped(text: str) -> str:
+    return to_json(text)[1:-1]
+
+
+def _grouped(
+    key: Callable[[Value], object], values: Sequence[Value], rows: Rows
+) -> Iterator[tuple[list[Value], Rows]]:
+    groups: dict[object, list[int]] = {}
+    for position, value in enumerate(values):
+        groups.setdefault(key(value), []).append(position)
+    for group in groups.values():
+        yield [values[n] for n in group], [rows[n] for n in group]
+
+
+def _texts(values: Sequence[str], rows: Rows) -> Iterator[Column]:
+    distinct = set(values)
+    if len(distinct) == 1:
+        yield Column(rows, to_json(values[0]))
+        return
+    start = _common_start(distinct)
+    end = _common_start([each[len(start) :][::-1] for each in distinct])[::-1]
+    middles = {each: _escaped(each[len(start) : len(each) - len(end)]) for each in distinct}
+    yield Column(rows, '"' + _escaped(start))
+    yield Column(rows, [middles[each] for each in values])
+    yield Column(rows, _escaped(end) + '"')
+
+
+def _common_start(texts: Iterable[str]) -> str:
+    first, last = min(texts), max(texts)
+    pairs = enumerate(zip(first, last, strict=False))
+    length = next((n for n, (one, other) in pairs if one != other), len(first))
+    return first[:length] if length >= _SHORTEST_AFFIX else ""
+
+
+def _marks(values: Sequence[Sensitive | Unknown], rows: Rows) -> Iterator[Column]:
+    """A marked leaf stays in its row, with its mark."""
+    for row, mark in zip(rows, values, strict=True):
+        text = to_json(revealed(mark))
+        quote = '"' if text.startswith('"') else ""
+        piece: Piece = mark
+        if isinstance(mark, Sensitive) and not isinstance(mark.reveal(), Unknown):
+            piece = Sensitive(text.removeprefix(quote).removesuffix(quote), mark.origin)
+        yield from (Column([row], quote), Column([row], [piece]), Column([row], quote))
+
+
+def unclosed_maps(values: Sequence[dict[str, Value]], rows: Rows) -> Iterator[Column]:
+    """The JSON of maps, without its last brace."""
+    orders = list(dict.fromkeys(map(tuple, values)))
+    if len(orders) == 1:
+        yield Column(rows, "{")
+        items = zip(orders[0], zip(*map(dict.values, values), strict=True), strict=True)
+        for position, (key, column) in enumerate(items):
+            yield Column(rows, f"{',' * (position > 0)}{to_json(key)}:")
+            yield from columns_of(column, rows)
+        return
+    if (keys := _one_order(orders)) is None:
+        for alike in _grouped(tuple, values, rows):
+            yield from unclosed_maps(*alike)
+        return
+    holders: dict[str, list[int]] = {key: [] for key in keys}
+    for position, value in enumerate(values):
+        for key in value:
+            holders[key].append(position)
+    firsts = [next(iter(value), None) for value in values]
+    yield Column(rows, "{")
+    for key, group in holders.items():
+        own = rows if len(group) == len(rows) else [rows[n] for n in group]
+        yield _each(own, ["" if firsts[n] == key else "," for n in group])
+        yield Column(own, f"{to_json(key)}:")
+        yield from columns_of([values[n][key] for n in group], own)
+
+
+def _one_order(orders: Sequence[tuple[str, ...]]) -> list[str] | None:
+    """An order of all the keys that keeps each map's own, if there is one."""
+    sorter = TopologicalSorter[str]({key: () for order in orders for key in order})
+    for earlier, later in dict.fromkeys(pair for order in orders for pair in pairwise(order)):
+        sorter.add(later, earlier)
+    try:
+        return list(sorter.static_order())
+    except CycleError:
+        return None
+
+
+def _lists(values: Sequence[list[Value]], rows: Rows) -> Iterator[Column]:
+    yield Column(rows, "[")
+    own = rows
+    for index in range(max(map(len, values))):
+        if any(len(value) == index for value in values):
+            own = [row for row, value in zip(own, values, strict=True) if len(value) > index]
+            values = [value for value in values if len(value) > index]
+        yield Column(own, "," * (index > 0))
+        yield from columns_of([value[index] for value in values], own)
+    yield Column(rows, "]")
+
+
+def _joined(columns: Iterable[Column]) -> Iterator[Column]:
+    """Join neighbours where one part can stand for them, as for the values of one override."""
+    held: Column | None = None  # a column that differs by row, which the next may yet join
+    rows: Rows = ()
+    common: list[str] = []
+    for column in columns:
+        if not column.text:
+            continue
+        same_rows = column.rows is rows or column.rows == rows
+        if same_rows and isinstance(column.text, str):
+            common.append(column.text)
+            continue
+        between = "".join(common)
+        if same_rows and held and (both := _in_step(held.text, between, column.text)):
+            held, common = Column(rows, both), []
+            continue
+        yield from filter(None, (held, between and Column(rows, between)))
+        rows = column.rows
+        held, common = (None, [column.text]) if isinstance(column.text, str) else (column, [])
+    yield from filter(None, (held, common and Column(rows, "".join(common))))
+
+
+def _in_step(one: Sequence[Piece], between: str, other: Sequence[Piece]) -> list[Piece] | None:
+    """The three as one column, if the outer two split the rows alike and it saves room."""
+    if not (_is_plain(one) and _is_plain(other)):
+        return None
+    variants = len(set(one))
+    if variants * len(between) > 2 * _PART_BYTES * len(one) or variants != len(set(other)):
+        return None
+    pairs = list(zip(one, other, strict=True))
+    if len(distinct := set(pairs)) != variants:
+        return None
+    texts = {pair: f"{pair[0]}{between}{pair[1]}" for pair in distinct}
+    return [texts[pair] for pair in pairs]
+
+
+def _is_plain(texts: Sequence[Piece]) -> bool:
+    """A mark has a column of its own."""
+    return isinstance(texts[0], str)

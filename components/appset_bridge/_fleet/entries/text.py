@@ -1,0 +1,185 @@
+"""An entry's text: its encoder, its decoder, and the Go template that reads it in Argo CD.
+
+Stored format. The text is JSON whose last key is ``values``. The template cuts that part out
+rather than parsing it, so Helm gets exactly the bytes that we wrote. A key that has its default
+is left out.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from string import Template
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import (
+    JsonText,
+    Manifest,
+    Sensitive,
+    Value,
+    first_unknown,
+    masked,
+    to_json,
+)
+from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
+
+VALUES_KEY = ',"values":'
+SENSITIVE_ORIGIN = "an inlineSensitive add-on"
+
+_CHART_KEYS = {"repoURL": "repo", "chart": "name", "path": "path"}
+_MERGED = ("labels", "annotations")
+_TOP_SETTINGS = ("syncPolicy", "ignoreDifferences")
+_SUMMARY = ("chart", "version", "namespace", "application", "release", "project", "preserve")
+
+
+class GoTemplate(Template):
+    delimiter = "@"
+
+
+# These follow a line that sets $text. The first sets $entry, and the second is a templatePatch.
+PARSE_ENTRY = r"""
+{{- $parts := $text | splitn ",\"values\":" 2 }}
+{{- if ne (len $parts) 2 }}{{ fail (print .name " has no entry for this add-on") }}{{ end }}
+{{- $entry := print $parts._0 "}" | mustFromJson }}"""
+PATCH = GoTemplate(
+    r"""
+{{- $source := dig "source" dict $entry }}
+{{- $_ := set $source "repoURL" $entry.chart.repo }}
+{{- $_ := set $source "targetRevision" $entry.version }}
+{{- with get $entry.chart "name" }}{{ $_ := set $source "chart" . }}{{ end }}
+{{- with get $entry.chart "path" }}{{ $_ := set $source "path" . }}{{ end }}
+{{- $others := dig "sources" list $entry }}
+{{- if ne $parts._1 "null}" }}
+{{- $helm := dig "helm" dict $source }}
+{{- $_ := set $helm "releaseName" (dig "release" "@addon" $entry) }}
+{{- $_ := set $helm "values" (trimSuffix "}" $parts._1) }}
+{{- with get $entry "valuesRepo" }}
+{{- $_ := set $helm "valueFiles" (concat (dig "valueFiles" list $helm) .files) }}
+{{- $others = prepend $others (dict "repoURL" .url "targetRevision" .revision "ref" "values") }}
+{{- end }}
+{{- $_ := set $source "helm" $helm }}
+{{- end }}
+{{- $spec := pick $entry "syncPolicy" "ignoreDifferences" }}
+{{- range $key, $value := dig "spec" dict $entry }}{{ $_ := set $spec $key $value }}{{ end }}
+{{- if $others }}{{ $_ := set $spec "sources" (prepend $others $source) }}
+{{- else }}{{ $_ := set $spec "source" $source }}{{ end }}
+{{- $destination := dict "namespace" $entry.namespace }}
+{{- if get $entry "byName" }}{{ $_ := set $destination "name" $entry.cluster }}
+{{- else }}{{ $_ := set $destination "server" $entry.server }}{{ end }}
+{{- $_ := set $spec "destination" $destination }}
+{{- $metadata := pick $entry "labels" "annotations" }}
+{{- if get $entry "preserve" }}{{ $_ := set $metadata "finalizers" nil }}{{ end }}
+{{- dict "metadata" $metadata "spec" $spec | toJson }}"""
+)
+
+
+def head_of(entry: Entry, addon: str) -> dict[str, Value]:
+    """The data of an entry's text, up to its values."""
+    source = dict(entry.source)
+    chart = {ours: source.pop(key) for key, ours in _CHART_KEYS.items() if key in source}
+    head = {"chart": chart, "version": source.pop("targetRevision"), "namespace": entry.namespace}
+    if entry.name != f"{addon}-{entry.cluster}":
+        head["application"] = entry.name
+    if entry.values is not None:
+        helm = dict(source.pop("helm"))
+        release = helm.pop("releaseName")
+        if release != addon:
+            head["release"] = release
+        if helm:
+            source["helm"] = helm
+    if entry.project != "default":
+        head["project"] = entry.project
+    if entry.preserve:
+        head["preserve"] = True
+    if repo := entry.values_repo:
+        head["valuesRepo"] = {"url": repo.url, "revision": repo.revision, "files": [*repo.files]}
+    head["cluster"], head["server"], head["labels"] = entry.cluster, entry.server, entry.labels
+    if entry.annotations:
+        head["annotations"] = entry.annotations
+    for key, value in entry.settings.items():
+        (head if key in _TOP_SETTINGS else head.setdefault("spec", {}))[key] = value
+    if source:
+        head["source"] = source
+    if entry.further_sources:
+        head["sources"] = [*entry.further_sources]
+    if entry.by_name:
+        head["byName"] = True
+    return head
+
+
+def without_values_key(head_text: str) -> str:
+    """The same JSON with any other key "values" spelt so that the template does not cut there."""
+    return head_text.replace('"values":', '"\\u0076alues":')
+
+
+def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText:
+    """A ``summary`` is for other sets to read: the chart, where it goes, and its values."""
+    head = head_of(entry, addon)
+    if summary:
+        head = {key: head[key] for key in (*_SUMMARY, "valuesRepo") if key in head}
+    with suppress(TypeError):
+        if first_unknown(head) is None:
+            head_text = without_values_key(to_json(masked(head)))
+            return f"{head_text[:-1]}{VALUES_KEY}{to_json(entry.values)}}}"
+    return JsonText({**head, "values": entry.values})  # it holds an unknown, and is never written
+
+
+def decode(text: str, addon: str, given: Mapping[str, Value]) -> Entry:
+    """``given`` holds what the text's carrier says in its place. Raises ``ValueError``."""
+    try:
+        data = json.loads(text)
+        merged = {key: {**given.get(key, {}), **data.get(key, {})} for key in _MERGED}
+        return _entry({**given, **data, **merged}, addon)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise ValueError("the entry is damaged") from error
+
+
+def _entry(data: Manifest, addon: str) -> Entry:
+    chart, values, repo = data["chart"], data["values"], data.get("valuesRepo")
+    source = {key: chart[ours] for key, ours in _CHART_KEYS.items() if ours in chart}
+    source |= {"targetRevision": data["version"], **data.get("source", {})}
+    if values is not None:
+        source["helm"] = {"releaseName": data.get("release", addon), **source.get("helm", {})}
+        values = marked_values(values, data["annotations"].get(names.SENSITIVE_ANNOTATION))
+    return Entry(
+        name=data.get("application", f"{addon}-{data['cluster']}"),
+        cluster=data["cluster"],
+        server=data["server"],
+        namespace=data["namespace"],
+        project=data.get("project", "default"),
+        source=source,
+        values=values,
+        labels=data["labels"],
+        annotations=data["annotations"],
+        settings={**{k: data[k] for k in _TOP_SETTINGS if k in data}, **data.get("spec", {})},
+        preserve=bool(data.get("preserve")),
+        values_repo=repo and ValuesInGit(repo["url"], repo["revision"], tuple(repo["files"])),
+        further_sources=tuple(map(_with_parsed_values, data.get("sources", ()))),
+        by_name=bool(data.get("byName")),
+    )
+
+
+def _with_parsed_values(source: Manifest) -> Manifest:
+    """Values that we wrote as JSON become data again, so that entries can share their text."""
+    try:
+        text = source["helm"]["values"]
+        if to_json(values := json.loads(text)) == text:
+            return source | {"helm": source["helm"] | {"values": JsonText(values)}}
+    except (KeyError, ValueError):
+        pass
+    return source
+
+
+def marked_values(values: Value, listed: str | None) -> Value:
+    """Mark the leaves that an entry's annotation lists. It changes ``values`` in place."""
+    for path in json.loads(listed) if listed else ():
+        values = _marked_at(values, path)
+    return values
+
+
+def _marked_at(value: Value, path: list[Value]) -> Value:
+    if not path:
+        return Sensitive(value, SENSITIVE_ORIGIN)
+    value[path[0]] = _marked_at(value[path[0]], path[1:])
+    return value

@@ -1,0 +1,74 @@
+"""Turn the hub and the fleet into the stages of one run. `pulumi up` only carries them out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from appset_bridge._fleet.entries.addon_set import Carrier
+from appset_bridge._fleet.objects.manifests import Role, key_of
+from appset_bridge._plan.applications import App
+from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._plan.stages import Delete, Phase, Schedule, Stage, Step, Target, Wait, Write
+from appset_bridge._plan.transition import Transition
+from appset_bridge._plan.write_order import SetWrite
+
+_Placed: TypeAlias = Iterator[tuple[Phase, Step]]
+
+
+def make_schedule(
+    transition: Transition,
+    order: Mapping[str, SetWrite],
+    removed: Iterable[App],
+    dropped_secrets: Iterable[str],
+) -> Schedule:
+    """``removed`` are the Applications that go, and ``dropped_secrets`` those on their clusters."""
+    steps: dict[Phase, list[Step]] = {phase: [] for phase in Phase}
+    for phase, step in (*_writes(transition, order), *_deletions(transition, dropped_secrets)):
+        steps[phase].append(step)
+    going = tuple(app.name for app in removed if _goes_with_its_set(transition, app))
+    if going and (steps[Phase.REMOVED_CLUSTERS] or steps[Phase.REMOVED_OTHERS]):
+        steps[Phase.REMOVED_APPLICATIONS].append(Wait(going, "gone"))
+    return Schedule([Stage(phase, own) for phase, own in steps.items() if own])
+
+
+def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
+    bundle, changes = transition.bundle, transition.changes
+    for _, manifest in bundle.shared:
+        yield Phase.FOUNDATIONS, Write(Target.SHARED, key_of(manifest), True)
+    for key, item in bundle.objects.items():
+        phase = Phase.FOUNDATIONS if item.role is Role.PROJECT else Phase.PREREQUISITES
+        if item.role is Role.SET:
+            phase = order[item.name].phase
+        elif item.role is Role.CLUSTER:
+            phase = Phase.CLUSTERS if key in transition.before else Phase.NEW_CLUSTERS
+        yield phase, Write(Target.HUB, key, key in changes)
+    for cluster in bundle.clusters.values():
+        if cluster.discovered:
+            key = f"Secret/{cluster.secret_name}"
+            yield Phase.CLUSTERS, Write(Target.LABELS, key, key in changes)
+    for key in bundle.destination_secrets:  # only its cluster knows whether one changes
+        yield Phase.PREREQUISITES, Write(Target.DESTINATION, key, True)
+
+
+def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Placed:
+    bundle, record = transition.bundle, transition.deployed.record
+    for key, change in transition.changes.items():
+        if change.before and change.after is None:
+            phase = Phase.REMOVED_CLUSTERS if is_cluster(change.before) else Phase.REMOVED_OTHERS
+            is_set = change.before["kind"] == "ApplicationSet"
+            yield Phase.REMOVED_SETS if is_set else phase, Delete(Target.HUB, key)
+    known = {cluster.secret_name for cluster in bundle.clusters.values()}
+    for name in record.labelled if record and not bundle.may_hold("Secret") else ():
+        if name not in known:
+            yield Phase.REMOVED_CLUSTERS, Delete(Target.LABELS, f"Secret/{name}")
+    for key in dropped_secrets:
+        yield Phase.REMOVED_OTHERS, Delete(Target.DESTINATION, key)
+
+
+def _goes_with_its_set(transition: Transition, app: App) -> bool:
+    """An Application from a cluster generator may go only once its cluster's Secret has."""
+    kept = transition.after.get(f"ApplicationSet/{app.set_name}")
+    if addon_set := transition.bundle.addon_sets.get(app.set_name or ""):
+        return addon_set.carrier is Carrier.SET
+    return kept is None or "clusters" not in transition.reads(kept).generators

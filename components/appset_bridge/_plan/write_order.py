@@ -1,0 +1,53 @@
+"""In which stage each ApplicationSet is written, against the Secrets of the clusters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from appset_bridge._fleet.entries.addon_set import Carrier
+from appset_bridge._fleet.objects.manifests import Role
+from appset_bridge._plan.interruptions import Harm, harm_between_writes
+from appset_bridge._plan.stages import Phase
+from appset_bridge._plan.transition import Transition
+
+
+@dataclass(frozen=True, slots=True)
+class SetWrite:
+    phase: Phase = Phase.SETS
+    harm: Harm = field(default_factory=Harm)  # what even the better order does on the way
+
+
+def order_sets(transition: Transition) -> dict[str, SetWrite]:
+    """By the name of each of the fleet's sets.
+
+    A set follows the clusters unless it must lead them, since Argo CD waits minutes before it
+    retries a cluster that it lacked.
+    """
+    bundle, order = transition.bundle, {}
+    for name, wanted in bundle.addon_sets.items():
+        old = transition.before.get(f"ApplicationSet/{name}")
+        leaves_secrets = (
+            old and wanted.carrier is Carrier.SET and "clusters" in transition.reads(old).generators
+        )
+        order[name] = SetWrite(Phase.MOVING_SETS if leaves_secrets else Phase.SETS)
+    for item in bundle.others:
+        if item.role is Role.SET:
+            order[item.name] = _hand_written(transition, item.key)
+    return order
+
+
+def _hand_written(transition: Transition, key: str) -> SetWrite:
+    if key not in transition.before:
+        return SetWrite()
+    old, new = transition.before[key], transition.after[key]
+    late = harm_between_writes(transition, old, new, set_first=False)
+    if key not in transition.changes or not transition.visible_cluster_changes:
+        return SetWrite(Phase.SETS, late)
+    early = harm_between_writes(transition, old, new, set_first=True)
+    # Where no prediction tells the two apart, a key stays until the set has stopped reading it.
+    gained, lost = transition.metadata_keys
+    stops_reading = any(transition.reads(old).metadata(*each) for each in lost)
+    starts_reading = any(transition.reads(new).metadata(*each) for each in gained)
+    if (early.rank, not stops_reading or starts_reading) < (late.rank, True):
+        return SetWrite(Phase.EARLY_SETS, early)
+    return SetWrite(Phase.SETS, late)
