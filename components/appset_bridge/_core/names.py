@@ -19,6 +19,7 @@ RESERVED_PREFIXES = ("appset-bridge/", ADDON_PREFIX, "pulumi.com/")  # no user m
 ARGO_API_VERSION = "argoproj.io/v1alpha1"
 IN_CLUSTER_SERVER = "https://kubernetes.default.svc"
 RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+SKIP_RECONCILE_ANNOTATION = "argocd.argoproj.io/skip-reconcile"
 
 _LABEL_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?")
 _DNS_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
