@@ -48,12 +48,25 @@ def key_secret_name(record: str) -> str:
     return f"{record}-key"
 
 
+def retained_secrets(bundle: Bundle) -> set[str]:
+    """The destination Secrets of workloads that stay when their Application is deleted."""
+    return {
+        secret.key
+        for release in bundle.releases()
+        for secret in release.secrets
+        if release.preserve
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     objects: Sequence[str]  # as KIND/NAME
     labelled: Sequence[str]  # the Secrets of discovered clusters
     secrets: Mapping[str, Sequence[str]]  # CLUSTER/NAMESPACE/NAME: the Applications that use it
     states: Mapping[str, Stamp]
+    # The destination Secrets that Pulumi leaves on their cluster when it drops them. None in a
+    # record of version 0.1, whose resources Pulumi would still delete by itself.
+    retained: Sequence[str] | None = ()
 
     @classmethod
     def of(cls, bundle: Bundle) -> Record:
@@ -62,6 +75,7 @@ class Record:
             labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
             secrets={key: users for key, (_, users) in sorted(bundle.destination_secrets.items())},
             states={key: state.stamp for key, state in sorted(bundle.states.items())},
+            retained=sorted(retained_secrets(bundle)),
         )
 
     @classmethod
@@ -70,7 +84,13 @@ class Record:
         try:
             data = {key: json.loads(text) for key, text in config_map["data"].items()}
             states = {k: Stamp(s["lineage"], int(s["serial"])) for k, s in data["states"].items()}
-            return cls(list(data["objects"]), list(data["labelled"]), dict(data["secrets"]), states)
+            return cls(
+                objects=list(data["objects"]),
+                labelled=list(data["labelled"]),
+                secrets=dict(data["secrets"]),
+                states=states,
+                retained=list(data["retained"]) if "retained" in data else None,
+            )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError("the record is damaged") from error
 
@@ -81,6 +101,7 @@ class Record:
             "labelled": self.labelled,
             "secrets": self.secrets,
             "states": states,
+            "retained": self.retained,
         }
         labels = {RECORD_LABEL: "true", names.FLEET_LABEL: fleet}
         return {
