@@ -238,8 +238,28 @@ class View:
         list_all = self._all_metadata if applications_metadata is None else None
         record = self._read_record()
         return Deployed(
-            objects, applications_metadata or {}, self._fetch, record, context, list_all=list_all
+            objects,
+            applications_metadata or {},
+            self._fetch,
+            record,
+            context,
+            list_all=list_all,
+            awaited_sets=self._awaited_sets,
         )
+
+    def _awaited_sets(self) -> dict[str, str]:
+        """An Application's status lists what its source holds, also what is missing."""
+        namespace = self.namespace
+        with reading(self._at):
+            present = {each["metadata"]["name"] for each in namespace.sets}
+            return {
+                resource["name"]: application["metadata"]["name"]
+                for application in namespace.list(names.ARGO_API_VERSION, "applications")
+                for resource in (application.get("status") or {}).get("resources") or ()
+                if resource.get("kind") == "ApplicationSet" and not resource.get("requiresPruning")
+                if resource.get("namespace") == namespace.name and resource["name"] not in present
+                if resource.get("status") != "Synced"  # that one is on another cluster
+            }
 
     def _all_metadata(self) -> dict[str, ApplicationMetadata]:
         with reading(self._at):

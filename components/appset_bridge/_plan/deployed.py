@@ -58,6 +58,8 @@ class Deployed:
     git: Git | None = None
     # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
     list_all: Callable[[], Mapping[str, ApplicationMetadata]] | None = None
+    # The ApplicationSets that the hub lacks though an Application deploys them, with its name.
+    awaited_sets: Callable[[], Mapping[str, str]] = dict
     _addon_sets: dict[str, AddonSet | None] = field(default_factory=dict, repr=False)
 
     def addon_set(self, name: str) -> AddonSet | None:

@@ -34,6 +34,7 @@ class Risk:
 
 @dataclass
 class Forecast:
+    thorough: bool = False  # every Application of ours was looked at
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # our sets, and others we affect
     suspects: set[str] = field(default_factory=set)  # Applications that stay, and may differ
     gone: dict[str, str] = field(default_factory=dict)  # Application: why
@@ -61,7 +62,7 @@ class Forecaster:
         self._members: dict[str | None, list[str]] = {}
         for name, metadata in transition.deployed.applications_metadata.items():
             self._members.setdefault(metadata.set_name, []).append(name)
-        self._result = Forecast()
+        self._result = Forecast(thorough)
 
     def run(self) -> Forecast:
         transition = self._transition

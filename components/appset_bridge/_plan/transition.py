@@ -167,7 +167,7 @@ def _as_written(stored: Stored, item: HubObject | None) -> Manifest:
     """A set that the controller has only padded with empty fields is still the one we wrote."""
     if item and item.role is Role.SET and stored.editors and stored.digest == item.digest:
         ours, live = item.manifest["spec"], stored.manifest["spec"]
-        if same(_without_empty_fields(ours), _without_empty_fields(live)):
+        if same(without_empty_fields(ours), without_empty_fields(live)):
             return stored.manifest | {"spec": ours}
     return stored.manifest
 
@@ -214,9 +214,9 @@ def _same_content(one: Manifest | None, other: Manifest | None) -> bool:
     return same(content(one), content(other))
 
 
-def _without_empty_fields(value: Value) -> Value:
+def without_empty_fields(value: Value) -> Value:
     """Without the empty fields that a Go client adds when it writes an object back."""
     if isinstance(value, dict):
-        items = ((key, _without_empty_fields(item)) for key, item in value.items())
+        items = ((key, without_empty_fields(item)) for key, item in value.items())
         return {key: item for key, item in items if item not in ({}, "", [], None)}
-    return [_without_empty_fields(item) for item in value] if isinstance(value, list) else value
+    return [without_empty_fields(item) for item in value] if isinstance(value, list) else value

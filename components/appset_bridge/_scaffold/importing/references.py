@@ -33,7 +33,7 @@ class Output:
 
     @property
     def expression(self) -> str:
-        return f"sources{''.join(map(_step, self.path))}{self.filter}"
+        return f"sources{''.join(map(step_text, self.path))}{self.filter}"
 
 
 class Outputs:
@@ -116,7 +116,8 @@ def _word(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def _step(step: Step) -> str:
+def step_text(step: Step) -> str:
+    """One step of a path in an expression, such as .key or [0]."""
     if isinstance(step, int):
         return f"[{step}]"
     if re.fullmatch(r"[A-Za-z]\w*", step, re.ASCII) and not keyword.iskeyword(step):
