@@ -90,6 +90,9 @@ def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) 
     if was and was.carrier is not wanted.carrier:
         place = "into it" if wanted.carrier is Carrier.SET else "to the cluster Secrets"
         return replace(change, cause=f"its entries move {place}")
+    if was and was.entries and wanted.entries and was.may_be_sensitive != wanted.may_be_sensitive:
+        state = "on" if wanted.may_be_sensitive else "off"
+        return replace(change, cause=f"inlineSensitive is turned {state}")
     shown = (_shaped(each | {"spec": without_entries(each["spec"])}) for each in (before, after))
     own = _fields(sides, next(shown), next(shown))
     if own and f"ApplicationSet/{change.name}" in sides.drifted:

@@ -202,14 +202,14 @@ CASES = {
     "empty file": ("# nothing\n", "1: error[empty-file]", "{}"),
     "list for a file": ("- a\n", "1: error[type]", "a map"),
     "over the annotation cap": (
-        with_addon("values: {a: \"${{ 'x' * 270000 }}\"}"),
+        with_addon("values: {a: &a \"${{ 'x' * 900000 }}\", b: *a}"),
         "2: error[too-large]",
-        "add-on dns (264 KiB)",
+        "add-on dns (1,758 KiB)",
     ),
     "over the object limit": (
         with_addon("inlineSensitive: true\n    values: {a: &a \"${{ 'x' * 900000 }}\", b: *a}"),
         "4: error[too-large]",
-        "The largest: eu",
+        "use secrets: in place of inlineSensitive",
     ),
 }
 

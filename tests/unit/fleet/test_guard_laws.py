@@ -8,6 +8,7 @@ from operator import getitem
 
 import pytest
 
+from appset_bridge._plan.applications import App
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.guard.verdict import guard
@@ -62,6 +63,41 @@ STEADY = {
     "addons": {"dns": addon(values={"v": 1}, namespace="${{ cluster.name }}")},
     "applicationSets": [appset("raw", selecting(env="x"), app="{{ .metadata.annotations.read }}")],
 }
+COMPUTED = '{{ index .metadata.annotations (printf "%s-team" .metadata.labels.env) }}'
+
+
+def as_a_large_hub(whole, asked):
+    def list_all():
+        asked.append(True)
+        return whole.applications_metadata
+
+    def fetch(wanted):
+        return whole.fetch([name for name in wanted if name in whole.applications_metadata])
+
+    return replace(whole, applications_metadata={}, list_all=list_all, fetch=fetch)
+
+
+def test_a_name_that_reads_a_computed_key_is_guarded_on_a_large_hub(tmp_path):
+    def fleet(team):
+        clusters = [cluster("a", env="x") | {"info": {"x-team": team}}]
+        sets = [appset("raw", selecting(env="x"), app=COMPUTED)]
+        return built(tmp_path, {"clusters": clusters, "applicationSets": sets})
+
+    deployed = as_a_large_hub(deployed_from(fleet("red"), None), [])
+    [stop] = guard(compare(deployed, fleet("blue"), None)).stops
+    assert 'allowDelete: ["red"]' in stop.fix
+
+
+def test_a_new_cluster_needs_no_listing_and_a_taken_name_is_still_found(tmp_path):
+    def fleet(*names):
+        return built(tmp_path, {"clusters": list(map(cluster, names)), "addons": {"dns": addon()}})
+
+    whole, asked = deployed_from(fleet("a"), None), []
+    assert not guard(compare(as_a_large_hub(whole, asked), fleet("a", "b"), None)).stops
+    theirs = App.of({"metadata": {"name": "dns-b"}, "spec": {}}, "theirs")
+    taken = replace(as_a_large_hub(whole, asked), fetch=lambda names: [theirs] * ("dns-b" in names))
+    [stop] = guard(compare(taken, fleet("a", "b"), None)).stops
+    assert (stop.code, asked) == ("shared-name", [])
 
 
 @pytest.mark.parametrize(
@@ -75,8 +111,10 @@ STEADY = {
         pytest.param(("clusters", 0, "info", "read"), "2", True, id="info that a set reads"),
         pytest.param(("clusters", 0, "labels", "env"), "y", True, id="a label"),
         pytest.param(("clusters", 1, "name"), "c", True, id="a cluster's name"),
-        pytest.param(("addons", "dns", "exclude"), "b", True, id="an add-on's clusters"),
-        pytest.param(("addons", "dns", "applicationName"), "${{ cluster.name }}", True, id="names"),
+        pytest.param(("addons", "dns", "exclude"), "b", False, id="an add-on's clusters"),
+        pytest.param(
+            ("addons", "dns", "applicationName"), "${{ cluster.name }}", False, id="names"
+        ),
         pytest.param(("addons",), {}, True, id="an add-on removed"),
     ],
 )
@@ -85,11 +123,7 @@ def test_a_large_hub_is_listed_only_when_needed_and_the_verdict_is_the_same(
 ):
     whole = deployed_from(built(tmp_path, STEADY), None)
     asked = []
-    unlisted = replace(
-        whole,
-        applications_metadata={},
-        list_all=lambda: asked.append(1) or whole.applications_metadata,
-    )
+    unlisted = as_a_large_hub(whole, asked)
     *parents, last = path
     fleet = copy.deepcopy(STEADY)
     reduce(getitem, parents, fleet)[last] = value

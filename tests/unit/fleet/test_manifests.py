@@ -179,13 +179,12 @@ def test_oci_charts(cli, chart):
     assert (app["spec"]["source"]["repoURL"], app["spec"]["source"]["chart"]) == ("r.test/x", "c")
 
 
-def test_a_set_does_not_grow_with_the_fleet_and_order_changes_nothing(cli):
+def test_the_order_of_clusters_changes_nothing(cli):
     def rendered(clusters):
         fleet = {"clusters": clusters, "addons": {"a": addon(values={"n": "${{ cluster.name }}"})}}
         return cli({"fleet.yaml": fleet}, "render", "-o", "json").ok().json()
 
     many = [cluster(f"c{n}") for n in range(20)]
-    assert rendered(many)[-1] == rendered(many[:1])[-1]
     assert rendered(many) == rendered(random.Random(1).sample(many, len(many)))
 
 

@@ -9,6 +9,7 @@ from support.fleets import addon, appset, cluster, state
 from support.plans import changes_of, commit, git
 
 PROJECT = {"Pulumi.yaml": "name: demo\nruntime: python\n"}
+ONE_SET = " ApplicationSets: 1 to change."
 
 
 def fleet(*names, **fields):
@@ -24,21 +25,21 @@ def fleet(*names, **fields):
             fleet("eu", "us", "ap"),
             0,
             2,
-            "Applications: 1 to create, 2 unchanged. Cluster Secrets: 1 to create.",
+            "Applications: 1 to create, 2 unchanged. Cluster Secrets: 1 to create." + ONE_SET,
             id="a change",
         ),
         pytest.param(
             fleet("eu"),
             3,
             3,
-            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete.",
+            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete." + ONE_SET,
             id="the guard stops",
         ),
         pytest.param(
             fleet("eu") | {"allowDelete": ["dns-*"]},
             0,
             2,
-            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete.",
+            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete." + ONE_SET,
             id="an allowed deletion",
         ),
         pytest.param(fleet("eu") | {"typo": 1}, 1, 1, "", id="bad input"),

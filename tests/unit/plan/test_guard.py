@@ -57,16 +57,6 @@ STOPPED = {
         deploying(chart("a")),
         ['chart name changes from "a, b" to "a"'],
     ),
-    "the label by which an inline set finds a cluster": (
-        fleet(addons=INLINE),
-        fleet(cluster("eu", **{CLUSTER_NAME_LABEL: "europe"}), US, addons=INLINE),
-        ["a-eu: it would vanish between two writes"],
-    ),
-    "a cluster of an inline set, renamed with its Application kept": (
-        fleet(addons=INLINE),
-        fleet(EU | {"name": "europe"}, US, addons=INLINE),
-        ["a-eu: it would vanish between two writes"],
-    ),
     "a Secret that goes to another cluster": (
         fleet(addons={"a": addon()}, sets=[BY_NAME]),
         fleet(
@@ -75,7 +65,7 @@ STOPPED = {
             addons={"a": addon()},
             sets=[BY_NAME],
         ),
-        ["goes to another cluster", "allowDelete: [a-eu, s-eu]"],
+        ["goes to another cluster", "allowDelete: [s-eu]"],
     ),
     "a renamed fleet": (
         fleet(addons={"a": addon()}),
@@ -85,7 +75,12 @@ STOPPED = {
     "two kinds of removal, with one line": (
         fleet(EU, addons={"a": addon(secrets={"s": {"k": "v"}}), "b": addon()}),
         fleet(EU, addons={"a": addon()}),
-        ["allowDelete: [b-eu, a-eu]"],
+        ['allowDelete: [b-eu, "Secret/eu/a/s"]'],
+    ),
+    "a Secret that goes with its Application": (
+        fleet(EU, addons={"a": addon(secrets={"s": {"k": "v"}})}),
+        fleet(EU),
+        ["allowDelete: [a-eu]"],
     ),
     "an entry that only another kind of removal uses": (
         fleet(EU, addons={"a": addon(secrets={"s": {"k": "v"}}), "b": addon()}),
@@ -112,6 +107,14 @@ HARMLESS = {
         fleet(sets=[ORPHANED]),
         fleet(cluster("eu", env="prod", team="a")),
     ),
+    "a new name label for a cluster": (
+        fleet(addons=INLINE),
+        fleet(cluster("eu", **{CLUSTER_NAME_LABEL: "us"}), US, addons=INLINE),
+    ),
+    "a cluster renamed with its Application kept": (
+        fleet(addons=INLINE),
+        fleet(EU | {"name": "europe"}, US, addons=INLINE),
+    ),
     "a new cluster for an inline set": (fleet(EU, addons=INLINE), fleet(addons=INLINE)),
     "a new cluster as inlineSensitive is turned on": (
         fleet(EU, addons={"a": addon()}),
@@ -134,10 +137,6 @@ REFUSED = {
     "an optional values file that is a glob": (
         fleet(addons={"a": addon(valuesFiles=[{"path": "*.yaml", "optional": True}])}),
         "cannot be a glob",
-    ),
-    "one name label on two clusters of an inline set": (
-        fleet(cluster("eu", **{CLUSTER_NAME_LABEL: "us"}), US, addons=INLINE),
-        "each other's values",
     ),
 }
 

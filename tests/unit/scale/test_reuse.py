@@ -135,7 +135,7 @@ class Builder:
 
 def described(bundle):
     releases = [
-        [each.name, each.values, each.entry, each.extras, [s.data for s in each.secrets]]
+        [each.name, each.values, each.entry.application("argocd"), [s.data for s in each.secrets]]
         for each in bundle.releases()
     ]
     data = [releases, [item.manifest for item in bundle.objects.values()]]

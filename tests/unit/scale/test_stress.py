@@ -54,14 +54,16 @@ def test_a_large_fleet_works(apps, clusters, count):
     assert (code, len(set(rows)), errors) == (0, clusters * count, "")
 
 
+def test_a_clusters_values_are_not_bound_by_the_size_of_its_secret(apps):
+    code, rows, errors = apps(2, addons(500, values={"note": "x" * 600}))
+    assert (code, len(rows), errors) == (0, 1000, "")
+
+
 @pytest.mark.parametrize(
     ("clusters", "fleet", "limit"),
     [
         pytest.param(10_001, addons(1), "limit is 10,000", id="clusters"),
         pytest.param(601, addons(500), "limit is 300,000", id="Applications"),
-        pytest.param(
-            100, addons(500, values={"note": "x" * 500}), "256 KiB", id="500 add-ons' values"
-        ),
     ],
 )
 def test_past_a_limit(apps, evaluated, clusters, fleet, limit):

@@ -1,0 +1,37 @@
+"""Find the clusters that a selector may match, without trying each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from appset_bridge._selectors.selector import Group, Labels, Node, Rule, Selector
+
+
+class LabelIndex:
+    def __init__(self, labels: Mapping[str, Labels]) -> None:
+        """``labels`` are by cluster name."""
+        self.labels = labels
+        self._holders: dict[tuple[str, str | None], list[str]] = {}  # None: an unknown value
+        for name, own in labels.items():
+            for key, value in own.items():
+                known = value if isinstance(value, str) else None
+                self._holders.setdefault((key, known), []).append(name)
+
+    def candidates(self, selector: Selector) -> Mapping[str, Labels]:
+        """All that it matches or may match, and perhaps more. They are sorted by name."""
+        holders = self._narrowed(selector.root)
+        if holders is None:
+            return self.labels
+        return {name: self.labels[name] for name in sorted({n for each in holders for n in each})}
+
+    def _narrowed(self, node: Node) -> list[list[str]] | None:
+        """Lists of names, left unjoined since most are not needed. None stands for all."""
+        if isinstance(node, Rule) and node.values and not (node.negated or node.templated):
+            values = (None, *node.values | node.label_values)
+            return [self._holders.get((node.key, value), []) for value in values]
+        if not isinstance(node, Group):
+            return None
+        parts = [found for part in node.parts if (found := self._narrowed(part)) is not None]
+        if not node.any_of:
+            return min(parts, key=lambda lists: sum(map(len, lists)), default=None)
+        return [each for part in parts for each in part] if len(parts) == len(node.parts) else None
