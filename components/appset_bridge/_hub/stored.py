@@ -66,6 +66,8 @@ def stored(live: Manifest, owners: Collection[str], labels_manager: str) -> Stor
     kept_on_write = kept
     if ours and taken:
         kept_on_write = _left_by(manifest, own + taken, [e for e in others if e not in taken])
+        if paused := kept["annotations"].get(names.SKIP_RECONCILE_ANNOTATION):  # see repair.py
+            kept_on_write["annotations"][names.SKIP_RECONCILE_ANNOTATION] = paused
     editors = {
         entry.get("manager", "")
         for entry in others

@@ -115,7 +115,14 @@ def compare(
     ]
     changes.sort(key=lambda change: change.name)
     unmanaged = {c.name for c in changes if c.removal and c.removal.workloads is Workloads.STAY}
-    left = {key for key in dropped if unmanaged.issuperset(recorded[key])}
+    # A run that was killed may have removed the Application of a retained Secret already.
+    retained = set(deployed.record.retained or ()) if deployed.record else set()
+    left = {
+        key
+        for key in dropped
+        if unmanaged.issuperset(recorded[key])
+        or (key in retained and not any(name in applications_metadata for name in recorded[key]))
+    }
     dropped = [key for key in dropped if key not in left]
     removed = (change.before for change in changes if change.before and not change.after)
     return Comparison(

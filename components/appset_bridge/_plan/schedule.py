@@ -48,7 +48,7 @@ def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
             key = f"Secret/{cluster.secret_name}"
             yield Phase.CLUSTERS, Write(Target.LABELS, key, key in changes)
     for key in bundle.destination_secrets:  # only its cluster knows whether one changes
-        yield Phase.PREREQUISITES, Write(Target.DESTINATION, key, True)
+        yield Phase.DESTINATION_SECRETS, Write(Target.DESTINATION, key, True)
 
 
 def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Placed:

@@ -42,8 +42,9 @@ Step: TypeAlias = Write | Wait | Delete
 class Phase(StrEnum):
     """The stages, in the order in which they run."""
 
+    DESTINATION_SECRETS = "Secrets on destination clusters"
     FOUNDATIONS = "projects and shared objects"
-    PREREQUISITES = "repositories, cluster information and destination Secrets"
+    PREREQUISITES = "repositories and cluster information"
     EARLY_SETS = "ApplicationSets that must change before their clusters"
     NEW_CLUSTERS = "new clusters"
     MOVING_SETS = "add-ons whose entries leave the cluster Secrets"

@@ -54,7 +54,7 @@ def retained_secrets(bundle: Bundle) -> set[str]:
         secret.key
         for release in bundle.releases()
         for secret in release.secrets
-        if release.preserve
+        if release.entry.preserve
     }
 
 

@@ -1,8 +1,12 @@
 """A Secret that we own on a destination cluster."""
 
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import OWNER_ANNOTATION
-from appset_bridge._hub.client import MANAGER, Client, KubeError
+from appset_bridge._hub.client import MANAGER, Client, Connection, KubeError
 from appset_bridge._hub.managed.kind import (
     ATTEMPTS,
     CLAIM_ANNOTATION,
@@ -10,8 +14,12 @@ from appset_bridge._hub.managed.kind import (
     Properties,
     Refusal,
     client_for,
+    connection_of,
     refusing,
 )
+from appset_bridge._hub.objects import annotation, version_of
+
+ANSWER_SECONDS = 20  # after which a cluster counts as gone, for a read or a deletion
 
 # No live object has this version, so an apply that carries it can create but not overwrite.
 _ONLY_IF_ABSENT = {"resourceVersion": "1"}
@@ -21,7 +29,13 @@ class DestinationSecret(Kind):
     identity = ("cluster", "namespace", "secretName")
     fields = (*identity, "kubeconfig", "context", "type", "data", "labels", "annotations", "owner")
 
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        super().__init__(warn)
+        self._unanswered: dict[Connection, KubeError] = {}
+
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
+        if new.get("placeholder"):
+            return
         with refusing(f"cannot write {_title(new)}"):
             for attempts_left in reversed(range(ATTEMPTS)):
                 try:
@@ -34,7 +48,7 @@ class DestinationSecret(Kind):
     def read(self, claim: str, old: Properties) -> Properties | None:
         with refusing(f"cannot read {_title(old)}"):
             try:
-                live = client_for(old).get(*_address(old))
+                live = self._live(old)
             except KubeError as error:
                 if not _is_out_of_reach(error):
                     raise
@@ -54,11 +68,21 @@ class DestinationSecret(Kind):
             }
         )
 
-    def delete(self, claim: str, old: Properties) -> None:
+    def repair(self, claim: str, stored: Properties) -> bool:
+        """Write the Secret again if it was edited or deleted on its cluster, and say whether."""
+        live = self.read(claim, stored)
+        drifted = live is None or self.diff(claim, live, stored, set()).needed
+        if drifted:
+            self.write(claim, stored, stored)
+        return drifted
+
+    def delete(self, claim: str | None, old: Properties) -> None:
+        """With no claim, it is deleted whichever resource of its owner wrote it."""
+        if old.get("placeholder"):
+            return
         with refusing(f"cannot delete {_title(old)}"):
             try:
-                client = client_for(old)
-                live = client.get(*_address(old))
+                live = self._live(old)
             except KubeError as error:
                 if not _is_out_of_reach(error):
                     raise
@@ -68,9 +92,33 @@ class DestinationSecret(Kind):
                 )
                 return
             if live and _is_claimed(live, claim, old):
-                client.delete(*_address(old), preconditions=_version(live))
+                client_for(old).delete(*_address(old), preconditions=version_of(live))
             elif live and _owner(live) != old["owner"]:
                 self.warn(f"{_title(old)} was left in place, since it has another owner now.")
+
+    def _live(self, properties: Properties) -> Manifest | None:
+        """A cluster that does not answer is waited for once, however many Secrets it has."""
+        connection = connection_of(properties)
+        if connection not in self._unanswered:
+            answer: Future[Manifest | None] = Future()
+            # A daemon thread, since a request cannot be cancelled and must not hold up the exit.
+            threading.Thread(target=_get, args=(properties, answer), daemon=True).start()
+            try:
+                return answer.result(ANSWER_SECONDS)
+            except TimeoutError:
+                self._unanswered[connection] = KubeError("the cluster did not answer in time")
+            except KubeError as error:
+                if not _is_out_of_reach(error):
+                    raise
+                self._unanswered[connection] = error
+        raise self._unanswered[connection]
+
+
+def _get(properties: Properties, answer: Future[Manifest | None]) -> None:
+    try:
+        answer.set_result(client_for(properties).get(*_address(properties)))
+    except Exception as error:
+        answer.set_exception(error)
 
 
 def _write(client: Client, manifest: Manifest, old: Properties, new: Properties) -> None:
@@ -83,9 +131,9 @@ def _write(client: Client, manifest: Manifest, old: Properties, new: Properties)
         )
     if live and live["type"] != manifest["type"]:  # which Kubernetes cannot change in place
         _check_valid(client, manifest)
-        client.delete(*_address(new), preconditions=_version(live))
+        client.delete(*_address(new), preconditions=version_of(live))
         live = None
-    manifest["metadata"] |= _version(live) if live else _ONLY_IF_ABSENT
+    manifest["metadata"] |= version_of(live) if live else _ONLY_IF_ABSENT
     try:
         written = client.apply(manifest, "secrets", manager=MANAGER, force=True)
     except KubeError as error:
@@ -97,7 +145,7 @@ def _write(client: Client, manifest: Manifest, old: Properties, new: Properties)
     # An apply keeps a key that we dropped if someone has edited it since.
     dropped = (old.get("data") or {}).keys() - manifest["data"].keys()
     if kept := dropped & written.get("data", {}).keys():
-        client.patch(*_address(new), {"data": dict.fromkeys(kept), "metadata": _version(written)})
+        client.patch(*_address(new), {"data": dict.fromkeys(kept), "metadata": version_of(written)})
 
 
 def _check_valid(client: Client, manifest: Manifest) -> None:
@@ -133,17 +181,13 @@ def _title(properties: Properties) -> str:
     return "Secret {namespace}/{secretName} on cluster {cluster}".format_map(properties)
 
 
-def _version(live: Manifest) -> dict[str, str]:
-    return {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
+def _owner(live: Manifest) -> str | None:
+    return annotation(live, OWNER_ANNOTATION)
 
 
-def _owner(live: Manifest) -> object:
-    return live["metadata"].get("annotations", {}).get(OWNER_ANNOTATION)
-
-
-def _is_claimed(live: Manifest, claim: str, old: Properties) -> bool:
-    latest = live["metadata"].get("annotations", {}).get(CLAIM_ANNOTATION, claim)
-    return bool(_owner(live) == old["owner"] and latest == claim)
+def _is_claimed(live: Manifest, claim: str | None, old: Properties) -> bool:
+    is_latest = claim is None or annotation(live, CLAIM_ANNOTATION) in (None, claim)
+    return _owner(live) == old["owner"] and is_latest
 
 
 def _is_out_of_reach(error: KubeError) -> bool:

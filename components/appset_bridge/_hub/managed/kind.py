@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias
 
 from appset_bridge._hub.client import Client, Connection, KubeError
+from appset_bridge._hub.objects import HubObjects
 
 Properties: TypeAlias = dict[str, Any]
 
@@ -68,8 +69,16 @@ def _differs(old: Properties, new: Properties, key: str) -> bool:
     return (old.get(key) or None) != (new.get(key) or None)
 
 
+def connection_of(properties: Properties) -> Connection:
+    return Connection(properties.get("kubeconfig"), properties.get("context"))
+
+
 def client_for(properties: Properties) -> Client:
-    return _client(Connection(properties.get("kubeconfig"), properties.get("context")))
+    return _client(connection_of(properties))
+
+
+def hub_of(properties: Properties) -> HubObjects:
+    return HubObjects(client_for(properties), properties["namespace"])
 
 
 @lru_cache(maxsize=64)  # saves a login for each resource, and bounds the open sockets

@@ -15,7 +15,7 @@ from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._fleet.spec.addon import SecretSpec
 from appset_bridge._fleet.spec.fields import Filled, LateNamespace, ObjectName
 from appset_bridge._pulumi.components.hub import Map, given
-from appset_bridge._pulumi.deploy.registration import declare_secret
+from appset_bridge._pulumi.deploy.declarations import declare_secret
 from appset_bridge._pulumi.runtime.outputs import Resolver, as_input
 from appset_bridge._pulumi.runtime.program import (
     claim_of,

@@ -8,7 +8,15 @@ from typing import Any
 
 import pulumi
 
-from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value, first_unknown, revealed
+from appset_bridge._core.marks import (
+    Manifest,
+    Sensitive,
+    Unknown,
+    Value,
+    first_sensitive,
+    first_unknown,
+    revealed,
+)
 from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._hub.connection import Connection
 from appset_bridge._pulumi.runtime.outputs import as_input, unknown_output
@@ -50,10 +58,14 @@ class HubProvider:
     ) -> pulumi.Resource:
         inputs = as_input({key: value for key, value in manifest.items() if key != "stringData"})
         opts.provider, opts.version = self._provider, self._version
+        opts.retain_on_delete = True  # our own provider deletes, after checking the owner
+        # `kubectl apply` copies a whole object into an annotation, and a refresh would read that.
+        hidden = ["metadata"] if first_sensitive(manifest) is not None else []
         if manifest["kind"] == "Secret":
             data = {key: _base64(value) for key, value in manifest.get("stringData", {}).items()}
             inputs["data"] = as_input(data)
-            opts.additional_secret_outputs = ["data", "stringData"]
+            hidden = ["data", "stringData", "metadata"]
+        opts.additional_secret_outputs = hidden
         group = manifest["apiVersion"] if "/" in manifest["apiVersion"] else "core/v1"
         return pulumi.CustomResource(f"kubernetes:{group}:{manifest['kind']}", name, inputs, opts)
 

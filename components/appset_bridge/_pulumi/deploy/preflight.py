@@ -30,9 +30,18 @@ from appset_bridge._report.text import as_summary
 
 @dataclass(frozen=True)
 class Checked:
+    project: Project
     comparison: Comparison
-    hub: Connection | Unknown
     record: HubObject
+
+    @property
+    def hub(self) -> Connection | Unknown:
+        return self.project.config.hub
+
+    @property
+    def owners(self) -> set[str]:
+        """The URNs that mark an object as this component's."""
+        return {self.project.claim.urn, *self.project.claim.former}
 
     @property
     def bundle(self) -> Bundle:
@@ -65,7 +74,7 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
                 bundle.owner,
             )
     gc.freeze()  # a large fleet is millions of objects that last
-    return Checked(comparison, project.config.hub, record)
+    return Checked(project, comparison, record)
 
 
 def _read_hub(project: Project, bundle: Bundle, hub_may_be_new: bool) -> tuple[Deployed, str]:

@@ -2,10 +2,12 @@
 
 import sys
 
+from appset_bridge._hub.managed.deletions import Deletions
 from appset_bridge._hub.managed.destination_secret import DestinationSecret
 from appset_bridge._hub.managed.kind import Kind
 from appset_bridge._hub.managed.secret_labels import SecretLabels
 from appset_bridge._hub.managed.shared_object import SharedObject
+from appset_bridge._hub.managed.teardown import Teardown
 
 
 def _warn(message: str) -> None:
@@ -14,8 +16,12 @@ def _warn(message: str) -> None:
     sys.stderr.flush()
 
 
+_DESTINATION_SECRET = DestinationSecret(_warn)
+
 KINDS: dict[str, Kind] = {
-    "DestinationSecret": DestinationSecret(_warn),
+    "Deletions": Deletions(_warn, _DESTINATION_SECRET),
+    "DestinationSecret": _DESTINATION_SECRET,
     "SecretLabels": SecretLabels(_warn),
     "SharedObject": SharedObject(_warn),
+    "Teardown": Teardown(_warn),
 }

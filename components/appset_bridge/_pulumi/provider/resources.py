@@ -4,7 +4,7 @@
 """
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pulumi
@@ -18,6 +18,8 @@ TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
 # code: an old stack is destroyed by today's provider, and an upgrade shows no diff.
 PICKLED_PROVIDER = base64.b64encode(b"cappset_bridge._pulumi.own.dynamic\nProvider\n(tR.").decode()
 
+_SECRET_INPUTS = ("kubeconfig", "data", "secrets")
+
 _in_plugin = False
 
 
@@ -27,11 +29,11 @@ def use_plugin() -> None:
     _in_plugin = True
 
 
-class _Resource(pulumi.CustomResource):
+class OwnResource(pulumi.CustomResource):
     def __init__(
         self, kind: str, name: str, inputs: dict[str, Any], opts: ResourceOptions | None
     ) -> None:
-        hidden = [key for key in ("kubeconfig", "data") if inputs.get(key) is not None]
+        hidden = [key for key in _SECRET_INPUTS if inputs.get(key) is not None]
         inputs |= {key: Output.secret(inputs[key]) for key in hidden} | {"kind": kind}
         if _in_plugin:
             token = type_token(kind)
@@ -39,11 +41,26 @@ class _Resource(pulumi.CustomResource):
             token = f"pulumi-python:dynamic/appset-bridge:{kind}"
             inputs["__provider"] = PICKLED_PROVIDER
         opts = ResourceOptions.merge(opts, ResourceOptions(additional_secret_outputs=hidden))
+        self._inputs = {key: value for key, value in inputs.items() if key != "__provider"}
         super().__init__(token, name, inputs, opts)
 
+    async def if_stored(self) -> dict[str, Any] | None:
+        """Its properties, once Pulumi's state holds them as declared. None if it was skipped."""
+        if not await self.id.future():
+            return None
+        properties = {}
+        for key, given in self._inputs.items():
+            properties[key] = await Output.from_input(given).future()
+            if (await vars(self)[key].future() or None) != (properties[key] or None):
+                return None
+        return properties
 
-class DestinationSecret(_Resource):
-    """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted."""
+
+class DestinationSecret(OwnResource):
+    """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted.
+
+    A ``placeholder`` only keeps a resource that is in the state there, and never writes or deletes.
+    """
 
     def __init__(
         self,
@@ -59,6 +76,7 @@ class DestinationSecret(_Resource):
         labels: TextMap | None = None,
         annotations: TextMap | None = None,
         owner: Input[str],
+        placeholder: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         inputs = {
@@ -72,11 +90,12 @@ class DestinationSecret(_Resource):
             "labels": labels,
             "annotations": annotations,
             "owner": owner,
+            "placeholder": placeholder or None,
         }
         super().__init__("DestinationSecret", name, inputs, opts)
 
 
-class SecretLabels(_Resource):
+class SecretLabels(OwnResource):
     """Labels and annotations on someone else's Secret. ``manager`` has up to 128 characters."""
 
     def __init__(
@@ -104,7 +123,7 @@ class SecretLabels(_Resource):
         super().__init__("SecretLabels", name, inputs, opts)
 
 
-class SharedObject(_Resource):
+class SharedObject(OwnResource):
     """An object that is made when absent, and never changed or deleted."""
 
     def __init__(
@@ -124,3 +143,60 @@ class SharedObject(_Resource):
             "plural": plural,
         }
         super().__init__("SharedObject", name, inputs, opts)
+
+
+class Deletions(OwnResource):
+    """Makes one run's deletions when it is created or updated, and none when it is deleted.
+
+    Each of ``stages`` has the keys of hub objects to ``delete``, and of those to ``wait`` for.
+    ``secrets`` is the JSON of the properties of destination Secrets, which go last.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        kubeconfig: Input[str] | None = None,
+        context: Input[str] | None = None,
+        namespace: Input[str],
+        owners: Sequence[str],
+        stages: Sequence[Mapping[str, Sequence[str]]],
+        secrets: Input[str] | None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        inputs = {
+            "kubeconfig": kubeconfig,
+            "context": context,
+            "namespace": namespace,
+            "owners": owners,
+            "stages": stages,
+            "secrets": secrets,
+        }
+        super().__init__("Deletions", name, inputs, opts)
+
+
+class Teardown(OwnResource):
+    """When it is deleted for good, it deletes every hub object of ``owner``.
+
+    ``anchor`` is the key of the object that records which resource may do so.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        kubeconfig: Input[str] | None = None,
+        context: Input[str] | None = None,
+        namespace: Input[str],
+        owner: Input[str],
+        anchor: Input[str] | None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        inputs = {
+            "kubeconfig": kubeconfig,
+            "context": context,
+            "namespace": namespace,
+            "owner": owner,
+            "anchor": anchor,
+        }
+        super().__init__("Teardown", name, inputs, opts)

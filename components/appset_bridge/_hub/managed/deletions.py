@@ -1,0 +1,31 @@
+"""The deletions that the guard allowed in one run."""
+
+import json
+from collections.abc import Callable, Set
+
+from appset_bridge._hub.managed.destination_secret import DestinationSecret
+from appset_bridge._hub.managed.kind import Change, Kind, Properties, hub_of, refusing
+from appset_bridge._hub.removal import Removal
+
+
+class Deletions(Kind):
+    """The resource stays in the stack between runs, and changes only when there is work to do."""
+
+    def __init__(self, warn: Callable[[str], None], secrets: DestinationSecret) -> None:
+        super().__init__(warn)
+        self._secrets = secrets
+
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
+        return Change(bool(new.get("stages") or new.get("secrets")))
+
+    def write(self, claim: str, old: Properties | None, new: Properties) -> None:
+        with refusing("cannot delete from the hub"):
+            removal = Removal(hub_of(new), new["owners"], self.warn)
+            for stage in new.get("stages") or ():
+                removal.wait_until_gone(stage.get("wait") or ())
+                removal.delete(stage.get("delete") or ())
+        for secret in json.loads(new.get("secrets") or "[]"):
+            self._secrets.delete(None, secret)
+
+    def delete(self, claim: str, old: Properties) -> None:
+        """Its work was done when it was written."""

@@ -1,0 +1,86 @@
+"""Removes a component's hub objects when the component itself is destroyed."""
+
+from collections.abc import Callable, Iterator, Set
+
+from appset_bridge._core.names import short_hash
+from appset_bridge._hub.client import KubeError
+from appset_bridge._hub.managed.kind import (
+    CLAIM_ANNOTATION,
+    Change,
+    Kind,
+    Properties,
+    hub_of,
+    refusing,
+)
+from appset_bridge._hub.objects import HubObjects, annotation
+from appset_bridge._hub.removal import Removal
+
+# A set goes before the clusters and projects that its Applications need, and the record last.
+_ORDER = ("ApplicationSet", "Secret", "ClusterInfo", "AppProject", "ConfigMap")
+_MANAGER = "appset-bridge-claim"
+
+
+class Teardown(Kind):
+    """Pulumi also deletes a resource that it has replaced, and that must delete nothing.
+
+    So a new resource puts its claim on the anchor, and the old one gives way to it. The anchor may
+    not exist at that moment, so this process also remembers whom the program has declared.
+    """
+
+    fields = ("kubeconfig", "context", "namespace", "owner", "anchor")
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        super().__init__(warn)
+        self._declared: set[str] = set()
+
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
+        self._declared.add(new["owner"])
+        return super().diff(claim, old, new, unknown)
+
+    def has_drifted(self, claim: str, new: Properties) -> bool:
+        """A run that was killed may have left the claim of a resource that Pulumi never stored."""
+        with refusing("cannot read the hub"):
+            return _claim_on_anchor(new) not in (None, claim)
+
+    def write(self, claim: str, old: Properties | None, new: Properties) -> None:
+        self._declared.add(new["owner"])
+        if not new.get("anchor"):
+            return
+        changes = {"metadata": {"annotations": {_claim_key(new): claim}}}
+        with refusing(f"cannot annotate {new['anchor']}"):
+            hub = hub_of(new)
+            if hub.get(new["anchor"]):
+                hub.client.patch(*hub.address(new["anchor"]), changes, manager=_MANAGER)
+
+    def delete(self, claim: str, old: Properties) -> None:
+        if old["owner"] in self._declared:
+            return
+        with refusing("cannot delete from the hub"):
+            if _claim_on_anchor(old) not in (None, claim):
+                return
+            hub = hub_of(old)
+            removal = Removal(hub, [old["owner"]], self.warn)
+            for kind in _ORDER:
+                removal.delete(_owned(hub, removal, kind))
+
+
+def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:
+    """Read from the hub, so that it includes what a killed run wrote."""
+    try:
+        yield from (
+            key for key, live in hub.each(kind, metadata_only=True) if removal.is_ours(live)
+        )
+    except KubeError as error:
+        # Most hubs lack this kind, and a deployer that never used it may lack the right to it.
+        if kind != "ClusterInfo" or error.status not in (403, 404):
+            raise
+
+
+def _claim_key(properties: Properties) -> str:
+    """One for each owner, since another component may take the anchor over."""
+    return f"{CLAIM_ANNOTATION}-{short_hash(properties['owner'])}"
+
+
+def _claim_on_anchor(properties: Properties) -> str | None:
+    live = hub_of(properties).get(properties["anchor"]) if properties.get("anchor") else None
+    return annotation(live, _claim_key(properties)) if live else None

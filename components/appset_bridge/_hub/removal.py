@@ -1,0 +1,130 @@
+"""Delete hub objects that are still ours, and wait for Argo CD to finish with them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Iterable
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import listed
+from appset_bridge._hub.client import KubeError, _path
+from appset_bridge._hub.objects import HubObjects, annotation, is_terminating, version_of
+
+# A wait ends when nothing has gone for this long,
+STALLED_SECONDS = 120
+# or for this long, if Argo CD reports that it cannot delete any of what is left.
+FAILING_SECONDS = 10
+
+_PROPAGATION_ANNOTATION = "pulumi.com/deletionPropagationPolicy"
+_ATTEMPTS = 20  # the controller keeps writing a busy set's status
+_NAMES_IN_A_SELECTOR = 100
+
+
+class Removal:
+    def __init__(
+        self, hub: HubObjects, owners: Collection[str], warn: Callable[[str], None]
+    ) -> None:
+        self._hub = hub
+        self._owners = owners
+        self._warn = warn
+        self._given_up: set[str] = set()
+
+    def is_ours(self, live: Manifest) -> bool:
+        return annotation(live, names.OWNER_ANNOTATION) in self._owners
+
+    def delete(self, keys: Iterable[str]) -> None:
+        """Delete the objects, given as KIND/NAME, and wait until they are gone."""
+        found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
+        self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
+        deleted = [key for key in found if self._delete(key)]
+        self.wait_until_gone([*self._applications_of(deleted), *deleted])
+
+    def wait_until_gone(self, keys: Iterable[str]) -> None:
+        """It may give up with a warning, since a dead cluster would hold it for ever.
+
+        Argo CD lets go of that cluster's Applications once the cluster's Secret is deleted.
+        """
+        left = list(keys)
+        progressed, pause = time.monotonic(), 0.02
+        while left:
+            live = self._hub.get(left[0])
+            if live is None:
+                del left[0]
+                progressed, pause = time.monotonic(), 0.02
+                continue
+            waited = time.monotonic() - progressed
+            if waited > FAILING_SECONDS:
+                remaining = dict(self._hub.get_many(left))
+                if len(remaining) < len(left):
+                    left, progressed = [key for key in left if key in remaining], time.monotonic()
+                elif waited > STALLED_SECONDS or _are_failing(remaining.values()):
+                    self._give_up(left)
+                    return
+            time.sleep(pause := min(pause * 1.5, 2))
+
+    def _give_up(self, keys: list[str]) -> None:
+        self._given_up.update(keys)
+        self._warn(
+            f"Argo CD has not finished deleting {listed(sorted(keys))}, and the run goes on."
+            " If their cluster no longer answers, whatever still runs there is left behind."
+        )
+
+    def _delete(self, key: str) -> bool:
+        """False if it is gone, or has become another's since it was read."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            live = self._hub.get(key)
+            if live is None or not self.is_ours(live):
+                break
+            try:
+                path = _path(*self._hub.address(key))
+                how = {"preconditions": version_of(live), "propagationPolicy": _propagation(live)}
+                return self._hub.client._unless_absent("DELETE", path, how) is not None
+            except KubeError as error:
+                if error.status != 409 or not attempts_left:
+                    raise
+        return False
+
+    def _being_deleted_from(self, objects: Iterable[Manifest]) -> list[str]:
+        """The Applications that are being deleted from the clusters among these objects."""
+        labels = (live["metadata"].get("labels") or {} for live in objects)
+        clusters = sorted({name for each in labels if (name := each.get(names.CLUSTER_NAME_LABEL))})
+        found = []
+        for start in range(0, len(clusters), _NAMES_IN_A_SELECTOR):
+            some = ",".join(clusters[start : start + _NAMES_IN_A_SELECTOR])
+            selector = f"{names.CLUSTER_NAME_LABEL} in ({some})"
+            listing = self._hub.each("Application", selector=selector, metadata_only=True)
+            found += [key for key, live in listing if is_terminating(live)]
+        return found
+
+    def _applications_of(self, keys: Collection[str]) -> list[str]:
+        """Those that go with the sets among these objects. An orphaning set lets go of its own."""
+        sets = {
+            live["metadata"]["uid"]
+            for _, live in self._hub.get_many([k for k in keys if k.startswith("ApplicationSet/")])
+            if _propagation(live) != "Orphan"
+        }
+        return [
+            key
+            for key, live in (self._hub.each("Application", metadata_only=True) if sets else ())
+            if any(each["uid"] in sets for each in live["metadata"].get("ownerReferences") or ())
+        ]
+
+
+def _propagation(live: Manifest) -> str:
+    """In the foreground, a set stays until its Applications have gone."""
+    asked = (annotation(live, _PROPAGATION_ANNOTATION) or "").capitalize()
+    if asked in ("Orphan", "Background"):
+        return asked
+    return "Foreground" if live["kind"] == "ApplicationSet" else "Background"
+
+
+def _are_failing(objects: Iterable[Manifest]) -> bool:
+    """Whether there are Applications among them, and Argo CD fails to delete each one."""
+    failing = [
+        any(each["type"] == "DeletionError" for each in status.get("conditions") or ())
+        for live in objects
+        if live["kind"] == "Application"
+        for status in [live.get("status") or {}]
+    ]
+    return bool(failing) and all(failing)
