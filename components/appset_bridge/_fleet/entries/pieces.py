@@ -60,13 +60,15 @@ def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterat
     for rows, text in columns:
         if isinstance(text, str):
             yield Column(rows, change(text))
-            continue
-        changed: dict[Piece, Piece] = {
-            each: change(each) if isinstance(each, str) else each for each in set(text)
-        }
-        for mark in (each for each in changed if isinstance(each, Sensitive)):
-            changed[mark] = Sensitive(change(revealed(mark)), mark.origin)
-        yield Column(rows, [changed[each] for each in text])
+        elif _is_plain(text):
+            changed = {each: change(str(each)) for each in set(text)}
+            yield Column(rows, [changed[each] for each in text])
+        else:
+            marks = (
+                Sensitive(change(revealed(m)), m.origin) if isinstance(m, Sensitive) else m
+                for m in text
+            )
+            yield Column(rows, list(marks))
 
 
 def shared_and_parts(
@@ -122,10 +124,12 @@ def _texts(values: Sequence[str], rows: Rows) -> Iterator[Column]:
         return
     start = _common_start(distinct)
     end = _common_start([each[len(start) :][::-1] for each in distinct])[::-1]
-    middles = {each: _escaped(each[len(start) : len(each) - len(end)]) for each in distinct}
-    yield Column(rows, '"' + _escaped(start))
-    yield Column(rows, [middles[each] for each in values])
-    yield Column(rows, _escaped(end) + '"')
+    middles: list[Piece] = list(values)
+    if start or end or _escaped(joined := "".join(distinct)) != joined:
+        escaped = {each: _escaped(each[len(start) : len(each) - len(end)]) for each in distinct}
+        middles = [escaped[each] for each in values]
+    yield from (Column(rows, f'"{_escaped(start)}'), Column(rows, middles))
+    yield Column(rows, f'{_escaped(end)}"')
 
 
 def _common_start(texts: Iterable[str]) -> str:
