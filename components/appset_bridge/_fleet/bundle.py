@@ -12,6 +12,7 @@ from appset_bridge._core.patterns import NamePatterns
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.checks import Checks
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._fleet.model import Cluster, DestinationSecret, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
@@ -48,6 +49,7 @@ class Bundle:
     undecided_parts: Sequence[UndecidedPart]
     warnings: Sequence[Problem]
     scope: Mapping[str, Value] = field(repr=False)
+    checks: Checks = field(default_factory=Checks)
 
     @property
     def namespace(self) -> str:

@@ -28,6 +28,7 @@ class Parts:
     listed: dict[str, list[Fragment]] = field(default_factory=lambda: {key: [] for key in _LISTS})
     defaults: Fragment | None = None
     permissions: list[Fragment] = field(default_factory=list)
+    checks: list[Fragment] = field(default_factory=list)
     freezes: list[Fragment] = field(default_factory=list)
     # Sections and entries that a Python program gave as an Output which is not known yet.
     unknown: list[Fragment] = field(default_factory=list)
@@ -95,6 +96,8 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 continue
             elif key in ("allowDelete", "adopt"):
                 parts.permissions.append(file.only(key))
+            elif key in ("allowEmpty", "rules"):
+                parts.checks.append(file.only(key))
             elif key == "freeze":
                 parts.freezes.append(file.only(key))
             else:

@@ -44,6 +44,7 @@ class Fragment:
 class Source:
     value: Value
     stamps: Mapping[str, Stamp]
+    is_glob: bool = False
 
 
 @dataclass(frozen=True, slots=True, repr=False)

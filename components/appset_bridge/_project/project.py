@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,14 +14,17 @@ from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
 from appset_bridge._core.text import decode
+from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.build import build, source_requests
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.checks import without_ignored
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
 from appset_bridge._fleet.inputs import Fragment, RotationKey, Source
 from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
 from appset_bridge._fleet.objects.record import key_secret_name
 from appset_bridge._fleet.objects.secret_data import secret_field
+from appset_bridge._fleet.source_use import unknowns_in_use
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._hub.client import Client, Connection, KubeError
@@ -33,6 +36,7 @@ from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unrea
 from appset_bridge._sources.files import Disk, Files
 from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object
+from appset_bridge._sources.stacks import HOW_TO_DECRYPT
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -55,6 +59,15 @@ def _namespace(connection: Connection, name: str) -> Namespace:
 def forget_hubs() -> None:
     """Read again next time: something may have written since."""
     _namespace.cache_clear()
+
+
+def _locked_in_use(bundle: Bundle) -> Iterator[Problem]:
+    """Where every source must be readable, only another stack's secrets can be out of reach."""
+    sources = sources_in(bundle.scope)
+    for unknown in unknowns_in_use(sources) if sources else ():
+        if not unknown.pending:
+            cause = f"{unknown.origin} is a secret of another stack that cannot be decrypted here"
+            yield Problem("source-unreachable", bundle.at.child("sources"), cause, HOW_TO_DECRYPT)
 
 
 @dataclass
@@ -108,7 +121,10 @@ class Project:
     ) -> Bundle:
         root = root or self.fleet_file()
         bundle = build(root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier)
-        return replace(bundle, warnings=[*dict.fromkeys(self.notes), *bundle.warnings])
+        if self.strict and (locked := list(_locked_in_use(bundle))):
+            raise BadInput(*locked)
+        warnings = [*dict.fromkeys(self.notes), *bundle.warnings]
+        return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
 
     def deployed(self, bundle: Bundle) -> Deployed:
         uses_info = any(item.role is Role.INFO for item in bundle.others)
@@ -184,6 +200,9 @@ class Project:
         loaded = self._load(requests, problems)
         problems.check()
         self.notes += problems.warnings
+        if name in loaded and len(fragments) > 1:  # another source may mark what this one repeats
+            requests, _ = source_requests(fragments, self.config.scope, Problems())
+            loaded = self._load(requests, Problems())
         if name not in loaded:
             cause = "the source's settings hold a secret that cannot be decrypted here"
             raise BadInput(
@@ -222,7 +241,9 @@ class Project:
         self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
     ) -> dict[str, Source]:
         loaded = self._load(requests, problems)
-        return {name: Source(each.value, each.stamps) for name, each in loaded.items()}
+        return {
+            name: Source(each.value, each.stamps, each.is_glob) for name, each in loaded.items()
+        }
 
     def _load(
         self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems

@@ -1,7 +1,9 @@
 """Warnings for a selector that is valid, but may not mean what its author thinks."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from posixpath import commonprefix
 
 from appset_bridge._core.names import CLUSTER_NAME_LABEL, name_in_labels
 from appset_bridge._core.problems import Location, Problem, listed, suggestion, warning
@@ -13,6 +15,8 @@ from appset_bridge._selectors.selector import (
     all_of,
     rewritten,
 )
+
+_SEPARATORS = re.compile(r"[-_.]")
 
 
 def surprises(
@@ -36,6 +40,21 @@ def surprises(
             yield from _unknown_names(rule, clusters, at)
         elif rule.negated and rule.written_not_in:
             yield from _unlabelled(selector, rule, selected, at)
+
+
+def likely_meant(typed: str, choices: Iterable[str]) -> str | None:
+    """The choice that differs by a slip of the hand. lab-2 is no slip for lab-1, nor us for eu."""
+    wanted = _SEPARATORS.sub("", typed.lower())
+    for choice in choices:
+        found = _SEPARATORS.sub("", choice.lower())
+        start = len(commonprefix([wanted, found]))
+        end = len(commonprefix([wanted[start:][::-1], found[start:][::-1]]))
+        one, other = (text[start : len(text) - end] for text in (wanted, found))
+        is_swapped = len(one) == 2 and one == other[::-1]
+        is_one_off = len(one + other) == 1 or (len(one) == len(other) == 1 and end > 1)
+        if not (one + other) or ((is_swapped or is_one_off) and (one + other).isalpha()):
+            return choice
+    return None
 
 
 def _rules(selector: Selector) -> list[Rule]:

@@ -8,6 +8,7 @@ from appset_bridge._core.problems import Problem, Problems, suggestion
 from appset_bridge._sources.access import WORKERS, Access, Loaded, SourceRequest
 from appset_bridge._sources.marking import Marking
 from appset_bridge._sources.objects import Kind, read_object
+from appset_bridge._sources.repeats import with_repeats_marked
 from appset_bridge._sources.stacks import read_stack
 from appset_bridge._sources.states import PLAN_OPTION, StateSource
 from appset_bridge._terraform.masks import below
@@ -36,7 +37,7 @@ def load_sources(
         problems.extend(sorted([*found.errors, *found.warnings], key=str))
         if source and not found.errors:
             loaded[name] = source
-    return loaded
+    return with_repeats_marked(loaded, requests)
 
 
 def _load(

@@ -13,6 +13,8 @@ from appset_bridge._sources.access import Access, SourceRequest
 from appset_bridge._sources.objects import out_of_reach
 from appset_bridge._terraform.masks import below, marked
 
+HOW_TO_DECRYPT = "set PULUMI_CONFIG_PASSPHRASE, or gain access to the stack's secrets provider"
+
 _SECONDS = 60
 # How Pulumi tags a secret in a stack's state.
 _SIGNATURE_KEY = "4dabf18193072939515e22adb298388d"
@@ -32,7 +34,7 @@ def read_stack(
         if access.read_stack:
             given = access.read_stack(name)
         else:
-            given = access.once(("stack", name), lambda: _exported(name, request.directory))
+            given = access.once(("stack", name), lambda: exported_outputs(name, request.directory))
     except StackOutOfReach as error:
         fix = f"log in to its backend, and check that `pulumi stack output -s {name}` works"
         problems.add(out_of_reach(f"stack {name} cannot be read: {error}", fix, at, access))
@@ -42,10 +44,10 @@ def read_stack(
         problems.add(Problem("source-empty", at, cause, "run pulumi up there, or drop the source"))
         return Unknown(origin, pending=False)
     outputs: dict[str, Value] = _with_origins(given, origin)
+    # A deploy gets this far with the stack's plain outputs. It stops if it reads a locked one.
     if not access.read_stack and first_unknown(outputs) is not None:
         cause = f"the secret outputs of stack {name} cannot be decrypted"
-        fix = "set PULUMI_CONFIG_PASSPHRASE, or gain access to the stack's secrets provider"
-        problems.add(out_of_reach(cause, fix, at, access))
+        problems.add(out_of_reach(cause, HOW_TO_DECRYPT, at, access))
     return outputs
 
 
@@ -53,7 +55,7 @@ def has_resources(name: str, directory: Path) -> bool:
     return bool(_resources(name, directory))
 
 
-def _exported(name: str, directory: Path) -> dict[str, Value]:
+def exported_outputs(name: str, directory: Path) -> dict[str, Value]:
     """From the stack's state, because `stack output` prints a secret like any other text."""
     resources = _resources(name, directory)
     if resources is None:

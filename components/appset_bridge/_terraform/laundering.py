@@ -11,8 +11,9 @@ from appset_bridge._terraform.state import State
 # Shorter texts, such as "admin" and "true", are alike by chance.
 SHORTEST_EQUAL = 6
 SHORTEST_INSIDE = 8
-# Secrets times characters of output. Past it, only whole values are compared.
+# Secrets times characters of output. Past it, only whole words are compared.
 _MOST_SEARCHED = 200_000_000
+_SEPARATORS = str.maketrans(dict.fromkeys("\0:@=;,&?\"'", " "))
 
 
 def laundered(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step, ...], str]]:
@@ -25,7 +26,7 @@ def laundered(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step,
             elif type(node) is Sensitive and type(node.reveal()) is str:
                 secrets[node.reveal()] = node.origin
     secrets = {text: where for text, where in secrets.items() if len(text) >= SHORTEST_EQUAL}
-    inside = _inside([text for text in secrets if len(text) >= SHORTEST_INSIDE], texts)
+    inside = found_inside([text for text in secrets if len(text) >= SHORTEST_INSIDE], texts)
     if not inside and set(secrets).isdisjoint(texts):
         return
     for name, value in state.outputs.items():
@@ -36,10 +37,11 @@ def laundered(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step,
                 break
 
 
-def _inside(secrets: list[str], texts: list[str]) -> list[str]:
-    if sum(map(len, texts)) * len(secrets) > _MOST_SEARCHED:
-        return []
+def found_inside(secrets: list[str], texts: list[str]) -> list[str]:
+    """The secrets that one of the texts holds."""
     joined = "\0".join(texts)
+    if len(joined) * len(secrets) > _MOST_SEARCHED:
+        return sorted(set(secrets).intersection(joined.translate(_SEPARATORS).split()))
     return [secret for secret in secrets if secret in joined]
 
 

@@ -68,6 +68,7 @@ class Resources(Mapping[str, Value]):
         self._list_instances = instances
         self._origin = origin
         self._prepared: dict[str, Value] = {}
+        self._prepare: Callable[[str], Value] | None = None
 
     def __getitem__(self, address: str) -> Value:
         if address in self._instances:
@@ -101,6 +102,12 @@ class Resources(Mapping[str, Value]):
         copy._prepared = {**self._prepared, **attributes}
         return copy
 
+    def changing(self, change: Callable[[str, Value], Value]) -> Resources:
+        """A copy that passes an instance's address and attributes through ``change`` when read."""
+        copy = Resources(lambda: self._instances.values(), self._origin)
+        copy._prepare = lambda address: change(address, self._attributes(address))
+        return copy
+
     @cached_property
     def _instances(self) -> dict[str, Instance]:
         with self._reported():
@@ -115,7 +122,9 @@ class Resources(Mapping[str, Value]):
         return groups
 
     def _attributes(self, address: str) -> Value:
-        if address not in self._prepared:
+        if address not in self._prepared and self._prepare:
+            self._prepared[address] = self._prepare(address)
+        elif address not in self._prepared:
             resource, _, attributes, sensitive, unknown = self._instances[address]
             with self._reported():
                 check_depth(attributes)

@@ -11,12 +11,13 @@ from appset_bridge._core.validation import sensitive_problem
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._expr.j2 import J2, compile_j2
 from appset_bridge._expr.merge import merge_values
+from appset_bridge._expr.misplaced import dollars_in_j2, expressions_in_plain_file
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._expr.values_file import read_values
 from appset_bridge._fleet.addons.layers import Layer
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.includes import missing_file
-from appset_bridge._fleet.inputs import Inputs, Scope
+from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 
 # With valuesRepo no size limit holds for a file, and each cluster copies the maps that it changes.
 MAX_COPIED_KEYS = 10_000_000
@@ -41,12 +42,36 @@ class Computed:
     files: list[str] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class OptionalFile:
+    """An optional entry of `valuesFiles`, and the paths that it has given for any cluster."""
+
+    layer: Fragment
+    index: int
+    paths: set[str] = field(default_factory=set)
+    found: set[str] = field(default_factory=set)
+
+    @property
+    def at(self) -> Location:
+        return self.layer.at.child("valuesFiles", self.index)
+
+
 class ValuesFiles:
     """Reads and parses each file once for the whole fleet."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self._parsed: dict[str, Document | J2 | BadInput | None] = {}
+        self.warnings: dict[str, list[Problem]] = {}  # by path
+        self.optional: dict[tuple[str, tuple[Step, ...], int], OptionalFile] = {}
+
+    def note_optional(self, layer: Fragment, index: int, path: str, *, found: bool) -> None:
+        key = (layer.at.file, layer.at.path, index)
+        if key not in self.optional:
+            self.optional[key] = OptionalFile(layer, index)
+        self.optional[key].paths.add(path)
+        if found:
+            self.optional[key].found.add(path)
 
     def get(self, path: str) -> Document | J2 | None:
         if path not in self._parsed:
@@ -54,6 +79,8 @@ class ValuesFiles:
                 text = self.inputs.text(path)
                 parse = compile_j2 if path.endswith(".j2") else read_values
                 self._parsed[path] = None if text is None else parse(text, path)
+                check = dollars_in_j2 if path.endswith(".j2") else expressions_in_plain_file
+                self.warnings[path] = list(check(text or "", path))
             except BadInput as error:
                 self._parsed[path] = error
         parsed = self._parsed[path]
@@ -126,7 +153,10 @@ class Values:
             computed.files.append(path)
             try:
                 parsed = self._files.get(path)
-                if parsed is None and not file["optional"]:
+                problems.extend(self._files.warnings[path])
+                if file["optional"]:
+                    self._files.note_optional(layer.fragment, index, path, found=bool(parsed))
+                elif parsed is None:
                     otherwise = "To go on without it, write {path: …, optional: true}."
                     here = at.child("valuesFiles", index)
                     raise BadInput(missing_file(path, self._files.inputs, here, otherwise))

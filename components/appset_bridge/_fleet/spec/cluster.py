@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from appset_bridge._core.marks import Sensitive, Value, declassified, mark_sensitive
 from appset_bridge._core.validation import Model, invalid
+from appset_bridge._fleet.credentials import marked_arguments, marked_username
 from appset_bridge._fleet.spec.fields import (
     Annotations,
     Credential,
@@ -87,8 +88,8 @@ class AwsAuthConfig(Model):
 class ExecProviderConfig(Model):
     command: Hidden
     """The credential plugin."""
-    args: Annotated[list[Hidden], Opened] | None = None
-    """Its arguments."""
+    args: Annotated[list[Hidden], Opened, AfterValidator(marked_arguments)] | None = None
+    """Its arguments. Each is masked, unless its flag shows that it is no secret."""
     env: Annotated[dict[str, SecretText], PlainKeys] | None = None
     """Its environment."""
     api_version: Hidden | None = None
@@ -102,7 +103,7 @@ class ClusterConfig(Model):
 
     bearer_token: Credential | None = None
     """A service account's token."""
-    username: Hidden | None = None
+    username: Annotated[Hidden, AfterValidator(marked_username)] | None = None
     """For basic authentication."""
     password: Credential | None = None
     """For basic authentication."""

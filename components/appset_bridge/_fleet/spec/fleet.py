@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from appset_bridge._core import names
 from appset_bridge._core.open_model import Open, refuse_near_miss
 from appset_bridge._core.validation import Model, named
+from appset_bridge._fleet.credentials import marked_username
 from appset_bridge._fleet.spec.addon import AddonSpec, Defaults, ValuesRepo
+from appset_bridge._fleet.spec.checks import EmptyAllowance, Rules
 from appset_bridge._fleet.spec.cluster import ClusterSpec, DiscoverSpec
 from appset_bridge._fleet.spec.fields import (
     Annotations,
@@ -82,8 +84,8 @@ class RepositorySpec(Open):
     """Limits the repository to one AppProject."""
     template: bool = False
     """True makes a credential template for every repository under `url`."""
-    username: Hidden | None = None
-    """For basic authentication."""
+    username: Annotated[Hidden, AfterValidator(marked_username)] | None = None
+    """For basic authentication. Some hosts take a token here, so it is masked."""
     password: Credential | None = None
     """A password or access token."""
     bearer_token: Credential | None = None
@@ -160,6 +162,10 @@ class FleetSettings(Model):
     """True lets `pulumi destroy`, or a program without this component, delete its objects."""
     wait: WaitSetting = False
     """True ends `pulumi up` only when what it changed is ready. A time replaces the 10m limit."""
+    strict: bool = False
+    """True makes every warning fail `plan` and stop `pulumi up`."""
+    ignore_warnings: Patterns = Field(default_factory=list)
+    """The codes of warnings to leave out, such as empty-selector."""
     argocd: ArgoCd = Field(default_factory=ArgoCd)
     """Facts about the hub's Argo CD."""
 
@@ -178,7 +184,7 @@ class Includes(Model):
     """More fleet files, as paths or globs."""
 
 
-class FleetSpec(FleetSettings, Permissions, Freezes, Includes):
+class FleetSpec(FleetSettings, Permissions, EmptyAllowance, Rules, Freezes, Includes):
     """A fleet: clusters, and the add-ons that Argo CD deploys to them."""
 
     sources: dict[str, SourceSpec] | None = None

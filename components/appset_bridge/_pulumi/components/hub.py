@@ -105,6 +105,10 @@ class Fleet(_OnTheHub):
         freeze: Items = None,
         allow_delete: Items = None,
         allow_destroy: Input[bool] | None = None,
+        allow_empty: Items = None,
+        rules: Items = None,
+        strict: Input[bool] | None = None,
+        ignore_warnings: Items = None,
         adopt: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
@@ -129,6 +133,10 @@ class Fleet(_OnTheHub):
             freeze=freeze,
             allowDelete=allow_delete,
             allowDestroy=allow_destroy,
+            allowEmpty=allow_empty,
+            rules=rules,
+            strict=strict,
+            ignoreWarnings=ignore_warnings,
             adopt=adopt,
         )
         super().__init__("Fleet", resource_name, fleet, hub, opts)
@@ -172,6 +180,9 @@ class Cluster(_OnTheHub):
         namespace: str | None = None,
         allow_delete: Items = None,
         allow_destroy: Input[bool] | None = None,
+        allow_empty: Items = None,
+        strict: Input[bool] | None = None,
+        ignore_warnings: Items = None,
         adopt: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
@@ -198,6 +209,9 @@ class Cluster(_OnTheHub):
             namespace=namespace,
             allowDelete=allow_delete,
             allowDestroy=allow_destroy,
+            allowEmpty=allow_empty,
+            strict=strict,
+            ignoreWarnings=ignore_warnings,
             adopt=adopt,
         )
         super().__init__("Cluster", resource_name, fleet, hub, opts)
@@ -217,6 +231,9 @@ class ClusterLabels(_OnTheHub):
         namespace: str | None = None,
         allow_delete: Items = None,
         allow_destroy: Input[bool] | None = None,
+        allow_empty: Items = None,
+        strict: Input[bool] | None = None,
+        ignore_warnings: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
     ) -> None:
@@ -232,6 +249,9 @@ class ClusterLabels(_OnTheHub):
             namespace=namespace,
             allowDelete=allow_delete,
             allowDestroy=allow_destroy,
+            allowEmpty=allow_empty,
+            strict=strict,
+            ignoreWarnings=ignore_warnings,
         )
         super().__init__("ClusterLabels", resource_name, fleet, hub, opts)
 
@@ -251,6 +271,10 @@ class ApplicationSet(_OnTheHub):
         argocd: Map = None,
         allow_delete: Items = None,
         allow_destroy: Input[bool] | None = None,
+        allow_empty: Items = None,
+        rules: Items = None,
+        strict: Input[bool] | None = None,
+        ignore_warnings: Items = None,
         adopt: Items = None,
         hub: Map = None,
         opts: ResourceOptions | None = None,
@@ -267,6 +291,10 @@ class ApplicationSet(_OnTheHub):
             argocd=argocd,
             allowDelete=allow_delete,
             allowDestroy=allow_destroy,
+            allowEmpty=allow_empty,
+            rules=rules,
+            strict=strict,
+            ignoreWarnings=ignore_warnings,
             adopt=adopt,
         )
         super().__init__("ApplicationSet", resource_name, fleet, hub, opts)

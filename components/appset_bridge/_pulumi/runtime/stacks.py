@@ -17,13 +17,18 @@ from pulumi.runtime import proto, settings
 from appset_bridge._core.marks import Manifest, Value, declassified
 from appset_bridge._core.problems import Location
 from appset_bridge._pulumi.runtime.outputs import Resolver, wait
-from appset_bridge._pulumi.runtime.wire import from_wire
-from appset_bridge._sources.stacks import StackOutOfReach, has_resources
+from appset_bridge._pulumi.runtime.wire import from_wire, holds_empty_secret
+from appset_bridge._sources.stacks import StackOutOfReach, exported_outputs, has_resources
 
 
 def stack_outputs(name: str) -> dict[str, Value]:
     outputs = _ask("readStackOutputs", name=name)
     marked: dict[str, Value] = Resolver().resolve(from_wire(outputs), Location(f"stack {name}"))
+    # From 3.171, Pulumi gives an empty map for a secret that it cannot decrypt. The stack's state
+    # tells that from a secret which is an empty map.
+    if doubtful := [key for key, value in outputs.items() if holds_empty_secret(value)]:
+        stored = exported_outputs(name, Path.cwd())
+        marked |= {key: stored[key] for key in doubtful if key in stored}
     return marked
 
 

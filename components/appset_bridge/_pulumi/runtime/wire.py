@@ -17,6 +17,14 @@ _OUTPUT = "d0e6a833031e9bbcd3f4e8bde6ca49a4"
 _RESOURCE = "5cf8f73096256a8f31e491e813e4eb8e"
 
 
+def holds_empty_secret(value: Any) -> bool:
+    """Whether a message has, at any depth, a secret whose content is an empty map."""
+    if isinstance(value, dict):
+        is_secret = value.get(_SIGNATURE) == _SECRET
+        return (is_secret and value.get("value") == {}) or holds_empty_secret([*value.values()])
+    return isinstance(value, list) and any(map(holds_empty_secret, value))
+
+
 def from_wire(value: Any) -> Any:
     """The JSON form of a message, as a Python program would give the same value."""
     if isinstance(value, list):

@@ -9,26 +9,20 @@ from collections.abc import Iterator
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in
+from appset_bridge._fleet.credentials import (
+    CREDENTIAL,
+    LOGIN_IN_URL,
+    PRECAUTION,
+    marked_arguments,
+    marked_setting,
+    marked_username,
+)
 from appset_bridge._fleet.spec.fleet import RepositorySpec
 from appset_bridge._hub.stored import is_bookkeeping
 from appset_bridge._plan.deployed import is_cluster
 
-# The origins of the marks. The second kind is kept secret only because it might be one.
-CREDENTIAL = "a credential"
-PRECAUTION = "a login setting"
-
-LOGIN_IN_URL = re.compile(r"://(?:[^/\s@:{]*:[^/\s@{]+|[^/\s@{]{20,})@")
-
 _CREDENTIALS = re.compile(
     r"bearerToken|password|keyData|tlsClientCertKey|\w+PrivateKey|gcpServiceAccountKey"
-)
-_STOCK_USERS = ("git", "oauth2", "x-access-token", "x-token-auth", "AWS", "_json_key", "admin")
-_PLUGIN_WORDS = ("aws", "gcp", "azure", "eks", "get-token", "token", "-c")
-_FLAG = re.compile(r"--[a-z-]+")
-_SECRET_SETTING = re.compile(r"secret|password|key|token(?![_-]file)", re.IGNORECASE)
-_HARMLESS_SETTING = re.compile(
-    r"(region|profile|arn|id|name|file|host|method|login|environment|output|endpoints)$",
-    re.IGNORECASE,
 )
 # Argo CD removes these once it has done what they ask.
 _PASSING = ("argocd.argoproj.io/refresh", "argocd.argoproj.io/application-set-refresh")
@@ -149,36 +143,19 @@ def _filled(config: Value) -> Value:
 def _marked(value: Value, key: str = "") -> Value:
     if isinstance(value, dict):
         if key == "env":
-            return {name: _setting(name, text) for name, text in value.items()}
+            return {name: marked_setting(name, text) for name, text in value.items()}
         return {name: _marked(item, name) for name, item in value.items()}
     if key == "args" and isinstance(value, list):
-        return list(map(_argument, ["", *value], value))
+        return marked_arguments(value)
     if not isinstance(value, str):
         return value
     if _CREDENTIALS.fullmatch(key) or LOGIN_IN_URL.search(value):
         return Sensitive(value, CREDENTIAL)
-    # Some hosts take the token as the user's name.
-    if (key == "username" and value not in _STOCK_USERS) or (
-        key in ("proxy", "proxyUrl") and "@" in value
-    ):
+    if key == "username":
+        return marked_username(value)
+    if key in ("proxy", "proxyUrl") and "@" in value:
         return Sensitive(value, PRECAUTION)
     return value
-
-
-def _argument(previous: Value, word: Value) -> Value:
-    """Any argument of a credential plugin may be a secret, unless its flag says otherwise."""
-    if not isinstance(word, str) or _FLAG.fullmatch(word) or word in _PLUGIN_WORDS:
-        return word
-    flag = word.partition("=")[0] if word.startswith("--") else str(previous)
-    return _setting(flag if _FLAG.fullmatch(flag) else "", word)
-
-
-def _setting(name: str, text: Value) -> Value:
-    if not isinstance(text, str) or not text:
-        return text
-    if _SECRET_SETTING.search(name) or LOGIN_IN_URL.search(text):
-        return Sensitive(text, CREDENTIAL)
-    return text if _HARMLESS_SETTING.search(name) else Sensitive(text, PRECAUTION)
 
 
 def credentials_in(entry: Value) -> Iterator[str]:

@@ -13,6 +13,7 @@ from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.credentials import CREDENTIAL, LOGIN_IN_URL
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects.secret_data import encoded, secret_field
 from appset_bridge._plan.comparison import Comparison, compare
@@ -21,8 +22,6 @@ from appset_bridge._plan.transition import Transition
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.importing.draft import Draft, Frame, escaped, identifier
 from appset_bridge._scaffold.importing.entries import (
-    CREDENTIAL,
-    LOGIN_IN_URL,
     Unfit,
     credentials_in,
     entry_of,

@@ -1,0 +1,94 @@
+"""Read what a fleet says about its checks: its own rules, and what it may empty."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from appset_bridge._core.problems import Location, Problem, Problems, suggestion
+from appset_bridge._expr.template import Template, has_expression
+from appset_bridge._fleet.evaluation import compiled, resolved, wrong_type
+from appset_bridge._fleet.inputs import Fragment, Scope
+from appset_bridge._fleet.spec.checks import EmptyAllowance, RuleSpec
+from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._selectors.parse import parse_selector
+from appset_bridge._selectors.selector import Selector
+
+RULE_NAMES = ("application", "cluster", "addon", "values", "previous")
+_PER_APPLICATION = ("require", "message")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    spec: RuleSpec
+    selector: Selector | None
+    require: Template
+    message: Template | None
+    at: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    allow_empty: Mapping[str, Location] = field(default_factory=dict)
+    rules: Sequence[Rule] = ()
+
+
+def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> list[Problem]:
+    """`ignoreWarnings` never silences an error, also not one that shares a warning's code."""
+    ignored = settings.ignore_warnings
+    return [each for each in problems if each.severity == "error" or each.code not in ignored]
+
+
+def read_checks(sections: Sequence[Fragment], scope: Scope, problems: Problems) -> Checks:
+    """Each section holds either the `allowEmpty` or the `rules` of one file."""
+    allow_empty: dict[str, Location] = {}
+    rules: dict[str, Rule] = {}
+    for section in sections:
+        if "rules" in section.data:
+            for rule in _rules(section.child("rules"), scope, problems):
+                if (first := rules.setdefault(rule.spec.name, rule)) is not rule:
+                    cause = f'the rule "{rule.spec.name}" is defined here and at {first.at}'
+                    problems.add(Problem("duplicate", rule.at, cause, "rename one of the two"))
+        elif given := resolved(EmptyAllowance, section, scope, problems):
+            for index, pattern in enumerate(given.allow_empty):
+                allow_empty[pattern] = section.at.child("allowEmpty", index)
+    return Checks(allow_empty, list(rules.values()))
+
+
+def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[Rule]:
+    if not isinstance(section.data, list):
+        problems.add(wrong_type(section.data, section.at, "a list of rules"))
+        return
+    for fragment in map(section.child, range(len(section.data))):
+        if not isinstance(fragment.data, dict):
+            problems.add(wrong_type(fragment.data, fragment.at, "a map"))
+            continue
+        later = {
+            key: _template(fragment.child(key), scope, problems)
+            for key in _PER_APPLICATION
+            if key in fragment.data
+        }
+        now = Fragment(fragment.data | dict.fromkeys(later, ""), fragment.at)
+        spec = resolved(RuleSpec, now, scope, problems)
+        require = fragment.data.get("require", True)
+        if not (
+            isinstance(require, bool) or (isinstance(require, str) and has_expression(require))
+        ):
+            cause = "this is no expression, so it would be the same for every Application"
+            fix = "write it as ${{ CONDITION }}"
+            problems.add(Problem("type", fragment.at.child("require"), cause, fix))
+        elif spec:
+            with problems.caught():
+                at = fragment.at.child("select")
+                selector = None if spec.select is None else parse_selector(spec.select, at)
+                yield Rule(spec, selector, later["require"], later.get("message"), fragment.at)
+
+
+def _template(fragment: Fragment, scope: Scope, problems: Problems) -> Template:
+    """A misspelt name is found here, also in a rule that no Application is held to yet."""
+    template = compiled(fragment, problems)
+    known = [*RULE_NAMES, *scope]
+    for name in sorted(template.names.difference(known)):
+        fix = "write none" if name in ("null", "nil") else suggestion(name, known, "The names here")
+        problems.add(Problem("unknown-name", fragment.at, f'there is no name "{name}" here', fix))
+    return template

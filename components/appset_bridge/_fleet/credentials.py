@@ -1,0 +1,49 @@
+"""Mark the parts of a login that may be secrets, although no field of theirs says so."""
+
+from __future__ import annotations
+
+import re
+
+from appset_bridge._core.marks import Sensitive, Value
+
+# The origins of the marks. The second kind is kept secret only because it might be one.
+CREDENTIAL = "a credential"
+PRECAUTION = "a login setting"
+
+LOGIN_IN_URL = re.compile(r"://(?:[^/\s@:{]*:[^/\s@{]+|[^/\s@{]{20,})@")
+
+_STOCK_USERS = ("git", "oauth2", "x-access-token", "x-token-auth", "AWS", "_json_key", "admin")
+_PLUGIN_WORDS = ("aws", "gcp", "azure", "eks", "get-token", "token", "-c")
+_FLAG = re.compile(r"--[a-z-]+")
+_SECRET_SETTING = re.compile(r"secret|password|key|token(?![_-]file)", re.IGNORECASE)
+_HARMLESS_SETTING = re.compile(
+    r"(region|profile|arn|id|name|file|host|method|login|environment|output|endpoints)$",
+    re.IGNORECASE,
+)
+
+
+def marked_arguments(arguments: list[Value]) -> list[Value]:
+    """Any argument of a credential plugin may be a secret, unless its flag says otherwise."""
+    return list(map(_marked_argument, ["", *arguments], arguments))
+
+
+def _marked_argument(previous: Value, word: Value) -> Value:
+    if not isinstance(word, str) or _FLAG.fullmatch(word) or word in _PLUGIN_WORDS:
+        return word
+    flag = word.partition("=")[0] if word.startswith("--") else previous
+    return marked_setting(flag if isinstance(flag, str) and _FLAG.fullmatch(flag) else "", word)
+
+
+def marked_setting(name: str, text: Value) -> Value:
+    """The value of a flag or of an environment variable."""
+    if not isinstance(text, str) or not text:
+        return text
+    if _SECRET_SETTING.search(name) or LOGIN_IN_URL.search(text):
+        return Sensitive(text, CREDENTIAL)
+    return text if _HARMLESS_SETTING.search(name) else Sensitive(text, PRECAUTION)
+
+
+def marked_username(name: Value) -> Value:
+    """Some hosts take the token as the user's name."""
+    is_doubtful = isinstance(name, str) and name not in _STOCK_USERS
+    return Sensitive(name, PRECAUTION) if is_doubtful else name
