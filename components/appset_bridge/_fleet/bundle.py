@@ -49,6 +49,8 @@ class Bundle:
     undecided_parts: Sequence[UndecidedPart]
     warnings: Sequence[Problem]
     scope: Mapping[str, Value] = field(repr=False)
+    # Sets that something else deploys. None: the fleet does not say which there are.
+    external_sets: Sequence[HubObject] | None = None
     checks: Checks = field(default_factory=Checks)
 
     @property

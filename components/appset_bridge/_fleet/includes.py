@@ -17,7 +17,7 @@ from appset_bridge._fleet.spec.fleet import FleetSettings, FleetSpec, Includes
 SETTINGS_KEYS = keys_of(FleetSettings)
 _KEYS = keys_of(FleetSpec)
 _MAPS = ("sources", "addons", "projects", "repositories")
-_LISTS = ("clusters", "applicationSets")
+_LISTS = ("clusters", "applicationSets", "externalApplicationSets")
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Parts:
         default_factory=lambda: {key: {} for key in _MAPS}
     )
     listed: dict[str, list[Fragment]] = field(default_factory=lambda: {key: [] for key in _LISTS})
+    given_lists: set[str] = field(default_factory=set)  # the keys that are there, even as []
     defaults: Fragment | None = None
     permissions: list[Fragment] = field(default_factory=list)
     checks: list[Fragment] = field(default_factory=list)
@@ -137,7 +138,8 @@ def _add_section(
             problems.add(_twice("defaults", section, parts.defaults))
         parts.defaults = section
     elif key in _LISTS:
-        wanted = (dict, str) if key == "applicationSets" else dict
+        parts.given_lists.add(key)
+        wanted = (dict, str) if key in ("applicationSets", "externalApplicationSets") else dict
         items = map(section.child, range(len(section.data)))
         parts.listed[key] += [item for item in items if _holds(item, wanted, parts, problems)]
     else:

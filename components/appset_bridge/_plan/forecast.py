@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._core.marks import Manifest, masked, same
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._plan.applications import App, Identity
@@ -62,6 +62,7 @@ class Forecaster:
         self._members: dict[str | None, list[str]] = {}
         for name, metadata in transition.deployed.applications_metadata.items():
             self._members.setdefault(metadata.set_name, []).append(name)
+        self._copies = {copy.name: copy for copy in self._bundle.external_sets or ()}
         self._result = Forecast(thorough)
 
     def run(self) -> Forecast:
@@ -131,29 +132,39 @@ class Forecaster:
 
     def _foreign_set(self, name: str, manifest: Manifest) -> None:
         transition, result = self._transition, self._result
-        if not self._clusters:
+        # Without the hub, the set is what the fleet's copy says, and the copy may change too.
+        copy = None if transition.deployed.live else self._copies.get(name)
+        new, at = (copy.manifest, copy.at) if copy else (manifest, None)
+        is_edited = not same(manifest["spec"], new["spec"])
+        if not (is_edited or self._sees_a_change(manifest)):
+            if copy and (steady := transition.new.run(new)).apps and not steady.not_predicted:
+                result.outcomes[name] = self._without_old_clashes(name, steady, steady)
             return
-        used = transition.old.clusters_used(manifest) | transition.new.clusters_used(manifest)
-        if not self._readdressed and used.isdisjoint(
-            cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m
-        ):
-            return
-        earlier, outcome = transition.old.run(manifest), transition.new.run(manifest)
+        earlier, outcome = transition.old.run(manifest), transition.new.run(new, at)
         outcome = result.outcomes[name] = self._without_old_clashes(name, earlier, outcome)
         known = {error.cause for error in earlier.errors}
         result.problems += [
             replace(e, severity="warning") for e in outcome.errors if e.cause not in known
         ]
         if outcome.not_predicted or outcome.stopped or earlier.not_predicted:
-            self._note_risks(name, manifest, manifest)
+            self._note_risks(name, manifest, new)
             return
-        why = f"ApplicationSet {name}, which is not this fleet's, no longer selects its cluster"
+        lost = "gives it" if is_edited else "selects its cluster"
+        why = f"ApplicationSet {name}, which is not this fleet's, no longer {lost}"
         self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
         result.suspects.update(_new_or_differing(earlier, outcome))
         self._note_baselines(manifest, earlier)
         self._note_readdressed(outcome)
         harm = harm_between_writes(transition, manifest, manifest, set_first=False)
         self._note_interruptions(name, manifest, outcome, harm)
+
+    def _sees_a_change(self, manifest: Manifest) -> bool:
+        if not self._clusters:
+            return False
+        old, new = self._transition.old, self._transition.new
+        changed = (cluster_name(m) for c in self._clusters for m in (c.before, c.after) if m)
+        used = old.clusters_used(manifest) | new.clusters_used(manifest)
+        return bool(self._readdressed) or not used.isdisjoint(changed)
 
     def _without_old_clashes(self, name: str, earlier: Outcome, outcome: Outcome) -> Outcome:
         """A name that the set had already lost to another is none of this change's doing."""

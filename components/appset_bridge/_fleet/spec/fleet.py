@@ -197,6 +197,8 @@ class FleetSpec(FleetSettings, Permissions, EmptyAllowance, Rules, Freezes, Incl
     """Charts, Kustomize directories and manifests to deploy, by name."""
     application_sets: list[str | dict[str, Any]] | None = None
     """ApplicationSet manifests, inline or as paths and globs."""
+    external_application_sets: list[str | dict[str, Any]] | None = None
+    """All the sets that something else deploys, as paths and globs: guarded, never written."""
     projects: dict[str, ProjectSpec] | None = None
     """AppProjects, by name."""
     repositories: dict[str, RepositorySpec] | None = None
