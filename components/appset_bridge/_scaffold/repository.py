@@ -8,6 +8,7 @@ from pathlib import Path
 
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._scaffold.renovate import renovate_config
 from appset_bridge._scaffold.requirement import installed_source, requirements_text
 from appset_bridge._scaffold.schema import SCHEMA_FILE, schema_text
 
@@ -16,6 +17,18 @@ STACK_DIRECTORY = "stacks"
 
 _STACKS = {"dev": 1, "prod": 2}  # with their replicas
 _TAKEN = ("pulumi", "kubernetes")  # their configuration keys would mix with the project's
+_CI_FILES = {
+    "github": {
+        ".github/workflows/appset-bridge.yml": "github-workflow.yml",
+        ".github/workflows/appset-bridge-deploy.yml": "github-deploy.yml",
+        ".github/workflows/appset-bridge-up.yml": "github-up.yml",
+        ".github/workflows/appset-bridge-drift.yml": "github-drift.yml",
+        ".github/workflows/appset-bridge-terraform.yml": "github-terraform.yml",
+        ".github/actions/appset-bridge-setup/action.yml": "github-setup-action.yml",
+        ".github/actions/appset-bridge-comment/action.yml": "github-comment-action.yml",
+    },
+    "gitlab": {".gitlab-ci.yml": "gitlab-ci.yml"},
+}
 
 
 def project_name(directory: Path, given: str | None) -> str:
@@ -40,12 +53,13 @@ def project_files(name: str) -> dict[str, str]:
     }
 
 
-def sample_files(name: str) -> dict[str, str]:
+def sample_files(name: str, ci: str = "github") -> dict[str, str]:
     files = {
         "README.md": f"# {name}\n\n{_template('README.md')}",
         "fleet.yaml": _template("fleet.yaml"),
         "values/podinfo.yaml": _template("podinfo.yaml"),
-        ".github/workflows/appset-bridge.yml": _template("github-workflow.yml"),
+        "renovate.json": renovate_config(_template("renovate.jsonata")),
+        **{path: _template(template) for path, template in _CI_FILES[ci].items()},
     }
     files |= {f"charts/manifests/{path}": text for path, text in manifests_chart_files().items()}
     for stack, replicas in _STACKS.items():

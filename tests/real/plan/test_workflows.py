@@ -2,18 +2,16 @@
 
 import json
 from http.server import BaseHTTPRequestHandler
-from importlib.resources import files
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-import yaml
 
+from appset_bridge._cli.main import main
 from support.fleets import addon, cluster
 from support.plans import commit, git, serving
 from support.project import run, write_files
+from support.workflows import github_step, gitlab_job, shipped
 
-GITHUB = files("appset_bridge") / "_scaffold/files/github-workflow.yml"
-GITLAB = files("appset_bridge") / "_scaffold/files/gitlab-ci.yml"
 BOT, PERSON = {"type": "Bot", "id": 1}, {"type": "User", "id": 2}
 THREADS = ("/repos/acme/infra/issues/7/comments", "/projects/5/merge_requests/7/notes")
 
@@ -56,7 +54,8 @@ def api_for(comments):
 
 
 def on_github(directory, address, stack):
-    *_, plan, post = yaml.safe_load(GITHUB.read_text())["jobs"]["plan"]["steps"]
+    plan = github_step("github-workflow.yml", "Plan")
+    [post] = shipped("github-comment-action.yml")["runs"]["steps"]
     env = {
         "STACK": stack,
         "RUNNER_TEMP": str(directory.parent),
@@ -67,14 +66,16 @@ def on_github(directory, address, stack):
     }
     code = run("bash", "-e", "-c", plan["run"], cwd=directory, env=env).code
     own = {"GITHUB_TOKEN": "TOKEN", "PULL_REQUEST": "7", "CAN_COMMENT": "true"}
+    own["SUBJECT"] = github_step("github-workflow.yml", "Comment")["with"]["subject"]
     assert own.keys() == post["env"].keys()
     run("python", "-c", post["run"], cwd=directory, env=env | own).ok()
     return code
 
 
 def on_gitlab(directory, address, stack):
-    job = yaml.safe_load(GITLAB.read_text())["appset-bridge"]
+    job = gitlab_job("appset-bridge")
     env = {
+        **job["variables"],
         "STACK": stack,
         "PLAN_TOKEN": "TOKEN",
         "CI_API_V4_URL": f"http://{address}",
@@ -88,8 +89,34 @@ def on_gitlab(directory, address, stack):
     return code
 
 
-def test_the_github_workflow_passes_actionlint():
-    run("actionlint", GITHUB).ok()
+def test_the_github_workflows_pass_actionlint(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    commit(tmp_path)  # it finds the local actions and workflows from the repository's root
+    assert "Found 0 errors in 5 files" in run("actionlint", "-verbose", cwd=tmp_path).ok().stderr
+
+
+@pytest.mark.parametrize("system", ["github", "gitlab"])
+def test_a_terraform_change_is_planned_and_its_files_are_removed(tmp_path, system):
+    directory, scratch = tmp_path / "checkout", tmp_path / "scratch"
+    fleet = {
+        "sources": {"infra": {"terraform": "terraform/terraform.tfstate"}},
+        "clusters": [cluster("eu")],
+        "addons": {"dns": addon(values={"zone": "${{ sources.infra.outputs.zone }}"})},
+    }
+    files = {"fleet.yaml": fleet, "Pulumi.dev.yaml": "", "Pulumi.yaml": "name: demo\n"}
+    write_files(directory, files | {"terraform/main.tf": 'output "zone" { value = "old" }'})
+    run("tofu", "-chdir=terraform", "apply", "-auto-approve", cwd=directory).ok()
+    write_files(directory, {"terraform/main.tf": 'output "zone" { value = "new" }'})
+    scratch.mkdir()
+
+    if system == "github":
+        script = github_step("github-terraform.yml", "Plan")["run"]
+    else:
+        script = gitlab_job("appset-bridge-terraform")["script"][-1]
+    env = {"STACK": "dev", "SOURCE": "infra", "RUNNER_TEMP": str(directory), "TMPDIR": str(scratch)}
+    run("bash", "-e", "-c", f'terraform() {{ tofu "$@"; }}\n{script}', cwd=directory, env=env).ok()
+    assert 'helm.values.zone: "old" -> "new"' in (directory / "plan.md").read_text()
+    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.parametrize("job", [on_github, on_gitlab])

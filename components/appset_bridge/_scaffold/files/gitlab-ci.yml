@@ -1,26 +1,26 @@
-# Shows on each merge request which Applications it changes, in one note for each stack,
-# and fails when the guard would stop `pulumi up`. It needs no Pulumi backend and no hub.
-# For the notes, set the masked variable PLAN_TOKEN to a project access token with the api scope.
-# Without it, the plan is in the job's log and artifacts.
-appset-bridge:
+# Plans each merge request, deploys the default branch stack after stack, and checks for drift.
+# Set these variables in the project. Make all but the first protected.
+#   PLAN_TOKEN           a project access token with the api scope, for the notes on merge requests.
+#                        Without it, the plan is in the job's log and artifacts.
+#   HUB_KUBECONFIG       of type File: the deployer's kubeconfig. It may differ by environment.
+#   HUB_READ_KUBECONFIG  of type File: a kubeconfig that can only read, for the scheduled check.
+#   PULUMI_ACCESS_TOKEN, or PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE
+stages: [test, deploy]
+
+.appset-bridge:
   image: python:3.12
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  timeout: 20 minutes
+  before_script:
+    - pip install -r requirements.txt
+    # If a source is in a cloud, log in here with a role that can only read it.
+
+# Keeps plan.md in one note for each stack and subject.
+.appset-bridge-note:
+  extends: .appset-bridge
   parallel:
     matrix:
       - STACK: [dev, prod]
   interruptible: true
-  timeout: 20 minutes
-  variables:
-    GIT_DEPTH: "0"
-  before_script:
-    - pip install -r requirements.txt
-  script:
-    - |
-      # A merged-results pipeline names the commit that it merged into. Others use the merge base.
-      git branch --force "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" \
-        "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
-      appset-bridge plan -s "$STACK" --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o markdown > plan.md
   after_script:
     - |
       python - <<'END'
@@ -43,7 +43,7 @@ appset-bridge:
               return json.load(response)
 
       if env.get("PLAN_TOKEN"):
-          marker = f"<!-- appset-bridge plan: {env['STACK']} -->\n"
+          marker = f"<!-- appset-bridge {env['SUBJECT']}: {env['STACK']} -->\n"
           project, request = env["CI_MERGE_REQUEST_PROJECT_ID"], env["CI_MERGE_REQUEST_IID"]
           thread = f"projects/{project}/merge_requests/{request}/notes"
           me = call("GET", "user")["id"]
@@ -58,3 +58,86 @@ appset-bridge:
   artifacts:
     when: always
     paths: [plan.md]
+
+# Shows which Applications a merge request changes, and fails when the guard would stop
+# `pulumi up`. It needs no Pulumi backend and no hub.
+appset-bridge:
+  extends: .appset-bridge-note
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    SUBJECT: plan
+    GIT_DEPTH: "0"
+  script:
+    - |
+      # A merged-results pipeline names the commit that it merged into. Others use the merge base.
+      git branch --force "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" \
+        "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      appset-bridge plan -s "$STACK" --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o markdown > plan.md
+
+# Shows which Applications a change to the Terraform configuration would change, once it is applied.
+appset-bridge-terraform:
+  extends: .appset-bridge-note
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      changes: ["terraform/**/*"]
+  variables:
+    SUBJECT: tf-plan
+    SOURCE: infra # its name under `sources` in fleet.yaml
+    TF_WORKSPACE: $STACK
+    TERRAFORM_VERSION: 1.13.3
+  script:
+    - |
+      archive="terraform_${TERRAFORM_VERSION}_linux_amd64.zip"
+      curl -fsSL -o "/tmp/$archive" "https://releases.hashicorp.com/terraform/$TERRAFORM_VERSION/$archive"
+      unzip "/tmp/$archive" terraform -d /usr/local/bin
+    - |
+      # These files hold sensitive values in clear, so they never leave this job.
+      scratch=$(mktemp -d)
+      trap 'rm -rf "$scratch"' EXIT
+      terraform -chdir=terraform init -input=false
+      terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
+      terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
+      appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" -o markdown > plan.md
+
+# Runs after a merge, by hand, and when Terraform's pipeline triggers this project.
+.appset-bridge-deploy:
+  extends: .appset-bridge
+  stage: deploy
+  image: {name: pulumi/pulumi-python-3.12, entrypoint: [""]}
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
+  timeout: 3 hours # a rollout's soaks count
+  resource_group: appset-bridge-$STACK
+  environment: $STACK
+  script:
+    - |
+      export KUBECONFIG="$HUB_KUBECONFIG"
+      pulumi up --stack "$STACK" --yes --skip-preview --non-interactive
+      appset-bridge status -s "$STACK" --wait
+
+appset-bridge-deploy-dev:
+  extends: .appset-bridge-deploy
+  variables: {STACK: dev}
+
+appset-bridge-deploy-prod:
+  extends: .appset-bridge-deploy
+  needs: [appset-bridge-deploy-dev]
+  variables: {STACK: prod}
+
+# Add a pipeline schedule for this. It fails when the hub differs from the default branch, or an
+# Application is not ready.
+appset-bridge-drift:
+  extends: .appset-bridge
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel:
+    matrix:
+      - STACK: [dev, prod]
+  script:
+    - |
+      export KUBECONFIG="$HUB_READ_KUBECONFIG"
+      code=0
+      appset-bridge plan -s "$STACK" --live --detailed-exitcode || code=$?
+      appset-bridge status -s "$STACK" --wait --timeout 5m || code=$?
+      exit "$code"

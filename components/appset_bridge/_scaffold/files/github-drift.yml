@@ -1,0 +1,41 @@
+# Fails when the hub differs from main, or an Application is not ready. It changes nothing.
+# The secret HUB_READ_KUBECONFIG is the text of a kubeconfig that can only read the hub.
+name: appset-bridge drift
+
+on:
+  schedule:
+    - cron: "17 * * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  drift:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [dev, prod]
+    defaults:
+      run:
+        shell: bash # which fails when the first command of a pipe does
+    env:
+      STACK: ${{ matrix.stack }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/appset-bridge-setup
+        with:
+          kubeconfig: ${{ secrets.HUB_READ_KUBECONFIG }}
+
+      - name: Drift
+        run: |
+          appset-bridge plan -s "$STACK" --live --detailed-exitcode -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
+
+      - name: Status
+        if: ${{ !cancelled() }}
+        run: |
+          appset-bridge status -s "$STACK" --wait --timeout 5m -o markdown | tee -a "$GITHUB_STEP_SUMMARY"

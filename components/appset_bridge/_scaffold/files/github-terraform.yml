@@ -1,0 +1,52 @@
+# Shows on each pull request that changes the Terraform configuration which Applications it would
+# change once it is applied. It expects the configuration in terraform/, and a workspace for each stack.
+name: appset-bridge terraform
+
+on:
+  pull_request:
+    paths: ["terraform/**"]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: appset-bridge-terraform-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [dev, prod]
+    env:
+      STACK: ${{ matrix.stack }}
+      SOURCE: infra # its name under `sources` in fleet.yaml
+      TF_WORKSPACE: ${{ matrix.stack }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/appset-bridge-setup
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false # the wrapper would copy the plan's JSON into the step's outputs
+
+      - name: Plan
+        run: |
+          # These files hold sensitive values in clear, so they never leave this job.
+          scratch=$(mktemp -d)
+          trap 'rm -rf "$scratch"' EXIT
+          terraform -chdir=terraform init -input=false
+          terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
+          terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
+          appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" -o markdown > "$RUNNER_TEMP/plan.md"
+
+      - name: Comment
+        if: ${{ !cancelled() }}
+        uses: ./.github/actions/appset-bridge-comment
+        with:
+          subject: tf-plan

@@ -1,0 +1,20 @@
+"""The CI files that `init` writes, so that tests can run their scripts."""
+
+from importlib.resources import files
+
+import yaml
+
+
+def shipped(name):
+    return yaml.safe_load((files("appset_bridge") / "_scaffold/files" / name).read_text())
+
+
+def github_step(workflow, name):
+    [job] = shipped(workflow)["jobs"].values()
+    return next(step for step in job["steps"] if step.get("name") == name)
+
+
+def gitlab_job(name):
+    """With the keys of the jobs that it extends."""
+    job = shipped("gitlab-ci.yml")[name]
+    return gitlab_job(job["extends"]) | job if "extends" in job else job
