@@ -9,7 +9,9 @@ from pathlib import Path
 
 from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems
+from appset_bridge._core.problems import BadInput
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._plan import prediction
 from appset_bridge._project.project import Project
 
 
@@ -24,6 +26,18 @@ def built(project: Project) -> Bundle:
     bundle = project.bundle()
     print_problems(bundle.warnings)
     return bundle
+
+
+def predicted(project: Project, bundle: Bundle) -> dict[str, prediction.Outcome]:
+    """What each ApplicationSet gives. Errors are raised, and warnings printed."""
+    outcomes = prediction.predict(bundle, project.git)
+    errors = [*prediction.shared_names(bundle, outcomes)]
+    errors += [error for outcome in outcomes.values() for error in outcome.errors]
+    if errors:
+        raise BadInput(*errors)
+    print_problems(problem for outcome in outcomes.values() for problem in outcome.warnings)
+    print_unpredicted(prediction.unpredicted(bundle, outcomes))
+    return outcomes
 
 
 def print_unpredicted(sentences: Iterable[str]) -> None:

@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Sensitive, Value, masked
+from appset_bridge._core.marks import Manifest, Sensitive, Value
 from appset_bridge._core.problems import listed
+from appset_bridge._engine.sources import main_source
 from appset_bridge._plan.redaction import redacted
 from appset_bridge._plan.spec_match import differing_fields
 
@@ -37,6 +38,8 @@ class Readiness:
     state: State
     reason: str = ""  # one line, with sensitive values masked. Empty when it is ready
     running: str | None = None  # the version that was last deployed
+    # The Application's spec is not the wanted one.
+    differs: bool = False
     # The sync of this spec has failed, and Argo CD is going to try again.
     retrying: bool = False
     # A sync of an earlier spec is still going on, and the wanted one waits behind it.
@@ -76,13 +79,7 @@ def readiness(
     reason = " ".join(redacted(found.reason, hidden).split())
     if len(reason) > _LONGEST_REASON:  # Go puts the cause of an error last
         reason = f"{reason[: _LONGEST_REASON // 2]} … {reason[-_LONGEST_REASON // 2 :]}"
-    return replace(found, reason=reason, running=_running(status))
-
-
-def version_of(spec: Manifest) -> str:
-    """The chart version or Git revision that an Application's spec asks for."""
-    sources = _sources(spec)
-    return masked(sources[_main_index(sources)].get("targetRevision", "HEAD")) if sources else ""
+    return replace(found, reason=reason, running=_running(status), differs=bool(differing))
 
 
 def _judge(live: Manifest, status: Manifest) -> Readiness:
@@ -134,12 +131,6 @@ def _sources(holder: Manifest) -> list[Manifest]:
 
 def _revisions(holder: Manifest) -> list[str]:
     return holder.get("revisions") or [holder.get("revision", "")]
-
-
-def _main_index(sources: Sequence[Manifest]) -> int:
-    """The first source that gives objects, where another may only lend its values files."""
-    giving = (i for i, s in enumerate(sources) if "ref" not in s or "chart" in s or "path" in s)
-    return next(giving, 0)
 
 
 def _is_compared(spec: Manifest, compared: Manifest) -> bool:
@@ -246,7 +237,7 @@ def _running(status: Manifest) -> str | None:
         sources = _sources(resolved)
     if not sources:
         return None
-    index = _main_index(sources)
+    index = sources.index(main_source(sources))
     exact = dict(enumerate(_revisions(resolved))).get(index) if "chart" in sources[index] else None
     return exact or str(sources[index].get("targetRevision", "HEAD"))
 

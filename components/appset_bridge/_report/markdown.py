@@ -20,7 +20,7 @@ _MOST_FOR_NOTES = 10_000  # in each section beside the changes
 
 
 def as_markdown(plan: Plan, *, full: bool = False) -> str:
-    top = [f"### Plan for stack {_code(plan.stack)}, against {_code(plan.against)}", ""]
+    top = [f"### Plan for stack {code(plan.stack)}, against {code(plan.against)}", ""]
     top.append(f"**{headline(plan)}**")
     room = LIMIT - _SPARE - size_of(top)
     missing = []
@@ -32,23 +32,23 @@ def as_markdown(plan: Plan, *, full: bool = False) -> str:
         ("Warnings:", problem_blocks(plan.warnings)),
     ):
         lines, left_out = fitted(blocks, _MOST_FOR_NOTES)
-        sections[title] = ["", title, *_fenced(lines, "text")] if lines else []
+        sections[title] = ["", title, *fenced(lines, "text")] if lines else []
         room -= size_of(sections[title])
         missing.append(left_out)
     lines, left_out = fitted(change_blocks(plan, full=full), room - _FRAME)
     stops, incomplete, warnings = sections.values()
-    whole = [*top, *incomplete, *(_fenced(lines, "diff") if lines else []), *stops, *warnings]
+    whole = [*top, *incomplete, *(fenced(lines, "diff") if lines else []), *stops, *warnings]
     if phrase := ", ".join(filter(None, (left_out, *missing))):
         advice = "`appset-bridge plan --full` prints everything."
         whole += ["", f"**Left out to fit:** {phrase}. {advice}"]
     return "\n".join(whole) + "\n"
 
 
-def _fenced(lines: Sequence[str], language: str) -> list[str]:
+def fenced(lines: Sequence[str], language: str) -> list[str]:
     runs = re.findall("`+", "\n".join(lines))
     fence = "`" * max(3, max(map(len, runs), default=0) + 1)
     return ["", fence + language, *lines, fence]
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     return "`" + (printable(text)[:200].replace("`", "'") or " ") + "`"

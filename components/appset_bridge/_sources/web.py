@@ -9,9 +9,9 @@ import ssl
 import tempfile
 import urllib.error
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from appset_bridge._sources import remote
@@ -43,6 +43,12 @@ class Download(io.BytesIO):
         return written
 
 
+class Answer(NamedTuple):
+    status: int
+    headers: Mapping[str, str]  # by their names in lower case
+    body: bytes
+
+
 @dataclass(frozen=True, slots=True)
 class Site:
     """How to talk to one server."""
@@ -53,13 +59,22 @@ class Site:
     ca_setting: str = "SSL_CERT_FILE"
 
     def request(self, url: str, method: str = "GET") -> bytes:
-        """The body of a successful answer. No header follows a redirect to another origin."""
+        """The body of a successful answer."""
+        return self.answer(url, method).body
+
+    def answer(self, url: str, method: str = "GET", *, also: Container[int] = ()) -> Answer:
+        """A successful answer, or one whose status is in ``also``.
+
+        No header follows a redirect to another origin.
+        """
         headers = dict(self.headers)
         for _ in range(_MOST_REDIRECTS):
             try:
                 with self._open(url, method, headers) as response:
                     if response.status not in _REDIRECTS:
-                        return self._body(response)
+                        body = b"" if response.status in also else self._body(response)
+                        said = {key.lower(): text for key, text in response.headers.items()}
+                        return Answer(response.status, said, body)
                     target = urljoin(url, response.headers.get("Location", ""))
                 before, after = urlsplit(url), urlsplit(target)
             except (OSError, http.client.HTTPException, ValueError) as error:

@@ -3,7 +3,7 @@
 import pytest
 
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, revealed
-from appset_bridge._plan.readiness import readiness, version_of
+from appset_bridge._plan.readiness import readiness
 from support.applications import application, deployed
 
 WANTED = application("dns-eu", "2.0.0")
@@ -121,4 +121,4 @@ def test_a_range_runs_as_the_version_that_it_resolved_to():
     source = wanted["spec"].pop("source")
     wanted["spec"]["sources"] = [{"repoURL": "git", "targetRevision": "main", "ref": "v"}, source]
     found = readiness(deployed(wanted, sync={"revisions": ["0abc", "2.4.1"]}), wanted)
-    assert (version_of(wanted["spec"]), found.running, found.state) == ("2.*", "2.4.1", "ready")
+    assert (found.running, found.state) == ("2.4.1", "ready")

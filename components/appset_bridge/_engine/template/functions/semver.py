@@ -152,7 +152,7 @@ def _semver(text: str) -> Version:
 
 
 @table.add("semverCompare")
-def _semver_compare(constraint: str, text: str) -> bool:
+def satisfies(constraint: str, text: str) -> bool:
     alternatives, version = _alternatives(constraint), Version(text)
     return any(
         (not version.prerelease or any(term.bound.prerelease for term in terms))

@@ -1,0 +1,155 @@
+"""The state of each of a stack's Applications: what is wanted, what runs, and why they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, Value, masked
+from appset_bridge._engine.sources import main_source
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._plan.applications import sources_of
+from appset_bridge._plan.inventory import Predicted, cluster_of
+from appset_bridge._plan.readiness import Readiness, State, readiness
+from appset_bridge._selectors.selector import Selector
+
+BROKEN = (State.FAILED, State.UNREACHABLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    application: str
+    addon: str
+    cluster: str
+    wanted: str | None  # None: the fleet no longer has it
+    running: str | None
+    state: State
+    reason: str
+    # Waiting may change the state: it is on its way, or Argo CD may have judged an earlier spec.
+    pending: bool = False
+    may_be_stale: bool = False
+
+    @property
+    def is_fine(self) -> bool:
+        return self.state in (State.READY, State.HELD)
+
+
+class HubSet(NamedTuple):
+    """What matters here of an ApplicationSet on the hub."""
+
+    addon: str  # of a hand-written set, its name
+    ignored: Sequence[Manifest] = ()  # its ignoreApplicationDifferences
+    error: str = ""  # the controller's complaint, masked
+
+
+@dataclass
+class Survey:
+    """Takes live Applications one at a time, and keeps only a row for each."""
+
+    bundle: Bundle | None  # None: there is no fleet file, so what the hub has is what is wanted
+    predicted: Mapping[str, Predicted]
+    sets: Mapping[str, HubSet]  # the stack's own
+    holds: Mapping[str, str]  # the reason, by Application
+    clusters: Mapping[str, str]  # names, by server
+    selector: Selector | None = None
+    _seen: dict[str, Row | None] = field(default_factory=dict)  # None: not selected
+
+    def __post_init__(self) -> None:
+        self._secrets: dict[str, list[Value]] = {}
+        self._addon_sets: set[str] = set()
+        if bundle := self.bundle:
+            self._secrets = {name: [each.config] for name, each in bundle.clusters.items()}
+            for secret, _ in bundle.destination_secrets.values():
+                self._secrets[secret.cluster].append(secret.data)
+            self._addon_sets = {addon.set_name for addon in bundle.addons.values()}
+
+    def observe(self, name: str, live: Manifest | None, set_name: str | None = None) -> None:
+        """``live`` is None for one that is gone."""
+        if name in self.predicted:
+            self._seen[name] = self._predicted_row(self.predicted[name], live)
+        elif live and set_name and set_name in self.sets:
+            self._seen[name] = self._further_row(live, set_name)
+        else:
+            self._seen.pop(name, None)
+
+    def rows(self) -> list[Row]:
+        """What was never observed is missing, so ask only after a whole list."""
+        for name in self.predicted.keys() - self._seen.keys():
+            self.observe(name, None)
+        return [row for row in self._seen.values() if row]
+
+    def _predicted_row(self, predicted: Predicted, live: Manifest | None) -> Row | None:
+        app, addon, cluster = predicted
+        wanted, hub_set = app.manifest, self.sets.get(app.set_name or "")
+        if not self._selects(wanted, addon, cluster):
+            return None
+        secrets = self._secrets.get(cluster)
+        found = readiness(live, wanted, ignored=hub_set.ignored if hub_set else (), secrets=secrets)
+        row = _row(app.name, addon, cluster, _version(wanted), found)
+        if live and not found.differs:
+            return row
+        if hub_set is None:
+            row = replace(row, reason=f"ApplicationSet {app.set_name} is not on the hub")
+        elif hub_set.error:
+            row = replace(row, reason=f"ApplicationSet {app.set_name}: {hub_set.error}")
+        return self._not_arrived(row, live, [wanted, secrets])
+
+    def _further_row(self, live: Manifest, set_name: str) -> Row | None:
+        """Of an Application that the prediction lacks."""
+        name, addon = live["metadata"]["name"], self.sets[set_name].addon
+        cluster = cluster_of(live, self.clusters)
+        if not self._selects(live, addon, cluster):
+            return None
+        secrets = self._secrets.get(cluster)
+        found = readiness(live, None, secrets=secrets)
+        if not self._is_removed(set_name, cluster):
+            return _row(name, addon, cluster, _version(live), found)
+        leaving = Readiness(State.PROGRESSING, "the fleet no longer has it", found.running)
+        return self._not_arrived(_row(name, addon, cluster, None, leaving), live, secrets)
+
+    def _is_removed(self, set_name: str, cluster: str) -> bool:
+        """A hand-written set may also select others' clusters, or read what is not predicted."""
+        if self.bundle is None or self.bundle.may_keep(set_name, cluster):
+            return False
+        is_kept = any(item.key == f"ApplicationSet/{set_name}" for item in self.bundle.others)
+        return set_name in self._addon_sets or not is_kept
+
+    def _not_arrived(self, row: Row, live: Manifest | None, secrets: Value) -> Row:
+        """The hub has not got what is wanted. That must not hide a failure of what it does have."""
+        if (hold := self.holds.get(row.application)) is not None:
+            row = replace(row, state=State.HELD, reason=hold, pending=False)
+        present = readiness(live, None, secrets=secrets)
+        if present.state in BROKEN:
+            return replace(row, state=present.state, reason=f"{present.reason} ({row.reason})")
+        return row
+
+    def _selects(self, application: Manifest, addon: str, cluster: str) -> bool:
+        if self.selector is None:
+            return True
+        known = self.bundle.clusters.get(cluster) if self.bundle else None
+        labels = {
+            names.CLUSTER_NAME_LABEL: names.name_in_labels(cluster),
+            **(known.labels if known else {}),
+            names.ADDON_LABEL: addon,
+            **(application["metadata"].get("labels") or {}),
+        }
+        return self.selector.matches(labels) is not False
+
+
+def _row(name: str, addon: str, cluster: str, wanted: str | None, found: Readiness) -> Row:
+    pending = found.state not in (State.READY, State.FAILED)
+    return Row(
+        *(name, addon, cluster, wanted, found.running, found.state, found.reason),
+        pending=pending,
+        may_be_stale=found.may_be_stale,
+    )
+
+
+def _version(application: Manifest) -> str:
+    return str(masked(main_source(sources_of(application)).get("targetRevision", "HEAD")))
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (row.addon, row.cluster, row.application))
