@@ -1,12 +1,15 @@
 """A small, thread-safe Kubernetes client that deals in plain JSON."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._hub.connection import Connection, KubeError, resolve
+from appset_bridge._hub.refusals import causes, explain
 
 if TYPE_CHECKING:
     from urllib3 import BaseHTTPResponse
@@ -15,6 +18,7 @@ __all__ = ["Client", "Connection", "KubeError"]
 
 PAGE_SIZE = 250
 MANAGER = "appset-bridge"
+_SECRETS = re.compile(r"/api/v1/namespaces/[^/]+/secrets\b")
 _JSON = "application/json"
 _METADATA = f"{_JSON};as=PartialObjectMetadata{{}};g=meta.k8s.io;v=v1"
 
@@ -112,9 +116,10 @@ class Client:
         name: str,
         *,
         preconditions: Mapping[str, str] | None = None,
+        propagation: str | None = None,
     ) -> bool:
         """Whether the object existed. ``preconditions`` may hold its uid and resourceVersion."""
-        options = {"preconditions": dict(preconditions or {})}
+        options = {"preconditions": dict(preconditions or {}), "propagationPolicy": propagation}
         path = _path(api_version, plural, namespace, name)
         return self._unless_absent("DELETE", path, options) is not None
 
@@ -170,10 +175,18 @@ class Client:
         if response.status == 404 and not status and not response.data.startswith(b"404 page not"):
             # Some proxy's 404 page must not be read as "there is no such object".
             raise KubeError(f"{self.server} did not answer as a Kubernetes API server does")
-        why = _explain(response.status, status, sent_content=method in ("POST", "PATCH"))
+        why = explain(response.status, status, method, lambda: self._secrets(method, path, body))
         message = f"{self.server} answered {response.status} to {method} {path}"
-        fields = [cause.get("field", "") for cause in _causes(status)]
+        fields = [cause.get("field", "") for cause in causes(status)]
         raise KubeError(f"{message}: {why}" if why else message, response.status, fields)
+
+    def _secrets(self, method: str, path: str, body: Manifest | None) -> Iterator[Manifest]:
+        """For a write to a Secret: what was sent, and what the server holds."""
+        if _SECRETS.match(path):
+            yield body or {}
+            if method != "POST":
+                with suppress(KubeError):
+                    yield self._request("GET", path, {})
 
 
 def _path(api_version: str, plural: str, namespace: str | None, name: str | None = None) -> str:
@@ -190,24 +203,3 @@ def _object(content: bytes) -> dict[str, Any]:
     except ValueError:
         return {}
     return answer if isinstance(answer, dict) else {}
-
-
-def _causes(status: Manifest) -> list[dict[str, str]]:
-    return (status.get("details") or {}).get("causes") or []
-
-
-def _explain(code: int, status: Manifest, sent_content: bool) -> str:
-    if code == 401:
-        return "the credentials were not accepted"
-    if code == 410:
-        return "the list changed too much while it was being read; run the command again"
-    message = str(status.get("message", ""))
-    if not sent_content or code == 404 or (code == 403 and " is forbidden: User " in message):
-        return message
-    # The server's words about a write can quote what was written, so name only the fields.
-    causes = [
-        f"{cause.get('field')} ({cause.get('message' if code == 409 else 'reason')})"
-        for cause in _causes(status)
-    ]
-    reason = "an admission webhook denied it" if message.startswith("admission webhook") else ""
-    return " at ".join(filter(None, (reason or status.get("reason"), ", ".join(causes))))

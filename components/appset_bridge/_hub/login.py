@@ -1,18 +1,15 @@
 """Turns a kubeconfig's user into the headers and the certificate of a request."""
 
 import base64
-import json
 import math
-import os
-import subprocess
 import time
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from appset_bridge._hub.connection import Entry, KubeError
+from appset_bridge._hub.exec_plugin import run_plugin
 
-PLUGIN_SECONDS = 120
 _REREAD_SECONDS = 60  # a mounted token is rotated under us
 
 
@@ -48,7 +45,9 @@ def _log_in(cluster: Entry, user: Entry) -> Login:
     elif user.get("auth-provider") and not token:
         token, expires = _from_auth_provider(user), time.time() + _REREAD_SECONDS
     elif user.get("exec") and not token and not any(pair):
-        status = _from_plugin(cluster, user["exec"])
+        plugin = user["exec"]
+        info = _cluster_info(cluster) if plugin.get("provideClusterInfo") else None
+        status = run_plugin(plugin, info)
         token = status.get("token")
         pair = [status.get(key, "").encode() for key in ("clientCertificateData", "clientKeyData")]
         if stamp := status.get("expirationTimestamp"):
@@ -71,44 +70,6 @@ def _read(entry: Entry, key: str) -> bytes:
         return Path(entry[key]).read_bytes()
     except OSError as error:
         raise KubeError(f"cannot read the kubeconfig's {key} file: {error.strerror}") from None
-
-
-def _from_plugin(cluster: Entry, plugin: Entry) -> Entry:
-    """Run an exec plugin. The official client sets no time limit, and goes on if it fails."""
-    command, arguments = str(plugin["command"]), [str(word) for word in plugin.get("args") or []]
-    settings = {str(item["name"]): str(item["value"]) for item in plugin.get("env") or []}
-    spec: Entry = {"interactive": False}
-    if plugin.get("provideClusterInfo"):
-        spec["cluster"] = _cluster_info(cluster)
-    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
-    failed = f"cannot log in: the command {Path(command).name}"
-    try:
-        done = subprocess.run(
-            [command, *arguments],
-            env=os.environ | settings | {"KUBERNETES_EXEC_INFO": json.dumps(request)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=PLUGIN_SECONDS,
-        )
-    except OSError as error:
-        hint = plugin.get("installHint") or ""
-        raise KubeError(f"{failed} cannot be run: {error.strerror}. {hint}".strip()) from None
-    except subprocess.TimeoutExpired:
-        raise KubeError(f"{failed} did not end within {PLUGIN_SECONDS} s") from None
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip()
-        given = {*settings.values(), *(word.split("=", 1)[-1] for word in arguments)}
-        for text in sorted(given, key=len, reverse=True):
-            if len(text) > 5 and not text.startswith("--"):
-                complaint = complaint.replace(text, "(hidden)")
-        raise KubeError(f"{failed} ended with {done.returncode}: {complaint[-500:]}")
-    try:
-        status: Entry = json.loads(done.stdout)["status"]
-        if status.get("token") or (status["clientCertificateData"] and status["clientKeyData"]):
-            return status
-    except (AttributeError, KeyError, TypeError, ValueError):
-        pass
-    raise KubeError(f"{failed} printed no ExecCredential with a token or a certificate")
 
 
 def _cluster_info(cluster: Entry) -> Entry:

@@ -74,6 +74,7 @@ class Transport:
             options["server_hostname"] = self._cluster.get("tls-server-name") or None
             if self._cluster.get("insecure-skip-tls-verify"):
                 options["cert_reqs"] = ssl.CERT_NONE
+                urllib3.disable_warnings(exceptions.InsecureRequestWarning)
         if not (address := self._cluster.get("proxy-url") or _ambient_proxy(self._url)):
             return urllib3.PoolManager(**options)
         proxy = _parse_url(address, "proxy-url")

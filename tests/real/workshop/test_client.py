@@ -1,7 +1,6 @@
 """The Kubernetes client against a real API server."""
 
 import base64
-import contextlib
 import json
 import select
 import socket
@@ -85,7 +84,7 @@ def test_an_error_does_not_quote_what_was_sent(hub, content):
 @pytest.mark.parametrize(
     "way", ["token", "certificate", "plugin's token", "plugin's certificate", "insecure", "name"]
 )
-def test_ways_to_log_in(hub, way):
+def test_ways_to_log_in(hub, way, recwarn):
     pair = hub.api.authority.issue("O=system:masters,CN=tester")
     tls = {
         "certificate": {"certData": b64(pair.certificate), "keyData": b64(pair.key)},
@@ -104,8 +103,8 @@ def test_ways_to_log_in(hub, way):
         config["execProviderConfig"] = printing(statuses[way])
     elif way != "certificate":
         config["bearerToken"] = hub.token
-    with pytest.warns(match="Unverified") if way == "insecure" else contextlib.nullcontext():
-        assert connect(hub, **config).get(*ARGOCD_CM)
+    assert connect(hub, **config).get(*ARGOCD_CM)
+    assert not [each for each in recwarn if each.category is not ResourceWarning]
 
 
 def test_aws_is_asked_for_a_token(hub, tmp_path, monkeypatch):
@@ -172,3 +171,56 @@ def test_a_proxy_carries_the_connection(hub):
         assert connect(hub, bearerToken=hub.token, proxyUrl=url).get(*ARGOCD_CM)
     assert heads[0].startswith(f"CONNECT {urlsplit(hub.server).netloc}")
     assert b64("user:word") in heads[0]
+
+
+def test_a_policys_refusal_gives_its_reason_and_no_secret(hub):
+    group = "admissionregistration.k8s.io/v1"
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["secrets"], "operations": ["*"]}
+    quoting = (
+        "'name an owner, not ' + (object == null ? '' : object.data.k)"
+        " + (oldObject == null ? '' : ' or ' + oldObject.data.k)"
+    )
+    specs = {
+        "ValidatingAdmissionPolicy": {
+            "matchConstraints": {"resourceRules": [rule]},
+            "matchConditions": [{"name": "it", "expression": "request.name.startsWith('ruled')"}],
+            "validations": [{"expression": "false", "messageExpression": quoting}],
+        },
+        "ValidatingAdmissionPolicyBinding": {"policyName": "owned", "validationActions": ["Deny"]},
+    }
+    plurals = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
+    address = ("v1", "secrets", "argocd", "ruled")
+
+    def secret(name, content):
+        metadata = {"name": name, "namespace": "argocd"}
+        return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": content}
+
+    def refusal(call, *arguments, **options):
+        try:
+            call(*arguments, **options)
+        except KubeError as error:
+            return str(error)
+
+    new = secret("ruled-new", {"k": "canary-new"})
+    hub.client.create(secret("ruled", {"k": "canary-old"}), "secrets")
+    for (kind, spec), plural in zip(specs.items(), plurals, strict=True):
+        manifest = {"apiVersion": group, "kind": kind, "metadata": {"name": "owned"}, "spec": spec}
+        hub.client.create(manifest, plural)
+    try:
+        hub.wait_for(lambda: refusal(hub.client.create, new, "secrets", dry_run=True))
+        reasons = [
+            refusal(hub.client.create, new, "secrets"),
+            refusal(hub.client.patch, *address, {"stringData": {"k": "pin"}}),
+            refusal(hub.client.patch, *address, {"metadata": {"labels": {"a": "b"}}}),
+            refusal(hub.client.delete, *address),
+        ]
+    finally:
+        for plural in plurals:
+            hub.client.delete(group, plural, None, "owned")
+        hub.wait_for(lambda: not refusal(hub.client.delete, *address))
+    assert [reason.partition("denied request: ")[2] for reason in reasons] == [
+        "name an owner, not (sensitive)",
+        "name an owner, not (sensitive) or (sensitive)",
+        "name an owner, not (sensitive) or (sensitive)",
+        "name an owner, not or (sensitive)",
+    ]

@@ -2,6 +2,9 @@
 
 import base64
 import json
+import os
+import pty
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +13,7 @@ import pytest
 import urllib3
 
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._hub import login, transport
+from appset_bridge._hub import exec_plugin, transport
 from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.connection import resolve
 from appset_bridge._hub.kubeconfigs import from_argocd
@@ -140,7 +143,7 @@ def test_a_failed_plugin_is_a_login_error_and_nothing_is_sent(server, plugin, ca
 
 
 def test_a_plugin_has_a_time_limit(server, monkeypatch):
-    monkeypatch.setattr(login, "PLUGIN_SECONDS", 0.1)
+    monkeypatch.setattr(exec_plugin, "SECONDS", 0.1)
     with pytest.raises(KubeError, match="did not end"):
         Client(Connection(kubeconfig(server.url, exec=python("while 1: pass")))).get(*SECRET)
 
@@ -160,6 +163,34 @@ def test_a_plugins_token_is_renewed_when_it_has_to_be(server, expiry, answers, t
     client = Client(Connection(kubeconfig(server.url, exec=plugin)))
     assert client.get(*SECRET) and client.get(*SECRET)
     assert len({headers["Authorization"] for headers in server.seen}) == tokens
+
+
+PROMPTING = """
+import json, os, sys
+issuer, secret = (word.partition("=")[2] for word in sys.argv[1:])
+print(f"Open {issuer}/device as {secret}\\nYour code: ", end="", file=sys.stderr, flush=True)
+assert json.loads(os.environ["KUBERNETES_EXEC_INFO"])["spec"]["interactive"]
+print(json.dumps({"status": {"token": input()}}))
+"""
+
+
+def test_a_plugins_prompt_is_shown_while_it_waits_and_can_be_answered(server):
+    plugin = python(PROMPTING)
+    plugin["args"] += ["--issuer-url=https://login.test", "--client-secret=canary-1"]
+    server.answers = [FOUND]
+    program = (
+        "import sys; from appset_bridge._hub.client import *;"
+        f"Client(Connection(sys.argv[1])).get(*{SECRET})"
+    )
+    keyboard, terminal = pty.openpty()
+    command = [sys.executable, "-c", program, kubeconfig(server.url, exec=plugin)]
+    with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE) as process:
+        prompt = process.stderr.readline() + process.stderr.read(len("Your code: "))
+        os.write(keyboard, b"123456\n")
+        assert process.wait(timeout=120) == 0
+    os.close(keyboard), os.close(terminal)
+    assert prompt == b"Open https://login.test/device as (hidden)\nYour code: "
+    assert server.seen[0]["Authorization"] == "Bearer 123456"
 
 
 ID_TOKEN = f"e30.{base64.urlsafe_b64encode(b'{}').decode().rstrip('=')}.x"
