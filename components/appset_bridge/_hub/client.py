@@ -51,29 +51,71 @@ class Client:
         metadata_only: bool = False,
     ) -> Iterator[Manifest]:
         """Every match, a page at a time. A kind that does not exist is an error with status 404."""
+        for page in self.pages(
+            api_version, plural, namespace, selector=selector, metadata_only=metadata_only
+        ):
+            kind = {"apiVersion": api_version, "kind": page["kind"].removesuffix("List")}
+            yield from (kind | item for item in page.pop("items", None) or ())
+
+    def pages(
+        self,
+        api_version: str,
+        plural: str,
+        namespace: str | None,
+        *,
+        selector: str = "",
+        metadata_only: bool = False,
+    ) -> Iterator[Manifest]:
+        """A list as the server gives it, with the resourceVersion from which a watch goes on."""
         path = _path(api_version, plural, namespace)
         query = {"limit": str(PAGE_SIZE)} | ({"labelSelector": selector} if selector else {})
         accept = _METADATA.format("List") if metadata_only else _JSON
         while True:
-            page = self._request("GET", path, query, accept=accept)
-            kind = {"apiVersion": api_version, "kind": page["kind"].removesuffix("List")}
-            yield from (kind | item for item in page.pop("items", None) or ())
+            yield (page := self._request("GET", path, query, accept=accept))
             if not (token := page["metadata"].get("continue")):
                 return
             query["continue"] = token
 
     def watch(self, api_version: str, plural: str, namespace: str | None) -> Iterator[Manifest]:
         """The metadata of every object, and again whenever it changes, for up to a minute."""
+        for event in self.events(api_version, plural, namespace, metadata_only=True):
+            if event["type"] in ("ADDED", "MODIFIED"):
+                yield event["object"]["metadata"]
+
+    def events(
+        self,
+        api_version: str,
+        plural: str,
+        namespace: str | None,
+        *,
+        since: str = "",
+        selector: str = "",
+        metadata_only: bool = False,
+    ) -> Iterator[Manifest]:
+        """Open a watch that lasts up to a minute, and return its events.
+
+        ``since`` is a resourceVersion. One that the server has forgotten is an error with
+        status 410.
+        """
+        query = {"watch": "1", "timeoutSeconds": "60", "allowWatchBookmarks": "true"}
+        query |= {k: v for k, v in (("resourceVersion", since), ("labelSelector", selector)) if v}
+        accept = _METADATA.format("") if metadata_only else _JSON
+        path = _path(api_version, plural, namespace)
+        return self._read_events(self._send("GET", path, query, accept=accept, stream=True))
+
+    def _read_events(self, response: "BaseHTTPResponse") -> Iterator[Manifest]:
         from urllib3.exceptions import HTTPError
 
-        path, query = _path(api_version, plural, namespace), {"watch": "1", "timeoutSeconds": "60"}
-        response = self._send("GET", path, query, accept=_METADATA.format(""), stream=True)
         try:
             for event in map(json.loads, response):
-                if event["type"] in ("ADDED", "MODIFIED"):
-                    yield event["object"]["metadata"]
+                if event["type"] == "ERROR":
+                    code = event["object"].get("code")
+                    raise KubeError(f"{self.server} ended a watch with {code}", code)
+                yield event
         except (HTTPError, ValueError):
             raise KubeError(f"the connection to {self.server} broke") from None
+        finally:
+            response.close()
 
     def create(
         self, manifest: Manifest, plural: str, *, manager: str = MANAGER, dry_run: bool = False

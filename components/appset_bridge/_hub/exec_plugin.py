@@ -74,7 +74,7 @@ class _Messages:
     def update(self, stderr: bytes | None, *, complete: bool) -> None:
         text = (stderr or b"").decode(errors="ignore")
         if not complete:  # the end may be the first half of a secret
-            starts = (secret[:n] for secret in self._secrets for n in range(1, len(secret)))
+            starts = (secret[:n] for secret in self._secrets for n in range(3, len(secret)))
             text = text.removesuffix(max(filter(text.endswith, starts), key=len, default=""))
         for secret in self._secrets:
             text = text.replace(secret, _HIDDEN)

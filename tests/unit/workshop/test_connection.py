@@ -185,8 +185,10 @@ def test_a_plugins_prompt_is_shown_while_it_waits_and_can_be_answered(server):
     keyboard, terminal = pty.openpty()
     command = [sys.executable, "-c", program, kubeconfig(server.url, exec=plugin)]
     with subprocess.Popen(command, stdin=terminal, stderr=subprocess.PIPE) as process:
-        prompt = process.stderr.readline() + process.stderr.read(len("Your code: "))
-        os.write(keyboard, b"123456\n")
+        try:
+            prompt = process.stderr.readline() + process.stderr.read(len("Your code: "))
+        finally:
+            os.write(keyboard, b"123456\n")
         assert process.wait(timeout=120) == 0
     os.close(keyboard), os.close(terminal)
     assert prompt == b"Open https://login.test/device as (hidden)\nYour code: "
