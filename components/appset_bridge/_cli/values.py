@@ -1,10 +1,11 @@
-"""``appset-bridge values``: an add-on's final Helm values on one cluster, and their origins."""
+"""``appset-bridge values``: an add-on's final values or manifests on one cluster, with origins."""
 
 from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from appset_bridge._cli.common import built, open_project
 from appset_bridge._cli.output import print_json, printable
@@ -15,6 +16,7 @@ from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.membership import Membership
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
+from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
 from appset_bridge._fleet.model import Cluster, Release
 
 _WIDEST = 60  # comments line up, except after a longer line
@@ -22,26 +24,33 @@ _WIDEST = 60  # comments line up, except after a longer line
 
 def run(args: argparse.Namespace) -> int:
     bundle = built(open_project(args))
-    addon, release = _find(bundle, args.addon, args.cluster)
+    addon, releases = _find(bundle, args.addon, args.cluster)
+    release = _instance_among(releases, getattr(args, "instance", None))
+    explained = Explained(addon, release)
+    origin_of, data = partial(_origin, explained), release.values
+    documents = [data]
+    if getattr(args, "manifests", False):
+        origin_of = partial(_object_origin, explained)
+        data = objects_in(split_sources(release.entry.sources)[1])
+        documents = list(data.values())
     if not args.explain:
         if args.output == "json":
-            print_json(release.values)
+            print_json(documents if getattr(args, "manifests", False) else data)
         else:
-            sys.stdout.write(write_yaml(masked(release.values)))
+            sys.stdout.write(write_yaml(*map(masked, documents)))
         return 0
-    explained = Explained(addon, release.cluster)
     if args.output == "json":
-        found = (pair for pair in leaves(release.values) if pair[0])
-        print_json([_as_data(path, leaf, _origin(explained, path)) for path, leaf in found])
+        found = (pair for pair in leaves(data) if pair[0])
+        print_json([_as_data(path, leaf, origin_of(path)) for path, leaf in found])
         return 0
-    rows = list(_rows(release.values, (), explained)) or [("{}", "")]
+    rows = list(_rows(data, (), origin_of)) or [("{}", "")]
     width = max((len(text) for text, note in rows if note and len(text) <= _WIDEST), default=0)
     for text, note in rows:
         print(f"{text:{width}}  # {printable(note)}" if note else text)
     return 0
 
 
-def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, Release]:
+def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, list[Release]]:
     problems = []
     if addon_name not in bundle.addons:
         fix = suggestion(addon_name, bundle.addons, "The add-ons")
@@ -56,13 +65,30 @@ def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, Re
     if problems:
         raise BadInput(*problems)
     addon = bundle.addons[addon_name]
-    if cluster_name not in addon.releases:
+    if cluster_name not in addon.by_cluster:
         raise BadInput(_not_selected(addon, bundle.clusters[cluster_name]))
-    return addon, addon.releases[cluster_name]
+    return addon, addon.by_cluster[cluster_name]
+
+
+def _instance_among(releases: list[Release], key: str | None) -> Release:
+    by_key = {each.instance.key if each.instance else None: each for each in releases}
+    if key in by_key:
+        return by_key[key]
+    at, keys = Location("--instance"), [each for each in by_key if each is not None]
+    if not keys:
+        raise BadInput(Problem("usage", at, "the add-on has no forEach", "leave --instance out"))
+    cause = f'there is no instance "{key}" there' if key else "the add-on has instances"
+    fix = suggestion(key, keys, "Its instances") if key else f"name one of {listed(keys)}"
+    raise BadInput(Problem("unknown-instance", at, cause, fix))
 
 
 def _not_selected(addon: Addon, cluster: Cluster) -> Problem:
     refusal = Membership(addon).refusal(cluster)
+    undecided = (part.application_set for part in addon.context.undecided_parts)
+    if refusal is None and addon.instances and addon.set_name not in undecided:
+        cause = f'add-on "{addon.name}" has no instance on {cluster.name}'
+        fix = f"name a cluster that has one: {listed(addon.by_cluster) or 'there is none'}"
+        return Problem("not-selected", addon.instances.fragment.at, cause, fix)
     if refusal is None:
         cause = f'what add-on "{addon.name}" gives {cluster.name} rests on a value out of reach'
         fix = "make that available; for a stack secret, set PULUMI_CONFIG_PASSPHRASE"
@@ -73,13 +99,18 @@ def _not_selected(addon: Addon, cluster: Cluster) -> Problem:
         has = (f"{key}={labels[key]}" if key in labels else f"no {key}" for key in refusal.labels)
         why = f"it does not match {refusal.rule} (it has {listed(has) or 'other labels'})"
     cause = f'add-on "{addon.name}" does not select {cluster.name}: {why}'
-    fix = f"name a cluster that it selects: {listed(addon.releases) or 'there is none'}"
+    fix = f"name a cluster that it selects: {listed(addon.by_cluster) or 'there is none'}"
     return Problem("not-selected", refusal.fragment.at, cause, fix)
 
 
 def _origin(explained: Explained, path: Path) -> Origin:
     """The only values that no layer gives are those of restartOnRotation."""
     found = explained.value(path) or explained.setting(("restartOnRotation",))
+    return found or Origin(path, None, explained.addon.fragment.at)
+
+
+def _object_origin(explained: Explained, path: Path) -> Origin:
+    found = explained.in_object(str(path[0]), path[1:])
     return found or Origin(path, None, explained.addon.fragment.at)
 
 
@@ -92,7 +123,9 @@ def _as_data(path: Path, leaf: Value, origin: Origin) -> Value:
     return {"path": dotted(path), "value": leaf, "sensitive": sensitive, **described(origin)}
 
 
-def _rows(value: Value, path: Path, explained: Explained) -> Iterator[tuple[str, str]]:
+def _rows(
+    value: Value, path: Path, origin_of: Callable[[Path], Origin]
+) -> Iterator[tuple[str, str]]:
     """YAML with one leaf a line, and each leaf's trail."""
     indent = "  " * len(path)
     items = value.items() if isinstance(value, dict) else enumerate(value)
@@ -100,9 +133,9 @@ def _rows(value: Value, path: Path, explained: Explained) -> Iterator[tuple[str,
         label = "-" if isinstance(step, int) else f"{_scalar(step)}:" if step or path else ""
         if isinstance(item, dict | list) and item:
             yield indent + label, ""
-            yield from _rows(item, (*path, step), explained)
+            yield from _rows(item, (*path, step), origin_of)
         else:
-            trail = _trail(_origin(explained, (*path, step)))
+            trail = _trail(origin_of((*path, step)))
             yield f"{indent}{label} {_scalar(masked(item))}", trail
 
 

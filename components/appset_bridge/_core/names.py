@@ -8,6 +8,7 @@ SECRET_TYPE_LABEL = "argocd.argoproj.io/secret-type"
 CLUSTER_NAME_LABEL = "argocd.argoproj.io/cluster-name"
 FLEET_LABEL = "appset-bridge/fleet"
 ADDON_LABEL = "appset-bridge/addon"
+INSTANCE_LABEL = "appset-bridge/instance"
 SHARD_LABEL = "appset-bridge/shard"
 ADDON_PREFIX = "addons.appset-bridge/"  # of an add-on's label and of its annotation
 OWNER_ANNOTATION = "appset-bridge/owner"

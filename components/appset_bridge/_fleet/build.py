@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Unknown, Value
+from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._engine.reads import Reads, reads_of
@@ -19,9 +19,16 @@ from appset_bridge._fleet.bundle import Bundle, StateVersion
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.carrier import with_carrier
-from appset_bridge._fleet.evaluation import binary_problems, check_shape, evaluated, resolved
+from appset_bridge._fleet.evaluation import (
+    binary_problems,
+    check_shape,
+    evaluated,
+    given_fields,
+    resolved,
+)
 from appset_bridge._fleet.includes import SETTINGS_KEYS, Parts, gather
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.kinds.sources import chart_source
 from appset_bridge._fleet.model import DestinationSecret, UndecidedPart
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.declared import (
@@ -36,7 +43,6 @@ from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
 
 MAX_RELEASES = 300_000
-_FIRST_CLUSTERS = 5  # whose values are measured, so that a huge file is refused at once
 
 
 def build(
@@ -81,6 +87,7 @@ def build(
         ValuesFiles(inputs),
         problems,
         undecided_parts,
+        _manifests_chart(settings, root.at, problems),
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
     rollout_policy(addons, parts.freezes, context)
@@ -159,7 +166,7 @@ def _addons(
 ) -> dict[str, Addon]:
     problems, clusters = context.problems, context.clusters
     addons = {name: Addon(name, fragment, context) for name, fragment in sorted(fragments.items())}
-    total = sum(len(addon.selection) for addon in addons.values())
+    total = sum(addon.count() for addon in addons.values())
     if total > MAX_RELEASES:
         cause = f"the add-ons make {total:,} Applications, and the limit is {MAX_RELEASES:,}"
         raise BadInput(
@@ -169,23 +176,27 @@ def _addons(
     reuse = Reuse(context, earlier) if earlier else None
     kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
     counted = context.inputs.progress(clusters.items(), len(clusters))
-    for position, (name, cluster) in enumerate(counted):
+    for name, cluster in counted:
+        known = len(problems.errors)
         for addon in addons.values():
             if name in addon.selection:
-                if release := kept[addon.name].get(name):
-                    addon.releases[name] = release
+                if releases := kept[addon.name].get(name):
+                    addon.keep(releases)
                 else:
                     addon.add(cluster)
-        if position < _FIRST_CLUSTERS and _has_huge_values(addons, name):
-            break  # no carrier has room for them, which is reported for the clusters so far
+        if any(problem.code == "too-large" for problem in problems.errors[known:]):
+            break  # measuring huge values again for every cluster would take long
     for addon in addons.values() if problems.errors and not clusters else ():
         addon.look_for_problems()
     return addons
 
 
-def _has_huge_values(addons: Mapping[str, Addon], cluster: str) -> bool:
-    releases = (addon.releases.get(cluster) for addon in addons.values())
-    return any(r and sizes.bytes_of(r.entry.values) > sizes.MAX_OBJECT_BYTES for r in releases)
+def _manifests_chart(settings: FleetSettings, at: Location, problems: Problems) -> Manifest | None:
+    if settings.manifests_chart is None:
+        return None
+    with problems.caught():
+        return chart_source(given_fields(settings.manifests_chart), at.child("manifestsChart"))
+    return {"repoURL": "", "targetRevision": ""}  # so that its add-ons report nothing more
 
 
 def _addon_sets(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TypeAlias
 
@@ -13,9 +13,10 @@ from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location, Step, dotted
 from appset_bridge._expr.template import Template, compile_tree, has_expression
 from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.manifests import DeclaredObject
 from appset_bridge._fleet.addons.values import Piece
 from appset_bridge._fleet.inputs import Fragment, Scope
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import Cluster, Release
 
 Path: TypeAlias = tuple[Step, ...]
 Follow: TypeAlias = Callable[[Path], Sequence["Origin"]]
@@ -142,20 +143,46 @@ def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
     return trace(("cluster", *path), lookup(cluster.scope, path), fragment, place, own, follow)
 
 
-class Explained:
-    """One add-on on one cluster."""
+def of_for_each(addon: Addon, cluster: Cluster, path: Path) -> Origin:
+    """``path`` is below what the add-on's `forEach` gives on the cluster."""
+    assert addon.instances
+    scope = addon.scope_on(cluster, None)
 
-    def __init__(self, addon: Addon, cluster: Cluster) -> None:
+    def follow(read: Path) -> list[Origin]:
+        if read[0] == "cluster":
+            return [of_cluster(cluster, addon.scope, read[1:])]
+        return _end(scope, read)
+
+    return trace(("forEach", *path), ABSENT, addon.instances.fragment, path, scope, follow)
+
+
+class Explained:
+    """One add-on, or one instance of it, on one cluster."""
+
+    def __init__(self, addon: Addon, release: Release) -> None:
         self.addon = addon
-        self.cluster = cluster
-        self.scope = {**addon.scope, "cluster": cluster.scope}
+        self.release = release
+        self.cluster = release.cluster
+        self.scope = addon.scope_on(release.cluster, release.instance)
         self._pieces: list[Piece] | None = None
 
     @property
     def pieces(self) -> list[Piece]:
         if self._pieces is None:
-            self._pieces = self.addon.pieces(self.cluster)
+            self._pieces = self.addon.pieces(self.release)
         return self._pieces
+
+    @cached_property
+    def objects(self) -> dict[str, DeclaredObject]:
+        return self.addon.declared_objects(self.release)
+
+    def in_object(self, key: str, path: Path) -> Origin | None:
+        """The origin of a field in one of its `manifests` or `externalSecrets`."""
+        if (found := self.objects.get(key)) is None:
+            return None
+        place = found.path + path if found.is_verbatim else found.path
+        value, follow = lookup(found.manifest, path), partial(self._follow, None)
+        return trace((key, *path), value, found.written, place, self.scope, follow)
 
     def giver(self, path: Path, before: int | None = None) -> int | None:
         """The index of the last piece that decides the value at a path."""
@@ -203,6 +230,11 @@ class Explained:
     def _follow(self, before: int | None, path: Path) -> list[Origin]:
         if path[0] == "cluster":
             return [of_cluster(self.cluster, self.addon.scope, path[1:])]
+        if path[0] == "each" and (instance := self.release.instance):
+            if path[1:2] == ("key",):
+                return []
+            origin = of_for_each(self.addon, self.cluster, (instance.step, *path[2:]))
+            return [replace(origin, name=path, value=lookup(self.scope, path))]
         if path[0] != "values":
             return _end(self.scope, path)
         found = (leaves(lookup(piece.data, path[1:]), path[1:]) for piece in self.pieces[:before])

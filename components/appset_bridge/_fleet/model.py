@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
-from appset_bridge._core.problems import Location
+from appset_bridge._core.problems import Location, Step
 from appset_bridge._fleet.entries.entry import Entry, Texts
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.cluster import Access
+
+ReleaseKey: TypeAlias = tuple[str, str | None]  # the cluster's name, and the instance's
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +38,12 @@ class Cluster:
 class Options:
     """An add-on's settings on one cluster, after defaults and overrides."""
 
-    source: Manifest  # the main source, in Argo CD's fields but without helm.values
+    kind: str | None  # chart, kustomize or directory; None if it has only `sources` or manifests
+    source: Manifest | None  # the first source, in Argo CD's fields but without a chart's values
+    further_sources: tuple[Manifest, ...]
     namespace: str | Unknown
+    in_destination: bool  # False: the Application's destination has no namespace
+    by_name: bool
     project: str
     application: str | None
     labels: Texts
@@ -65,8 +72,23 @@ class DestinationSecret:
 
 
 @dataclass(frozen=True, slots=True)
+class Instance:
+    """One item of an add-on's `forEach`."""
+
+    key: str
+    name: str  # the key as part of an object's name
+    value: Value
+    step: Step  # its place in what `forEach` gave
+
+    @property
+    def scope(self) -> dict[str, Value]:
+        """${{ each }}"""
+        return {"key": self.key, "value": self.value}
+
+
+@dataclass(frozen=True, slots=True)
 class Release:
-    """One add-on evaluated for one cluster: its entry, and what that was computed from."""
+    """An add-on, or an instance of it, on one cluster: its entry, and what that came from."""
 
     addon: str
     cluster: Cluster
@@ -75,10 +97,16 @@ class Release:
     values: Value  # all layers, also those that Argo CD reads from Git
     secrets: tuple[DestinationSecret, ...]
     files: tuple[str, ...]  # every values file that was looked for
+    instance: Instance | None = None
+    manifest_patterns: tuple[tuple[str, str], ...] = ()  # each a directory, and a file or glob
 
     @property
     def name(self) -> str:
         return self.entry.name
+
+    @property
+    def key(self) -> ReleaseKey:
+        return self.cluster.name, self.instance.name if self.instance else None
 
 
 @dataclass(frozen=True, slots=True)

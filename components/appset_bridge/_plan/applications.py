@@ -22,6 +22,7 @@ from appset_bridge._core.marks import (
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values
+from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
 
 
@@ -74,7 +75,7 @@ def marked(application: Manifest) -> Manifest:
     if listed is None and names.FLEET_LABEL not in (metadata.get("labels") or {}):
         return application
 
-    def with_values(source: Manifest) -> Manifest:
+    def with_values(source: Manifest, listed: str | None) -> Manifest:
         helm = source.get("helm") or {}
         if not isinstance(text := helm.get("values"), str):
             return source
@@ -86,9 +87,10 @@ def marked(application: Manifest) -> Manifest:
 
     spec = dict(application.get("spec") or {})
     if spec.get("source"):
-        spec["source"] = with_values(spec["source"])
+        spec["source"] = with_values(spec["source"], listed)
     if spec.get("sources"):
-        spec["sources"] = [with_values(source) for source in spec["sources"]]
+        first, *further = spec["sources"]  # only the first can hold sensitive values
+        spec["sources"] = [with_values(first, listed), *(with_values(s, None) for s in further)]
     return application | {"spec": spec}
 
 
@@ -107,7 +109,7 @@ class Identity(NamedTuple):
         server = destination.get("server")
         if not isinstance(server, Unknown):
             server = (server or servers.get(destination.get("name", ""), "")).rstrip("/")
-        sources = sources_of(application)
+        sources, _ = split_sources(sources_of(application))
         charts = [each for each in sources if "chart" in each or "helm" in each]
         name = application["metadata"]["name"]
         # A lone directory may hold a chart, whose release then has the Application's name.

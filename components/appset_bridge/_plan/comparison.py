@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from appset_bridge._core.marks import masked, same, to_json
-from appset_bridge._core.problems import Problem
+from appset_bridge._core.marks import Manifest, masked, same, to_json
+from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
+from appset_bridge._plan.dropped import dropped_sources, pruned_objects
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.schedule import make_schedule
@@ -31,6 +32,7 @@ class Workloads(StrEnum):
     STAY = "stay"
     CLUSTER_GONE = "deleted-if-reachable"  # the controller drops the finalizer once it is not
     ORPHANED = "left-or-pruned"  # the Application stays, and deploys other objects
+    PRUNED = "pruned"  # the Application stays, and deletes some of its objects
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,6 +176,9 @@ class _Judge:
             removal = self._new_identity(
                 name, identity, Identity.of(new, self._transition.new.servers)
             )
+            removal = self._dropped_source(name, old, new) or removal
+            if removal is None and (pruned := pruned_objects(old, new)):
+                removal = Removal(f"its manifests lose {listed(pruned)}", Workloads.PRUNED)
             if removal is None and name in forecast.interrupted:
                 removal = Removal(forecast.interrupted[name], workloads)
             same_values = not (before.release and after.release) or same(
@@ -181,6 +186,14 @@ class _Judge:
             )
             if removal or not same_values or not same(old, new):
                 yield ApplicationChange(name, before, after, removal)
+
+    def _dropped_source(self, name: str, old: Manifest, new: Manifest) -> Removal | None:
+        dropped = dropped_sources(old, new)
+        if dropped is None:
+            self.doubts.add(f"whether Application {name} keeps its sources is not predicted")
+        if not dropped:
+            return None
+        return Removal(f"it no longer deploys {listed(dropped)}", Workloads.ORPHANED)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
         for field, before, after in old.changes(new):

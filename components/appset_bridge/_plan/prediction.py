@@ -139,9 +139,11 @@ def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:
         if len(releases) == len(addon.releases)
         else {n for n, times in Counter(every).items() if times > 1}
     )
-    cause = f"several clusters would give an Application named {listed(sorted(twice))}"
+    makers = "instances or clusters" if addon.instances else "clusters"
+    cause = f"several {makers} would give an Application named {listed(sorted(twice))}"
+    fix = f"put ${{{{ cluster.name }}}}{' and ${{ each.key }}' if addon.instances else ''} in it"
     at = addon.fragment.at.child("applicationName")
-    errors = [Problem("shared-name", at, cause, "put ${{ cluster.name }} in it")] if twice else []
+    errors = [Problem("shared-name", at, cause, fix)] if twice else []
     return Outcome(apps, frozenset(twice), errors)
 
 

@@ -6,24 +6,29 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from appset_bridge._core.marks import masked
+from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL
 from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.layers import PER_RELEASE
 from appset_bridge._fleet.addons.membership import Membership, Refusal
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
-from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, trace
-from appset_bridge._fleet.model import Release
+from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
+from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._plan.applications import App
 from appset_bridge._report.causes import between, joined, of_value, set_by
+from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, of_object_field
 from appset_bridge._report.model import Field
 from appset_bridge._report.sides import Sides
 
+_NO_FOR_EACH = "the add-on no longer has forEach"
 # Where each field of an Application is written in an add-on, in each of its spellings.
+_IN_SOURCE = {"targetRevision": "version", "repoURL": "repo", "path": "path"}
 _SETTINGS: dict[Path, list[Path]] = {
-    ("targetRevision",): [("version",), ("chart", "version")],
-    ("repoURL",): [("chart", "repo")],
     ("chart",): [("chart", "name"), ("chart", "repo")],
-    ("path",): [("chart", "path")],
+    ("kustomize", "version"): [("kustomize", "kustomizeVersion")],
     ("helm", "releaseName"): [("releaseName",)],
-    ("helm", "valueFiles"): [("valuesFiles",)],
-    ("destination", "namespace"): [("namespace",)],
+    ("helm", "valueFiles"): [("helm", "valueFiles"), ("valuesFiles",)],
+    ("destination", "namespace"): [("destinationNamespace",), ("namespace",)],
+    ("destination", "name"): [("destinationByName",)],
     ("finalizers",): [("preserveResourcesOnDeletion",)],
 }
 
@@ -58,11 +63,17 @@ class AddonCauses:
         if name not in sides.comparison.transition.old.servers:
             return _because(f"cluster {name} is new", sides.presence_cause(name))
         if sides.old is None or addon.name not in sides.old.addons:
+            if release.instance:
+                what = f'add-on {addon.name} has the instance "{release.instance.key}" on {name}'
+                return _because(what, set_by(_for_each(addon, release.cluster)))
             return f"add-on {addon.name} selects {name} ({addon.fragment.at})"
         earlier, cluster = sides.old.addons[addon.name], sides.old.clusters.get(name)
-        if name in earlier.releases:
-            return f"it was named {earlier.releases[name].name}"
+        if release.key in earlier.releases:
+            return f"it was named {earlier.releases[release.key].name}"
         refusal = cluster and self._membership(earlier).refusal(cluster)
+        if not refusal and (addon.instances or earlier.instances):
+            what = f'instance "{release.instance.key}" is new' if release.instance else _NO_FOR_EACH
+            return _because(what, self._instances_cause(earlier, addon, name))
         if not refusal:
             return f"add-on {addon.name} now selects {name}"
         cause = self._selection_cause(refusal, earlier, addon, name)
@@ -72,26 +83,36 @@ class AddonCauses:
             return _because(f"{name} now matches {refusal.rule}", cause)
         return _because(f"{name} need no longer match {refusal.rule}", cause)
 
-    def of_deletion(self, set_name: str | None, name: str | None, was: Release | None) -> str:
+    def of_deletion(self, app: App, name: str | None) -> str:
         """Empty if the Application is no add-on's, or there is nothing to add."""
-        sides = self._sides
+        sides, was = self._sides, app.release
         earlier = sides.old.addons[was.addon] if was and sides.old else None
-        addon = self._by_set.get(set_name or "")
+        addon = self._by_set.get(app.set_name or "")
         if earlier and earlier.name not in sides.new.addons:
             return f"add-on {earlier.name} is removed ({earlier.fragment.at})"
         if name is None or addon is None:
             return ""
         if name not in sides.new.clusters:
             return _because(f"cluster {name} leaves the fleet", sides.presence_cause(name))
-        if name in addon.releases:
-            return f"it is renamed to {addon.releases[name].name}"
+        instance = (app.manifest["metadata"].get("labels") or {}).get(INSTANCE_LABEL)
+        if (name, instance) in addon.releases:
+            return f"it is renamed to {addon.releases[name, instance].name}"
         refusal = self._membership(addon).refusal(sides.new.clusters[name])
+        if refusal is None and (instance or addon.instances):
+            what = f'instance "{instance}" is gone' if instance else "the add-on now has forEach"
+            return _because(what, self._instances_cause(earlier, addon, name))
         if refusal is None:
             return ""
         cause = self._selection_cause(refusal, earlier, addon, name)
         if refusal.key == "exclude":
             return _because(f"{name} is now excluded by {refusal.rule}", cause)
         return _because(f"{name} no longer matches {refusal.rule}", cause)
+
+    def _instances_cause(self, old: Addon | None, new: Addon, cluster: str) -> str:
+        now = _for_each(new, new.context.clusters[cluster])
+        if old is None or cluster not in old.context.clusters:
+            return set_by(now)
+        return between(_for_each(old, old.context.clusters[cluster]), now)
 
     def _selection_cause(self, refusal: Refusal, old: Addon | None, new: Addon, name: str) -> str:
         labels = self._label_causes(refusal, name)
@@ -116,11 +137,12 @@ class AddonCauses:
         self, fields: list[Field], was: Release | None, release: Release
     ) -> Iterator[Field]:
         sides = self._sides
-        new = Explained(sides.new.addons[release.addon], release.cluster)
-        old = Explained(sides.old.addons[was.addon], was.cluster) if was and sides.old else None
+        new = Explained(sides.new.addons[release.addon], release)
+        old = Explained(sides.old.addons[was.addon], was) if was and sides.old else None
         layers = [(*e.addon.layers_for(e.cluster.name),) for e in (old, new) if e]
+        read = [(side.files, side.manifest_patterns) for side in (was, release) if side]
         for field in fields:
-            key = (field, release.files, was and was.files, *layers)
+            key = (field, *read, *layers)
             cause = self._known.get(key)
             if cause is None:
                 cause = self._of_field(field.path, old, new)
@@ -129,12 +151,24 @@ class AddonCauses:
             yield field._replace(cause=cause)
 
     def _of_field(self, path: Path, old: Explained | None, new: Explained) -> str:
-        if (place := in_values(path)) is not None:
+        if path[0] == MANIFESTS:
+            return of_object_field(path, old, new)
+        if path[0] == MANIFESTS_CHART:
+            return f"set at {self._sides.new.at.child(MANIFESTS_CHART)}"
+        if path[-1] in (ADDON_LABEL, INSTANCE_LABEL):
+            return "appset-bridge sets this label"
+        if (place := in_values(path)) is not None and new.release.options.kind == "chart":
             if place[-1:] == (REVISION_ANNOTATION,):
                 return "restartOnRotation follows its Secrets"
             return of_value(old, new, place) if old else set_by(new.value(place))
         below = _within(path)
-        origins = [side.setting(*_places(path)) for side in (old, new) if side]
+        origins = [side.setting(*_places(path, side.release)) for side in (old, new) if side]
+        if not any(origins) and below[0] == "revisionHistoryLimit":
+            return "the history must fit in etcd with these values"
+        if not any(origins) and below == ("destination", "server"):
+            origins = [side.setting(("destinationByName",)) for side in (old, new) if side]
+            if old and old.release.options.by_name == new.release.options.by_name:
+                origins = []
         if not any(origins) and below[0] in ("labels", "destination"):
             place = below if below[0] == "labels" else below[1:]
             return self._sides.cluster_cause(new.cluster.name, place)
@@ -152,22 +186,37 @@ def _is_common(field: Field, side: Explained) -> bool:
     """Whether another cluster with the same change and layers would have the same cause."""
     if side.cluster.name in (field.after or ""):
         return False
-    place = in_values(field.path)
-    origin = side.setting(*_places(field.path)) if place is None else side.value(place)
+    if field.path[0] == MANIFESTS:
+        origin = side.in_object(str(field.path[1]), field.path[2:])
+    elif (place := in_values(field.path)) is not None:
+        origin = side.value(place)
+    else:
+        origin = side.setting(*_places(field.path, side.release))
     return origin is not None and not _reads_cluster(origin)
 
 
 def _reads_cluster(origin: Origin) -> bool:
-    return any(read.name[0] == "cluster" or _reads_cluster(read) for read in origin.reads)
+    return any(read.name[0] in PER_RELEASE or _reads_cluster(read) for read in origin.reads)
 
 
-def _places(path: Path) -> list[Path]:
-    below = _within(path)
-    if below[0] == "sources":
-        return [("valuesRepo",)]
-    if below[0] in ("syncPolicy", "ignoreDifferences"):  # the last layer gives these whole
+def _places(path: Path, release: Release) -> list[Path]:
+    below, kind = _within(path), release.options.kind
+    if not below or below[0] == "sources" or (kind is None and path[1] in ("source", "sources")):
+        is_values_repo = below[1:2] == (1,) and release.entry.values_repo
+        return [("valuesRepo",)] if is_values_repo else [("sources",), ("valuesRepo",)]
+    if kind and below[0] in _IN_SOURCE:
+        short: list[Path] = [("version",)] if below[0] == "targetRevision" else []
+        return [*short, (kind, _IN_SOURCE[str(below[0])])]
+    if below[:2] == ("syncPolicy", "syncOptions"):
+        return [("syncOptions",), below, below[:1]]
+    if below[0] in ("syncPolicy", "ignoreDifferences", "info"):  # the last layer gives these whole
         return [below, below[:1]]
-    return next((p for key, p in _SETTINGS.items() if below[: len(key)] == key), [below])
+    found = (places for key, places in _SETTINGS.items() if below[: len(key)] == key)
+    return next(found, [below, ("spec", *below)])
+
+
+def _for_each(addon: Addon, cluster: Cluster) -> Origin | None:
+    return of_for_each(addon, cluster, ()) if addon.instances else None
 
 
 def _override(origin: Origin | None) -> int:

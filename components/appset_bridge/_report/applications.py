@@ -20,6 +20,7 @@ from appset_bridge._core.marks import (
 from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.explain import ABSENT, lookup
+from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
 from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan import comparison
@@ -27,6 +28,7 @@ from appset_bridge._plan.applications import App, Identity, sources_of
 from appset_bridge._report.addon_causes import AddonCauses, in_values
 from appset_bridge._report.causes import joined
 from appset_bridge._report.diff import hidden, texts_in
+from appset_bridge._report.manifest_changes import manifest_fields
 from appset_bridge._report.model import Action, Category, Change, Field
 from appset_bridge._report.objects import pending_fields
 from appset_bridge._report.sides import Sides
@@ -90,7 +92,7 @@ class Applications:
                 fields = pending_fields(after.manifest)
         elif removal:
             action = Action.DELETE
-            cause = self._addons.of_deletion(app.set_name, cluster, app.release)
+            cause = self._addons.of_deletion(app, cluster)
             if not cause and (guess := self._guess(app, cluster, "")):
                 cause = guess if guess.startswith(removal.why) else f"{removal.why} ({guess})"
             cause = cause or removal.why
@@ -120,7 +122,7 @@ class Applications:
     def _fields(self, before: App, after: App, cluster: str | None) -> tuple[Field, ...]:
         was, release = before.release, after.release
         old, new = before.manifest, after.manifest
-        several = "sources" in old["spec"] or "sources" in new["spec"]
+        several = any(map(_has_several_sources, (old, new)))
         secrets = secrets_of(before, after, self._transition.deployed.record)
         differ = self._sides.differ
         fields = []
@@ -129,6 +131,7 @@ class Applications:
                 _shaped(old, several, was), _shaped(new, several, release), secrets
             )
         fields = fields or differ.fields(_shaped(old, several), _shaped(new, several), secrets)
+        fields += manifest_fields(old, new, differ, secrets)
         if secrets and first_sensitive(new) is not None and first_sensitive(old) is None:
             # What goes may be the same secret, or its forerunner, under another key.
             fields = [hidden(f) if _takes_a_value_out(f) else f for f in fields]
@@ -219,6 +222,11 @@ def _takes_a_value_out(field: Field) -> bool:
     return in_helm and field.action is Action.DELETE
 
 
+def _has_several_sources(application: Manifest) -> bool:
+    own, carrier = split_sources(sources_of(application))
+    return len(own) > 1 if carrier else "sources" in application["spec"]
+
+
 def _shaped(manifest: Manifest, several: bool, whole: Release | None = None) -> Manifest:
     """With ``several``, one source is a list of one. ``whole`` adds the layers in Git."""
     given = manifest["metadata"]
@@ -229,8 +237,12 @@ def _shaped(manifest: Manifest, several: bool, whole: Release | None = None) -> 
         "annotations": annotations,
         "finalizers": given.get("finalizers") or [],
     }
-    spec, sources = dict(manifest["spec"]), sources_of(manifest)
-    if whole:
+    spec = dict(manifest["spec"])
+    sources, carrier = split_sources(sources_of(manifest))
+    if carrier:  # its objects are compared one by one
+        spec = {key: value for key, value in spec.items() if key not in ("source", "sources")}
+        spec |= {"source": sources[0]} if sources else {}
+    if whole and whole.options.kind == "chart":
         helm = sources[0]["helm"] | {"values": JsonText(whole.values)}
         sources = [sources[0] | {"helm": helm}, *sources[1:]]
     if several:

@@ -32,6 +32,7 @@ _FATES = {
     Workloads.STAY: "while {its} workloads stay, unmanaged",
     Workloads.CLUSTER_GONE: "with {its} workloads, if Argo CD still reaches them",
     Workloads.ORPHANED: "and {its} old workloads are pruned or left behind",
+    Workloads.PRUNED: "some of {its} objects",
 }
 _DONE = {Action.DELETE: "removed", Action.CHANGE: "changed", Action.CREATE: "added"}
 _INDENT = "    "
@@ -125,7 +126,9 @@ def _fate(change: Change, many: bool) -> str:
     if change.workloads is None:
         return "DELETED" if change.action is Action.DELETE and not change.application else ""
     verb = "DELETED" if change.action is Action.DELETE else "REPLACED"
-    if change.action is Action.REPLACE and change.workloads is not Workloads.ORPHANED:
+    if change.workloads is Workloads.PRUNED:
+        verb = "PRUNES"
+    elif change.action is Action.REPLACE and change.workloads is not Workloads.ORPHANED:
         verb = "DELETED and made again"
     return f"{verb} {_FATES[change.workloads].format(its='their' if many else 'its')}"
 

@@ -209,7 +209,8 @@ def _secret_origin(key: str, path: Path, bundle: Bundle) -> Origin | None:
     below = path[1:] if path[0] == "metadata" else path
     forms = [below, ("stringData", *below[1:]), below[1:]] if path[0] == "data" else [below]
     for addon in bundle.addons.values():
-        if (release := addon.releases.get(secret.cluster)) and secret in release.secrets:
-            places = (("secrets", secret.name, *form) for form in forms)
-            return Explained(addon, release.cluster).setting(*places)
+        for release in addon.by_cluster.get(secret.cluster, ()):
+            if secret in release.secrets:
+                places = (("secrets", secret.name, *form) for form in forms)
+                return Explained(addon, release).setting(*places)
     return None

@@ -10,6 +10,7 @@ from support.fleets import FULL_FLEET, FULL_FLEET_FILES, places, replaced, state
 STATE = state(vpc_id="vpc-1", token="CANARY", empty="", sensitive=["token"])
 HEAD = "sources: {infra: {terraform: s.tfstate}}\n"
 CLUSTER = "clusters: [{name: eu, server: 'https://eu.test'}]\n"
+MANY = "forEach: [a, b, c, d, e], name: '${{ each.value }}', server: 'https://${{ each.value }}'"
 CHART = "chart: {repo: r, name: c, version: 1}"
 
 
@@ -201,13 +202,22 @@ CASES = {
     "key written twice": ("addons: {}\naddons: {}\n", "2: error[duplicate-key]", "addons"),
     "empty file": ("# nothing\n", "1: error[empty-file]", "{}"),
     "list for a file": ("- a\n", "1: error[type]", "a map"),
-    "over the annotation cap": (
+    "too large to sync": (
         with_addon("values: {a: &a \"${{ 'x' * 900000 }}\", b: *a}"),
+        "4: error[too-large]",
+        "take 1,757 KiB",
+    ),
+    "over the annotation cap": (
+        with_addon('values: {a: "${{ cluster.name * 135000 }}"}')
+        .replace("name: eu, server: 'https://eu.test'", MANY)
+        .replace("[a, b, c, d, e]", "[a, b, c, d, e, f, g, h, ij]"),
         "2: error[too-large]",
-        "add-on dns (1,758 KiB)",
+        "add-on dns (264 KiB)",
     ),
     "over the object limit": (
-        with_addon("inlineSensitive: true\n    values: {a: &a \"${{ 'x' * 900000 }}\", b: *a}"),
+        with_addon(
+            'inlineSensitive: true\n    values: {a: "${{ cluster.name * 250000 }}"}'
+        ).replace("name: eu, server: 'https://eu.test'", MANY),
         "4: error[too-large]",
         "use secrets: in place of inlineSensitive",
     ),

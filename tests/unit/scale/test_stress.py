@@ -79,8 +79,8 @@ def test_past_a_limit(apps, evaluated, clusters, fleet, limit):
         pytest.param("nested", IN_GIT, None, 1000, id="in Git"),
         pytest.param("flat", IN_GIT | {"values": {"a": 1}}, None, 1000, id="flat and shared"),
         pytest.param("flat", IN_GIT, "10,000,000", 210, id="flat and changed by each cluster"),
-        pytest.param("nested", {}, "256 KiB", 5, id="in the annotation"),
-        pytest.param("nested", {"inlineSensitive": True}, "1,024 KiB", 5, id="in the set"),
+        pytest.param("nested", {}, "room for 281 KiB", 5, id="in the entry"),
+        pytest.param("nested", {"inlineSensitive": True}, "room for 281 KiB", 5, id="inline"),
     ],
 )
 def test_ten_megabytes_of_values_on_1000_clusters(

@@ -2,38 +2,56 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
-    Sensitive,
+    Manifest,
     Unknown,
     Value,
-    marks_in,
-    to_json,
 )
 from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown
-from appset_bridge._expr.template import BROKEN
-from appset_bridge._fleet.addons.layers import Layer, combined, options_from
+from appset_bridge._expr.template import BROKEN, Template
+from appset_bridge._fleet.addons.entry_builder import EntryBuilder, release_name
+from appset_bridge._fleet.addons.instances import Instances, overlaps
+from appset_bridge._fleet.addons.layers import Layer
+from appset_bridge._fleet.addons.manifests import KEYS as MANIFEST_KEYS
+from appset_bridge._fleet.addons.manifests import (
+    DeclaredObject,
+    Gathered,
+    ManifestFiles,
+    Manifests,
+    written_twice,
+)
+from appset_bridge._fleet.addons.options import options_of
 from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values
 from appset_bridge._fleet.addons.selection import Selection, addon_selection, override_selection
-from appset_bridge._fleet.addons.values import Computed, Piece, Values, ValuesFiles
+from appset_bridge._fleet.addons.values import Piece, Values, ValuesFiles
 from appset_bridge._fleet.entries.addon_set import AddonSet
-from appset_bridge._fleet.entries.entry import Entry, Texts, ValuesInGit, copied_labels
+from appset_bridge._fleet.entries.entry import Texts, copied_labels
 from appset_bridge._fleet.evaluation import (
     check_shape,
-    given_fields,
     must_be_known,
     resolved,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
-from appset_bridge._fleet.model import Cluster, Options, Release, UndecidedPart, set_name
+from appset_bridge._fleet.model import (
+    Cluster,
+    Instance,
+    Options,
+    Release,
+    ReleaseKey,
+    UndecidedPart,
+    set_name,
+)
 from appset_bridge._fleet.spec.addon import AddonSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
+
+_NO_MANIFESTS = Gathered()
 
 
 @dataclass(frozen=True)
@@ -49,6 +67,11 @@ class BuildContext:
     files: ValuesFiles
     problems: Problems
     undecided_parts: list[UndecidedPart]
+    manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
+
+    @cached_property
+    def manifest_files(self) -> ManifestFiles:
+        return ManifestFiles(self.inputs)
 
     @cached_property
     def application_labels(self) -> dict[str, Texts]:
@@ -64,13 +87,14 @@ class Addon:
         self.context = context
         self.set_name = set_name(context.fleet, name)
         self.scope = {**context.scope, "addon": {"name": name}}
-        self.releases: dict[str, Release] = {}
+        self.releases: dict[ReleaseKey, Release] = {}
+        self.by_cluster: dict[str, list[Release]] = {}  # one each, unless it has `forEach`
         self.warned = False  # a later build must then evaluate it again, to warn too
 
         problems, clusters = context.problems, context.clusters
         check_shape(AddonSpec, fragment, problems)
         fragments = [context.defaults, fragment] if context.defaults else [fragment]
-        self._base = [Layer(each, problems) for each in fragments]
+        self._base = [Layer(each, problems, is_defaults=each is not fragment) for each in fragments]
         self.selection = addon_selection(fragments, clusters, self.scope, problems)
         self._overrides: list[tuple[Layer, Selection]] = [
             (Layer(each, problems), override_selection(each, clusters, self.scope, problems))
@@ -87,12 +111,26 @@ class Addon:
         self.inline = bool(spec and spec.inline_sensitive)
 
         self._values = Values(context.files, allow_sensitive=self.inline)
-        self._options: dict[tuple[Layer, ...], Options] = {}
+        self._manifests = Manifests(context.manifest_files)
+        self._has_manifests = any(
+            k in each.templates for each in self.layers for k in MANIFEST_KEYS
+        )
+        self._entries = EntryBuilder(name, fragment.at, context, self._values, inline=self.inline)
+        self._options: dict[Hashable, Options] = {}
+        self.instances = (
+            Instances(fragment.child("forEach"), problems) if "forEach" in fragment.data else None
+        )
         problems.extend(self._name_problems())
 
     @property
     def layers(self) -> list[Layer]:
         return [*self._base, *(layer for layer, _ in self._overrides)]
+
+    @property
+    def templates(self) -> list[Template]:
+        """All that the fleet file gives it to evaluate for a cluster."""
+        own = [self.instances.template] if self.instances else []
+        return [*own, *(each for layer in self.layers for each in layer.templates.values())]
 
     @property
     def selections(self) -> list[Selection]:
@@ -119,10 +157,30 @@ class Addon:
             undecided=next(unknowns, None),
         )
 
-    def pieces(self, cluster: Cluster) -> list[Piece]:
-        """The layers of one cluster's values, to explain them."""
+    def scope_on(self, cluster: Cluster, instance: Instance | None) -> dict[str, Value]:
         scope = {**self.scope, "cluster": cluster.scope}
-        return self._values.compute(self.layers_for(cluster.name), scope, Problems()).pieces
+        if instance:
+            scope["each"] = instance.scope
+        return scope
+
+    def pieces(self, release: Release) -> list[Piece]:
+        """The layers of a release's values, to explain them."""
+        layers = _with_values(self.layers_for(release.cluster.name), release.options)
+        scope = self.scope_on(release.cluster, release.instance)
+        return self._values.compute(layers, scope, Problems()).pieces
+
+    def declared_objects(self, release: Release) -> dict[str, DeclaredObject]:
+        """A release's `manifests` and `externalSecrets` as they are written, to explain them."""
+        layers, namespace = self.layers_for(release.cluster.name), release.options.namespace
+        scope = self.scope_on(release.cluster, release.instance) | {"values": release.values}
+        return self._manifests.gather(layers, scope, namespace, Problems()).objects
+
+    def count(self) -> int:
+        """How many Applications it will make, as far as that is known."""
+        if self.instances is None:
+            return len(self.selection)
+        scopes = (self.scope_on(self.context.clusters[name], None) for name in self.selection)
+        return sum(map(self.instances.count, scopes))
 
     def is_decided(self, cluster: str) -> bool:
         """Whether it is known that the add-on, and which of its overrides, apply."""
@@ -131,11 +189,10 @@ class Addon:
     def add(self, cluster: Cluster) -> None:
         """Evaluate the add-on for a cluster that it selects, or may select."""
         found = Problems()
+        releases: list[Release] = []
         try:
             with found.caught():
-                if not self.is_decided(cluster.name):
-                    raise NotKnown(Unknown("a label or selector"), self.fragment.at.child("select"))
-                self.releases[cluster.name] = self._release(cluster, found)
+                releases = self._releases_on(cluster, found)
         except NotKnown as error:
             what = f'add-on "{self.name}"'
             self.context.undecided_parts.append(
@@ -144,12 +201,20 @@ class Addon:
         self.context.problems.extend(found.warnings)
         self.warned |= bool(found.warnings)
         if found.errors:
-            self.releases.pop(cluster.name, None)
             self.context.problems.extend(replace(p, clusters=(cluster.name,)) for p in found.errors)
+        else:
+            self.keep(releases)
+
+    def keep(self, releases: list[Release]) -> None:
+        """Take all the releases of one cluster."""
+        for release in releases:
+            self.releases[release.key] = release
+            self.by_cluster[release.cluster.name] = releases
 
     def look_for_problems(self) -> None:
         """When broken clusters left the add-on with none, find what any cluster would show."""
         scope = {**self.scope, "cluster": BROKEN, "values": BROKEN}
+        scope |= {"each": BROKEN} if self.instances else {}
         for layer in self._base:
             for template in layer.templates.values():
                 template.evaluate(scope, self.context.problems.errors)
@@ -173,7 +238,6 @@ class Addon:
         given = {key for layer in self._base for key in layer.templates}
         uses = (
             ("label key and in object names", None, names.object_name_fault(self.name, 63)),
-            ("Helm release's name", "releaseName", names.release_name_fault(self.name)),
             ("namespace", "namespace", names.namespace_fault(self.name)),
         )
         for use, key, fault in uses:
@@ -184,71 +248,68 @@ class Addon:
                 yield Problem("name", self.fragment.at, cause, fix)
                 return
 
-    def _options_for(self, layers: list[Layer], scope: Scope) -> Options:
-        key = tuple(layers)
+    def _options_for(
+        self, layers: list[Layer], scope: Scope, instance: Instance | None, found: Problems
+    ) -> Options:
+        name = release_name(self.name, instance)
+        key = (name, *layers)
         if key in self._options:
             return self._options[key]
-        settings = combined(layers, scope)
-        if self.context.settings.values_repo:
-            settings.setdefault("valuesRepo", given_fields(self.context.settings.values_repo))
-        options = options_from(self.name, settings, self.fragment.at)
+        options = options_of(layers, scope, name, self.fragment.at, found)
         if all(layer.same_settings_everywhere for layer in layers):
             self._options[key] = options
         return options
 
-    def _release(self, cluster: Cluster, found: Problems) -> Release:
+    def _releases_on(self, cluster: Cluster, found: Problems) -> list[Release]:
+        if not self.is_decided(cluster.name):
+            raise NotKnown(Unknown("a label or selector"), self.fragment.at.child("select"))
+        if self.instances is None:
+            return [self._release(cluster, None, found)]
+        releases = []
+        for instance in self.instances.on(self.scope_on(cluster, None)):
+            with found.caught():
+                releases.append(self._release(cluster, instance, found))
+        found.extend(overlaps(releases, self.instances.fragment.at))
+        return releases
+
+    def _release(self, cluster: Cluster, instance: Instance | None, found: Problems) -> Release:
         layers = self.layers_for(cluster.name)
-        scope = {**self.scope, "cluster": cluster.scope}
-        computed = self._values.compute(layers, scope, found)
+        scope = self.scope_on(cluster, instance)
         try:
-            options = self._options_for(layers, scope)
-        except BadInput:
-            destination_secrets(layers, {**scope, "values": computed.values}, self.name, found)
+            options = self._options_for(layers, scope, instance, found)
+        except (BadInput, NotKnown):  # the other keys may have mistakes of their own
+            scope["values"] = self._values.compute(layers, scope, found).values
+            with suppress(NotKnown):
+                destination_secrets(layers, scope, self.name, found)
+                self._manifests.gather(layers, scope, self.name, found)
             raise
+        computed = self._values.compute(_with_values(layers, options), scope, found)
         scope["values"] = computed.values
         secrets = destination_secrets(layers, scope, options.namespace, found)
         if secrets and options.restart_paths:
             key = self.context.inputs.rotation_key(self.context.settings.namespace)
             restart = restart_values(secrets, options.restart_paths, key)
             computed.pieces.append(Piece(restart, self.fragment.at.child("restartOnRotation")))
-            computed.values = self._values.merged(computed.values, restart)
-        entry = self._entry(cluster, options, computed)
-        files = tuple(computed.files)
-        return Release(self.name, cluster, entry, options, computed.values, secrets, files)
-
-    def _entry(self, cluster: Cluster, options: Options, computed: Computed) -> Entry:
-        values_repo, carried = self._split(computed, options)
-        labels, annotations = self.context.application_labels[cluster.name], options.annotations
-        if self.inline:
-            paths = [path for path, mark in marks_in(carried) if isinstance(mark, Sensitive)]
-            annotations = {**annotations, names.SENSITIVE_ANNOTATION: to_json(paths)}
-        choices = (cluster.preserve, options.preserve, cluster.discovered)
-        return Entry(
-            name=options.application or f"{self.name}-{cluster.scope['nameNormalized']}",
-            cluster=cluster.name,
-            server=cluster.server,
-            namespace=options.namespace,
-            project=options.project,
-            source=options.source,
-            values=carried,
-            labels={**labels, **options.labels} if options.labels else labels,
-            annotations=annotations,
-            settings=options.settings,
-            preserve=next(choice for choice in choices if choice is not None),
-            values_repo=values_repo,
+            scope["values"] = computed.values = self._values.merged(computed.values, restart)
+        gathered = _NO_MANIFESTS
+        if self._has_manifests:
+            gathered = self._manifests.gather(layers, scope, options.namespace, found)
+            found.extend(written_twice(gathered.objects.values(), secrets, options.namespace))
+        return Release(
+            addon=self.name,
+            cluster=cluster,
+            entry=self._entries.entry(
+                cluster, instance, options, computed, gathered.objects, found
+            ),
+            options=options,
+            values=computed.values,
+            secrets=secrets,
+            files=tuple(computed.files),
+            instance=instance,
+            manifest_patterns=tuple(gathered.patterns),
         )
 
-    def _split(self, computed: Computed, options: Options) -> tuple[ValuesInGit | None, Value]:
-        """The files that stay in Git, and the values that travel in the entry."""
-        if not (repo := options.values_repo):
-            return None, computed.values
-        files, carried = self._values.split(computed)
-        place = repo.get("path", self.context.inputs.place_in_repository())
-        paths = [posixpath.normpath(posixpath.join(place or "", file)) for file in files]
-        if any(path.startswith(("../", "/")) for path in paths):
-            cause = "a values file lies outside the repository that valuesRepo names"
-            fix = "move the file, or set valuesRepo.path to the project's directory there"
-            at = self.fragment.at.child("valuesFiles")
-            raise BadInput(Problem("values-repo", at, cause, fix))
-        in_git = ValuesInGit(repo["url"], repo["revision"], tuple(f"$values/{p}" for p in paths))
-        return in_git if paths else None, carried
+
+def _with_values(layers: list[Layer], options: Options) -> list[Layer]:
+    """The values of `defaults` are for charts."""
+    return layers if options.kind == "chart" else [each for each in layers if not each.is_defaults]

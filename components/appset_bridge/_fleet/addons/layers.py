@@ -6,30 +6,36 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from appset_bridge._core.marks import Unknown, Value
-from appset_bridge._core.problems import BadInput, Location, Problem, Problems
-from appset_bridge._core.validation import keys_of, validate
+from appset_bridge._core.problems import BadInput, Problem, Problems
+from appset_bridge._core.validation import NotKnown, keys_of, validate
 from appset_bridge._expr.template import Template
 from appset_bridge._fleet.evaluation import compiled, given_fields
 from appset_bridge._fleet.inputs import Fragment, Scope
-from appset_bridge._fleet.model import Options
 from appset_bridge._fleet.spec.addon import Override, Settings
 
+# What reads one of these names is evaluated again for each Application.
+PER_RELEASE = ("cluster", "each")
+
 _KEYS = {*keys_of(Settings), "version"}
-_APART = ("values", "valuesFiles", "secrets")
-_MERGED = ("chart", "labels", "annotations")
-_SPEC_KEYS = ("syncPolicy", "ignoreDifferences")  # these stand in an Application as they are
-_DEFAULT_SYNC_POLICY = {"automated": {"selfHeal": True}, "syncOptions": ["CreateNamespace=true"]}
+_APART = ("values", "valuesFiles", "secrets", "manifests", "externalSecrets")
+# An unknown text inside one of these hides nothing: the Application exists all the same.
+_MAY_HOLD_UNKNOWNS = ("helm", "kustomize", "directory", "info")
 
 
 class Layer:
-    def __init__(self, fragment: Fragment, problems: Problems) -> None:
+    def __init__(
+        self, fragment: Fragment, problems: Problems, *, is_defaults: bool = False
+    ) -> None:
         self.fragment = fragment
+        self.is_defaults = is_defaults
         self.templates: dict[str, Template] = {
             key: compiled(fragment.child(key), problems)
             for key, data in fragment.data.items()
             if key in _KEYS and data is not None
         }
-        self.varying = {key for key, each in self.templates.items() if "cluster" in each.names}
+        self.varying = {
+            key for key, each in self.templates.items() if not each.names.isdisjoint(PER_RELEASE)
+        }
         self._settings_keys = [key for key in self.templates if key not in _APART]
         self._constant: dict[str, Value] = {}
 
@@ -41,88 +47,32 @@ class Layer:
         data = self.templates[key].evaluate(scope, errors)
         if errors:
             raise BadInput(*errors)
-        checked = given_fields(validate(Override, {key: data}, self.fragment.at)).get(key)
+        try:
+            checked = given_fields(validate(Override, {key: data}, self.fragment.at)).get(key)
+        except NotKnown as error:
+            if key not in _MAY_HOLD_UNKNOWNS or isinstance(data, Unknown):
+                raise
+            checked = error.data[key]
         if key not in self.varying:
             self._constant[key] = checked
         return checked
 
-    def settings(self, scope: Scope, keys: Iterable[str] | None = None) -> dict[str, Value]:
+    def settings(self, scope: Scope) -> dict[str, Value]:
         found: dict[str, Value] = {}
         errors: list[Problem] = []
-        for key in self._settings_keys if keys is None else keys:
+        for key in self._settings_keys:
             try:
-                if key in self.templates and (value := self.field(key, scope)) is not None:
+                if (value := self.field(key, scope)) is not None:
                     found[key] = value
             except BadInput as error:
                 errors += error.problems
         if errors:
             raise BadInput(*errors)
-        if "version" in found:
-            found["chart"] = {**found.get("chart", {}), "version": found.pop("version")}
         return found
 
     @property
     def same_settings_everywhere(self) -> bool:
         return self.varying.isdisjoint(self._settings_keys)
-
-
-def combined(
-    layers: Iterable[Layer], scope: Scope, keys: list[str] | None = None
-) -> dict[str, Value]:
-    """The later layer wins: key by key in the chart, labels and annotations, else as a whole."""
-    whole: dict[str, Value] = {"syncPolicy": _DEFAULT_SYNC_POLICY}
-    found = Problems()
-    for layer in layers:
-        with found.caught():
-            for key, value in layer.settings(scope, keys).items():
-                earlier = whole.get(key, {}) if key in _MERGED else None
-                if key == "chart" and earlier and ("name" in value or "path" in value):
-                    earlier = {k: v for k, v in earlier.items() if k not in ("name", "path")}
-                whole[key] = value if earlier is None else earlier | value
-    found.check()
-    return whole
-
-
-def options_from(addon: str, settings: dict[str, Value], at: Location) -> Options:
-    chart = _chart(settings.get("chart", {}), at.child("chart"))
-    where = {"chart": chart["name"]} if "name" in chart else {"path": chart["path"]}
-    helm = {"releaseName": settings.get("releaseName", addon)}
-    return Options(
-        source={
-            "repoURL": chart["repo"],
-            **where,
-            "targetRevision": chart["version"],
-            "helm": helm,
-        },
-        namespace=settings.get("namespace", addon),
-        project=settings.get("project", "default"),
-        application=settings.get("applicationName"),
-        labels=settings.get("labels", {}),
-        annotations=settings.get("annotations", {}),
-        settings={key: settings[key] for key in _SPEC_KEYS if settings.get(key)},
-        values_repo=settings.get("valuesRepo"),
-        restart_paths=tuple(settings.get("restartOnRotation", ())),
-        preserve=settings.get("preserveResourcesOnDeletion"),
-    )
-
-
-def _chart(given: dict[str, Value], at: Location) -> dict[str, str | Unknown]:
-    chart = dict(given)
-    repo = chart.get("repo")
-    if isinstance(repo, str) and repo.startswith("oci://") and "path" not in chart:
-        # Argo CD knows a registry that holds charts by its having no scheme.
-        chart["repo"] = repo.removeprefix("oci://").rstrip("/")
-        if "name" not in chart and "/" in chart["repo"]:
-            chart["repo"], chart["name"] = chart["repo"].rsplit("/", 1)
-    fix = "write chart: {repo: URL, name: NAME, version: VERSION}, with path for name in Git"
-    missing = [key for key in ("repo", "version") if key not in chart]
-    if "name" not in chart and "path" not in chart:
-        missing.insert(-1 if "version" in missing else len(missing), "name")
-    if missing:
-        raise BadInput(Problem("missing-key", at, f"the chart has no {' or '.join(missing)}", fix))
-    if "name" in chart and "path" in chart:
-        raise BadInput(Problem("conflict", at, "the chart has both a name and a path", fix))
-    return {key: chart[key] for key in ("repo", "name", "path", "version") if key in chart}
 
 
 def named_by(name: str, patterns: Iterable[str]) -> bool:

@@ -1,7 +1,8 @@
 """Keep the releases of an earlier build whose inputs are the same, so that a plan costs little.
 
 A release follows from its add-on's definition, its cluster, the overrides that apply, its values
-files, and what their expressions read. Whatever cannot be shown to be the same counts as changed.
+and manifest files, and what their expressions read. Whatever cannot be shown to be the same counts
+as changed.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.model import Cluster, Release
 
 # A key that is computed from one of these is not followed, so its whole map is compared.
-_NOT_FOLLOWED = dict.fromkeys(("cluster", "values"), Unknown("an earlier build"))
+_NOT_FOLLOWED = dict.fromkeys(("cluster", "each", "values"), Unknown("an earlier build"))
 
 
 class Reuse:
@@ -32,7 +33,7 @@ class Reuse:
         }
         self._same_at = cache(self._compare_at)
 
-    def releases(self, addon: Addon) -> dict[str, Release]:
+    def releases(self, addon: Addon) -> dict[str, list[Release]]:
         """By cluster, those that the add-on would give again."""
         earlier = self._earlier.addons.get(addon.name)
         if earlier is None or earlier.warned or not _same_definition(addon, earlier):
@@ -42,32 +43,49 @@ class Reuse:
             for now, then in zip(addon.selections, earlier.selections, strict=True)
             for name, _ in now.items() ^ then.items()
         }
-        templates = [each for layer in addon.layers for each in layer.templates.values()]
 
         @cache
-        def in_doubt(files: tuple[str, ...]) -> list[Template | J2] | None:
+        def in_doubt(
+            files: tuple[str, ...], patterns: tuple[tuple[str, str], ...]
+        ) -> list[Template | J2] | None:
             """What reads something that changed, if only for some clusters. None: a file did."""
-            if not all(self._same_text(path, earlier) for path in files):
+            manifests = earlier.context.manifest_files
+            paths = [path for each in patterns for path in manifests.matched(*each)]
+            if not all(self._same_text(path, earlier) for path in (*files, *paths)):
+                return None
+            if not all(self._same_matches(*each, earlier) for each in patterns):
                 return None
             parsed = map(earlier.context.files.get, files)
             readers: list[Template | J2] = [
-                *templates,
+                *addon.templates,
+                *(each for path in paths for each in manifests.templates_in(path)),
                 *(each for each in parsed if isinstance(each, J2)),
             ]
             return [each for each in readers if not self._same_reads(each, unbound)]
 
         unbound = addon.scope | _NOT_FOLLOWED
-        kept = {}
-        for name, release in earlier.releases.items():
-            cluster = self._same_clusters.get(name)
-            if cluster is None or name in reselected or release.options.restart_paths:
-                continue
-            readers = in_doubt(release.files)
-            if readers is not None and all(
-                self._same_reads(each, unbound | {"cluster": cluster.scope}) for each in readers
-            ):
-                kept[name] = release
-        return kept
+
+        def is_current(release: Release) -> bool:
+            readers = in_doubt(release.files, release.manifest_patterns)
+            if readers is None or release.options.restart_paths:
+                return False
+            cluster = release.cluster.scope
+            return all(self._same_reads(each, unbound | {"cluster": cluster}) for each in readers)
+
+        return {
+            name: releases
+            for name, releases in earlier.by_cluster.items()
+            if name in self._same_clusters
+            and name not in reselected
+            and all(map(is_current, releases))
+        }
+
+    def _same_matches(self, directory: str, pattern: str, earlier: Addon) -> bool:
+        then = earlier.context.manifest_files.matched(directory, pattern)
+        try:
+            return "*" not in pattern or self._context.inputs.glob(directory, pattern) == then
+        except BadInput:
+            return False
 
     def _same_text(self, path: str, earlier: Addon) -> bool:
         try:
@@ -78,7 +96,7 @@ class Reuse:
     def _same_reads(self, reader: Template | J2, scope: Mapping[str, Value]) -> bool:
         try:
             paths = reader.reads(scope) if isinstance(reader, J2) else reader.references(scope)
-            # The other names are `cluster`, `values` and `addon`, which are compared apart.
+            # The other names are `cluster`, `each`, `values` and `addon`, which are compared apart.
             return all(self._same_at(path) for path in paths if path[0] in self._context.scope)
         except (BadInput, RecursionError):  # the evaluation reports them, if it gets there
             return False
@@ -108,6 +126,7 @@ def _same_definition(addon: Addon, earlier: Addon) -> bool:
 
     return (
         same(definition(addon), definition(earlier), exact=True)
+        and addon.context.manifests_chart == earlier.context.manifests_chart
         and addon.inline == earlier.inline
         and addon.context.settings.values_repo == earlier.context.settings.values_repo
     )

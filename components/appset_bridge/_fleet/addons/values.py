@@ -14,7 +14,7 @@ from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.misplaced import dollars_in_j2, expressions_in_plain_file
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._expr.values_file import read_values
-from appset_bridge._fleet.addons.layers import Layer
+from appset_bridge._fleet.addons.layers import PER_RELEASE, Layer
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.includes import missing_file
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
@@ -190,10 +190,8 @@ class Values:
         if faults := list(self._faults(piece)):
             problems.extend(faults)
             piece = Piece(BROKEN, piece.at)
-        for path in _rounded(piece.data):
-            cause = "Helm rounds an integer that is over 2^53"
-            problems.add(warning("rounded", piece.at.child(*path), cause, "add | string"))
-        if "cluster" not in source.names:
+        problems.extend(rounding_warnings(piece.data, piece.at))
+        if source.names.isdisjoint(PER_RELEASE):
             self._pieces[key] = (earlier, piece)
         return piece
 
@@ -212,6 +210,12 @@ def _keys_copied(base: Value, layer: Value) -> int:
     if type(base) is not dict or type(layer) is not dict:
         return 0
     return len(base) + sum(_keys_copied(base[key], layer[key]) for key in layer if key in base)
+
+
+def rounding_warnings(data: Value, at: Location) -> Iterator[Problem]:
+    for path in _rounded(data):
+        cause = "Helm rounds an integer that is over 2^53"
+        yield warning("rounded", at.child(*path), cause, "add | string")
 
 
 def _rounded(value: Value, path: tuple[Step, ...] = ()) -> Iterator[tuple[Step, ...]]:

@@ -60,17 +60,19 @@ class Entry:
         if not self.preserve:
             metadata["finalizers"] = [names.RESOURCES_FINALIZER]
         cluster = {"name": self.cluster} if self.by_name else {"server": self.server}
-        sources = self._sources()
+        namespaced = {} if self.namespace == "" else {"namespace": self.namespace}
+        sources = self.sources
         spec = {
             "project": self.project,
-            "destination": {**cluster, "namespace": self.namespace},
+            "destination": {**cluster, **namespaced},
             **({"sources": sources} if len(sources) > 1 else {"source": sources[0]}),
             **self.settings,
         }
         head = {"apiVersion": names.ARGO_API_VERSION, "kind": "Application"}
         return {**head, "metadata": metadata, "spec": spec}
 
-    def _sources(self) -> list[Manifest]:
+    @property
+    def sources(self) -> list[Manifest]:
         if self.values is None:
             return [self.source, *self.further_sources]
         helm = {**self.source.get("helm", {}), "values": JsonText(self.values)}

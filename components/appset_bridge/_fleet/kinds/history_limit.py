@@ -7,40 +7,67 @@ sync can never be marked as finished, and no later change arrives.
 
 from __future__ import annotations
 
-from appset_bridge._core.marks import Manifest, revealed, to_json
-from appset_bridge._core.problems import BadInput, Location, Problem
+from collections.abc import Iterable
+from dataclasses import replace
 
-DEFAULT_HISTORY_LIMIT = 10
+from appset_bridge._core.marks import JsonText, Value
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, warning
+from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.objects.sizes import bytes_of
 
+_KEY = "revisionHistoryLimit"
+_DEFAULT_LIMIT = 10
 # etcd takes 1.5 MiB. The rest is for the Application's list of objects and its managed fields.
 _ROOM = 1408 * 1024
 # The history keeps its old entries until a sync succeeds, so it leaves room for values to grow.
 _HISTORY_ROOM = 512 * 1024
 # spec, status.sync.comparedTo, operation, status.operationState.operation and its syncResult
 _WORKING_COPIES = 5
-# Sources of this size can never need a lower limit, whatever characters they hold.
-ALWAYS_FITS = _HISTORY_ROOM // DEFAULT_HISTORY_LIMIT // 7
+_MARGIN = 1024  # more than any source takes beside the parts that an estimate counts
 
 
-def history_limit(sources: list[Manifest], at: Location) -> int:
-    """The most syncs that Argo CD may remember. Raises ``BadInput`` if even none is too many."""
-    sizes = [_stored_bytes(source) for source in sources]
-    size = sum(sizes)
-    working = _WORKING_COPIES * size
-    if len(sources) > 1:  # an automatic sync also copies the first source into its operation
-        working += 2 * sizes[0]
-    if working > _ROOM:
-        most = _ROOM * size // working
-        cause = (
-            f"the Application's values and manifests take {size >> 10:,} KiB. Argo CD copies them "
-            f"while it syncs, and etcd then has room for {most >> 10:,} KiB"
-        )
-        fix = "leave plain values files in Git with valuesRepo, or large manifests with directory:"
-        raise BadInput(Problem("too-large", at, cause, fix))
-    return min(_HISTORY_ROOM, _ROOM - working) // size
+class HistoryLimits:
+    """Measures each shared part once, and a whole Application only if its parts are large."""
 
+    def __init__(self, at: Location) -> None:
+        self._at = at
+        self._sizes: dict[int, tuple[Value, int]] = {}  # holds each part, so no id is used again
 
-def _stored_bytes(source: Manifest) -> int:
-    """Go's JSON takes six bytes for each of <, > and &."""
-    text = to_json(revealed(source))
-    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
+    def applied(self, entry: Entry, parts: Iterable[Value], problems: Problems) -> Entry:
+        """The entry, with a lower limit if it needs one. ``parts`` hold all that may be large."""
+        wanted = entry.settings.get(_KEY, _DEFAULT_LIMIT)
+        estimate = _MARGIN + sum(map(self._size, parts))
+        if estimate * max(wanted, _DEFAULT_LIMIT) <= _HISTORY_ROOM:
+            return entry
+        most = self._most_remembered(entry)
+        if wanted <= most:
+            return entry
+        if _KEY in entry.settings:
+            cause = f"etcd has no room for {wanted} syncs of these values, so fewer are remembered"
+            fix = f"remove {_KEY}, or make the values smaller"
+            problems.add(warning("history-limit", self._at.child(_KEY), cause, fix))
+        return replace(entry, settings={**entry.settings, _KEY: most})
+
+    def _size(self, part: Value) -> int:
+        if id(part) not in self._sizes:
+            self._sizes[id(part)] = (part, bytes_of([JsonText(part)]))
+        return self._sizes[id(part)][1]
+
+    def _most_remembered(self, entry: Entry) -> int:
+        sizes = [bytes_of(source) for source in entry.sources]
+        size = sum(sizes)
+        working = _WORKING_COPIES * size
+        if len(sizes) > 1:  # an automatic sync also copies the first source into its operation
+            working += 2 * sizes[0]
+        if working > _ROOM:
+            most = _ROOM * size // working
+            cause = (
+                f"the Application's values and manifests take {size >> 10:,} KiB. Argo CD copies "
+                f"them while it syncs, and etcd then has room for {most >> 10:,} KiB"
+            )
+            fix = (
+                "leave plain values files in Git with valuesRepo: {url, revision}, "
+                "or deploy large manifests with directory:"
+            )
+            raise BadInput(Problem("too-large", self._at, cause, fix))
+        return min(_HISTORY_ROOM, _ROOM - working) // size

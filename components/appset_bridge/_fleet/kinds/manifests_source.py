@@ -6,7 +6,7 @@ Argo CD has no inline source, so the objects travel as the values of a chart tha
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from appset_bridge._core.marks import JsonText, Manifest, Value
 
@@ -15,14 +15,25 @@ RELEASE_NAME = "appset-bridge-manifests"
 OBJECTS_KEY = "objects"
 
 
+def as_main_source(chart: Manifest, objects: Mapping[str, Manifest]) -> tuple[Manifest, Value]:
+    """An entry's source and values. ``chart`` is where `manifestsChart` is."""
+    return {**chart, "helm": {"releaseName": RELEASE_NAME}}, {OBJECTS_KEY: objects}
+
+
 def manifests_source(chart: Manifest, objects: Mapping[str, Manifest]) -> Manifest:
-    """``chart`` is the source of `manifestsChart`, without Helm's settings."""
-    values = JsonText({OBJECTS_KEY: objects})
-    return {**chart, "helm": {"releaseName": RELEASE_NAME, "values": values}}
+    """The same as a further source, which holds its values itself."""
+    source, values = as_main_source(chart, objects)
+    return source | {"helm": source["helm"] | {"values": JsonText(values)}}
 
 
 def is_manifests_source(source: Manifest) -> bool:
     return bool((source.get("helm") or {}).get("releaseName") == RELEASE_NAME)
+
+
+def split_sources(sources: Sequence[Manifest]) -> tuple[list[Manifest], Manifest]:
+    """The user's own sources, and the one that carries the manifests, which may be empty."""
+    own = [source for source in sources if not is_manifests_source(source)]
+    return own, next(filter(is_manifests_source, sources), {})
 
 
 def objects_in(source: Manifest) -> dict[str, Manifest]:

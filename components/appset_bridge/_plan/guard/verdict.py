@@ -22,6 +22,7 @@ WORKLOADS = {
     Workloads.STAY: "the workloads would stay, unmanaged",
     Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
     Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
+    Workloads.PRUNED: "the sync policy prunes, so that would be deleted from the cluster",
 }
 
 

@@ -1,0 +1,58 @@
+"""What an add-on's Application stops deploying while the Application itself stays."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
+from appset_bridge._fleet.kinds.pruning import is_pruned
+from appset_bridge._plan.applications import is_unknown, sources_of
+
+_RENAMING_OPTIONS = ("namePrefix", "nameSuffix", "namespace")
+
+
+def pruned_objects(old: Manifest, new: Manifest) -> list[str]:
+    """The `manifests` and `externalSecrets` that go, and that Argo CD would then delete."""
+    before, after = (objects_in(split_sources(sources_of(side))[1]) for side in (old, new))
+    return [key for key, each in before.items() if key not in after and is_pruned(each, new)]
+
+
+def dropped_sources(old: Manifest, new: Manifest) -> list[str] | None:
+    """The sources that go, in words. None if that rests on an unknown.
+
+    A chart that gives way to another chart is left to ``Identity``.
+    """
+    if names.FLEET_LABEL not in (old["metadata"].get("labels") or {}):
+        return []
+    before, after = (_deploying(side) for side in (old, new))
+    if any(map(_is_chart, after)):
+        before = [source for source in before if not _is_chart(source)]
+    was, now = (Counter(map(_described, side)) for side in (before, after))
+    dropped = [each for each in was - now if not is_unknown(each)]
+    return None if dropped and any(map(is_unknown, now)) else dropped
+
+
+def _deploying(application: Manifest) -> list[Manifest]:
+    """Not the sources that only lend their files to another."""
+    own, _ = split_sources(sources_of(application))
+    return [source for source in own if "chart" in source or "path" in source]
+
+
+def _is_chart(source: Manifest) -> bool:
+    return "chart" in source or "helm" in source
+
+
+def _described(source: Manifest) -> str:
+    """The same for a source that moves to another repository or parent directory."""
+    if "chart" in source:
+        return f'the chart "{masked(source["chart"])}"'
+    name = posixpath.basename(posixpath.normpath(masked(source["path"])))
+    if name in ("", "."):
+        name = posixpath.basename(masked(source["repoURL"]).rstrip("/")).removesuffix(".git")
+    options = source.get("kustomize") or {}
+    renames = [f'{key} "{masked(options[key])}"' for key in _RENAMING_OPTIONS if key in options]
+    text = f'the directory "{name}"'
+    return f"{text} with {' and '.join(renames)}" if renames else text

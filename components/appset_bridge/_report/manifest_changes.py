@@ -1,0 +1,56 @@
+"""The changes to an add-on's `manifests` and `externalSecrets`, object by object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._fleet.explain import Explained, Path
+from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
+from appset_bridge._fleet.kinds.pruning import is_pruned
+from appset_bridge._plan.applications import sources_of
+from appset_bridge._report.causes import between, set_by
+from appset_bridge._report.diff import Differ
+from appset_bridge._report.model import Action, Field
+
+MANIFESTS = "manifests"  # the first step of an object's fields, before its key
+MANIFESTS_CHART = "manifestsChart"
+
+_DEPLOYED = to_json("deployed")
+
+
+def manifest_fields(
+    old: Manifest, new: Manifest, differ: Differ, secrets: Iterable[str]
+) -> list[Field]:
+    """An object that goes is one field, which says what becomes of it."""
+    sources = [split_sources(sources_of(side))[1] for side in (old, new)]
+    if not any(sources):
+        return []
+    before, after = map(objects_in, sources)
+    fields = [
+        Field((MANIFESTS, key), Action.DELETE, _DEPLOYED, to_json(_fate(each, new)))
+        for key, each in before.items()
+        if key not in after
+    ]
+    sides = [{MANIFESTS: {key: before[key] for key in before if key in after}}, {MANIFESTS: after}]
+    if all(sources):
+        for side, source in zip(sides, sources, strict=True):
+            side[MANIFESTS_CHART] = {key: source[key] for key in source if key != "helm"}
+    return fields + differ.fields(sides[0], sides[1], secrets)
+
+
+def _fate(manifest: Manifest, application: Manifest) -> str:
+    return "pruned" if is_pruned(manifest, application) else "left on the cluster, not pruned"
+
+
+def of_object_field(path: Path, old: Explained | None, new: Explained) -> str:
+    """The cause of a field below ``MANIFESTS``."""
+    key, below = str(path[1]), path[2:]
+    now = new.in_object(key, below)
+    if old is None:
+        return set_by(now)
+    was = old.in_object(key, below)
+    if was is None or now is None:
+        at = (new if now else old).objects[key].at if was or now else new.addon.fragment.at
+        return f"{at} now gives it" if now else f"{at} no longer gives it"
+    return between(was, now) or f"{new.objects[key].at} gives another value"
