@@ -17,14 +17,19 @@ from appset_bridge._core.problems import BadInput, Location, Problem, counted
 from appset_bridge._hub.reader import reading
 from appset_bridge._plan.comparison import ApplicationChange, Comparison
 from appset_bridge._plan.guard.verdict import guard
+from appset_bridge._project.project import Project
+from appset_bridge._scaffold.importing.copies import COPY_FILES
 from appset_bridge._scaffold.importing.draft import Draft
 from appset_bridge._scaffold.importing.importer import frame_for, settle
+from appset_bridge._scaffold.importing.refresh import refresh_copies
 from appset_bridge._scaffold.importing.survey import Survey, survey
 from appset_bridge._scaffold.importing.target import Target, schema_file
 from appset_bridge._scaffold.new_files import creating
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.refresh:
+        return _refresh(args)
     if fault := names.namespace_fault(args.namespace):
         cause = f"a namespace {fault}"
         raise BadInput(Problem("name", Location("--namespace"), cause, "name Argo CD's namespace"))
@@ -54,6 +59,20 @@ def run(args: argparse.Namespace) -> int:
     return GUARD_STOPS if verdict.stops else 0
 
 
+def _refresh(args: argparse.Namespace) -> int:
+    if args.context or args.state or args.repo:
+        cause = "--refresh reads the stack's own hub, and writes only the copies"
+        fix = "leave out --context, --state and --repo"
+        raise BadInput(Problem("usage", Location("--refresh"), cause, fix))
+    done = refresh_copies(Project.open(Path(args.directory).resolve(), args.stack, live=True))
+    for verb, paths in (("Wrote", done.written), ("Removed", done.removed)):
+        print(*(f"{verb} {printable(path)}\n" for path in paths), sep="", end="")
+    if not (done.written or done.removed):
+        print("The copies are as the hub has them.")
+    print_problems(done.warnings)
+    return 0
+
+
 def _print_summary(file: str, draft: Draft, hub: Survey) -> None:
     kinds = Counter(
         f"{live['metadata']['labels'][names.SECRET_TYPE_LABEL]} Secret"
@@ -67,6 +86,9 @@ def _print_summary(file: str, draft: Draft, hub: Survey) -> None:
     if hub.left:
         lines = (printable(f"{key}: {why}") for key, why in sorted(hub.left.items()))
         print("Left alone:", *lines, sep="\n  ")
+    if draft.copies:
+        sets = counted(len(draft.copies), "ApplicationSet")
+        print(f"Copied {sets} of those to {COPY_FILES}, so that plans see their Applications.")
 
 
 def _print_check(comparison: Comparison) -> None:

@@ -102,7 +102,18 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--context", help="the hub's kubeconfig context, which the stack keeps")
     text = "a Terraform state, whose outputs replace equal values"
     sub.add_argument("--state", action="append", default=[], metavar="PATH_OR_URL", help=text)
+    text = "in an imported project, only renew the copies of external ApplicationSets"
+    sub.add_argument("--refresh", action="store_true", help=text)
     checkouts(sub)
+
+    sub = command("convert", "print the add-ons that give the Applications of hand-written sets")
+    text = "a set's name, a glob of names, a file or a directory"
+    sub.add_argument("sets", nargs="+", metavar="SET", help=text)
+    sub.add_argument("--live", action="store_true", help="take the sets and clusters from the hub")
+    text = "write the add-ons to this new file, and copy their values files beside it"
+    sub.add_argument("--write", metavar="FILE", help=text)
+    text = "a checkout, whose values files become valuesFiles"
+    sub.add_argument("--repo", action="append", default=[], metavar="URL=DIR", help=text)
 
     command("schema", "print the JSON Schema of a fleet file", stack=False)
 

@@ -63,9 +63,7 @@ class Controller:
             self._run.warn("this item names no generator, so it makes nothing", fix, path)
         for kind in kinds:
             rows = keep(dispatch.rows_of(self._context, kind, generator[kind], path))
-            template = self._spec["template"]
-            if own := generator[kind].get("template"):
-                template = Reader().read(APPLICATION, _filled(own, template))
+            template = generator_template(generator[kind], self._spec["template"])
             yield from self._rendered(template, rows)
 
     def _rendered(self, template: Manifest, rows: list[Row]) -> Iterator[Manifest]:
@@ -99,6 +97,14 @@ class Controller:
         except Halt as error:
             error.locate(_PATCH, row)
             raise
+
+
+def generator_template(settings: Manifest, template: Manifest) -> Manifest:
+    """The template that a generator's rows are rendered with, given the set's."""
+    if own := settings.get("template"):
+        merged: Manifest = Reader().read(APPLICATION, _filled(own, template))
+        return merged
+    return template
 
 
 def _filled(own: Manifest, base: Manifest) -> Manifest:

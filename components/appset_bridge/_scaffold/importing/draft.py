@@ -7,18 +7,21 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value
 from appset_bridge._core.problems import Location, Step
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._scaffold.importing.copies import COPY_FILES, file_stem
 from appset_bridge._scaffold.importing.references import Outputs
 from appset_bridge._scaffold.schema import SCHEMA_FILE, SET_DEFINITION
 
 SET_FILES = "appsets/*.yaml"
 
 _SCHEMA_LINE = "# yaml-language-server: $schema="
+_EXTERNAL_NOTE = (
+    "# All the sets that something else deploys. They are guarded, never written.\n"
+)
 _ADOPT_NOTE = "# The first `pulumi up` takes these over. After that, the list can go.\n"
 
 
@@ -54,8 +57,13 @@ def identifier(text: str, used: Collection[str]) -> str:
 
 class Draft:
     def __init__(
-        self, frame: Frame, objects: Mapping[str, Manifest], entries: Mapping[str, Value]
+        self,
+        frame: Frame,
+        objects: Mapping[str, Manifest],
+        entries: Mapping[str, Value],
+        copies: Mapping[str, str],
     ) -> None:
+        """``copies`` are the files of the sets that something else deploys."""
         self._frame = frame
         self._used = set(frame.used_secrets)
         self._places: dict[tuple[Step, ...], str] = {}
@@ -77,6 +85,10 @@ class Draft:
         if frame.namespace != FleetSettings().namespace:
             fleet = {"namespace": frame.namespace} | fleet
         sections = [write_yaml({key: value}) for key, value in fleet.items() if value]
+        external = {"externalApplicationSets": [COPY_FILES] if copies else []}
+        sections.append(_EXTERNAL_NOTE + write_yaml(external))
+        self.copies = copies
+        self.files |= copies
         sections.append(_ADOPT_NOTE + write_yaml({"adopt": list(objects)}))
         self.files[frame.fleet_file] = f"{_SCHEMA_LINE}{SCHEMA_FILE}\n" + "\n".join(sections)
 
@@ -87,7 +99,7 @@ class Draft:
     def _add(self, fleet: dict[str, Value], key: str, live: Manifest, entry: Value) -> None:
         name, file = live["metadata"]["name"], self._frame.fleet_file
         if live["kind"] == "ApplicationSet":
-            stem = name if len(name) <= 200 else f"{name[:190]}-{names.short_hash(name)}"
+            stem = file_stem(name)
             path = posixpath.join(posixpath.dirname(file), SET_FILES.replace("*", stem))
             schema = f"{_SCHEMA_LINE}../{SCHEMA_FILE}#/definitions/{SET_DEFINITION}\n"
             self.written[key] = escaped(entry)

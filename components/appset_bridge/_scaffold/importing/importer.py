@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from appset_bridge._plan.comparison import Comparison, compare
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import Transition
 from appset_bridge._project.project import Project
+from appset_bridge._scaffold.importing.copies import copies_of
 from appset_bridge._scaffold.importing.draft import Draft, Frame, escaped, identifier
 from appset_bridge._scaffold.importing.entries import (
     Unfit,
@@ -89,7 +90,9 @@ def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparis
     """Adds to ``hub.left`` until what remains can be adopted with no effect."""
     entries = _entries(hub)
     while hub.taken:
-        draft = Draft(frame, hub.taken, entries)
+        left = (hub.objects[key] for key in sorted(hub.left))
+        copies = copies_of(left, posixpath.dirname(frame.fleet_file), _credentials(entries))
+        draft = Draft(frame, hub.taken, entries, copies)
         try:
             bundle = _built(project, draft)
         except BadInput as error:
@@ -123,15 +126,26 @@ def _entries(hub: Survey) -> dict[str, Value]:
     return entries
 
 
-def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
-    """The objects whose files would hold a credential in clear."""
-    credentials = {
+def current_copies(project: Project, hub: Survey, own_keys: Collection[str]) -> dict[str, str]:
+    """The files for the hub's sets that an existing fleet does not write itself."""
+    others = (live for key, live in hub.objects.items() if key not in own_keys)
+    return copies_of(others, posixpath.dirname(project.config.fleet), _credentials(_entries(hub)))
+
+
+def _credentials(entries: Mapping[str, Value]) -> set[str]:
+    """In each form in which another text may repeat them."""
+    return {
         form
         for entry in entries.values()
         for text in credentials_in(entry)
         if len(text.strip()) >= _SHORTEST_CREDENTIAL
         for form in (text.strip(), encoded(text))
     }
+
+
+def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
+    """The objects whose files would hold a credential in clear."""
+    credentials = _credentials(entries)
     texts = {key: plain_text(written) for key, written in draft.written.items()}
     whole = "\0".join(texts.values())
     repeated = [credential for credential in credentials if credential in whole]

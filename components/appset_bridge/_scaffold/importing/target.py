@@ -12,6 +12,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._hub.connection import Connection
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import DEFAULT_STACK, ProjectFiles, StackConfig, is_secure
+from appset_bridge._scaffold.importing.copies import COPY_FILES
 from appset_bridge._scaffold.importing.draft import SET_FILES
 from appset_bridge._scaffold.importing.stack import Stack
 from appset_bridge._scaffold.new_files import check_absent
@@ -58,7 +59,8 @@ class Target:
         project = Project.open(self.directory.resolve(), self.stack.name, live=True)
         config = _with_context(project.config, context) if context else project.config
         config = replace(config, fleet=os.path.normpath(config.fleet))
-        sets = project.glob(posixpath.dirname(config.fleet), SET_FILES)
+        folder = posixpath.dirname(config.fleet)
+        sets = [*project.glob(folder, SET_FILES), *project.glob(folder, COPY_FILES)]
         check_absent(project.directory, [config.fleet, *sets])
         return replace(project, config=config, strict=True)
 

@@ -1,0 +1,1 @@
+"""From a hand-written ApplicationSet to the add-ons that give the same Applications."""

@@ -1,0 +1,48 @@
+"""Copies of the ApplicationSets that something else deploys, for `externalApplicationSets`."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Collection, Iterable
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import SENSITIVE_TEXT, Manifest, Value, map_leaves
+from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._fleet.entries.addon_set import addon_of
+from appset_bridge._fleet.credentials import LOGIN_IN_URL
+
+COPY_FILES = "external/*.yaml"
+COPY_NOTE = (
+    "# A copy from the hub, for prediction only. `appset-bridge import --refresh` renews it.\n"
+)
+
+
+def file_stem(name: str) -> str:
+    return name if len(name) <= 200 else f"{name[:190]}-{names.short_hash(name)}"
+
+
+def copies_of(
+    objects: Iterable[Manifest], folder: str, credentials: Collection[str]
+) -> dict[str, str]:
+    """The files by their paths. Another fleet's add-ons are that fleet's to guard."""
+
+    def without_credential(leaf: Value) -> Value:
+        if not isinstance(leaf, str):
+            return leaf
+        is_exposed = LOGIN_IN_URL.search(leaf) or any(each in leaf for each in credentials)
+        return SENSITIVE_TEXT if is_exposed else leaf
+
+    files = {}
+    for live in objects:
+        metadata = live["metadata"]
+        if live["kind"] != "ApplicationSet" or addon_of(live) or metadata.get("deletionTimestamp"):
+            continue
+        copy = {
+            "apiVersion": live["apiVersion"],
+            "kind": live["kind"],
+            "metadata": {"name": metadata["name"]},
+            "spec": map_leaves(live.get("spec") or {}, without_credential),
+        }
+        path = posixpath.join(folder, COPY_FILES.replace("*", file_stem(metadata["name"])))
+        files[path] = COPY_NOTE + write_yaml(copy)
+    return files
