@@ -36,6 +36,7 @@ from appset_bridge._fleet.objects.declared import (
     projects_and_repositories,
     rotation_key,
 )
+from appset_bridge._fleet.objects.external import external_sets
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.rollouts.reading import rollout_policy
 from appset_bridge._fleet.spec.addon import Defaults
@@ -102,7 +103,9 @@ def build(
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
     allow_delete, adopt = _permissions(parts, scope, problems)
     addon_sets = _addon_sets(addons, problems, earlier)
-    hand_written = (reads_of(item.manifest) for item in sets if item.role is Role.SET)
+    own_sets = {item.key for item in sets} | {f"ApplicationSet/{name}" for name in addon_sets}
+    external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
+    hand_written = (reads_of(item.manifest) for item in (*sets, *external) if item.role is Role.SET)
     bundle = Bundle(
         name=fleet,
         owner=owner,
@@ -113,6 +116,7 @@ def build(
         addon_sets=addon_sets,
         read_by_sets=reduce(or_, hand_written, Reads()),
         others=others,
+        external_sets=external if "externalApplicationSets" in parts.given_lists else None,
         shared=shared,
         states=states,
         allow_delete=allow_delete,

@@ -13,7 +13,7 @@ from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan.applications import App
-from appset_bridge._plan.prediction import cluster_secrets, predict
+from appset_bridge._plan.prediction import cluster_secrets, external_outcomes, predict, snapshot_of
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -90,8 +90,12 @@ def is_cluster(manifest: Manifest) -> bool:
     return manifest["kind"] == "Secret" and labels.get(names.SECRET_TYPE_LABEL) == "cluster"
 
 
-def deployed_from(bundle: Bundle, git: Git | None) -> Deployed:
-    """The hub as it would be with only this bundle on it."""
+def deployed_from(bundle: Bundle, git: Git | None, later: Bundle | None = None) -> Deployed:
+    """The hub as it would be with only this bundle on it, and the external sets.
+
+    ``later`` is the bundle that follows. An external set that only it lists was there all along.
+    One that it no longer lists is taken to be gone, and to have left its Applications behind.
+    """
     objects = {
         key: Stored(item.manifest, bundle.owner, True) for key, item in bundle.objects.items()
     }
@@ -103,7 +107,23 @@ def deployed_from(bundle: Bundle, git: Git | None) -> Deployed:
                 for kind in ours
             }
             objects[key_of(secret)] = Stored(secret, None, False, kept=kept)
-    apps = {name: app for each in predict(bundle, git).values() for name, app in each.apps.items()}
+    external = {item.name: item for item in bundle.external_sets or ()}
+    listed = {item.name: item for item in (later or bundle).external_sets or ()}
+    external |= {
+        name: item
+        for name, item in listed.items()
+        if name not in external and item.key not in objects
+    }
+    outcomes = predict(bundle, git)
+    if newly_listed := [item for name, item in external.items() if name not in outcomes]:
+        outcomes |= external_outcomes(newly_listed, snapshot_of(bundle, git))
+    apps = {name: app for each in reversed(outcomes.values()) for name, app in each.apps.items()}
+    for name, item in external.items():
+        if name in listed or (later and item.key in later.objects):
+            objects[item.key] = Stored(item.manifest, None, False)
+        else:
+            left = [each for each in outcomes[name].apps.values() if apps[each.name] is each]
+            apps |= {each.name: replace(each, set_name=None) for each in left}
     return Deployed(
         objects=objects,
         applications_metadata={name: ApplicationMetadata.of(app) for name, app in apps.items()},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._engine.reads import reads_of
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet
-from appset_bridge._fleet.objects.manifests import Role
+from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import address_of
 
@@ -150,15 +150,31 @@ def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:
 def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
     """By ApplicationSet, from the fleet's own clusters."""
     outcomes = {name: addon_outcome(each, bundle) for name, each in bundle.addon_sets.items()}
-    if sets := [item for item in bundle.others if item.role is Role.SET]:
+    sets = [item for item in bundle.others if item.role is Role.SET]
+    if sets or bundle.external_sets:
         snapshot = snapshot_of(bundle, git)
         outcomes |= {item.name: snapshot.run(item.manifest, item.at) for item in sets}
+        outcomes |= external_outcomes(bundle.external_sets or (), snapshot)
+    return outcomes
+
+
+def external_outcomes(sets: Sequence[HubObject], snapshot: HubSnapshot) -> dict[str, Outcome]:
+    """A fault of such a set is not the fleet's. Of two that give one name, the first keeps it."""
+    outcomes: dict[str, Outcome] = {}
+    taken: set[str] = set()
+    for item in sets:
+        outcome = snapshot.run(item.manifest, item.at)
+        faults = [replace(error, severity="warning") for error in outcome.errors]
+        apps = {name: app for name, app in outcome.apps.items() if name not in taken}
+        taken.update(apps)
+        outcomes[item.name] = replace(outcome, apps=apps, errors=(), warnings=faults)
     return outcomes
 
 
 def place_of(bundle: Bundle, set_name: str | None) -> Location:
     places = {addon.set_name: addon.fragment.at for addon in bundle.addons.values()}
     places |= {item.name: item.at for item in bundle.others if item.role is Role.SET}
+    places |= {item.name: item.at for item in bundle.external_sets or ()}
     return places.get(set_name or "", bundle.at)
 
 
@@ -180,6 +196,8 @@ def shared_name(bundle: Bundle, shared: list[str], first: str, second: str) -> P
         f"ApplicationSets {first} and {second} would both make Application {listed(sorted(shared))}"
     )
     fix = "give one of them another applicationName or template name, or narrow its selector"
+    if (first in bundle.addon_sets) != (second in bundle.addon_sets):
+        fix += ". To replace the set with the add-on, follow the steps in docs/migration.md"
     return Problem("shared-name", place_of(bundle, first) if at is bundle.at else at, cause, fix)
 
 

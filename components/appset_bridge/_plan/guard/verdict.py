@@ -13,8 +13,10 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
 from appset_bridge._plan.forecast import Risk
+from appset_bridge._plan.guard.external import aged_copies
 from appset_bridge._plan.guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._plan.guard.prerequisites import lost_repositories, missing_projects
+from appset_bridge._plan.guard.takeover import takeover_problems
 from appset_bridge._plan.prediction import place_of, shared_name, shared_names
 
 WORKLOADS = {
@@ -52,6 +54,8 @@ def guard(comparison: Comparison) -> Verdict:
         *allowance.stops(but={name for names in contested.values() for name in names}),
         *allowance.unused(),
         *drift(transition),
+        *aged_copies(transition),
+        *takeover_problems(comparison),
     ]
     return Verdict(
         arranged(problem for problem in found if problem.severity == "error"),

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from appset_bridge._core import names
 from appset_bridge._core.marks import SENSITIVE_TEXT, Manifest, Value, map_leaves
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._fleet.entries.addon_set import addon_of
 from appset_bridge._fleet.credentials import LOGIN_IN_URL
+from appset_bridge._fleet.entries.addon_set import addon_of
 
 COPY_FILES = "external/*.yaml"
 COPY_NOTE = (

@@ -19,9 +19,7 @@ from appset_bridge._scaffold.schema import SCHEMA_FILE, SET_DEFINITION
 SET_FILES = "appsets/*.yaml"
 
 _SCHEMA_LINE = "# yaml-language-server: $schema="
-_EXTERNAL_NOTE = (
-    "# All the sets that something else deploys. They are guarded, never written.\n"
-)
+_EXTERNAL_NOTE = "# All the sets that something else deploys. They are guarded, never written.\n"
 _ADOPT_NOTE = "# The first `pulumi up` takes these over. After that, the list can go.\n"
 
 
