@@ -8,11 +8,13 @@ import sys
 from dataclasses import replace
 
 from appset_bridge._cli.common import open_project
-from appset_bridge._cli.main import CHANGES, GUARD_STOPS
+from appset_bridge._cli.main import BAD_INPUT, CHANGES, GUARD_STOPS
 from appset_bridge._cli.output import print_problems
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
+from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.guard.verdict import guard
@@ -29,7 +31,8 @@ def run(args: argparse.Namespace) -> int:
     if not (args.base or args.live or args.tf_plan):
         fix = "add --base REF for a Git revision, --live for the hub, or --tf-plan SOURCE=FILE"
         raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
-    plan = _plan(open_project(args), args)
+    plan, settings = _plan(open_project(args), args)
+    plan = replace(plan, warnings=without_ignored(plan.warnings, settings))
     if args.output == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         sys.stdout.write(as_text(plan, colour=colour and os.environ.get("TERM") != "dumb"))
@@ -38,10 +41,14 @@ def run(args: argparse.Namespace) -> int:
         print_problems(plan.stops)  # stdout goes to a file, and the job's log should say why
     if plan.stops:
         return GUARD_STOPS
+    failures = strict_failure(len(plan.warnings), len(plan.incomplete), Location("plan"))
+    if failures and (getattr(args, "strict", False) or settings.strict):
+        print_problems(failures if args.output == "text" else [*plan.warnings, *failures])
+        return BAD_INPUT
     return CHANGES if args.detailed_exitcode and plan.has_changes else 0
 
 
-def _plan(project: Project, args: argparse.Namespace) -> Plan:
+def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
     project.target = args.base
     base = None
     if args.live:
@@ -58,7 +65,7 @@ def _plan(project: Project, args: argparse.Namespace) -> Plan:
         from appset_bridge._project.chart_diff import with_manifests
 
         plan = with_manifests(plan, comparison, project, base)
-    return plan
+    return plan, bundle.settings
 
 
 def _base(project: Project, reference: str | None) -> tuple[Project, Bundle]:

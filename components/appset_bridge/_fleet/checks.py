@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from appset_bridge._core.problems import Location, Problem, Problems, suggestion
+from appset_bridge._core.problems import Location, Problem, Problems, counted, suggestion
 from appset_bridge._expr.template import Template, has_expression
 from appset_bridge._fleet.evaluation import compiled, resolved, wrong_type
+from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.spec.checks import EmptyAllowance, RuleSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
@@ -31,6 +32,7 @@ class Rule:
 class Checks:
     allow_empty: Mapping[str, Location] = field(default_factory=dict)
     rules: Sequence[Rule] = ()
+    source_places: Mapping[str, Location] = field(default_factory=dict)
 
 
 def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> list[Problem]:
@@ -39,11 +41,19 @@ def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> lis
     return [each for each in problems if each.severity == "error" or each.code not in ignored]
 
 
-def read_checks(sections: Sequence[Fragment], scope: Scope, problems: Problems) -> Checks:
-    """Each section holds either the `allowEmpty` or the `rules` of one file."""
+def strict_failure(warnings: int, incomplete: int, at: Location) -> list[Problem]:
+    """``at`` is the flag or the key that asks for it."""
+    found = [counted(warnings, "warning")] * bool(warnings)
+    found += [f"{counted(incomplete, 'part')} of the prediction left out"] * bool(incomplete)
+    fix = "mend what is listed above, or put a warning's code under ignoreWarnings"
+    cause = f"strict mode accepts no doubt, and this run has {' and '.join(found)}"
+    return [Problem("strict", at, cause, fix)] if found else []
+
+
+def read_checks(parts: Parts, scope: Scope, problems: Problems) -> Checks:
     allow_empty: dict[str, Location] = {}
     rules: dict[str, Rule] = {}
-    for section in sections:
+    for section in parts.checks:
         if "rules" in section.data:
             for rule in _rules(section.child("rules"), scope, problems):
                 if (first := rules.setdefault(rule.spec.name, rule)) is not rule:
@@ -52,7 +62,8 @@ def read_checks(sections: Sequence[Fragment], scope: Scope, problems: Problems) 
         elif given := resolved(EmptyAllowance, section, scope, problems):
             for index, pattern in enumerate(given.allow_empty):
                 allow_empty[pattern] = section.at.child("allowEmpty", index)
-    return Checks(allow_empty, list(rules.values()))
+    places = {name: fragment.at for name, fragment in parts.named["sources"].items()}
+    return Checks(allow_empty, list(rules.values()), places)
 
 
 def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[Rule]:

@@ -20,9 +20,13 @@ _SEPARATORS = re.compile(r"[-_.]")
 
 
 def surprises(
-    selector: Selector, clusters: Mapping[str, Labels], at: Location
+    selector: Selector, clusters: Mapping[str, Labels], at: Location, *, has_others: bool = False
 ) -> Iterator[Problem]:
-    """``clusters`` holds each known cluster's labels, by its name."""
+    """``clusters`` holds each known cluster's labels, by its name.
+
+    With ``has_others`` the selector may be meant for another stack's clusters, so a rule that
+    matches nothing here is reported only if it looks misspelt.
+    """
     if selector.root == ALWAYS:
         cause = "the selector is empty, so it matches every cluster"
         yield warning("empty-selector", at, cause, "add a rule, or remove it if you mean them all")
@@ -31,14 +35,16 @@ def surprises(
         return
     answers = {name: selector.matches(labels) for name, labels in clusters.items()}
     if all(answer is False for answer in answers.values()):
-        cause = "the selector matches none of this fleet's clusters"
-        yield warning("matches-nothing", at, cause, _near_miss(selector, clusters))
+        if not has_others or any(_is_misspelt(rule, clusters) for rule in _rules(selector)):
+            cause = "the selector matches none of this fleet's clusters"
+            yield warning("matches-nothing", at, cause, _near_miss(selector, clusters))
         return
     selected = {name: clusters[name] for name, answer in answers.items() if answer}
     for rule in _rules(selector):
         if rule.key == CLUSTER_NAME_LABEL:
-            yield from _unknown_names(rule, clusters, at)
-        elif rule.negated and rule.written_not_in:
+            if not has_others or _is_misspelt(rule, clusters):
+                yield from _unknown_names(rule, clusters, at)
+        elif rule.negated and rule.written_not_in and _sorts_clusters(rule, clusters):
             yield from _unlabelled(selector, rule, selected, at)
 
 
@@ -59,6 +65,20 @@ def likely_meant(typed: str, choices: Iterable[str]) -> str | None:
 
 def _rules(selector: Selector) -> list[Rule]:
     return [test for test in selector.tests if isinstance(test, Rule) and not test.templated]
+
+
+def _is_misspelt(rule: Rule, clusters: Mapping[str, Labels]) -> bool:
+    values = {each[rule.key] for each in clusters.values() if rule.key in each}
+    if not values:
+        return bool(likely_meant(rule.key, {key for each in clusters.values() for key in each}))
+    texts = [value for value in values if isinstance(value, str)]
+    return any(likely_meant(each, texts) for each in rule.label_values - values)
+
+
+def _sorts_clusters(rule: Rule, clusters: Mapping[str, Labels]) -> bool:
+    """A label that only the excluded clusters have is an opt-out, which the others rightly lack."""
+    labelled = [each for each in clusters.values() if rule.key in each]
+    return any(map(rule.matches, labelled)) if labelled else _is_misspelt(rule, clusters)
 
 
 def _near_miss(selector: Selector, clusters: Mapping[str, Labels]) -> str:

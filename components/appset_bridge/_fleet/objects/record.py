@@ -11,7 +11,9 @@ from dataclasses import dataclass
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.source_use import FilledValues
 from appset_bridge._terraform.history import Stamp
 
 RECORD_LABEL = "appset-bridge/record"
@@ -67,15 +69,18 @@ class Record:
     # The destination Secrets that Pulumi leaves on their cluster when it drops them. None in a
     # record of version 0.1, whose resources Pulumi would still delete by itself.
     retained: Sequence[str] | None = ()
+    filled: FilledValues | None = None  # None without sources, and in a record of version 0.1
 
     @classmethod
     def of(cls, bundle: Bundle) -> Record:
+        sources = sources_in(bundle.scope)
         return cls(
             objects=sorted(bundle.objects),
             labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
             secrets={key: users for key, (_, users) in sorted(bundle.destination_secrets.items())},
             states={key: state.stamp for key, state in sorted(bundle.states.items())},
             retained=sorted(retained_secrets(bundle)),
+            filled=FilledValues.of(sources) if sources else None,
         )
 
     @classmethod
@@ -90,6 +95,7 @@ class Record:
                 secrets=dict(data["secrets"]),
                 states=states,
                 retained=list(data["retained"]) if "retained" in data else None,
+                filled=FilledValues.decoded(data["filled"]) if "filled" in data else None,
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError("the record is damaged") from error
@@ -102,6 +108,7 @@ class Record:
             "secrets": self.secrets,
             "states": states,
             "retained": self.retained,
+            **({"filled": self.filled.encoded()} if self.filled else {}),
         }
         labels = {RECORD_LABEL: "true", names.FLEET_LABEL: fleet}
         return {

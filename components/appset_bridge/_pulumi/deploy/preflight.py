@@ -11,6 +11,7 @@ from appset_bridge._core.marks import Unknown
 from appset_bridge._core.memory import collector_paused
 from appset_bridge._core.problems import BadInput
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
@@ -63,8 +64,14 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
     plan = make_plan(comparison, verdict, "the hub", project)
     if plan.has_changes or not alone:
         pulumi.log.info(as_summary(plan))
-    warn(verdict.warnings)
-    if stops := [*verdict.stops, *sizes.object_problems(record)]:
+    warnings = without_ignored(verdict.warnings, bundle.settings)
+    warn(warnings)
+    stops = [*verdict.stops, *sizes.object_problems(record)]
+    if bundle.settings.strict and not stops:
+        # What a preview cannot know yet is known, and checked, in the update.
+        incomplete = 0 if pulumi.runtime.is_dry_run() else len(plan.incomplete)
+        stops = strict_failure(len(warnings), incomplete, bundle.at.child("strict"))
+    if stops:
         raise BadInput(*stops)
     for key in () if pulumi.runtime.is_dry_run() else comparison.transition.adopted:
         with reading(bundle.at):

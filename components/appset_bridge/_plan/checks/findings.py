@@ -1,0 +1,50 @@
+"""Run every check: on a change for the guard, or on a fleet alone for the offline commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from appset_bridge._core.problems import Problem
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.clusters.logins import login_problems
+from appset_bridge._plan.checks.emptied import EmptyAllowance, emptied_sources
+from appset_bridge._plan.checks.needs import grouped
+from appset_bridge._plan.checks.prerequisites import lost_repositories, missing_projects
+from appset_bridge._plan.checks.refusals import refusals
+from appset_bridge._plan.checks.rules import judge_rules
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.prediction import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    problems: list[Problem]
+    undecided: list[str]  # a sentence for each check that rests on something unknown
+
+
+def check_change(comparison: Comparison) -> Findings:
+    transition, bundle = comparison.transition, comparison.bundle
+    outcomes = comparison.forecast.outcomes
+    own = {
+        name: each for name, each in outcomes.items() if f"ApplicationSet/{name}" in bundle.objects
+    }
+    groups = grouped(outcomes)
+    own_groups = [group for group in groups if group.set_name in own]
+    allowance = EmptyAllowance(bundle.checks.allow_empty)
+    breaches, undecided = judge_rules(comparison, own)
+    problems = [
+        *emptied_sources(comparison.deployed, bundle, allowance),
+        *login_problems(bundle.clusters.values()),
+        *missing_projects(transition, own_groups),
+        *lost_repositories(transition, groups),
+        *refusals(bundle, own_groups, transition.after),
+        *breaches,
+    ]
+    problems += () if bundle.undecided_parts else allowance.unused()
+    return Findings(problems, undecided)
+
+
+def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
+    """What can be told of the Applications with no hub and no earlier revision."""
+    yield from refusals(bundle, grouped(outcomes))

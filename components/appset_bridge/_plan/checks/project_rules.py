@@ -1,0 +1,135 @@
+"""What an AppProject permits, decided as Argo CD decides it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.repository_urls import normalized_url
+
+_GLOB_PIECE = re.compile(r"\*\*+|\[!?[^\]]+\]|\\.|.", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class ClusterLimits:
+    """A cluster as its Secret describes it."""
+
+    name: str
+    server: str
+    namespaces: tuple[str, ...] = ()  # none: all
+    cluster_resources: bool = False
+    project: str = ""
+
+
+@dataclass(frozen=True)
+class ProjectRules:
+    """Argo CD adds the repositories and clusters that name a project to what the project lists."""
+
+    spec: Manifest
+    scoped_urls: Sequence[str] = ()
+    scoped_clusters: Mapping[str, ClusterLimits] | None = None  # by server
+
+    @property
+    def source_patterns(self) -> list[str]:
+        return list(self.spec.get("sourceRepos") or ())
+
+    @property
+    def destinations(self) -> list[Manifest]:
+        return list(self.spec.get("destinations") or ())
+
+    def permits_source(self, url: str) -> bool:
+        """A pattern that starts with ! permits all that it does not match."""
+        verdicts = [
+            (pattern.startswith("!"), _matches_url(pattern, url))
+            for pattern in (*self.source_patterns, *self.scoped_urls)
+        ]
+        return any(matched for _, matched in verdicts) and (True, False) not in verdicts
+
+    def permits_destination(self, cluster: ClusterLimits, namespace: str) -> bool:
+        scoped = (self.scoped_clusters or {}).get(cluster.server)
+        if self.spec.get("permitOnlyProjectScopedClusters") and not scoped:
+            return False
+        permitted = scoped is not None and (namespace in scoped.namespaces or not scoped.namespaces)
+        for rule in self.destinations:
+            name, server, place = (rule.get(key) or "" for key in ("name", "server", "namespace"))
+            by_name = bool(cluster.name) and _matches_or_denies(name, cluster.name)
+            by_server = bool(cluster.server) and _matches_or_denies(server, cluster.server)
+            by_namespace = _matches_or_denies(place, namespace)
+            if (by_name or by_server) and by_namespace:
+                permitted = True
+            elif (
+                (not by_name and name.startswith("!"))  # whatever the rule's namespace is
+                or (not by_server and server.startswith("!") and by_namespace)
+                or (not by_namespace and place.startswith("!") and by_server)
+            ):
+                return False
+        return permitted
+
+    def permits_kind(self, group: str, kind: str, name: str, *, namespaced: bool) -> bool:
+        """With no whitelist, every namespaced kind is permitted, and no cluster-scoped one."""
+        scope = "namespaceResource" if namespaced else "clusterResource"
+        allowed, denied = (self.spec.get(scope + each) for each in ("Whitelist", "Blacklist"))
+
+        def lists(items: Sequence[Manifest] | None) -> bool:
+            return any(
+                fnmatchcase(kind, item.get("kind", ""))
+                and fnmatchcase(group, item.get("group", ""))
+                and fnmatchcase(name, item.get("name") or "*")
+                for item in items or ()
+            )
+
+        return ((namespaced and allowed is None) or lists(allowed)) and not lists(denied)
+
+    def windows_of(self, application: str, cluster: str, namespace: str) -> Iterator[Manifest]:
+        """``cluster`` is the server or the name, whichever the Application gives."""
+        for window in self.spec.get("syncWindows") or ():
+            given = {"applications": application, "clusters": cluster, "namespaces": namespace}
+            matches = [
+                any(glob_matches(pattern, text) for pattern in window[key])
+                for key, text in given.items()
+                if window.get(key)
+            ]
+            if matches and (all(matches) if window.get("andOperator") else any(matches)):
+                yield window
+
+
+def _matches_url(pattern: str, url: str) -> bool:
+    wanted = normalized_url(pattern.removeprefix("!"))
+    # Argo CD parses the pattern as a URL first, after which braces stand for themselves.
+    literal = wanted.replace("{", r"\{").replace("}", r"\}")
+    matched = pattern == "*" or glob_matches(literal, normalized_url(url), "[^/]")
+    return matched != pattern.startswith("!")
+
+
+def _matches_or_denies(pattern: str, text: str) -> bool:
+    return glob_matches(pattern.removeprefix("!"), text) != pattern.startswith("!")
+
+
+def glob_matches(pattern: str, text: str, any_character: str = ".") -> bool:
+    """* and ? stand for ``any_character``, and ** for anything. {a,b} is either."""
+    return bool(_compiled(pattern, any_character).fullmatch(text))
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str, any_character: str) -> re.Pattern[str]:
+    """A malformed pattern matches nothing."""
+    parts, depth = [], 0
+    for piece in _GLOB_PIECE.findall(pattern):
+        if piece in ("*", "?") or piece.startswith("**"):
+            parts.append({"*": f"{any_character}*", "?": any_character}.get(piece, ".*"))
+        elif piece.startswith("[") and piece != "[":
+            members = re.escape(piece[1:-1].removeprefix("!")).replace(r"\-", "-")
+            parts.append(f"[{'^' * piece.startswith('[!')}{members}]")
+        elif piece == "{" or (depth and piece in ",}"):
+            parts.append({"{": "(?:", ",": "|", "}": ")"}[piece])
+            depth += (piece == "{") - (piece == "}")
+        else:
+            parts.append(re.escape(piece[-1]))
+    try:
+        return re.compile("".join(parts), re.DOTALL)
+    except re.error:
+        return re.compile("(?!)")
