@@ -58,7 +58,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         against = args.base or "the current state"
         base, earlier = _base(project, args.base)
         bundle = project.bundle(earlier=earlier)
-        deployed = deployed_from(earlier, base.git)
+        deployed = deployed_from(earlier, base.git, bundle)
     comparison = compare(deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
     if args.manifests:
