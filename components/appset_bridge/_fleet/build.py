@@ -38,7 +38,9 @@ from appset_bridge._fleet.objects.declared import (
 )
 from appset_bridge._fleet.objects.external import external_sets
 from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.rollouts.reading import rollout_policy
+from appset_bridge._fleet.rollouts.sets import carrier_problems, with_dependencies
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
@@ -91,7 +93,7 @@ def build(
         _manifests_chart(settings, root.at, problems),
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
-    rollout_policy(addons, parts.freezes, context)
+    policy = rollout_policy(addons, parts.freezes, context)
     sets, shared = application_sets(parts.listed["applicationSets"], context)
     others = [
         *projects_and_repositories(parts, context),
@@ -102,7 +104,7 @@ def build(
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
     allow_delete, adopt = _permissions(parts, scope, problems)
-    addon_sets = _addon_sets(addons, problems, earlier)
+    addon_sets = _addon_sets(addons, policy, problems, earlier)
     own_sets = {item.key for item in sets} | {f"ApplicationSet/{name}" for name in addon_sets}
     external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
     hand_written = (reads_of(item.manifest) for item in (*sets, *external) if item.role is Role.SET)
@@ -114,6 +116,7 @@ def build(
         clusters=clusters,
         addons=addons,
         addon_sets=addon_sets,
+        rollout_policy=policy,
         read_by_sets=reduce(or_, hand_written, Reads()),
         others=others,
         external_sets=external if "externalApplicationSets" in parts.given_lists else None,
@@ -204,15 +207,16 @@ def _manifests_chart(settings: FleetSettings, at: Location, problems: Problems) 
 
 
 def _addon_sets(
-    addons: Mapping[str, Addon], problems: Problems, earlier: Bundle | None
+    addons: Mapping[str, Addon], policy: RolloutPolicy, problems: Problems, earlier: Bundle | None
 ) -> dict[str, AddonSet]:
     found = {}
     for addon in addons.values():
-        wanted, at = addon.addon_set(), addon.fragment.at
+        wanted, at = with_dependencies(addon.addon_set(), policy), addon.fragment.at
         known = earlier.addon_sets.get(wanted.name) if earlier else None
         if known and known.has_the_very_entries_of(wanted):
             wanted = known  # with its text, which is most of the work
         found[wanted.name] = with_carrier(wanted, at, problems)
+    problems.extend(carrier_problems(found, policy))
     return found
 
 

@@ -17,6 +17,7 @@ from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._fleet.model import Cluster, DestinationSecret, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._terraform.history import Stamp
 
@@ -52,6 +53,9 @@ class Bundle:
     # Sets that something else deploys. None: the fleet does not say which there are.
     external_sets: Sequence[HubObject] | None = None
     checks: Checks = field(default_factory=Checks)
+    rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
+    # Destination Secrets that are held as they are, with their users as the record has them.
+    held_secrets: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def namespace(self) -> str:
@@ -122,10 +126,11 @@ class Bundle:
     def objects(self) -> dict[str, HubObject]:
         """What the fleet owns on the hub, by KIND/NAME, before the owner is recorded on it."""
         found = [self.secret_of(each) for each in self.clusters.values() if not each.discovered]
-        found += [
-            HubObject(Role.SET, each.manifest, self.addons[each.addon].fragment.at)
-            for each in self.addon_sets.values()
-        ]
+        for each in self.addon_sets.values():
+            addon = self.addons.get(each.addon)  # a freeze may hold one that the fleet has dropped
+            found.append(
+                HubObject(Role.SET, each.manifest, addon.fragment.at if addon else self.at)
+            )
         return {item.key: item for item in (*found, *self.others)}
 
     @cached_property
@@ -134,7 +139,8 @@ class Bundle:
         found: dict[str, tuple[DestinationSecret, list[str]]] = {}
         for release in self.releases():
             for secret in release.secrets:
-                found.setdefault(secret.key, (secret, []))[1].append(release.name)
+                if secret.key not in self.held_secrets:
+                    found.setdefault(secret.key, (secret, []))[1].append(release.name)
         return found
 
     def may_hold(self, kind: str) -> bool:
@@ -147,7 +153,7 @@ class Bundle:
     def may_hold_secret(self, key: str) -> bool:
         """The same for a destination Secret."""
         cluster, _, name = key.rsplit("/", 2)
-        if (cluster, name) in self._secrets_in_unknown_namespaces:
+        if key in self.held_secrets or (cluster, name) in self._secrets_in_unknown_namespaces:
             return True
         return any(self.may_keep(part.application_set, cluster) for part in self.undecided_parts)
 

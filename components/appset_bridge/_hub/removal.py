@@ -8,8 +8,10 @@ from collections.abc import Callable, Collection, Iterable
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
+from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
 from appset_bridge._hub.client import KubeError, _path
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating, version_of
+from appset_bridge._plan.rollout.removals import removal_stages
 
 # A wait ends when nothing has gone for this long,
 STALLED_SECONDS = 120
@@ -37,8 +39,13 @@ class Removal:
         """Delete the objects, given as KIND/NAME, and wait until they are gone."""
         found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
         self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
-        deleted = [key for key in found if self._delete(key)]
-        self.wait_until_gone([*self._applications_of(deleted), *deleted])
+        needs = {
+            key: [f"ApplicationSet/{name}" for name in names_in(live, DEPENDS_ON_ANNOTATION)]
+            for key, live in found.items()
+        }
+        for stage in removal_stages(found, needs):  # an add-on before those that it depends on
+            deleted = [key for key in stage if self._delete(key)]
+            self.wait_until_gone([*self._applications_of(deleted), *deleted])
 
     def wait_until_gone(self, keys: Iterable[str]) -> None:
         """It may give up with a warning, since a dead cluster would hold it for ever.

@@ -15,6 +15,8 @@ from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
 from appset_bridge._plan.dropped import dropped_sources, pruned_objects
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
+from appset_bridge._plan.rollout.delivery import Delivery, plan_delivery
+from appset_bridge._plan.rollout.holds import apply_holds
 from appset_bridge._plan.schedule import make_schedule
 from appset_bridge._plan.stages import Schedule
 from appset_bridge._plan.transition import Transition
@@ -56,6 +58,7 @@ class Comparison:
     transition: Transition
     forecast: Forecast
     schedule: Schedule
+    delivery: Delivery
     changes: Sequence[ApplicationChange]  # by name
     unchanged: int
     dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
@@ -72,14 +75,15 @@ class Comparison:
 
     @property
     def problems(self) -> Sequence[Problem]:
-        return self.forecast.problems
+        return [*self.forecast.problems, *self.delivery.problems]
 
 
 def compare(
     deployed: Deployed, bundle: Bundle, git: Git | None, *, thorough: bool = False
 ) -> Comparison:
     """``thorough`` reads every Application of the fleet, to find those that drifted or lag."""
-    transition = Transition(deployed, bundle, git)
+    holding = apply_holds(bundle, deployed)
+    transition = Transition(deployed, holding.bundle, git)
     bundle = transition.bundle
     if deployed.list_all:
         assumed = None if thorough else without_listing(transition)
@@ -127,8 +131,10 @@ def compare(
     }
     dropped = [key for key in dropped if key not in left]
     removed = (change.before for change in changes if change.before and not change.after)
+    delivery = plan_delivery(transition, forecast, holding)
     return Comparison(
-        schedule=make_schedule(transition, order, removed, dropped),
+        schedule=make_schedule(transition, order, removed, dropped, delivery),
+        delivery=delivery,
         released_secrets=sorted(left),
         transition=transition,
         forecast=forecast,

@@ -125,7 +125,9 @@ def snapshot_of(bundle: Bundle, git: Git | None) -> HubSnapshot:
 
 
 def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:
-    addon = bundle.addons[addon_set.addon]
+    addon = bundle.addons.get(addon_set.addon)
+    if addon is None:  # the fleet has dropped it, and a freeze holds it
+        return Outcome({name: App.of_entry(e, addon_set) for name, e in addon_set.entries.items()})
     releases = {release.name: release for release in addon.releases.values()}
     apps = {}
     for name, entry in addon_set.entries.items():

@@ -9,7 +9,19 @@ from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.objects.manifests import Role, key_of
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.deployed import is_cluster
-from appset_bridge._plan.stages import Delete, Phase, Schedule, Stage, Step, Target, Wait, Write
+from appset_bridge._plan.rollout.delivery import Delivery
+from appset_bridge._plan.stages import (
+    Delete,
+    Move,
+    Phase,
+    RollOut,
+    Schedule,
+    Stage,
+    Step,
+    Target,
+    Wait,
+    Write,
+)
 from appset_bridge._plan.transition import Transition
 from appset_bridge._plan.write_order import SetWrite
 
@@ -21,10 +33,12 @@ def make_schedule(
     order: Mapping[str, SetWrite],
     removed: Iterable[App],
     dropped_secrets: Iterable[str],
+    delivery: Delivery,
 ) -> Schedule:
     """``removed`` are the Applications that go, and ``dropped_secrets`` those on their clusters."""
     steps: dict[Phase, list[Step]] = {phase: [] for phase in Phase}
-    for phase, step in (*_writes(transition, order), *_deletions(transition, dropped_secrets)):
+    writes = _with_rollout(_writes(transition, order), delivery)
+    for phase, step in (*writes, *_deletions(transition, dropped_secrets)):
         steps[phase].append(step)
     going = tuple(app.name for app in removed if _goes_with_its_set(transition, app))
     if going and (steps[Phase.REMOVED_CLUSTERS] or steps[Phase.REMOVED_OTHERS]):
@@ -49,6 +63,20 @@ def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
             yield Phase.CLUSTERS, Write(Target.LABELS, key, key in changes)
     for key in bundle.destination_secrets:  # only its cluster knows whether one changes
         yield Phase.DESTINATION_SECRETS, Write(Target.DESTINATION, key, True)
+
+
+def _with_rollout(writes: _Placed, delivery: Delivery) -> _Placed:
+    """A set that the rollout writes step by step gets its own write afterwards."""
+    staged = {f"ApplicationSet/{delivery.set_name(addon)}": addon for addon in delivery.staged}
+    for phase, step in writes:
+        if isinstance(step, Write) and step.target is Target.HUB and step.key in staged:
+            if phase is Phase.MOVING_SETS:
+                yield phase, Move((staged[step.key],))
+            yield Phase.ROLLED_OUT_SETS, step
+        else:
+            yield phase, step
+    if delivery.addons:
+        yield Phase.ROLLOUT, RollOut(delivery.addons)
 
 
 def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Placed:

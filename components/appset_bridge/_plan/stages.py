@@ -36,7 +36,21 @@ class Delete:
     key: str
 
 
-Step: TypeAlias = Write | Wait | Delete
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Write add-ons' entries into their sets as the cluster Secrets have them, before a rollout."""
+
+    addons: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RollOut:
+    """Write entries step by step and wait for them, in the order of ``Comparison.delivery``."""
+
+    addons: tuple[str, ...]
+
+
+Step: TypeAlias = Write | Wait | Delete | Move | RollOut
 
 
 class Phase(StrEnum):
@@ -50,6 +64,8 @@ class Phase(StrEnum):
     MOVING_SETS = "add-ons whose entries leave the cluster Secrets"
     CLUSTERS = "clusters"
     SETS = "ApplicationSets"
+    ROLLOUT = "waves, dependencies and waits"
+    ROLLED_OUT_SETS = "ApplicationSets that the rollout has written step by step"
     REMOVED_SETS = "removed ApplicationSets"
     REMOVED_APPLICATIONS = "removed Applications"
     REMOVED_CLUSTERS = "removed clusters"

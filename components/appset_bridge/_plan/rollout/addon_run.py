@@ -63,6 +63,12 @@ class AddonRun:
             return all(each.is_settled for each in self.restored)
         return self.current_wave is None and all(each.is_settled for each in self.due)
 
+    @property
+    def milestone(self) -> tuple[object, ...]:
+        """It changes whenever the add-on gets a step further: a batch, a soak, a wave, its end."""
+        steps = ((wave.opened, wave.is_soaking, wave.passed) for wave in self.waves)
+        return (self.is_halted, self.is_finished, *steps)
+
     def observe(self, seen: Mapping[str, Readiness], now: float) -> None:
         soaking = {each for wave in self.waves if wave.is_soaking for each in wave.due}
         for tracker in self._trackers.values():

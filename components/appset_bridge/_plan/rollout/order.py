@@ -52,6 +52,10 @@ class AddonOrder:
     rolls_back: bool = False
 
     @property
+    def is_hand_written(self) -> bool:
+        return "/" in self.name
+
+    @property
     def is_due(self) -> bool:
         return bool(self.unordered or self.waves)
 

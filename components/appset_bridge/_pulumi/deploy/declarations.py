@@ -6,6 +6,7 @@ Stored format: the type tokens, the parents and the names that are given here.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +22,7 @@ from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._pulumi.deploy.hub_provider import HubProvider, login
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.provider import resources as own
-from appset_bridge._pulumi.runtime.outputs import as_input
+from appset_bridge._pulumi.runtime.outputs import as_input, unknown_output
 from appset_bridge._pulumi.runtime.program import connection_of
 
 Resources = Sequence[pulumi.Input[pulumi.Resource]]
@@ -146,6 +147,14 @@ class Declarations:
                 opts=opts,
             )
         )
+
+    def rollout(self, addons: Sequence[str]) -> own.Rollout:
+        name, is_preview = f"{self._name}-rollout", pulumi.runtime.is_dry_run()
+        run = unknown_output() if is_preview else datetime.now(UTC).isoformat()
+        opts = self._options(None, name, self._depends_on)
+        resource = own.Rollout(name, addons=list(addons), run=run if addons else None, opts=opts)
+        self._noted(resource)
+        return resource
 
     def deletions(
         self,

@@ -52,7 +52,7 @@ class Landing:
         on_hub = [write for write in writes if write.target is Target.HUB]
         keys = [w.key for w in on_hub if self._is_due(w) or self._is_paused(w.key)]
         written = [key for key in keys if self._was_written(key)]
-        await _in_thread(lambda: self._prepare(written))
+        await in_thread(lambda: self._prepare(written))
 
     async def skipped(self, resources: Mapping[Write, pulumi.Resource]) -> list[str]:
         """After a stage: the keys of the writes that did not land."""
@@ -62,7 +62,7 @@ class Landing:
             w.key: it for w, it in resources.items() if w.target is Target.HUB and self._is_due(w)
         }
         stored = {key: await _stored_object(resource) for key, resource in due.items()}
-        skipped = await _in_thread(lambda: self._check_objects(stored))
+        skipped = await in_thread(lambda: self._check_objects(stored))
 
         secrets = []
         for write, resource in resources.items():
@@ -73,7 +73,7 @@ class Landing:
                 elif write.target is Target.DESTINATION:
                     secrets.append((write.key, await resource.id.future(), properties))
         labelled = [w.key for w in resources if w.target is Target.LABELS and w.changes]
-        skipped += await _in_thread(lambda: self._check_labels(labelled))
+        skipped += await in_thread(lambda: self._check_labels(labelled))
         await _repair_secrets(secrets)
         return sorted(set(skipped))
 
@@ -84,7 +84,7 @@ class Landing:
                 key for key, live in found if self._is_ours(live) and not is_terminating(live)
             )
 
-        return await _in_thread(remaining)
+        return await in_thread(remaining)
 
     @cached_property
     def _hub(self) -> HubObjects:
@@ -205,12 +205,12 @@ async def _repair_secrets(secrets: Sequence[tuple[str, Any, dict[str, Any]]]) ->
         with ThreadPoolExecutor(_CLUSTERS_AT_ONCE) as pool:
             list(pool.map(lambda secret: repair(*secret), secrets))
 
-    await _in_thread(repair_all)
+    await in_thread(repair_all)
     for warning in sorted(warnings):
         pulumi.log.warn(warning)
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
+async def in_thread(work: Callable[[], T]) -> T:
     try:
         return await asyncio.to_thread(work)
     except (KubeError, Refusal) as error:

@@ -12,6 +12,8 @@ from appset_bridge._pulumi.deploy.unknowns import last_written
 
 
 def keep_leftovers(declare: Declarations, checked: Checked) -> None:
+    for key in checked.bundle.held_secrets:
+        declare.unchanged_secret(key, placeholder=True)
     if checked.bundle.undecided_parts:
         _keep_undecided(declare, checked)
     elif record := checked.comparison.deployed.record:
@@ -29,7 +31,7 @@ def _keep_undecided(declare: Declarations, checked: Checked) -> None:
     known = {cluster.secret_name for cluster in bundle.clusters.values()}
     for secret_name in _without(record.labelled, known) if bundle.may_hold("Secret") else ():
         declare.unchanged_labels(secret_name)
-    for key in _without(record.secrets, bundle.destination_secrets):
+    for key in _without(record.secrets, [*bundle.destination_secrets, *bundle.held_secrets]):
         if bundle.may_hold_secret(key):
             declare.unchanged_secret(key)
 
@@ -41,9 +43,8 @@ def _retain_what_stays(declare: Declarations, checked: Checked, record: Record) 
     """
     bundle, comparison = checked.bundle, checked.comparison
     deleted = [step.key for step in comparison.schedule.steps() if isinstance(step, Delete)]
-    for key in _without(
-        record.secrets, [*bundle.destination_secrets, *deleted, *(record.retained or ())]
-    ):
+    declared = [*bundle.destination_secrets, *bundle.held_secrets]
+    for key in _without(record.secrets, [*declared, *deleted, *(record.retained or ())]):
         declare.unchanged_secret(key, placeholder=True)
     if record.retained is not None:
         return

@@ -10,12 +10,13 @@ import pulumi
 
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import retained_secrets
-from appset_bridge._plan.stages import Delete, Stage, Target, Wait, Write
+from appset_bridge._plan.stages import Delete, Move, RollOut, Stage, Step, Target, Wait, Write
 from appset_bridge._pulumi.deploy.declarations import Declarations, Resources
 from appset_bridge._pulumi.deploy.gates import Gates
 from appset_bridge._pulumi.deploy.landing import Landing
 from appset_bridge._pulumi.deploy.leftovers import keep_leftovers
 from appset_bridge._pulumi.deploy.preflight import Checked
+from appset_bridge._pulumi.deploy.rollout import RolloutSteps
 from appset_bridge._pulumi.runtime.positions import without_source_positions
 
 
@@ -35,6 +36,7 @@ class Registration:
         self._declare = Declarations(component, name, checked, depends_on, alone=alone)
         self._gates = Gates()
         self._landing = Landing(checked)
+        self._rollout = RolloutSteps(component, checked)
         self._shared = {key_of(manifest): (plural, manifest) for plural, manifest in bundle.shared}
         self._clusters = {f"Secret/{each.secret_name}": each for each in bundle.clusters.values()}
         self._retained = retained_secrets(bundle)
@@ -45,9 +47,11 @@ class Registration:
     def run(self) -> None:
         stages = self._checked.comparison.schedule.stages
         removals = [stage for stage in stages if all(map(_removes, stage.steps))]
+        self._begin_rollout()
         for stage in stages:
             if not all(map(_removes, stage.steps)):
                 self._write_stage(stage)
+                self._rollout_stage(stage)
         self._declare_teardown()
         keep_leftovers(self._declare, self._checked)
         deleted = self._delete(removals)
@@ -61,6 +65,18 @@ class Registration:
         gate = self._gates.open(changes, partial(self._landing.prepare, writes))
         resources = {write: self._write(write, gate) for write in writes}
         self._gates.close(partial(self._landing.skipped, resources))
+
+    def _begin_rollout(self) -> None:
+        addons = self._checked.comparison.delivery.addons
+        if addons or self._bundle.rollout_policy.waits:
+            self._gates.close(partial(self._rollout.begin, self._declare.rollout(addons)))
+
+    def _rollout_stage(self, stage: Stage) -> None:
+        for step in stage.steps:
+            if isinstance(step, Move | RollOut):
+                self._declare_teardown()
+                self._gates.open([f"add-on {name}" for name in step.addons])
+                self._gates.close(partial(self._rollout.take, step))
 
     def _write(self, write: Write, after: Resources) -> pulumi.Resource:
         bundle, declare = self._bundle, self._declare
@@ -130,7 +146,7 @@ class Registration:
         self._gates.close(partial(self._landing.skipped, {write: self._declare.last(gate)}))
 
 
-def _removes(step: Write | Wait | Delete) -> bool:
+def _removes(step: Step) -> bool:
     return isinstance(step, Delete) or (isinstance(step, Wait) and step.until == "gone")
 
 
@@ -140,6 +156,6 @@ def _hub_work(stage: Stage) -> dict[str, list[str]]:
     for step in stage.steps:
         if isinstance(step, Wait):
             work.setdefault("wait", []).extend(f"Application/{name}" for name in step.applications)
-        elif step.target is Target.HUB:
+        elif isinstance(step, Delete) and step.target is Target.HUB:
             work.setdefault("delete", []).append(step.key)
     return work

@@ -175,6 +175,20 @@ class Deletions(OwnResource):
         super().__init__("Deletions", name, inputs, opts)
 
 
+class Rollout(OwnResource):
+    """It is updated in each run that has ``addons`` to roll out. ``run`` tells that run apart."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        addons: Sequence[str],
+        run: Input[str] | None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__("Rollout", name, {"addons": addons, "run": run}, opts)
+
+
 class Teardown(OwnResource):
     """When it is deleted for good, it deletes every hub object of ``owner``.
 

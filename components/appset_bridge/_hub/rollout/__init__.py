@@ -1,0 +1,1 @@
+"""Carry a rollout out on the hub: write entries step by step, and watch their Applications."""

@@ -1,0 +1,99 @@
+"""Turn the Applications that a watch reports into their readiness for the entry last written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from appset_bridge._core.marks import Manifest, Value
+from appset_bridge._plan.applications import App
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.readiness import Readiness, readiness
+from appset_bridge._plan.rollout.order import AddonOrder
+
+
+class _Expected(NamedTuple):
+    wanted: App
+    earlier: App | None  # the entry that the hub had, if this run changes it
+    ignored: list[Manifest]  # the set's ignoreApplicationDifferences
+    secrets: Value
+    may_roll_back: bool
+
+
+class Judge:
+    """It keeps verdicts and no Application, so a large hub costs little memory.
+
+    A write that leaves an Application as it is brings no news. So each is judged against both
+    of the entries that it may be given, and the verdict for the other is at hand.
+    """
+
+    def __init__(self, comparison: Comparison, orders: Iterable[AddonOrder]) -> None:
+        self._expected: dict[str, _Expected] = {}
+        secrets = _secrets_by_cluster(comparison)
+        for order in orders:
+            self._expected |= _expected(comparison, order, secrets)
+        self._for_wanted: dict[str, Readiness] = {}
+        self._for_earlier: dict[str, Readiness] = {}
+        self._put_back: set[str] = set()
+        self._news: set[str] = set()
+
+    def take(self, applications: Mapping[str, Manifest | None]) -> None:
+        for name, live in applications.items():
+            if each := self._expected.get(name):
+                earlier = each.earlier.manifest if each.earlier else None
+                self._for_wanted[name] = readiness(
+                    live,
+                    each.wanted.manifest,
+                    ignored=each.ignored,
+                    secrets=[each.secrets, earlier],
+                )
+                if earlier and each.may_roll_back:
+                    secrets = [each.secrets, each.wanted.manifest]
+                    self._for_earlier[name] = readiness(
+                        live, earlier, ignored=each.ignored, secrets=secrets
+                    )
+                self._news.add(name)
+
+    def written(self, names: Iterable[str], *, is_rollback: bool) -> None:
+        for name in names:
+            self._news.add(name)
+            if is_rollback:
+                self._put_back.add(name)
+
+    def verdict(self, name: str) -> Readiness | None:
+        return (self._for_earlier if name in self._put_back else self._for_wanted).get(name)
+
+    def news(self) -> dict[str, Readiness]:
+        """The verdicts that have changed since the last call."""
+        names, self._news = self._news, set()
+        return {name: found for name in names if (found := self.verdict(name))}
+
+
+def _expected(
+    comparison: Comparison, order: AddonOrder, secrets: Mapping[str, list[Value]]
+) -> dict[str, _Expected]:
+    set_name = comparison.delivery.set_name(order.name)
+    apps = comparison.forecast.outcomes[set_name].apps
+    spec = comparison.bundle.objects[f"ApplicationSet/{set_name}"].manifest["spec"]
+    ignored = spec.get("ignoreApplicationDifferences") or []
+    change = comparison.delivery.changes.get(order.name)
+    found = {}
+    for cluster, installation in order.installations.items():
+        for name in installation.applications:
+            earlier = None
+            if change and name in installation.changed:
+                earlier = App.of_entry(change.before.entries[name], change.before)
+            # A hand-written set's Application may be on any cluster.
+            hidden = secrets.get(cluster, []) if change else list(secrets.values())
+            found[name] = _Expected(apps[name], earlier, ignored, hidden, order.rolls_back)
+    return found
+
+
+def _secrets_by_cluster(comparison: Comparison) -> dict[str, list[Value]]:
+    """What Argo CD's messages about a cluster could quote, beside an Application's own values."""
+    bundle = comparison.bundle
+    logins = [item.manifest for item in bundle.others if item.manifest["kind"] == "Secret"]
+    found = {name: [cluster.config, logins] for name, cluster in bundle.clusters.items()}
+    for release in bundle.releases():
+        found[release.cluster.name] += [secret.data for secret in release.secrets]
+    return found

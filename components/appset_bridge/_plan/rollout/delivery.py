@@ -1,0 +1,168 @@
+"""What a run does between Pulumi's own writes: the entries that it stages, and its waits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import Problem, Problems
+from appset_bridge._fleet.entries.addon_set import Carrier
+from appset_bridge._fleet.entries.carrier import with_carrier
+from appset_bridge._fleet.objects.manifests import Role
+from appset_bridge._fleet.rollouts.sets import (
+    DEPENDS_ON_ANNOTATION,
+    UNCONFIRMED_ANNOTATION,
+    names_in,
+)
+from appset_bridge._plan.forecast import Forecast
+from appset_bridge._plan.prediction import place_of
+from appset_bridge._plan.rollout.holds import Hold, Holding
+from appset_bridge._plan.rollout.hub_entries import (
+    SetChange,
+    new_clusters,
+    set_changes,
+    unreadable_problem,
+)
+from appset_bridge._plan.rollout.order import AddonOrder, Installation, addon_orders
+from appset_bridge._plan.rollout.removals import removal_stages
+from appset_bridge._plan.transition import Transition
+
+
+@dataclass(frozen=True)
+class Delivery:
+    orders: Mapping[str, AddonOrder] = field(default_factory=dict)  # dependencies first
+    changes: Mapping[str, SetChange] = field(default_factory=dict)  # by add-on
+    # The add-ons whose sets the run writes step by step. Pulumi writes them afterwards.
+    staged: frozenset[str] = frozenset()
+    # Add-ons that lose Applications, in groups that each wait until the last has gone.
+    removals: Sequence[Sequence[str]] = ()
+    holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
+    problems: Sequence[Problem] = ()
+
+    @property
+    def addons(self) -> tuple[str, ...]:
+        """Those that the run stages or waits for."""
+        due = [name for name, order in self.orders.items() if order.is_due]
+        return (*due, *sorted(self.staged.difference(due)))
+
+    def set_name(self, order: str) -> str:
+        """The ApplicationSet of an add-on, or of a hand-written one's KIND/NAME."""
+        return self.changes[order].name if order in self.changes else order.partition("/")[2]
+
+
+def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) -> Delivery:
+    bundle, deployed = transition.bundle, transition.deployed
+    policy = bundle.rollout_policy
+    on_hub = {
+        name: names_in(manifest, DEPENDS_ON_ANNOTATION)
+        for name, manifest in transition.sets(transition.before).items()
+        if deployed.objects[f"ApplicationSet/{name}"].ours
+    }
+    if not (policy.waits or any(on_hub.values())):
+        return Delivery(holds=holding.holds, problems=holding.problems)
+
+    changes = {each.addon: each for each in set_changes(bundle, deployed)}
+    fresh = new_clusters(bundle, deployed)
+    installations = {
+        addon: _installations(change, transition, forecast, holding, fresh)
+        for addon, change in changes.items()
+        if change.name in bundle.addon_sets
+    }
+    if policy.wait is not None:
+        installations |= _hand_written(transition, forecast)
+    orders = addon_orders(installations, policy)
+    removals = _removals(changes, on_hub, transition, forecast)
+    staged = {addon for stage in removals for addon in stage}
+    staged |= {addon for addon in policy.ordered_at if changes[addon].written}
+    problems = [
+        *holding.problems,
+        *(
+            unreadable_problem(changes[addon], bundle)
+            for addon in policy.ordered_at
+            if changes[addon].is_unreadable
+        ),
+        *(p for addon in sorted(staged) for p in _size_problems(changes[addon], transition)),
+    ]
+    return Delivery(orders, changes, frozenset(staged), removals, holding.holds, problems)
+
+
+def _installations(
+    change: SetChange,
+    transition: Transition,
+    forecast: Forecast,
+    holding: Holding,
+    fresh: frozenset[str],
+) -> dict[str, Installation]:
+    created, changed = set(change.created), set(change.changed)
+    unconfirmed = _unconfirmed(transition.before.get(f"ApplicationSet/{change.name}"))
+    held = holding.covered.get(change.addon, ())
+    found = {}
+    for cluster, entries in change.after.by_cluster.items():
+        names = [entry.name for entry in entries]
+        found[cluster] = Installation(
+            # One that another set must first give up cannot be ready before the deletions.
+            applications=tuple(name for name in names if name not in forecast.gone),
+            created=tuple(name for name in names if name in created),
+            changed=tuple(name for name in names if name in changed),
+            unconfirmed="*" in unconfirmed or not unconfirmed.isdisjoint(names),
+            skips_waves=change.skips_waves(cluster, fresh)
+            or (cluster in fresh and cluster not in change.written),
+            held=cluster in held,
+        )
+    return found
+
+
+def _hand_written(transition: Transition, forecast: Forecast) -> dict[str, dict[str, Installation]]:
+    """Each predicted Application of the fleet's other sets counts as a cluster of its own."""
+    found = {}
+    known = transition.deployed.applications_metadata
+    for item in transition.bundle.others:
+        if item.role is Role.SET:
+            unconfirmed = _unconfirmed(transition.before.get(item.key))
+            found[item.key] = {
+                name: Installation(
+                    applications=(name,),
+                    changed=(name,) if name in forecast.suspects or name not in known else (),
+                    unconfirmed="*" in unconfirmed or name in unconfirmed,
+                )
+                for name in forecast.outcomes[item.name].apps
+                if name not in forecast.gone
+            }
+    return found
+
+
+def _unconfirmed(application_set: Manifest | None) -> set[str]:
+    return set(names_in(application_set, UNCONFIRMED_ANNOTATION) if application_set else ())
+
+
+def _removals(
+    changes: Mapping[str, SetChange],
+    on_hub: Mapping[str, Sequence[str]],
+    transition: Transition,
+    forecast: Forecast,
+) -> list[list[str]]:
+    """Empty where no order matters, or where only whole sets go, which their deletion orders."""
+    going = {
+        change.name: addon
+        for addon, change in changes.items()
+        if change.after.carrier is Carrier.SET
+        if any(name in forecast.gone for name in change.removed)
+    }
+    if transition.bundle.addon_sets.keys().isdisjoint(going):
+        return []
+    dependencies = {name: list(needed) for name, needed in on_hub.items()}
+    for addon, needed in transition.bundle.rollout_policy.dependencies.items():
+        dependencies.setdefault(changes[addon].name, []).extend(changes[n].name for n in needed)
+    stages = removal_stages(going, dependencies)
+    return [[going[name] for name in stage] for stage in stages] if len(stages) > 1 else []
+
+
+def _size_problems(change: SetChange, transition: Transition) -> Iterator[Problem]:
+    """A set is at its largest half-way, where it holds the text of both sides."""
+    if len(change.changed) > 1 or change.removed:
+        at = place_of(transition.bundle, change.name)
+        halfway = change.keeping({*change.changed[::2], *change.removed})
+        found = Problems()
+        if with_carrier(halfway, at, found) is not halfway or found.errors:
+            yield change.too_large(at)

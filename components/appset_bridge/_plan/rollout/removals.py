@@ -1,0 +1,32 @@
+"""The order in which add-ons are removed: dependents before what they depend on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+
+def removal_stages(
+    going: Collection[str], dependencies: Mapping[str, Iterable[str]]
+) -> list[list[str]]:
+    """The sets in ``going``, in groups that each wait until the last has gone.
+
+    ``dependencies`` is by set. It may pass through sets that stay.
+    """
+    dependents: dict[str, set[str]] = {name: set() for name in going}
+    for name, needed in dependencies.items():
+        for each in needed:
+            dependents.setdefault(each, set()).add(name)
+    while True:
+        sorter = TopologicalSorter(dependents)
+        try:
+            sorter.prepare()
+            break
+        except CycleError as error:  # the hub and the fleet disagree on the direction
+            first, second = error.args[1][:2]
+            dependents[second].discard(first)
+    stages = []
+    while ready := sorter.get_ready():
+        stages.append(sorted(name for name in ready if name in going))
+        sorter.done(*ready)
+    return [stage for stage in stages if stage]

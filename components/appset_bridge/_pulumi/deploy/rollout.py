@@ -1,0 +1,104 @@
+"""Carry out a schedule's rollout from the program, and show its progress in Pulumi's display.
+
+Pulumi writes a resource once in a run, so the steps on the way to a set's last state are ours.
+They are not a provider's work, which would have to store every entry and has four threads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import grpc
+import pulumi
+from pulumi.runtime import proto, settings
+
+from appset_bridge._core.problems import listed
+from appset_bridge._hub.objects import HubObjects
+from appset_bridge._hub.removal import Removal
+from appset_bridge._hub.rollout.runner import Runner
+from appset_bridge._hub.rollout.sets import StagedSets
+from appset_bridge._plan.rollout.run import Run
+from appset_bridge._plan.stages import Move, RollOut
+from appset_bridge._pulumi.deploy.landing import in_thread
+from appset_bridge._pulumi.deploy.preflight import Checked
+from appset_bridge._pulumi.provider.resources import OwnResource
+
+
+class RolloutSteps:
+    """Each step names what it has left undone, as ``Gates.close`` expects."""
+
+    def __init__(self, component: pulumi.Resource, checked: Checked) -> None:
+        self._component = component
+        self._checked = checked
+        self._comparison = checked.comparison
+        self._delivery = checked.comparison.delivery
+        self._may_run = False
+
+    async def begin(self, resource: OwnResource) -> list[str]:
+        """Before any write: note what is about to change, in case the run is killed."""
+        self._may_run = await resource.if_stored() is not None
+        if self._may_run:
+            for name, addon in Run(self._delivery.orders).addons.items():
+                if addon.order.is_due:
+                    await in_thread(partial(self._sets.note_unconfirmed, name, addon.unconfirmed()))
+        return []
+
+    async def take(self, step: Move | RollOut) -> list[str]:
+        if not self._may_run:
+            return [f"add-on {addon}" for addon in step.addons]
+        if isinstance(step, Move):
+            for addon in step.addons:
+                await in_thread(partial(self._sets.advance, addon, ()))
+            return []
+        if any(order.is_due for order in self._delivery.orders.values()):
+            await self._deliver()
+        for addons in self._delivery.removals[:-1]:  # the last go as any other removal does
+            await self._remove(addons)
+        return []
+
+    @cached_property
+    def _hub(self) -> HubObjects:
+        namespace = self._checked.project.view(self._checked.bundle.namespace).namespace
+        return HubObjects(namespace.client, namespace.name)
+
+    @cached_property
+    def _sets(self) -> StagedSets:
+        return StagedSets(self._hub, self._comparison, self._checked.owners)
+
+    async def _deliver(self) -> None:
+        runner = Runner(self._hub, self._comparison, self._sets)
+        with runner.watching():
+            while not runner.is_finished:
+                await in_thread(_check_pulumi_runs)
+                for line in await in_thread(runner.step):
+                    pulumi.log.info(line.text, self._component, ephemeral=line.is_status)
+        if failure := runner.failure():
+            raise pulumi.RunError(failure)
+
+    async def _remove(self, addons: Sequence[str]) -> None:
+        await in_thread(_check_pulumi_runs)
+        text = f"{listed(addons)}: removing, and waiting until that is done"
+        pulumi.log.info(text, self._component)
+        going: list[str] = []
+        for addon in addons:
+            change = self._delivery.changes[addon]
+            every = [*change.created, *change.changed, *change.removed]
+            await in_thread(partial(self._sets.advance, addon, every))
+            going += (f"Application/{name}" for name in change.removed)
+        warnings: list[str] = []
+        removal = Removal(self._hub, self._checked.owners, warnings.append)
+        await in_thread(partial(removal.wait_until_gone, going))
+        for warning in warnings:
+            pulumi.log.warn(warning, self._component)
+
+
+def _check_pulumi_runs() -> None:
+    """A program outlives a `pulumi` that was cancelled or killed, and must then write no more."""
+    try:
+        if monitor := settings.get_monitor():
+            monitor.SupportsFeature(proto.SupportsFeatureRequest(id="secrets"))
+    except grpc.RpcError:
+        raise pulumi.RunError(
+            "the rollout was cancelled. The next `pulumi up` resumes it"
+        ) from None
