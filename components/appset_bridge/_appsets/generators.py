@@ -144,7 +144,10 @@ class GeneratorCompiler:
             return [Variant("clusters", selector.unknown)]
         stock = is_stock(data)
         if stock and selector.root == ALWAYS:
-            self._problems.add(cautions.empty_selector(at))
+            if (
+                data
+            ):  # `clusters: {}` is how Argo CD's manual says "all", but `matchLabels: {}` is not
+                self._problems.add(cautions.empty_selector(at))
         else:
             self._problems.extend(surprises(selector, self._context.labels, at))
         if not stock or CLUSTER_NAME_LABEL in selector.keys:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems
-from appset_bridge._core.problems import BadInput
+from appset_bridge._core.problems import BadInput, Location, Problems, arranged
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._plan import prediction
+from appset_bridge._plan.checks.findings import check_prediction
 from appset_bridge._project.project import Project
 
 
@@ -38,6 +40,19 @@ def predicted(project: Project, bundle: Bundle) -> dict[str, prediction.Outcome]
     print_problems(problem for outcome in outcomes.values() for problem in outcome.warnings)
     print_unpredicted(prediction.unpredicted(bundle, outcomes))
     return outcomes
+
+
+def checked(bundle: Bundle, outcomes: Mapping[str, prediction.Outcome], *, strict: bool) -> None:
+    """Raise all that is wrong with a fleet and these outcomes of it, or print the warnings."""
+    found = Problems()
+    found.add(*bundle.warnings, *check_prediction(bundle, outcomes))
+    warnings = arranged(without_ignored(found.warnings, bundle.settings))
+    unpredicted = prediction.unpredicted(bundle, outcomes)
+    print_problems(warnings)
+    print_unpredicted(unpredicted)
+    if strict and not found.errors:
+        found.extend(strict_failure(len(warnings), len(unpredicted), Location("--strict")))
+    found.check()
 
 
 def print_unpredicted(sentences: Iterable[str]) -> None:

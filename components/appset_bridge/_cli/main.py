@@ -60,7 +60,12 @@ def make_parser() -> argparse.ArgumentParser:
         text = "a local checkout for a Git generator's repository"
         sub.add_argument("--repo", action="append", default=[], metavar="URL=DIR", help=text)
 
-    command("render", "print the manifests, with sensitive values masked", "yaml", "json")
+    def strictness(sub: argparse.ArgumentParser) -> None:
+        text = "exit with 1 for any warning, and for anything that is not predicted"
+        sub.add_argument("--strict", action="store_true", help=text)
+
+    sub = command("render", "print the manifests, with sensitive values masked", "yaml", "json")
+    strictness(sub)
 
     for name, what in (("apps", "Applications"), ("clusters", "clusters")):
         sub = command(name, f"list the predicted {what}, or the hub's", "text", "json", "yaml")
@@ -68,6 +73,7 @@ def make_parser() -> argparse.ArgumentParser:
         sub.add_argument("--live", action="store_true", help="ask the hub")
         if name == "apps":
             checkouts(sub)
+            strictness(sub)
 
     sub = command("values", "print an add-on's final Helm values on one cluster", "yaml", "json")
     sub.add_argument("addon", metavar="ADDON")
@@ -85,6 +91,7 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--tf-plan", action="append", default=[], metavar="SOURCE=FILE", help=text)
     sub.add_argument("--manifests", action="store_true", help="diff the charts' objects, with Helm")
     sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for changes")
+    strictness(sub)
     checkouts(sub)
 
     summary = "print the Applications that ApplicationSets and cluster Secrets in files yield"

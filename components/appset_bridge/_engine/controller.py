@@ -82,6 +82,7 @@ class Controller:
                 metadata, spec = application["metadata"], application["spec"]
             metadata.pop("namespace", None)
             first = {"name": metadata.get("name", ""), "namespace": self._namespace}
+            self._run.gaps.end_row(first["name"], row, rows)
             yield written(first | metadata if self._namespace else metadata, spec)
 
     @cached_property

@@ -11,6 +11,7 @@ from appset_bridge._core.marks import Manifest, as_text
 from appset_bridge._core.problems import Location, Problem, counted, dotted, warning
 from appset_bridge._engine.application import normalized
 from appset_bridge._engine.controller import Controller
+from appset_bridge._engine.gaps import Gap
 from appset_bridge._engine.generators.clusters import selected
 from appset_bridge._engine.run import Halt, OverLimit, Panic, Rejected, Run, Unpredictable
 from appset_bridge._engine.schema import CHILD, SET_SPEC
@@ -32,6 +33,7 @@ class Generated:
     # content is left to chance: in that case they are one of the possible results.
     not_predicted: str | None = None
     problems: tuple[Problem, ...] = ()  # the errors, the warnings and that reason, located
+    gaps: tuple[Gap, ...] = ()  # parameters that the Applications ask for and do not get
 
     @property
     def errors(self) -> tuple[str, ...]:
@@ -83,8 +85,11 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
         if any(_outcome(other) != _outcome(result) for other in others):
             settled = all(_names(other) == _names(result) for other in others)
             result = replace(_halted(run.doubt, at), applications=result.applications * settled)
+    made = set(_names(result)) if run.gaps.found else set()
     return replace(
-        result, problems=(*result.problems, *notes, *_warnings(run.warnings.values(), at))
+        result,
+        problems=(*result.problems, *notes, *_warnings(run.warnings.values(), at)),
+        gaps=tuple(gap for gap in run.gaps.found if gap.application in made),
     )
 
 

@@ -41,7 +41,8 @@ class Renderer:
         if "{{" not in source or not (self.go or has_tags(source)):
             return source
         if (source, path) not in self._texts:
-            self._texts[source, path] = self._template(source, path)
+            render = self._template(source, path)
+            self._texts[source, path] = self._run.gaps.watching(render, source, path, go=self.go)
         return self._texts[source, path]
 
     def _template(self, source: str, path: Path) -> Builder:

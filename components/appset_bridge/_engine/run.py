@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import Step
+from appset_bridge._engine.gaps import Gaps
 
 Path: TypeAlias = tuple[Step, ...]
 Row: TypeAlias = dict[str, Any]
@@ -75,6 +76,7 @@ class Run:
         self.steps_left = MAX_STEPS
         self.doubt: Unpredictable | None = None
         self.warnings: dict[tuple[str, Path], Halt] = {}
+        self.gaps = Gaps()
 
     def ordered(self, items: Iterable[T]) -> list[T]:
         """As given, reversed, or rotated by one."""

@@ -36,7 +36,7 @@ def make_plan(
         against=against,
         changes=[*applications, *objects],
         unchanged=comparison.unchanged + suspected - remaining,
-        incomplete=comparison.not_predicted,
+        incomplete=[*comparison.not_predicted, *verdict.undecided],
         not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
         undecided=any(unknown.pending for unknown in doubts),
         stops=verdict.stops,

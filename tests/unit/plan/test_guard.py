@@ -221,7 +221,7 @@ def test_a_set_that_fails_without_its_annotation_may_trade_it(workspace):
     workspace.plan(strict("zone"), strict("region")).ok()
 
 
-LOGIN = {"url": "https://charts.example.com/", "password": "CANARY"}
+LOGIN = {"url": "https://Charts.example.com", "password": "CANARY"}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run
 from appset_bridge._engine.template.arguments import NULL, Slots
 from appset_bridge._engine.template.expressions import Expressions, failing
 from appset_bridge._engine.template.functions.library import NAMES
+from appset_bridge._engine.template.look_ups import printing
 from appset_bridge._engine.template.nodes import Body, Control, Include, Jump, Pipeline, Statement
 from appset_bridge._engine.template.parser import MAIN, parse
 
@@ -68,7 +69,7 @@ def _concatenation(body: Body, run: Run, missing_key: str) -> Callable[[Row], st
     expressions = Expressions(run, missing_key)
     texts = [node if isinstance(node, str) else "" for node in body]
     holes = [
-        (position, expressions.pipeline(node))
+        (position, printing(node, expressions, run.gaps))
         for position, node in enumerate(body)
         if isinstance(node, Pipeline)
     ]
@@ -135,7 +136,8 @@ class _Statements:
         return step
 
     def _action(self, node: Pipeline) -> Step:
-        expression, run, prints = self._expressions.pipeline(node), self._run, not node.variables
+        run, prints = self._run, not node.variables
+        expression = printing(node, self._expressions, run.gaps)
 
         def act(dot: Any, slots: Slots, output: Output) -> None:
             value = expression(dot, slots)

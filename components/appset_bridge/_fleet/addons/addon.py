@@ -29,7 +29,7 @@ from appset_bridge._fleet.addons.manifests import (
 )
 from appset_bridge._fleet.addons.options import options_of
 from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values
-from appset_bridge._fleet.addons.selection import Selection, addon_selection, override_selection
+from appset_bridge._fleet.addons.selection import ClusterFinder, Selection
 from appset_bridge._fleet.addons.values import Piece, Values, ValuesFiles
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Texts, copied_labels
@@ -68,6 +68,11 @@ class BuildContext:
     problems: Problems
     undecided_parts: list[UndecidedPart]
     manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
+    clusters_vary: bool = False  # another stack may get other clusters from the same files
+
+    @cached_property
+    def finder(self) -> ClusterFinder:
+        return ClusterFinder(self.clusters, self.problems, vary=self.clusters_vary)
 
     @cached_property
     def manifest_files(self) -> ManifestFiles:
@@ -91,13 +96,13 @@ class Addon:
         self.by_cluster: dict[str, list[Release]] = {}  # one each, unless it has `forEach`
         self.warned = False  # a later build must then evaluate it again, to warn too
 
-        problems, clusters = context.problems, context.clusters
+        problems = context.problems
         check_shape(AddonSpec, fragment, problems)
         fragments = [context.defaults, fragment] if context.defaults else [fragment]
         self._base = [Layer(each, problems, is_defaults=each is not fragment) for each in fragments]
-        self.selection = addon_selection(fragments, clusters, self.scope, problems)
+        self.selection = context.finder.of_addon(fragments, self.scope)
         self._overrides: list[tuple[Layer, Selection]] = [
-            (Layer(each, problems), override_selection(each, clusters, self.scope, problems))
+            (Layer(each, problems), context.finder.of_override(each, self.scope))
             for each in self._override_fragments()
         ]
         self._overrides_on: dict[str, list[Layer]] = {}

@@ -10,11 +10,11 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
 from appset_bridge._plan.checks.emptied import EmptyAllowance, emptied_sources
 from appset_bridge._plan.checks.needs import grouped
-from appset_bridge._plan.checks.prerequisites import lost_repositories, missing_projects
 from appset_bridge._plan.checks.refusals import refusals
 from appset_bridge._plan.checks.rules import judge_rules
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.prediction import Outcome
+from appset_bridge._plan.guard.prerequisites import lost_repositories, missing_projects
+from appset_bridge._plan.prediction import Outcome, shared_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,4 +47,8 @@ def check_change(comparison: Comparison) -> Findings:
 
 def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
     """What can be told of the Applications with no hub and no earlier revision."""
+    yield from login_problems(bundle.clusters.values())
+    yield from shared_names(bundle, outcomes)
+    for outcome in outcomes.values():
+        yield from (*outcome.errors, *outcome.warnings)
     yield from refusals(bundle, grouped(outcomes))

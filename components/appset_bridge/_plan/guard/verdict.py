@@ -11,11 +11,11 @@ from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, arranged, counted, listed, warning
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import Identity
+from appset_bridge._plan.checks.findings import check_change
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
 from appset_bridge._plan.forecast import Risk
 from appset_bridge._plan.guard.external import aged_copies
 from appset_bridge._plan.guard.ownership import drift, history_stops, ownership_stops
-from appset_bridge._plan.guard.prerequisites import lost_repositories, missing_projects
 from appset_bridge._plan.guard.takeover import takeover_problems
 from appset_bridge._plan.prediction import place_of, shared_name, shared_names
 
@@ -32,6 +32,7 @@ WORKLOADS = {
 class Verdict:
     stops: Sequence[Problem]
     warnings: Sequence[Problem]
+    undecided: Sequence[str] = ()  # a sentence for each check that rests on something unknown
 
 
 def guard(comparison: Comparison) -> Verdict:
@@ -42,6 +43,7 @@ def guard(comparison: Comparison) -> Verdict:
         return Verdict(arranged(foreign), bundle.warnings)
     allowance = _Allowance(comparison)
     contested = _contested(comparison)
+    findings = check_change(comparison)
     found = [
         *bundle.warnings,
         *history_stops(transition),
@@ -49,8 +51,7 @@ def guard(comparison: Comparison) -> Verdict:
         *comparison.problems,
         *shared_names(bundle, outcomes),
         *_takeovers(bundle, contested),
-        *missing_projects(comparison),
-        *lost_repositories(comparison),
+        *findings.problems,
         *allowance.stops(but={name for names in contested.values() for name in names}),
         *allowance.unused(),
         *drift(transition),
@@ -60,6 +61,7 @@ def guard(comparison: Comparison) -> Verdict:
     return Verdict(
         arranged(problem for problem in found if problem.severity == "error"),
         arranged(problem for problem in found if problem.severity == "warning"),
+        findings.undecided,
     )
 
 
