@@ -26,6 +26,7 @@ from appset_bridge._core.problems import (
 )
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._engine.generate import generate
+from appset_bridge._engine.sources import main_source
 from appset_bridge._engine.world import Checkout, Git, name_of
 
 _HEADER = ("NAME", "SET", "PROJECT", "DESTINATION", "NAMESPACE", "SOURCE", "REVISION")
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(Problem("no-sets", Location(args.files[0]), cause, fix))
     problems = inputs.problems
     made = _applications(inputs, problems)
-    _print([made[key] for key in sorted(made)], args.output)
+    _print([made[key] for key in sorted(made)], inputs, args.output)
     print_problems(arranged([*problems.errors, *problems.warnings]))
     if not problems.errors:
         return 0
@@ -93,9 +94,10 @@ def _shared_names(appset: Document, taken: dict[str, list[str]]) -> Iterator[Pro
         yield Problem("shared-name", at, cause, "put the set's own name into the name")
 
 
-def _print(made: list[tuple[Document, Manifest]], output: str) -> None:
+def _print(made: list[tuple[Document, Manifest]], inputs: Inputs, output: str) -> None:
     if output == "text":
-        print_table(_HEADER, (_row(appset, application) for appset, application in made))
+        clusters = inputs.cluster_names()
+        print_table(_HEADER, (_row(appset, application, clusters) for appset, application in made))
     elif output == "json":
         lines = ",\n".join([to_json(application) for _, application in made])
         print(f"[\n{lines}\n]" if made else "[]")
@@ -103,15 +105,16 @@ def _print(made: list[tuple[Document, Manifest]], output: str) -> None:
         sys.stdout.writelines(manifest_yaml(application) for _, application in made)
 
 
-def _row(appset: Document, application: Manifest) -> list[str]:
+def _row(appset: Document, application: Manifest, clusters: dict[str, str]) -> list[str]:
     spec = application["spec"]
     destination = spec["destination"]
-    source = spec["sources"][0] if "sources" in spec else spec.get("source", {})
+    server = destination.get("server", "")
+    source = main_source(spec.get("sources") or [spec.get("source", {})])
     return [
         name_of(application),
         name_of(appset.data),
         spec["project"],
-        destination.get("name") or destination["server"],
+        destination.get("name") or clusters.get(server.rstrip("/")) or server,
         destination.get("namespace", ""),
         source.get("chart") or source.get("path") or source.get("repoURL", ""),
         source.get("targetRevision", ""),

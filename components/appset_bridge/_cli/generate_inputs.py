@@ -77,6 +77,15 @@ class Inputs:
             world = replace(world, objects=[*added, *world.objects])
         return compiled.manifest, world
 
+    def cluster_names(self) -> dict[str, str]:
+        """By server, the names of the clusters that the prepared sets saw."""
+        return {
+            server.rstrip("/"): name
+            for world in self._worlds.values()
+            for name, servers in world.servers_by_name.items()
+            for server in servers
+        }
+
     def _world(self, home: str) -> World:
         if strangers := [each for each in self._clusters if _namespace(each) not in ("", home)]:
             cause = f'Argo CD in "{home}" does not see {counted(len(strangers), "cluster Secret")}'
