@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from appset_bridge._core.marks import Manifest, masked, same
+from appset_bridge._core.marks import Manifest, Value, masked, same
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._plan.applications import App, Identity
@@ -93,6 +93,9 @@ class Forecaster:
         if old is not addon_set.entries:
             entries = addon_set.entries.items()
             result.suspects.update(n for n, e in entries if not (old and e.same_as(old.get(n))))
+        if transition.deployed.live and _allows_edits(addon_set.settings):
+            deployed = transition.entries_before(name) or {}
+            result.baselines |= {n: App.of_entry(each, addon_set) for n, each in deployed.items()}
         if transition.deployed.bundle:  # values that stay in Git change no object
             result.suspects.update(n for n, each in addon_set.entries.items() if each.values_repo)
         if addon_set.carrier is Carrier.SECRETS and self._changed(name):
@@ -226,7 +229,7 @@ class Forecaster:
             self._result.interrupted |= {app.name: why for app in apps if server_of(app) in servers}
 
     def _note_baselines(self, manifest: Manifest, earlier: Outcome) -> None:
-        if any(map(manifest["spec"].get, ("ignoreApplicationDifferences", "preservedFields"))):
+        if _allows_edits(manifest["spec"]):
             self._result.baselines |= earlier.apps
 
     def _note_gone(
@@ -284,3 +287,8 @@ def _membership(manifest: Manifest) -> list[object]:
 
 def _new_or_differing(earlier: Outcome, outcome: Outcome) -> set[str]:
     return differing(earlier, outcome) | (outcome.apps.keys() - earlier.apps.keys())
+
+
+def _allows_edits(spec: Mapping[str, Value]) -> bool:
+    """Whether a set lets its Applications differ from what it gives, which is then no drift."""
+    return any(map(spec.get, ("ignoreApplicationDifferences", "preservedFields")))

@@ -30,6 +30,7 @@ from appset_bridge._fleet.addons.manifests import (
 from appset_bridge._fleet.addons.options import options_of
 from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values
 from appset_bridge._fleet.addons.selection import ClusterFinder, Selection
+from appset_bridge._fleet.addons.set_settings import set_settings
 from appset_bridge._fleet.addons.values import Piece, Values, ValuesFiles
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Texts, copied_labels
@@ -99,6 +100,7 @@ class Addon:
         problems = context.problems
         check_shape(AddonSpec, fragment, problems)
         fragments = [context.defaults, fragment] if context.defaults else [fragment]
+        self._set_settings = set_settings(fragments, self.scope, problems)
         self._base = [Layer(each, problems, is_defaults=each is not fragment) for each in fragments]
         self.selection = context.finder.of_addon(fragments, self.scope)
         self._overrides: list[tuple[Layer, Selection]] = [
@@ -159,6 +161,7 @@ class Addon:
             fleet=context.fleet,
             addon=self.name,
             entries={release.name: release.entry for release in self.releases.values()},
+            settings=self._set_settings,
             undecided=next(unknowns, None),
         )
 

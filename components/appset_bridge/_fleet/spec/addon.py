@@ -6,7 +6,12 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from appset_bridge._argocd.application import IgnoredDifference, NamedValue, SyncPolicy
+from appset_bridge._argocd.application import (
+    IgnoredDifference,
+    IgnoredFields,
+    NamedValue,
+    SyncPolicy,
+)
 from appset_bridge._core.marks import Sensitive, Value, declassified
 from appset_bridge._core.validation import Deferred, Model, invalid
 from appset_bridge._fleet.spec.external_secret import ExternalSecretSpec
@@ -200,6 +205,13 @@ class Override(Settings):
     """The version of the add-on's `chart`, `kustomize` or `directory`."""
 
 
+class PreservedKeys(Model):
+    labels: list[Filled] | None = None
+    """The keys of labels."""
+    annotations: list[Filled] | None = None
+    """The keys of annotations."""
+
+
 class Defaults(Settings):
     """Settings for every add-on."""
 
@@ -211,6 +223,10 @@ class Defaults(Settings):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     rollout: RolloutSetting | None = None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
+    ignore_application_differences: list[IgnoredFields] | None = None
+    """Fields of an Application that may be changed by hand. No deploy changes them either."""
+    preserved_fields: PreservedKeys | None = None
+    """Labels and annotations that others may put on an Application."""
 
 
 class AddonSpec(Defaults):
