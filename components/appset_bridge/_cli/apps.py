@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 
-from appset_bridge._cli.common import built, open_project, print_unpredicted
+from appset_bridge._cli.common import built, open_project, predicted
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
-from appset_bridge._cli.output import all_or_nothing, print_manifests, print_problems, print_table
+from appset_bridge._cli.output import all_or_nothing, print_manifests, print_table
 from appset_bridge._core.marks import Manifest, Value, masked
-from appset_bridge._core.names import CLUSTER_NAME_LABEL
-from appset_bridge._core.problems import BadInput
-from appset_bridge._fleet.addon_set import API_VERSION
-from appset_bridge._plan import prediction
+from appset_bridge._core.names import ARGO_API_VERSION
+from appset_bridge._core.problems import counted
+from appset_bridge._engine.sources import main_source
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._hub.reader import set_of
 from appset_bridge._plan.applications import marked, sources_of
+from appset_bridge._plan.inventory import cluster_names, cluster_of
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
+from appset_bridge._project.stack_sets import registered_clusters, stack_sets
 from appset_bridge._selectors.selector import Selector
 
 _HEADER = ("NAME", "CLUSTER", "NAMESPACE", "CHART", "VERSION")
@@ -24,50 +28,56 @@ _HEADER = ("NAME", "CLUSTER", "NAMESPACE", "CHART", "VERSION")
 def run(args: argparse.Namespace) -> int:
     selector = selector_from(args.selector)
     project = open_project(args)
-    applications = _live(project, selector) if args.live else _predicted(project, selector)
+    if args.live:
+        applications = counting(_live(project, selector, args.all), "Applications")
+        if args.output == "text":
+            _print_table(applications, registered_clusters(project))
+        else:
+            with all_or_nothing():  # a listing that fails half-way must not leave half an array
+                print_manifests(applications, args.output)
+        return 0
+    bundle = built(project)
+    applications = _predicted(project, bundle, selector)
     if args.output == "text":
-        print_table(_HEADER, sorted(map(_row, counting(applications, "Applications"))))
-    elif args.live:
-        with all_or_nothing():  # a listing that fails half-way must not leave half an array
-            print_manifests(counting(applications, "Applications"), args.output)
+        _print_table(counting(applications, "Applications"), cluster_names(bundle))
     else:
         print_manifests(applications, args.output)
     return 0
 
 
-def _predicted(project: Project, selector: Selector | None) -> Iterable[Manifest]:
-    bundle = built(project)
-    outcomes = prediction.predict(bundle, project.git)
-    errors = [*prediction.shared_names(bundle, outcomes)]
-    errors += [error for outcome in outcomes.values() for error in outcome.errors]
-    if errors:
-        raise BadInput(*errors)
-    print_problems(problem for outcome in outcomes.values() for problem in outcome.warnings)
-    print_unpredicted(prediction.unpredicted(bundle, outcomes))
+def _predicted(project: Project, bundle: Bundle, selector: Selector | None) -> Iterator[Manifest]:
+    outcomes = predicted(project, bundle)
     apps = {name: app for outcome in outcomes.values() for name, app in outcome.apps.items()}
     manifests = (apps[name].manifest for name in sorted(apps))
     return (manifest for manifest in manifests if selects(selector, manifest))
 
 
-def _live(project: Project, selector: Selector | None) -> Iterable[Manifest]:
-    # The status and a running operation repeat the values, sensitive ones too.
+def _live(project: Project, selector: Selector | None, of_all: bool) -> Iterator[Manifest]:
     from appset_bridge._engine.application import normalized
 
-    return (
-        marked(normalized(each))
-        for each in on_the_hub(project, API_VERSION, "applications", selector)
-    )
+    sets = stack_sets(project, brief=True) if not of_all else ()
+    own, others = {each["metadata"]["name"] for each in sets}, 0
+    for each in on_the_hub(project, ARGO_API_VERSION, "applications", selector):
+        if of_all or set_of(each) in own:
+            # The status and a running operation repeat the values, sensitive ones too.
+            yield marked(normalized(each))
+        else:
+            others += 1
+    if others:
+        left_out = counted(others, "Application")
+        print(f"Left out: {left_out} that this stack does not own. Add --all.", file=sys.stderr)
 
 
-def _row(application: Manifest) -> list[str]:
-    metadata = application["metadata"]
-    destination = application["spec"].get("destination") or {}
-    source = next(iter(sources_of(application)), {})
+def _print_table(applications: Iterable[Manifest], clusters: Mapping[str, str]) -> None:
+    print_table(_HEADER, sorted(_row(each, clusters) for each in applications))
+
+
+def _row(application: Manifest, clusters: Mapping[str, str]) -> list[str]:
+    source = main_source(sources_of(application))
     cells: list[Value] = [
-        metadata["name"],
-        (metadata.get("labels") or {}).get(CLUSTER_NAME_LABEL)
-        or destination.get("name", destination.get("server", "")),
-        destination.get("namespace", ""),
+        application["metadata"]["name"],
+        cluster_of(application, clusters),
+        (application["spec"].get("destination") or {}).get("namespace", ""),
         source.get("chart", source.get("path", "")),
         source.get("targetRevision", ""),
     ]

@@ -20,7 +20,7 @@ from appset_bridge._scaffold.requirement import installed_source
 def run(args: argparse.Namespace) -> int:
     directory = Path(args.directory)
     name = project_name(directory, args.name)
-    files = project_files(name) | sample_files(name)
+    files = project_files(name) | sample_files(name, args.ci)
     check_absent(directory, {*files, *PROJECT_FILES})
     with creating(directory, files):
         pass

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 BAD_INPUT = 1
 CHANGES = 2
 GUARD_STOPS = 3
+NOT_READY = 4
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
@@ -38,7 +39,7 @@ def make_parser() -> argparse.ArgumentParser:
         prog="appset-bridge",
         description="Terraform state in, Argo CD Applications out. Run it in a project.",
         epilog="Exit codes: 0 done, 1 bad input, 2 changes (with --detailed-exitcode), "
-        "3 the guard would stop.",
+        "3 the guard would stop, 4 not ready.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
@@ -72,8 +73,22 @@ def make_parser() -> argparse.ArgumentParser:
         sub.add_argument("-l", "--selector", help="only those whose labels match")
         sub.add_argument("--live", action="store_true", help="ask the hub")
         if name == "apps":
+            text = "with --live, also those that this stack does not own"
+            sub.add_argument("--all", action="store_true", help=text)
             checkouts(sub)
             strictness(sub)
+
+    summary = "show which version runs where, and what is broken"
+    sub = command("status", summary, "text", "markdown", "json")
+    sub.set_defaults(live=True)
+    sub.add_argument("-l", "--selector", help="only those whose labels, or whose cluster's, match")
+    sub.add_argument("--wait", action="store_true", help="wait until each is ready or has failed")
+    sub.add_argument("--timeout", metavar="TIME", help="the longest wait; by default, 10m")
+    checkouts(sub)
+
+    sub = command("outdated", "list each chart's versions beside the newest", "text", "json")
+    sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for a newer one")
+    checkouts(sub)
 
     sub = command("values", "print an add-on's final Helm values on one cluster", "yaml", "json")
     sub.add_argument("addon", metavar="ADDON")
@@ -102,6 +117,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub = command("init", "write a new repository, with a sample to start from", stack=False)
     sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")
     sub.add_argument("--name", help="the Pulumi project's name; by default, the directory's")
+    text = "the CI system to write workflows for"
+    sub.add_argument("--ci", choices=("github", "gitlab"), default="github", help=text)
 
     sub = command("import", "write a fleet that takes over a live hub, which is only read")
     sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")

@@ -18,6 +18,7 @@ from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.guard.verdict import guard
+from appset_bridge._plan.status import Failures, in_order
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import ProjectFiles
 from appset_bridge._report.build import make_plan
@@ -50,10 +51,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
     project.target = args.base
-    base = None
+    base = failures = None
     if args.live:
         against, bundle = "the hub", project.bundle()
-        deployed = project.deployed(bundle)
+        deployed, failures = project.deployed(bundle), Failures(bundle)
+        project.view(bundle.namespace).observer = failures.observe
     else:
         against = args.base or "the current state"
         base, earlier = _base(project, args.base)
@@ -61,6 +63,8 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         deployed = deployed_from(earlier, base.git, bundle)
     comparison = compare(deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
+    if failures:
+        plan = replace(plan, failing=in_order(failures.rows.values()))
     if args.manifests:
         from appset_bridge._project.chart_diff import with_manifests
 

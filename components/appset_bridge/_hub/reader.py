@@ -174,6 +174,8 @@ class View:
         self.namespace = namespace
         self._claim = claim
         self._at = at
+        # Gets each Application that a comparison reads, with its status, and the name of its set.
+        self.observer: Callable[[Manifest, str | None], None] | None = None
 
     @cached_property
     def _record(self) -> Manifest | None:
@@ -280,4 +282,6 @@ class View:
 
         with reading(self._at):
             for live in self.namespace.applications(wanted):
+                if self.observer:
+                    self.observer(live, set_of(live))
                 yield App.of(normalized(live), set_of(live))

@@ -10,8 +10,9 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._engine.sources import main_source
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import sources_of
-from appset_bridge._plan.inventory import Predicted, cluster_of
+from appset_bridge._plan.inventory import Predicted, cluster_names, cluster_of
 from appset_bridge._plan.readiness import Readiness, State, readiness
 from appset_bridge._selectors.selector import Selector
 
@@ -35,6 +36,10 @@ class Row:
     def is_fine(self) -> bool:
         return self.state in (State.READY, State.HELD)
 
+    def as_data(self) -> Manifest:
+        keys = ("application", "addon", "cluster", "wanted", "running", "state", "reason")
+        return {key: getattr(self, key) for key in keys}
+
 
 class HubSet(NamedTuple):
     """What matters here of an ApplicationSet on the hub."""
@@ -57,13 +62,7 @@ class Survey:
     _seen: dict[str, Row | None] = field(default_factory=dict)  # None: not selected
 
     def __post_init__(self) -> None:
-        self._secrets: dict[str, list[Value]] = {}
-        self._addon_sets: set[str] = set()
-        if bundle := self.bundle:
-            self._secrets = {name: [each.config] for name, each in bundle.clusters.items()}
-            for secret, _ in bundle.destination_secrets.values():
-                self._secrets[secret.cluster].append(secret.data)
-            self._addon_sets = {addon.set_name for addon in bundle.addons.values()}
+        self._secrets = secrets_by_cluster(self.bundle) if self.bundle else {}
 
     def observe(self, name: str, live: Manifest | None, set_name: str | None = None) -> None:
         """``live`` is None for one that is gone."""
@@ -113,8 +112,7 @@ class Survey:
         """A hand-written set may also select others' clusters, or read what is not predicted."""
         if self.bundle is None or self.bundle.may_keep(set_name, cluster):
             return False
-        is_kept = any(item.key == f"ApplicationSet/{set_name}" for item in self.bundle.others)
-        return set_name in self._addon_sets or not is_kept
+        return not any(item.key == f"ApplicationSet/{set_name}" for item in self.bundle.others)
 
     def _not_arrived(self, row: Row, live: Manifest | None, secrets: Value) -> Row:
         """The hub has not got what is wanted. That must not hide a failure of what it does have."""
@@ -136,6 +134,32 @@ class Survey:
             **(application["metadata"].get("labels") or {}),
         }
         return self.selector.matches(labels) is not False
+
+
+class Failures:
+    """Notes which of a fleet's Applications fail as they are, while a plan reads them."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._clusters, self._secrets = cluster_names(bundle), secrets_by_cluster(bundle)
+        self._addons = {item.name: item.name for item in bundle.others if item.role is Role.SET}
+        self._addons |= {name: each.addon for name, each in bundle.addon_sets.items()}
+        self.rows: dict[str, Row] = {}
+
+    def observe(self, live: Manifest, set_name: str | None) -> None:
+        if set_name is None or set_name not in self._addons:
+            return
+        name, cluster = live["metadata"]["name"], cluster_of(live, self._clusters)
+        found = readiness(live, None, secrets=self._secrets.get(cluster))
+        if found.state in BROKEN or found.retrying:
+            self.rows[name] = _row(name, self._addons[set_name], cluster, _version(live), found)
+
+
+def secrets_by_cluster(bundle: Bundle) -> dict[str, list[Value]]:
+    """What a message from a cluster might quote: its credentials, and the Secrets put there."""
+    found = {name: [each.config] for name, each in bundle.clusters.items()}
+    for secret, _ in bundle.destination_secrets.values():
+        found[secret.cluster].append(secret.data)
+    return found
 
 
 def _row(name: str, addon: str, cluster: str, wanted: str | None, found: Readiness) -> Row:

@@ -82,7 +82,7 @@ def newest(version: str, available: Sequence[str]) -> tuple[str | None, bool]:
         and found[0] == prefix
         and (not found[1].prerelease or (current and current.prerelease))
         # Beside 1.2.3, a tag such as 20240101 or v2 is no release.
-        and (_EXACT.fullmatch(found[1].original) or text.count(".") == version.count("."))
+        and ("." in found[1].original or "." not in version)
     ]
     if not candidates:
         return None, False

@@ -26,6 +26,7 @@ def as_json(plan: Plan) -> Iterator[str]:
         "notCompared": list(plan.not_compared),
         "stops": list(map(_problem, plan.stops)),
         "warnings": list(map(_problem, plan.warnings)),
+        "failing": [row.as_data() for row in plan.failing],
     }
     yield "{\n" + ",\n".join(f'  "{key}": {to_json(value)}' for key, value in head.items())
     for category in Category:

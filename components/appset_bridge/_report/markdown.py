@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from appset_bridge._report.fitting import LONGEST_LINE, fitted, size_of
 from appset_bridge._report.lines import caveats, change_blocks, headline, printable, problem_blocks
 from appset_bridge._report.model import Plan
+from appset_bridge._report.reasons import failure_blocks
 from appset_bridge._report.text import STOPS
 
 LIMIT = 65_536  # of a GitHub comment
@@ -29,6 +30,7 @@ def as_markdown(plan: Plan, *, full: bool = False) -> str:
     for title, blocks in (
         (f"**{STOPS}**", problem_blocks(plan.stops)),
         ("This plan does not cover everything:", caveats(plan)),
+        ("On the hub now:", failure_blocks(plan.failing)),
         ("Warnings:", problem_blocks(plan.warnings)),
     ):
         lines, left_out = fitted(blocks, _MOST_FOR_NOTES)
@@ -36,8 +38,9 @@ def as_markdown(plan: Plan, *, full: bool = False) -> str:
         room -= size_of(sections[title])
         missing.append(left_out)
     lines, left_out = fitted(change_blocks(plan, full=full), room - _FRAME)
-    stops, incomplete, warnings = sections.values()
-    whole = [*top, *incomplete, *(fenced(lines, "diff") if lines else []), *stops, *warnings]
+    stops, incomplete, failing, warnings = sections.values()
+    changes = fenced(lines, "diff") if lines else []
+    whole = [*top, *failing, *incomplete, *changes, *stops, *warnings]
     if phrase := ", ".join(filter(None, (left_out, *missing))):
         advice = "`appset-bridge plan --full` prints everything."
         whole += ["", f"**Left out to fit:** {phrase}. {advice}"]

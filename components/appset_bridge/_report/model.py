@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from appset_bridge._core.problems import Problem, Step
 from appset_bridge._plan.comparison import Workloads
+from appset_bridge._plan.status import Row
 
 
 class Action(StrEnum):
@@ -71,6 +72,7 @@ class Plan:
     undecided: bool = False  # something that is about to change decides what exists
     stops: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
+    failing: Sequence[Row] = ()  # Applications on the hub, as they are before the change
 
     @property
     def has_changes(self) -> bool:

@@ -2,40 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from appset_bridge._core.marks import Manifest
-from appset_bridge._core.problems import counted, listed
+from appset_bridge._core.problems import listed
 from appset_bridge._plan.readiness import State
 from appset_bridge._plan.status import Row
 from appset_bridge._report.fitting import fitted, size_of
-from appset_bridge._report.lines import Block, printable
 from appset_bridge._report.markdown import LIMIT, code, fenced
+from appset_bridge._report.reasons import SEE_JSON, WORST_FIRST, reason_blocks
 
 Key = TypeVar("Key", bound=Hashable)
 Table = list[list[str]]  # the first row is the header
 
-_WORST_FIRST = [
-    *(State.FAILED, State.UNREACHABLE, State.MISSING),
-    *(State.PROGRESSING, State.HELD, State.READY),
-]
-_MOST_REASONS = 30
 _NAMED = 4
 _MARKDOWN_WIDTH = 160
-_SEE_JSON = "`-o json` prints everything"
-
-
-def as_data(row: Row) -> Manifest:
-    keys = ("application", "addon", "cluster", "wanted", "running", "state", "reason")
-    return {key: getattr(row, key) for key in keys}
 
 
 def totals(rows: Iterable[Row]) -> str:
     counts = Counter(row.state for row in rows)
-    parts = [f"{counts[state]:,} {state}" for state in _WORST_FIRST if counts[state]]
+    parts = [f"{counts[state]:,} {state}" for state in WORST_FIRST if counts[state]]
     return f"Applications: {', '.join(parts) or 'none'}."
 
 
@@ -78,36 +65,10 @@ def _clusters(members: Iterable[Row], total: int) -> str:
     return f"all {total:,}" if len(names) == total > _NAMED else listed(names, _NAMED)
 
 
-def reasons(rows: Iterable[Row]) -> list[Block]:
-    """The worst first. Applications whose reasons differ only in their own names share one."""
-    groups = _grouped((row for row in rows if row.reason), lambda row: (row.state, _general(row)))
-    ordered = sorted(groups.items(), key=lambda group: (_rank(group[1][0]), -len(group[1])))
-    blocks = []
-    for (state, general), members in ordered[:_MOST_REASONS]:
-        subject = listed((row.application for row in members), _NAMED)
-        is_one = len({row.reason for row in members}) == 1
-        reason = members[0].reason if is_one else general
-        blocks.append(Block(printable(f"{state}: {subject}"), [printable(f"    {reason}")]))
-    if more := sum(len(members) for _, members in ordered[_MOST_REASONS:]):
-        blocks.append(
-            Block(f"… and the reasons of {counted(more, 'more Application')}: {_SEE_JSON}")
-        )
-    return blocks
-
-
-def _general(row: Row) -> str:
-    reason = row.reason
-    for name, placeholder in ((row.application, "<application>"), (row.cluster, "<cluster>")):
-        if name and name in reason:
-            parts = re.split(r"([\w.-]+)", reason)
-            reason = "".join(placeholder if part == name else part for part in parts)
-    return reason
-
-
 def as_markdown(rows: Sequence[Row], stack: str) -> str:
     """It fits in a GitHub comment. Users' text stands only in code."""
     lines = [f"### Status of stack {code(stack)}", "", f"**{totals(rows)}**"]
-    told, untold = fitted(reasons(rows), LIMIT // 2)
+    told, untold = fitted(reason_blocks(rows), LIMIT // 2)
     end = fenced(told, "text") if told else []
     room, is_cut = LIMIT - 1000 - size_of([*lines, *end]), bool(untold)
     header, *body = table(rows, _MARKDOWN_WIDTH)
@@ -116,7 +77,7 @@ def as_markdown(rows: Sequence[Row], stack: str) -> str:
             is_cut = True
             break
         lines.append(line)
-    note = ["", f"**Some of this is left out to fit:** {_SEE_JSON}."] if is_cut else []
+    note = ["", f"**Some of this is left out to fit:** {SEE_JSON}."] if is_cut else []
     return "\n".join([*lines, *end, *note]) + "\n"
 
 
@@ -125,7 +86,7 @@ def _line(cells: Sequence[str]) -> str:
 
 
 def _rank(row: Row) -> int:
-    return _WORST_FIRST.index(row.state)
+    return WORST_FIRST.index(row.state)
 
 
 def _grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from appset_bridge._report.fitting import fitted
 from appset_bridge._report.lines import Block, caveats, change_blocks, headline, problem_blocks
 from appset_bridge._report.model import Plan
+from appset_bridge._report.reasons import failure_blocks
 
 STOPS = "The guard would stop `pulumi up`."
 _SUMMARY_SIZE = 20_000
@@ -24,7 +25,11 @@ def as_text(plan: Plan, *, colour: bool = False, full: bool = False) -> str:
             yield from block.body
 
     sections = [
-        [painted(headline(plan), _BOLD), *lines(caveats(plan), _YELLOW)],
+        [
+            painted(headline(plan), _BOLD),
+            *lines(failure_blocks(plan.failing), _RED),
+            *lines(caveats(plan), _YELLOW),
+        ],
         [*lines(change_blocks(plan, full=full))],
         [*lines(problem_blocks(plan.warnings), _YELLOW)],
         [*lines(problem_blocks(plan.stops), _RED), *([painted(STOPS, _RED)] if plan.stops else [])],

@@ -95,6 +95,11 @@ def test_the_github_workflows_pass_actionlint(tmp_path):
     assert "Found 0 errors in 5 files" in run("actionlint", "-verbose", cwd=tmp_path).ok().stderr
 
 
+def test_init_writes_for_gitlab_in_place_of_github(tmp_path):
+    assert main(["init", str(tmp_path), "--ci", "gitlab"]) == 0
+    assert [path.name for path in tmp_path.glob(".git[hl]*")] == [".gitlab-ci.yml"]
+
+
 @pytest.mark.parametrize("system", ["github", "gitlab"])
 def test_a_terraform_change_is_planned_and_its_files_are_removed(tmp_path, system):
     directory, scratch = tmp_path / "checkout", tmp_path / "scratch"

@@ -46,9 +46,14 @@ class Holding:
     problems: Sequence[Problem] = ()
 
 
+def may_hold(bundle: Bundle) -> bool:
+    policy = bundle.rollout_policy
+    return bool(policy.freezes) or any(each.until for each in policy.rollouts.values())
+
+
 def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
     policy = bundle.rollout_policy
-    if not (policy.freezes or any(each.until for each in policy.rollouts.values())):
+    if not may_hold(bundle):
         return Holding(bundle)
     changes = {each.addon: each for each in set_changes(bundle, deployed)}
     fresh = new_clusters(bundle, deployed)

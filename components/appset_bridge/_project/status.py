@@ -1,0 +1,95 @@
+"""Read a stack's Applications from the hub, once or until they have settled."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import Location
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._hub.application_watch import ApplicationWatch
+from appset_bridge._hub.connection import KubeError
+from appset_bridge._hub.reader import reading, set_of
+from appset_bridge._hub.stored import bare
+from appset_bridge._plan.inventory import cluster_names, inventory
+from appset_bridge._plan.prediction import Outcome
+from appset_bridge._plan.redaction import redacted
+from appset_bridge._plan.rollout.holds import apply_holds, may_hold
+from appset_bridge._plan.status import HubSet, Row, Survey
+from appset_bridge._project.progress import counting
+from appset_bridge._project.project import Project
+from appset_bridge._project.stack_sets import registered_clusters, stack_sets
+from appset_bridge._selectors.selector import Selector
+
+_STALE_SECONDS = 10  # for Argo CD to look again at a spec that it refused
+_POLL_SECONDS = 0.25
+
+Report = Callable[[Sequence[Row], str | None], None]  # the rows so far, or why there are none
+
+
+class StatusReader:
+    def __init__(
+        self,
+        project: Project,
+        bundle: Bundle | None,
+        outcomes: Mapping[str, Outcome],
+        selector: Selector | None = None,
+    ) -> None:
+        self._project, self._bundle = project, bundle
+        self._at = Location(f"stack {project.config.stack}")
+        self._namespace = project.view(project.namespace()).namespace
+        predicted = {each.app.name: each for each in inventory(bundle, outcomes)} if bundle else {}
+        sets = dict(self._sets())
+        is_hand_written = any(each.addon == name for name, each in sets.items())
+        clusters = registered_clusters(project) if is_hand_written or not bundle else {}
+        clusters |= cluster_names(bundle) if bundle else {}
+        self._survey = Survey(bundle, predicted, sets, self._holds(), clusters, selector)
+
+    def read(self) -> list[Row]:
+        with reading(self._at):
+            found = self._namespace.list(names.ARGO_API_VERSION, "applications")
+            for live in counting(found, "Applications"):
+                self._survey.observe(live["metadata"]["name"], live, set_of(live))
+        return self._survey.rows()
+
+    def wait(self, seconds: float, report: Report) -> list[Row]:
+        """Until waiting can change nothing, or the time is up. It lists once, and then watches."""
+        deadline, settled_at = time.monotonic() + seconds, None
+        namespace = self._namespace
+        with reading(self._at), ApplicationWatch(namespace.client, namespace.name) as watch:
+            while True:
+                for name, live in watch.poll(_POLL_SECONDS).items():
+                    self._survey.observe(name, live, set_of(live) if live else None)
+                now = time.monotonic()
+                if not watch.is_current:  # old rows must not pass for the present
+                    if watch.trouble and now > deadline:
+                        raise KubeError(watch.trouble)
+                    report((), watch.trouble)
+                    continue
+                rows = self._survey.rows()
+                settled_at = None if any(row.pending for row in rows) else settled_at or now
+                grace = _STALE_SECONDS if any(row.may_be_stale for row in rows) else 0
+                if now > deadline or (settled_at and now >= settled_at + grace):
+                    return rows
+                report(rows, None)
+
+    def _sets(self) -> Iterator[tuple[str, HubSet]]:
+        for live in stack_sets(self._project):
+            metadata = live["metadata"]
+            addon = (metadata.get("labels") or {}).get(names.ADDON_LABEL, metadata["name"])
+            ignored = live["spec"].get("ignoreApplicationDifferences") or ()
+            yield metadata["name"], HubSet(addon, ignored, self._error_of(live))
+
+    def _error_of(self, live_set: Manifest) -> str:
+        for condition in (live_set.get("status") or {}).get("conditions") or ():
+            if (condition.get("type"), condition.get("status")) == ("ErrorOccurred", "True"):
+                return " ".join(redacted(condition.get("message", ""), bare(live_set)).split())
+        return ""
+
+    def _holds(self) -> dict[str, str]:
+        if not (self._bundle and may_hold(self._bundle)):
+            return {}
+        holding = apply_holds(self._bundle, self._project.deployed(self._bundle))
+        return {name: hold.reason for name, hold in holding.holds.items()}
