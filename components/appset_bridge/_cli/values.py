@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
             sys.stdout.write(write_yaml(*map(masked, documents)))
         return 0
     if args.output == "json":
-        found = (pair for pair in leaves(data) if pair[0])
+        found = (pair for pair in leaves(data) if pair != ((), {}))
         print_json([_as_data(path, leaf, origin_of(path)) for path, leaf in found])
         return 0
     rows = list(_rows(data, (), origin_of)) or [("{}", "")]
@@ -128,9 +128,11 @@ def _rows(
 ) -> Iterator[tuple[str, str]]:
     """YAML with one leaf a line, and each leaf's trail."""
     indent = "  " * len(path)
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    for step, item in items if isinstance(value, dict | list) else [("", value)]:
-        label = "-" if isinstance(step, int) else f"{_scalar(step)}:" if step or path else ""
+    if not isinstance(value, dict | list):  # a marked value decided the shape of all the values
+        yield _scalar(masked(value)), _trail(origin_of(path))
+        return
+    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        label = "-" if isinstance(step, int) else f"{_scalar(step)}:"
         if isinstance(item, dict | list) and item:
             yield indent + label, ""
             yield from _rows(item, (*path, step), origin_of)

@@ -8,8 +8,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from appset_bridge._argocd.application import GoStruct
-from appset_bridge._core.marks import Sensitive, Value, kind_of, masked, to_json
-from appset_bridge._core.problems import Location, Problem, Problems
+from appset_bridge._core.marks import Sensitive, Value, kind_of, marks_in, masked, to_json
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
 from appset_bridge._expr.template import BROKEN, Template, compile_tree, has_expression
 from appset_bridge._fleet.inputs import Fragment, Scope
@@ -86,6 +86,13 @@ def binary_problems(value: Value, at: Location) -> list[Problem]:
         fix = "add | b64encode, or put it under an add-on's secrets:"
         return [Problem("binary", at, "a value here holds binary data", fix)]
     return []
+
+
+def refuse_sensitive(data: Value, at: Location) -> None:
+    """For free-form data that would stand in an Application, where no model checks the leaves."""
+    marks = ((path, mark) for path, mark in marks_in(data) if isinstance(mark, Sensitive))
+    if found := [sensitive_problem(mark, at.child(*path)) for path, mark in marks]:
+        raise BadInput(*found)
 
 
 def wrong_type(value: Value, at: Location, wanted: str) -> Problem:

@@ -12,7 +12,7 @@ from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
-from appset_bridge._plan.dropped import dropped_sources, pruned_objects
+from appset_bridge._plan.dropped import pruned_objects, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.rollout.delivery import Delivery, plan_delivery
@@ -194,12 +194,14 @@ class _Judge:
                 yield ApplicationChange(name, before, after, removal)
 
     def _dropped_source(self, name: str, old: Manifest, new: Manifest) -> Removal | None:
-        dropped = dropped_sources(old, new)
-        if dropped is None:
-            self.doubts.add(f"whether Application {name} keeps its sources is not predicted")
+        dropped, added = swapped_sources(old, new)
         if not dropped:
             return None
-        return Removal(f"it no longer deploys {listed(dropped)}", Workloads.ORPHANED)
+        if any(map(is_unknown, added)):
+            self.doubts.add(f"whether Application {name} keeps its sources is not predicted")
+            return None
+        instead = f", but {listed(added)}" if added else ""
+        return Removal(f"it no longer deploys {listed(dropped)}{instead}", Workloads.ORPHANED)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
         for field, before, after in old.changes(new):

@@ -20,19 +20,18 @@ def pruned_objects(old: Manifest, new: Manifest) -> list[str]:
     return [key for key, each in before.items() if key not in after and is_pruned(each, new)]
 
 
-def dropped_sources(old: Manifest, new: Manifest) -> list[str] | None:
-    """The sources that go, in words. None if that rests on an unknown.
+def swapped_sources(old: Manifest, new: Manifest) -> tuple[list[str], list[str]]:
+    """The sources that go and those that come, in words. One that comes may hold an unknown.
 
     A chart that gives way to another chart is left to ``Identity``.
     """
     if names.FLEET_LABEL not in (old["metadata"].get("labels") or {}):
-        return []
+        return [], []
     before, after = (_deploying(side) for side in (old, new))
-    if any(map(_is_chart, after)):
-        before = [source for source in before if not _is_chart(source)]
+    if any(map(_is_chart, before)) and any(map(_is_chart, after)):
+        before, after = ([s for s in side if not _is_chart(s)] for side in (before, after))
     was, now = (Counter(map(_described, side)) for side in (before, after))
-    dropped = [each for each in was - now if not is_unknown(each)]
-    return None if dropped and any(map(is_unknown, now)) else dropped
+    return [each for each in was - now if not is_unknown(each)], list(now - was)
 
 
 def _deploying(application: Manifest) -> list[Manifest]:

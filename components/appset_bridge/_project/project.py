@@ -30,6 +30,7 @@ from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.reader import Claim, Namespace, View, reading
 from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.source_paths import path_problems
 from appset_bridge._project.progress import counting
 from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
@@ -123,7 +124,11 @@ class Project:
         bundle = build(root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier)
         if self.strict and (locked := list(_locked_in_use(bundle))):
             raise BadInput(*locked)
-        warnings = [*dict.fromkeys(self.notes), *bundle.warnings]
+        found = Problems()
+        if not isinstance(self.files, Revision):  # a mistake at the base must not stop its repair
+            found.extend(path_problems(bundle, self.git))
+        found.check()
+        warnings = [*dict.fromkeys(self.notes), *bundle.warnings, *found.warnings]
         return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
 
     def deployed(self, bundle: Bundle) -> Deployed:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from appset_bridge._core.marks import Manifest, to_json
-from appset_bridge._fleet.explain import Explained, Path
+from appset_bridge._fleet.explain import ABSENT, Explained, Path
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
 from appset_bridge._fleet.kinds.pruning import is_pruned
+from appset_bridge._fleet.kinds.sync_order import OPTIONS_ANNOTATION, WAVE_ANNOTATION
 from appset_bridge._plan.applications import sources_of
 from appset_bridge._report.causes import between, set_by
 from appset_bridge._report.diff import Differ
@@ -16,6 +17,7 @@ from appset_bridge._report.model import Action, Field
 MANIFESTS = "manifests"  # the first step of an object's fields, before its key
 MANIFESTS_CHART = "manifestsChart"
 
+_ORDERING = ((WAVE_ANNOTATION,), (OPTIONS_ANNOTATION,))
 _DEPLOYED = to_json("deployed")
 
 
@@ -47,10 +49,13 @@ def of_object_field(path: Path, old: Explained | None, new: Explained) -> str:
     """The cause of a field below ``MANIFESTS``."""
     key, below = str(path[1]), path[2:]
     now = new.in_object(key, below)
+    if now and now.value is ABSENT and below[-1:] in _ORDERING:
+        return "appset-bridge orders the sync of objects that stand beside a source"
     if old is None:
         return set_by(now)
     was = old.in_object(key, below)
-    if was is None or now is None:
-        at = (new if now else old).objects[key].at if was or now else new.addon.fragment.at
-        return f"{at} now gives it" if now else f"{at} no longer gives it"
-    return between(was, now) or f"{new.objects[key].at} gives another value"
+    if was and now:
+        return between(was, now) or f"{new.objects[key].at} gives another value"
+    if now:
+        return f"{new.objects[key].at} now gives it"
+    return f"{old.objects[key].at} no longer gives it" if was else ""

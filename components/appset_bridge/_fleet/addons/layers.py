@@ -9,7 +9,7 @@ from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown, keys_of, validate
 from appset_bridge._expr.template import Template
-from appset_bridge._fleet.evaluation import compiled, given_fields
+from appset_bridge._fleet.evaluation import compiled, given_fields, refuse_sensitive
 from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.spec.addon import Override, Settings
 
@@ -18,6 +18,8 @@ PER_RELEASE = ("cluster", "each")
 
 _KEYS = {*keys_of(Settings), "version"}
 _APART = ("values", "valuesFiles", "secrets", "manifests", "externalSecrets")
+# These have fields of any type, such as helm.valuesObject.
+_FREE_FORM = ("sources", "kustomize")
 # An unknown text inside one of these hides nothing: the Application exists all the same.
 _MAY_HOLD_UNKNOWNS = ("helm", "kustomize", "directory", "info")
 
@@ -53,6 +55,8 @@ class Layer:
             if key not in _MAY_HOLD_UNKNOWNS or isinstance(data, Unknown):
                 raise
             checked = error.data[key]
+        if key in _FREE_FORM:
+            refuse_sensitive(checked, self.fragment.at.child(key))
         if key not in self.varying:
             self._constant[key] = checked
         return checked

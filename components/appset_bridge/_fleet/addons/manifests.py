@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value, marks_in
+from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step
-from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
+from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._expr.template import Template, compile_tree
 from appset_bridge._fleet.addons.layers import Layer
 from appset_bridge._fleet.addons.values import rounding_warnings
-from appset_bridge._fleet.evaluation import given_fields, wrong_type
+from appset_bridge._fleet.evaluation import given_fields, refuse_sensitive, wrong_type
 from appset_bridge._fleet.includes import matching_files, read_fragments
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.external_secrets import external_secret
@@ -160,7 +160,7 @@ class Manifests:
             return
         for name, data in given.items():
             with problems.caught():
-                _refuse_sensitive(data, written.at.child(name))
+                refuse_sensitive(data, written.at.child(name))
                 checked = validate(Settings, {"externalSecrets": {name: data}}, layer.fragment.at)
                 spec = (checked.external_secrets or {})[name]
                 if spec is None:
@@ -206,18 +206,12 @@ def _checked(data: Value, at: Location) -> Manifest:
         raise NotKnown(data, at)
     if not isinstance(data, dict):
         raise BadInput(wrong_type(data, at, "a Kubernetes object"))
-    _refuse_sensitive(data, at)
+    refuse_sensitive(data, at)
     if data.get("apiVersion") == "kustomize.config.k8s.io/v1beta1":
         cause = "this is a kustomization, which is no object that a cluster takes"
         raise BadInput(Problem("kind", at, cause, "deploy its directory with kustomize:"))
     header = validate(ObjectHeader, data, at)
     return data | {"metadata": data["metadata"] | given_fields(header.metadata)}
-
-
-def _refuse_sensitive(data: Value, at: Location) -> None:
-    marks = ((path, mark) for path, mark in marks_in(data) if isinstance(mark, Sensitive))
-    if found := [sensitive_problem(mark, at.child(*path)) for path, mark in marks]:
-        raise BadInput(*found)
 
 
 def _add(

@@ -138,7 +138,7 @@ class Settings(Model):
 
     chart: Chart | None = None
     """The Helm chart."""
-    helm: Annotated[HelmOptions, Deferred()] | None = None
+    helm: HelmOptions | None = None
     """Argo CD's Helm options for the chart, such as skipCrds and parameters."""
     kustomize: Annotated[KustomizeSource, Deferred()] | None = None
     """A Kustomize directory, in place of a chart."""

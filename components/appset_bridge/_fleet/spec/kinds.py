@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, Field, model_validator
+from pydantic.alias_generators import to_camel
 
 from appset_bridge._argocd.application import Directory, Helm, Kustomize, Source
 from appset_bridge._core.marks import Value
 from appset_bridge._core.open_model import Open
-from appset_bridge._core.validation import Model, invalid, keys_of
+from appset_bridge._core.validation import Deferred, Model, invalid, keys_of
 from appset_bridge._fleet.spec.fields import Late, LateRepository, Repository
 
 
@@ -40,14 +41,14 @@ _OWN_HELM_KEYS = {"values": "values", "valuesObject": "values", "releaseName": "
 
 
 def _without_own_keys(helm: Helm) -> Helm:
-    for key in keys_of(Helm):
-        if key in _OWN_HELM_KEYS and key in helm.model_dump(by_alias=True, exclude_unset=True):
+    for key in sorted(map(to_camel, helm.model_fields_set)):
+        if key in _OWN_HELM_KEYS:
             fix = f"move it up to the add-on's own {_OWN_HELM_KEYS[key]}:"
             raise invalid("conflict", f'"{key}" is not set under helm', fix)
     return helm
 
 
-HelmOptions = Annotated[Helm, AfterValidator(_without_own_keys)]
+HelmOptions: TypeAlias = Annotated[Helm, Deferred(), AfterValidator(_without_own_keys)]
 
 
 class _InRepository(Open):
