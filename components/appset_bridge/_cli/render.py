@@ -5,16 +5,15 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
-from appset_bridge._cli.common import built, open_project, print_unpredicted
+from appset_bridge._cli.common import checked, open_project
 from appset_bridge._cli.output import print_manifests
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._plan.prediction import unpredicted
 
 
 def run(args: argparse.Namespace) -> int:
-    bundle = built(open_project(args))
-    print_unpredicted(unpredicted(bundle, {}))
+    bundle = open_project(args).bundle()
+    checked(bundle, {}, strict=args.strict)
     print_manifests(_manifests(bundle), args.output)
     return 0
 

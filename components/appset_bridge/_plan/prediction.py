@@ -19,6 +19,7 @@ from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import address_of
 
 if TYPE_CHECKING:
+    from appset_bridge._engine.gaps import Gap
     from appset_bridge._engine.world import Checkout, World
 
     Git = Callable[[str, str], Checkout | None]
@@ -35,6 +36,7 @@ class Outcome:
     stopped: bool = False
     not_predicted: str | None = None
     doubt: Unknown | None = None  # it rests on this, so more or fewer Applications may come
+    gaps: Sequence[Gap] = ()
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class HubSnapshot:
             result.stopped,
             result.not_predicted,
             doubt,
+            result.gaps,
         )
 
     def clusters_used(self, manifest: Manifest) -> frozenset[str]:

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from appset_bridge._core.problems import Problem
+from appset_bridge._engine.gaps import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
 from appset_bridge._plan.checks.emptied import EmptyAllowance, emptied_sources
 from appset_bridge._plan.checks.needs import grouped
 from appset_bridge._plan.checks.refusals import refusals
 from appset_bridge._plan.checks.rules import judge_rules
+from appset_bridge._plan.checks.unfilled import unfilled_parameters
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.guard.prerequisites import lost_repositories, missing_projects
-from appset_bridge._plan.prediction import Outcome, shared_names
+from appset_bridge._plan.prediction import Outcome, place_of, shared_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +32,18 @@ def check_change(comparison: Comparison) -> Findings:
         name: each for name, each in outcomes.items() if f"ApplicationSet/{name}" in bundle.objects
     }
     groups = grouped(outcomes)
-    own_groups = [group for group in groups if group.set_name in own]
+    external = {item.name for item in bundle.external_sets or ()}
     allowance = EmptyAllowance(bundle.checks.allow_empty)
     breaches, undecided = judge_rules(comparison, own)
     problems = [
         *emptied_sources(comparison.deployed, bundle, allowance),
+        *unfilled_parameters(comparison, allowance),
         *login_problems(bundle.clusters.values()),
-        *missing_projects(transition, own_groups),
+        *missing_projects(transition, [g for g in groups if g.set_name in own]),
         *lost_repositories(transition, groups),
-        *refusals(bundle, own_groups, transition.after),
+        *refusals(
+            bundle, [g for g in groups if g.set_name in own.keys() | external], transition.after
+        ),
         *breaches,
     ]
     problems += () if bundle.undecided_parts else allowance.unused()
@@ -49,6 +54,7 @@ def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterato
     """What can be told of the Applications with no hub and no earlier revision."""
     yield from login_problems(bundle.clusters.values())
     yield from shared_names(bundle, outcomes)
-    for outcome in outcomes.values():
+    for name, outcome in outcomes.items():
         yield from (*outcome.errors, *outcome.warnings)
+        yield from gap_warnings(outcome.gaps, place_of(bundle, name)) if outcome.gaps else ()
     yield from refusals(bundle, grouped(outcomes))

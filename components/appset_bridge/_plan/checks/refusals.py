@@ -33,10 +33,12 @@ def refusals(
     for group in groups:
         for name, fault in (*field_faults(group), *rules.faults(group)):
             found.setdefault((group.set_name, fault), {})[name] = None
+    external = {item.name for item in bundle.external_sets or ()}
     for (set_name, fault), names in found.items():
         subject = f"Application{'s' * (len(names) > 1)} {listed(sorted(names))}"
         at = place_of(bundle, set_name)
-        yield Problem(fault.code, at, f"{subject}: {fault.cause}", fault.fix, fault.severity)
+        severity = "warning" if set_name in external else fault.severity  # we do not deploy it
+        yield Problem(fault.code, at, f"{subject}: {fault.cause}", fault.fix, severity)
     yield from near_misses(groups, rules.logins, {item.key: item.at for item in bundle.others})
 
 

@@ -1,0 +1,47 @@
+"""Stop a change that makes a hand-written set render a parameter that is not there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from appset_bridge._core.problems import Location, Problem
+from appset_bridge._engine.gaps import Gap, gap_warnings
+from appset_bridge._plan.checks.emptied import EmptyAllowance
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.prediction import place_of
+
+_MOST_NAMED = 10  # Applications in one line, after which it names their set
+
+
+def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> Iterator[Problem]:
+    """A gap that the Application has today is a warning, and a new one stops."""
+    transition, bundle = comparison.transition, comparison.bundle
+    for name, outcome in comparison.forecast.outcomes.items():
+        if not outcome.gaps:
+            continue
+        key = f"ApplicationSet/{name}"
+        before = transition.old.run(transition.before[key]).gaps if key in transition.before else ()
+        known = set(map(_identity, before))
+        caused = [gap for gap in outcome.gaps if gap.is_certain and _identity(gap) not in known]
+        refused = {
+            gap
+            for gap in caused
+            if not (allowance.allows(key) | allowance.allows(f"Application/{gap.application}"))
+        }
+        at = place_of(bundle, name)
+        others = [gap for gap in outcome.gaps if gap not in refused]
+        if at is bundle.at:  # the hub's set: of its old gaps, only those on our clusters matter
+            at = Location(f"ApplicationSet {name} on the hub")
+            others = [gap for gap in others if gap.cluster in bundle.clusters]
+        yield from gap_warnings(others, at)
+        names = sorted({f"Application/{gap.application}" for gap in refused})
+        line = allowance.line(names if len(names) <= _MOST_NAMED else [key])
+        for problem in gap_warnings((gap for gap in caused if gap in refused), at):
+            fix = f"{problem.fix}. If this is meant, put this line in the fleet:\n{line}"
+            yield replace(problem, fix=fix, severity="error")
+
+
+def _identity(gap: Gap) -> tuple[str, str]:
+    """Without the field, so that a template can be rearranged around a gap that it has."""
+    return gap.application, gap.parameter
