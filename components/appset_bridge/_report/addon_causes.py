@@ -14,9 +14,9 @@ from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
 from appset_bridge._fleet.model import Cluster, Release
 from appset_bridge._plan.applications import App
-from appset_bridge._report.causes import between, joined, of_value, set_by
+from appset_bridge._report.causes import NOT_SET, between, joined, of_value, set_by
 from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, of_object_field
-from appset_bridge._report.model import Field
+from appset_bridge._report.model import Action, Field
 from appset_bridge._report.sides import Sides
 
 _NO_FOR_EACH = "the add-on no longer has forEach"
@@ -146,6 +146,8 @@ class AddonCauses:
             cause = self._known.get(key)
             if cause is None:
                 cause = self._of_field(field.path, old, new)
+                if cause == NOT_SET and field.action is not Action.DELETE:
+                    cause = "appset-bridge gives it by default"
                 if _is_common(field, new):
                     self._known[key] = cause
             yield field._replace(cause=cause)

@@ -8,6 +8,7 @@ from appset_bridge._core.marks import Value, same
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, lookup, source_part
 
+NOT_SET = "the fleet does not set it"
 _MOST_CAUSES = 3
 
 
@@ -20,7 +21,7 @@ def joined(causes: Iterable[str]) -> str:
 def set_by(origin: Origin | None) -> str:
     """All that can be said when the old side is the hub, which keeps no origins."""
     if origin is None:
-        return "the fleet does not set it"
+        return NOT_SET
     ends = joined(_named(end.name) for end in origin.ends())
     return f"set at {origin.at}" + (f", from {ends}" if ends else "")
 

@@ -5,14 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from appset_bridge._core.names import FLEET_LABEL, SHARD_LABEL
+from appset_bridge._core.names import (
+    CLUSTER_NAME_LABEL,
+    FLEET_LABEL,
+    RESERVED_PREFIXES,
+    SECRET_TYPE_LABEL,
+    SHARD_LABEL,
+)
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
 from appset_bridge._fleet.includes import read_fragments
 from appset_bridge._fleet.inputs import Fragment, Inputs
+from appset_bridge._fleet.model import Cluster
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._report.causes import between, set_by
+from appset_bridge._report.causes import NOT_SET, between, set_by
 from appset_bridge._report.diff import Differ
 
 DRIFTED = "it was changed on the hub"
@@ -54,7 +61,23 @@ class Sides:
         elif setting := _SETTINGS.get(path):
             return f"it follows the fleet's {setting} ({self.new.at.child(setting)})"
         place = cluster.fragment.at if cluster else self.new.at
-        return self.cause(origin) or f"{place} gives another value"
+        cause = self.cause(origin)
+        if cluster and cause == NOT_SET:
+            return self._unwritten_cause(cluster, path) or cause
+        return cause or f"{place} gives another value"
+
+    def _unwritten_cause(self, cluster: Cluster, path: Path) -> str | None:
+        """For a label or annotation that the cluster gets, although its entry has no such line."""
+        if len(path) != 2 or path[0] not in ("labels", "annotations"):
+            return None
+        kind, key = str(path[0]), str(path[1])
+        if key not in self.new.metadata_of(cluster)[kind]:
+            return (
+                "the owner of its cluster's Secret sets it" if key in cluster.scope[kind] else None
+            )
+        if key in (CLUSTER_NAME_LABEL, SECRET_TYPE_LABEL) or key.startswith(RESERVED_PREFIXES):
+            return "appset-bridge sets it"
+        return "another discover entry sets it"
 
     def presence_cause(self, name: str) -> str:
         """Why a cluster comes or goes."""
