@@ -1,169 +1,230 @@
-"""`plan --manifests`: add to a plan what its changes do to the objects of the charts."""
+"""Add to a plan what its changes do to the objects of the Applications."""
 
 from __future__ import annotations
 
-import os
-import re
-import shutil
 import tempfile
-import time
-from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from appset_bridge._core.marks import masked
-from appset_bridge._core.problems import BadInput, Location, Problem, listed
-from appset_bridge._plan.applications import App, sources_of
-from appset_bridge._plan.comparison import Comparison, Workloads
-from appset_bridge._project.helm import Helm, NotRendered, files_under
+from appset_bridge._core.problems import listed
+from appset_bridge._plan.applications import App
+from appset_bridge._plan.comparison import Comparison
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
+from appset_bridge._project.rendering.affected import (
+    Affected,
+    changed,
+    on_clusters,
+    with_edited_files,
+)
+from appset_bridge._project.rendering.clusters import Clusters
+from appset_bridge._project.rendering.helm import HelmSource
+from appset_bridge._project.rendering.renderer import Renderer, each_of
+from appset_bridge._project.rendering.sources import Sources
+from appset_bridge._project.rendering.unused_values import unused_values
 from appset_bridge._report.applications import secrets_of
-from appset_bridge._report.diff import holds_secret
-from appset_bridge._report.model import Category, Plan
-from appset_bridge._report.releases import Job, jobs
-from appset_bridge._report.rendered import Objects, rendered_changes, steady
+from appset_bridge._report.model import Change, Plan
+from appset_bridge._report.rendering.capabilities import provided_apis
+from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
+from appset_bridge._report.rendering.findings import Findings
+from appset_bridge._report.rendering.jobs import Job, jobs
+from appset_bridge._report.rendering.objects import Objects, rendered_changes
+from appset_bridge._report.rendering.pruning import destructive_prunes
+from appset_bridge._report.rendering.unknown_keys import Keys
 from appset_bridge._sources.git_checkout import local_checkouts
 
-MAX_RENDERINGS = 500
-_LONGEST_REASON = 400
-_CLOCK_TICK = 1.0  # a chart's `now` counts seconds
-
-
-@dataclass(frozen=True)
-class _Affected:
-    name: str
-    cluster: str | None
-    before: App | None
-    after: App | None
+Side = tuple[Job, ...] | NotRendered
 
 
 @dataclass(frozen=True)
 class _Pair:
     """Applications with the same two sides share the work."""
 
-    old: tuple[Job, ...]
-    new: tuple[Job, ...]
+    old: Side
+    new: Side
     secrets: frozenset[str]
 
 
 def with_manifests(
     plan: Plan, comparison: Comparison, project: Project, base: Project | None
 ) -> Plan:
-    if shutil.which("helm") is None:
-        cause, fix = "there is no helm on PATH", "install Helm, or leave out --manifests"
-        raise BadInput(Problem("helm", Location("--manifests"), cause, fix))
-    failures: dict[str, list[str]] = {}
-    affected = [*_changed(plan, comparison)]
-    if base:
-        affected += _with_edited_charts(comparison, {a.name for a in affected}, base, project)
-    pairs = _pairs(affected, comparison, failures)
+    """Raises ``BadInput`` if an Application is certain not to sync."""
     old_git = base.git if base else local_checkouts(project.repositories, project.directory)
     with tempfile.TemporaryDirectory(prefix="appset-bridge-") as directory:
-        results = _rendered(Helm(Path(directory).resolve(), old_git, project.git), pairs)
-
-    changes = list(plan.changes)
-    for pair, applications in pairs.items():
-        errors = [r for job in (*pair.new, *pair.old) if isinstance(r := results[job], NotRendered)]
-        if errors:
-            reason = _safe(str(errors[0]), pair.secrets)
-            failures.setdefault(reason, []).extend(app.name for app in applications)
-            continue
-        old, new = (_joined(results, side) for side in (pair.old, pair.new))
-        for change in rendered_changes(old, new, pair.secrets):
-            changes += (
-                replace(change, application=a.name, cluster=a.cluster) for a in applications
-            )
-    sentences = [f"{listed(names, 4)} not rendered: {why}" for why, names in failures.items()]
-    return replace(plan, changes=changes, incomplete=[*plan.incomplete, *sentences])
+        scratch = Path(directory).resolve()
+        findings = Findings(comparison.bundle, str(scratch))
+        review = _Review(comparison, Renderer(Sources(scratch, old_git, project.git)), findings)
+        edited = with_edited_files(review.new, base, project) if base else ()
+        review.examine([*changed(plan, comparison), *edited])
+        # A cluster's version and APIs reach all its charts, also those that stay as they are.
+        review.examine(on_clusters(review.new, sorted(review.altered_clusters)))
+    return findings.added_to(plan)
 
 
-def _changed(plan: Plan, comparison: Comparison) -> Iterator[_Affected]:
-    sides = {each.name: each for each in comparison.changes}
-    for change in plan.changes:
-        if change.category is Category.APPLICATION:
-            pair = sides[change.name]
-            if pair.after or change.workloads is not Workloads.STAY:
-                yield _Affected(change.name, change.cluster, pair.before, pair.after)
+class _Review:
+    def __init__(self, comparison: Comparison, renderer: Renderer, findings: Findings) -> None:
+        self._comparison = comparison
+        self._renderer = renderer
+        self._findings = findings
+        self._seen: set[str] = set()
+        self._changes = cache(self._compare)
+        self.old = Clusters(comparison, renderer, is_new=False)
+        self.new = Clusters(comparison, renderer, is_new=True)
+        self.altered_clusters = {
+            name
+            for name in comparison.bundle.clusters
+            if self.old.declared(name) != self.new.declared(name)
+        }
+        self._affected: dict[str, Affected] = {}
 
+    def examine(self, affected: Iterable[Affected]) -> None:
+        """An Application that is named twice keeps the two sides that it was first given."""
+        pending = {a.name: self._affected.setdefault(a.name, a) for a in affected}
+        pairs: dict[_Pair, list[Affected]] = {}
+        for each in counting(pending.values(), "Applications prepared", len(pending)):
+            if each.name not in self._seen and (pair := self._pair(each)):
+                self._seen.add(each.name)
+                pairs.setdefault(pair, []).append(each)
+        wider = {pair: self._with_every_api(pair) for pair in pairs}
+        self._renderer.render_all(_jobs_in([*pairs, *filter(None, wider.values())]))
+        rendered = [pair for pair, members in pairs.items() if self._compared(pair, members)]
+        for pair in rendered:
+            self._note_doubt(pair, wider[pair], pairs[pair])
+        self._note_unused_values({pair: pairs[pair] for pair in rendered})
 
-def _with_edited_charts(
-    comparison: Comparison, known: set[str], base: Project, project: Project
-) -> Iterator[_Affected]:
-    """Applications that stay as they are, while the change edits their chart in this repository."""
-
-    @cache
-    def is_edited(repo: str, revision: str, path: str) -> bool:
-        old, new = (side.git(repo, revision) for side in (base, project))
-        return bool(old and new and files_under(old, path) != files_under(new, path))
-
-    for outcome in comparison.forecast.outcomes.values():
-        for name, app in outcome.apps.items():
-            if name in known or (app.release and "path" not in app.release.entry.source):
-                continue
-            keys = ("repoURL", "targetRevision", "path")
-            charts = (masked([s.get(key) for key in keys]) for s in sources_of(app.manifest))
-            if any(
-                path and is_edited(repo, revision or "", path) for repo, revision, path in charts
-            ):
-                cluster = app.release.cluster.name if app.release else None
-                yield _Affected(name, cluster, app, app)
-
-
-def _pairs(
-    affected: list[_Affected], comparison: Comparison, failures: dict[str, list[str]]
-) -> dict[_Pair, list[_Affected]]:
-    pairs: dict[_Pair, list[_Affected]] = {}
-    distinct: set[Job] = set()
-    for change in affected:
-        before, after = change.before, change.after
-        secrets = secrets_of(before, after, comparison.deployed.record)
+    def _pair(self, affected: Affected) -> _Pair | None:
+        """None if both sides are sure to render the same."""
+        before, after = affected.before, affected.after
+        secrets = secrets_of(before, after, self._comparison.deployed.record)
         try:
             old, new = jobs(before, after, secrets)
-        except ValueError as error:
-            failures.setdefault(str(error), []).append(change.name)
-            continue
-        if old == new:
-            continue
-        if len(distinct) + len({*old, *new} - distinct) > MAX_RENDERINGS:
-            reason = f"a plan renders at most {MAX_RENDERINGS} distinct inputs"
-            failures.setdefault(reason, []).append(change.name)
-            continue
-        distinct.update(old, new)
-        pairs.setdefault(_Pair((*old,), (*new,), frozenset(secrets)), []).append(change)
-    return pairs
+        except NotRendered as error:
+            return _Pair((), self._own_failure(after, secrets, error), frozenset(secrets))
+        if old == new and affected.cluster not in self.altered_clusters:
+            return None
+        sides = self._side(self.old, before, old), self._side(self.new, after, new)
+        return None if sides[0] == sides[1] == () else _Pair(*sides, frozenset(secrets))
+
+    def _own_failure(self, after: App | None, secrets: set[str], error: NotRendered) -> NotRendered:
+        """A fault of the old side alone is no reason to refuse the change."""
+        try:
+            jobs(None, after, secrets)
+        except NotRendered as own:
+            return own
+        return NotRendered(f"before this change, {error}")
+
+    def _side(self, clusters: Clusters, app: App | None, given: Sequence[Job]) -> Side:
+        name = clusters.name_of(app) if app else None
+        try:
+            return tuple(self._renderer.admit(job, clusters.offered(name, job)) for job in given)
+        except NotRendered as error:
+            return error
+
+    def _objects(self, side: Side) -> Objects:
+        if isinstance(side, NotRendered):
+            raise side.with_traceback(None)
+        return {key: data for job in side for key, data in self._renderer.objects(job).items()}
+
+    def _compare(self, pair: _Pair) -> list[Change]:
+        return list(
+            rendered_changes(self._objects(pair.old), self._objects(pair.new), pair.secrets)
+        )
+
+    def _compared(self, pair: _Pair, members: list[Affected]) -> bool:
+        """Record the changes or the failure, and say whether the new side was rendered."""
+        old, new = (self._attempt(side) for side in (pair.old, pair.new))
+        failed_before = isinstance(old, NotRendered)
+        apis = [provided_apis(side.values()) for side in (old, new) if isinstance(side, dict)]
+        if apis[1:] and apis[0] != apis[1]:
+            self.altered_clusters.update(filter(None, (each.cluster for each in members)))
+        for each in members:
+            app = each.after or each.before
+            assert app
+            if isinstance(new, WillNotSync) and self._is_at_fault(each, failed_before):
+                self._findings.will_not_sync(app, new, pair.secrets)
+            elif isinstance(new, NotRendered):
+                self._findings.not_rendered(app, new, pair.secrets)
+            elif isinstance(old, NotRendered):
+                failure = NotRendered(f"before this change, {old}")
+                self._findings.not_rendered(app, failure, pair.secrets)
+            else:
+                pruned = [] if each.is_removal else destructive_prunes(app.manifest, old, new)
+                self._findings.changes(app, each.cluster, self._changes(pair), pruned)
+        return isinstance(new, dict)
+
+    def _attempt(self, side: Side) -> Objects | NotRendered:
+        try:
+            return self._objects(side)
+        except NotRendered as error:
+            return error
+
+    def _is_at_fault(self, affected: Affected, failed_before: bool) -> bool:
+        """Not if the Application was broken before, and is either untouched or someone else's."""
+        assert affected.after
+        is_ours = f"ApplicationSet/{affected.after.set_name}" in self._comparison.bundle.objects
+        return not failed_before or (is_ours and affected.before is not affected.after)
+
+    def _missing_apis(self, job: Job) -> list[str]:
+        """Those that the chart looks for, and that the cluster may have or not."""
+        source = self._renderer.source(job)
+        if job.capabilities.complete or not isinstance(source, HelmSource):
+            return []
+        return job.capabilities.lacks(source.asked_apis(job))
+
+    def _with_every_api(self, pair: _Pair) -> _Pair | None:
+        """The same change on a cluster that has all those APIs. None if there are none."""
+        if isinstance(pair.old, NotRendered) or isinstance(pair.new, NotRendered):
+            return None
+        if not any(map(self._missing_apis, _jobs_in([pair]))):
+            return None
+
+        def widened(side: tuple[Job, ...]) -> Side:
+            try:
+                more = (
+                    replace(j, capabilities=j.capabilities.plus(self._missing_apis(j)))
+                    for j in side
+                )
+                return tuple(self._renderer.admit(job, job.capabilities) for job in more)
+            except NotRendered as error:
+                return error
+
+        return replace(pair, old=widened(pair.old), new=widened(pair.new))
+
+    def _note_doubt(self, pair: _Pair, wider: _Pair | None, members: list[Affected]) -> None:
+        if wider is None or isinstance(self._attempt(pair.old), NotRendered):
+            return
+        with suppress(NotRendered):
+            if self._changes(wider) == self._changes(pair):
+                return
+        missing = dict.fromkeys(api for job in _jobs_in([pair]) for api in self._missing_apis(job))
+        predicate = (
+            f"would change in other ways on a cluster that has {listed(missing, 3)}; "
+            "list what the cluster has in its apiVersions"
+        )
+        for each in members:
+            if each.after:
+                self._findings.incomplete(each.after, predicate)
+
+    def _note_unused_values(self, pairs: dict[_Pair, list[Affected]]) -> None:
+        renderer = self._renderer
+        users: dict[Job, list[Affected]] = {}
+        for pair, members in pairs.items():
+            for job in () if isinstance(pair.new, NotRendered) else pair.new:
+                users.setdefault(job, []).extend(members)
+        charts = {job: s for job in users if isinstance(s := renderer.source(job), HelmSource)}
+
+        def unused(job: Job) -> list[Keys]:
+            return unused_values(charts[job], job, renderer.once(job), renderer.objects(job))
+
+        for job, paths in each_of(list(charts), unused, "Values checked"):
+            for each, path in ((each, path) for each in users[job] for path in paths):
+                assert each.after
+                self._findings.unused_value(each.after, each.cluster, path, charts[job].local.chart)
 
 
-def _rendered(helm: Helm, pairs: Collection[_Pair]) -> dict[Job, Objects | NotRendered]:
-    """Each input is rendered twice, since what differs then is no change."""
-    every = list(dict.fromkeys(job for pair in pairs for job in (*pair.old, *pair.new)))
-    for job in counting(every, "Charts fetched", len(every)):
-        helm.fetch(job)
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-
-        def one_round(wanted: list[Job]) -> Iterator[tuple[Job, Objects | NotRendered]]:
-            done = zip(wanted, pool.map(helm.render, wanted), strict=True)
-            return counting(done, "Charts rendered", len(wanted))
-
-        results = dict(one_round(every))
-        good = [job for job in every if not isinstance(results[job], NotRendered)]
-        time.sleep(_CLOCK_TICK if good else 0)
-        for job, second in one_round(good):
-            first = results[job]
-            if isinstance(first, dict) and isinstance(second, dict):
-                second = steady(first, second)
-            results[job] = second
-    return results
-
-
-def _joined(results: dict[Job, Objects | NotRendered], side: tuple[Job, ...]) -> Objects:
-    found = (results[job] for job in side)
-    return {key: data for each in found if isinstance(each, dict) for key, data in each.items()}
-
-
-def _safe(reason: str, secrets: Collection[str]) -> str:
-    if holds_secret(reason, secrets):
-        return "Helm failed with a message that holds a sensitive value"
-    return re.sub(r"(?<=://)[^/\s]*@", "", reason)[:_LONGEST_REASON].rstrip(".")
+def _jobs_in(pairs: Iterable[_Pair]) -> list[Job]:
+    sides = (side for pair in pairs for side in (pair.old, pair.new))
+    return [job for side in sides if not isinstance(side, NotRendered) for job in side]

@@ -1,27 +1,46 @@
-"""Compare the objects that Helm renders."""
+"""Compare the objects that the two sides of an Application render."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from appset_bridge._core.marks import Manifest, Sensitive, Value, as_text, mark_sensitive
+from appset_bridge._core.marks import (
+    SENSITIVE_TEXT,
+    Manifest,
+    Sensitive,
+    Value,
+    as_text,
+    mark_sensitive,
+)
+from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.explain import ABSENT
 from appset_bridge._report.diff import Differ, texts_in
 from appset_bridge._report.model import Action, Category, Change
-from appset_bridge._report.releases import NUMBER_STAND_INS, STAND_INS
+from appset_bridge._report.rendering.failures import NotRendered
+from appset_bridge._report.rendering.stand_ins import NUMBER_STAND_INS, STAND_INS
 
-Objects: TypeAlias = dict[tuple[str, str, str], Manifest]  # by API group, kind, NAMESPACE/NAME
+Key: TypeAlias = tuple[str, str, str]  # API group, kind, and NAME or NAMESPACE/NAME
+Objects: TypeAlias = dict[Key, Manifest]
 
+CRD = "CustomResourceDefinition"
 GENERATED = "(generated)"
 _STAND_INS = texts_in([Sensitive(each, "") for each in (*STAND_INS, *NUMBER_STAND_INS)])
 
 
 def objects_in(text: str, namespace: str) -> Objects:
-    """Raises ``BadInput``. An object in the release's namespace goes by its name alone."""
+    """The objects in what Helm or Kustomize printed."""
+    try:
+        return keyed((document.data for document in read_yaml(text, "")), namespace)
+    except BadInput as error:
+        raise NotRendered(f"the output cannot be read: {error.problems[0].cause}") from None
+
+
+def keyed(documents: Iterable[Value], namespace: str) -> Objects:
+    """An object in the Application's namespace goes by its name alone."""
     found: Objects = {}
-    waiting = [document.data for document in read_yaml(text, "Helm's output")]
+    waiting = list(documents)
     for data in waiting:
         if not isinstance(data, dict):
             continue
@@ -30,7 +49,8 @@ def objects_in(text: str, namespace: str) -> Objects:
             continue
         metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
         name = as_text(metadata.get("name") or metadata.get("generateName") or "")
-        if (own := metadata.get("namespace") or namespace) != namespace:
+        own = metadata.get("namespace") or namespace
+        if own != namespace and data.get("kind") not in ("Namespace", CRD):
             name = f"{as_text(own)}/{name}"
         group = str(data.get("apiVersion")).rpartition("/")[0]
         found[group, str(data.get("kind")), name] = data
@@ -59,15 +79,20 @@ def _steady(one: Value, other: Value) -> Value:
 def rendered_changes(old: Objects, new: Objects, secrets: Iterable[str]) -> Iterator[Change]:
     hidden = {*secrets, *_STAND_INS}
     for key in sorted(old.keys() | new.keys()):
-        _, kind, name = key
-        for text in STAND_INS:
-            name = name.replace(text, "(sensitive)").replace(text.lower(), "(sensitive)")
+        kind, name = key[1], shown_name(key)
         before, after = (_marked(side.get(key, ABSENT)) for side in (old, new))
         if before is ABSENT or after is ABSENT:
             action = Action.CREATE if before is ABSENT else Action.DELETE
             yield Change(Category.RENDERED, kind, name, action)
         elif fields := Differ().fields(before, after, hidden):
             yield Change(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
+
+
+def shown_name(key: Key) -> str:
+    name = key[2]
+    for text in STAND_INS:
+        name = name.replace(text, SENSITIVE_TEXT).replace(text.lower(), SENSITIVE_TEXT)
+    return name
 
 
 def _marked(data: Value) -> Value:

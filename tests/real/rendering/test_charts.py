@@ -3,12 +3,14 @@
 import base64
 import hashlib
 import json
+import re
+import socket
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from appset_bridge._project import chart_diff, helm
+from appset_bridge._project.rendering import programs, renderer
 from support.fleets import appset, cluster, selecting, state
 from support.plans import changes_of, commit, git, serving
 from support.project import run, write_files
@@ -83,6 +85,14 @@ class Site(SimpleHTTPRequestHandler):
             self.send_header("Docker-Content-Digest", f"sha256:{digest}")
         super().end_headers()
 
+    def do_GET(self):
+        if not self.path.startswith("/private/"):
+            return super().do_GET()
+        if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:CANARY').decode()}":
+            return self.send_error(401)
+        self.path = self.path.removeprefix("/private")
+        return super().do_GET()
+
     def log_message(self, *_):
         pass
 
@@ -99,6 +109,7 @@ def charts(tmp_path_factory):
         run("helm", "package", repository / "web", "--destination", site).ok()
         publish_to_registry(site, version)
     run("helm", "repo", "index", site).ok()
+    write_files(site, {"v2/charts/web/tags/list": json.dumps({"tags": ["1.0.0", "2.0.0"]})})
     with pytest.MonkeyPatch.context() as patch, serving(partial(Site, directory=site)) as address:
         for kind in ("CACHE", "CONFIG", "DATA"):
             patch.setenv(f"HELM_{kind}_HOME", str(root / kind))
@@ -148,8 +159,8 @@ def test_an_edit_to_a_chart_of_this_repository(plan, workspace):
 
 
 def test_clusters_with_one_input_share_its_rendering(plan, charts, monkeypatch):
-    commands, real = [], helm._run
-    monkeypatch.setattr(helm, "_run", lambda *a, **k: commands.append(a[1]) or real(*a, **k))
+    commands, real = [], programs.run
+    monkeypatch.setattr(programs, "run", lambda *a, **k: commands.append(a[1]) or real(*a, **k))
     before, after = (fleet(charts["repository"], clusters="abcd") for _ in range(2))
     after["addons"]["web"]["values"] = {"replicas": 3}
     before["addons"]["same"] = after["addons"]["same"] = before["addons"]["web"]
@@ -157,7 +168,7 @@ def test_clusters_with_one_input_share_its_rendering(plan, charts, monkeypatch):
         "~ Deployment web in 4 Applications (web-a, web-b, web-c, web-d)",
         "    spec.replicas: 1 -> 3",
     ]
-    assert commands == ["pull", *["template"] * 4]
+    assert commands == ["repo", "repo", "pull", *["template"] * 4]
 
 
 @pytest.mark.parametrize(
@@ -168,8 +179,8 @@ def test_clusters_with_one_input_share_its_rendering(plan, charts, monkeypatch):
     ],
 )
 def test_helm_never_gets_a_sensitive_value(plan, charts, monkeypatch, before):
-    given, real = [], helm._run
-    monkeypatch.setattr(helm, "_run", lambda *a, **k: given.append((a, k)) or real(*a, **k))
+    given, real = [], programs.run
+    monkeypatch.setattr(programs, "run", lambda *a, **k: given.append((a, k)) or real(*a, **k))
     old, new = (
         fleet(charts["Git"], inlineSensitive=True, values={"password": password, "token": token})
         for password, token in ((before, "one"), ("${{ sources.s.outputs.new }}", "two"))
@@ -192,21 +203,68 @@ def test_helm_never_gets_a_sensitive_value(plan, charts, monkeypatch, before):
         assert base64.b64encode(secret).decode() not in text
 
 
-@pytest.mark.parametrize(
-    ("after", "words"),
-    [
-        pytest.param({"version": "9.0.0"}, "web 9.0.0 cannot be fetched", id="no such version"),
-        pytest.param({"values": {"replicas": 0}}, "no replicas", id="the chart refuses"),
-    ],
-)
-def test_what_cannot_be_rendered_is_reported(plan, charts, after, words):
-    line = plan(fleet(charts["repository"]), fleet(charts["repository"], **after)).split("\n")[1]
-    assert line.startswith("Incomplete: web-eu not rendered: ")
-    assert words in line
+def test_all_that_is_certain_to_fail_is_one_run_of_errors(workspace, charts):
+    repository, in_git = charts["repository"], charts["Git to fetch"]
+    faults = {
+        "version": (repository | {"version": "9.0.0"}, 'no version "9.0.0"', "2.0.0, 1.0.0"),
+        "no-semver": (repository | {"version": "latest"}, 'no version "latest"', "2.0.0"),
+        "name": (repository | {"name": "webb"}, 'no chart "webb"', 'did you mean "web"'),
+        "tag": (charts["registry"] | {"version": "9.0.0"}, 'registry has no version "9.0.0"', ""),
+        "branch": (in_git | {"version": "mian"}, 'no branch, tag or commit "mian"', ""),
+        "commit": (in_git | {"version": "abc1234"}, 'no branch, tag or commit "abc1234"', ""),
+        "range": (in_git | {"version": "3.*"}, 'no branch, tag or commit "3.*"', ""),
+        "path": (in_git | {"path": "wbe"}, "no directory wbe at 1.0.0", ""),
+        "no-chart": (in_git | {"path": "web/templates"}, "holds no Chart.yaml", "`directory`"),
+    }
+    addons = {name: {"chart": {"version": "1.0.0"} | each[0]} for name, each in faults.items()}
+    addons |= fleet(repository, values={"replicas": 0})["addons"]
+    addons["sound"] = {"chart": in_git | {"version": "1.*"}}
+    before = {"clusters": [cluster("eu")]}
+    result = workspace.plan(before, before | {"addons": addons}, "--manifests")
+    assert (result.code, result.stdout) == (1, "")
+    errors = re.findall(r"error\[will-not-sync\] at addons.(\S+)\n(.*)\n(.*)", result.stderr)
+    found = {name: (cause, fix) for name, cause, fix in errors}
+    assert "no replicas" in found.pop("web")[0]
+    assert found.keys() == faults.keys()
+    for name, (_, cause, fix) in faults.items():
+        assert cause in found[name][0]
+        assert fix in found[name][1]
+
+
+def test_what_may_work_for_argo_cd_is_only_incomplete(plan, charts, tmp_path):
+    with socket.socket() as closed:  # bound and not listening, so it refuses connections
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        places = {
+            "repository": {"repo": f"http://{address}", "name": "web"},
+            "registry": {"repo": f"oci://{address}/charts", "name": "web"},
+            "git": {"repo": f"http://{address}/infra.git", "path": "web"},
+            "no-login": {"repo": charts["repository"]["repo"] + "/private", "name": "web"},
+        }
+        secret = {"replicas": 0, "password": "${{ sources.s.outputs.new }}"}
+        after = fleet(charts["Git"], inlineSensitive=True, values=secret)
+        after["addons"] |= {name: {"chart": p | {"version": "9.0.0"}} for name, p in places.items()}
+        text = plan({"clusters": [cluster("eu")]}, after)
+    for name in places:
+        assert f"Incomplete: {name}-eu not rendered: web 9.0.0 cannot be fetched: " in text
+    assert "Incomplete: web-eu not rendered: Helm failed, with stand-ins" in text
+
+
+def test_a_change_that_repairs_an_application_is_not_refused(plan, charts):
+    text = plan(fleet(charts["repository"], "9.0.0"), fleet(charts["repository"]))
+    assert "Incomplete: web-eu not rendered: before this change, the repository has no" in text
+
+
+def test_the_login_of_helm_repo_add_is_used(plan, charts, monkeypatch, tmp_path):
+    monkeypatch.setenv("HELM_REPOSITORY_CONFIG", str(tmp_path / "repositories.yaml"))
+    url = charts["repository"]["repo"] + "/private"
+    run("helm", "repo", "add", "mine", f"{url}/", "--username=me", "--password=CANARY").ok()
+    place = {"repo": url, "name": "web"}
+    assert objects_of(plan(fleet(place), fleet(place, "2.0.0"))) == UPGRADE
 
 
 def test_too_many_inputs_are_reported(plan, charts, monkeypatch):
-    monkeypatch.setattr(chart_diff, "MAX_RENDERINGS", 1)
+    monkeypatch.setattr(renderer, "MAX_RENDERINGS", 1)
     text = plan(fleet(charts["Git"]), fleet(charts["Git"], "2.0.0"))
     assert "Incomplete: web-eu not rendered: a plan renders at most 1 distinct inputs." in text
 

@@ -1,0 +1,1 @@
+"""`plan --manifests`: fetch the sources of Applications, and render them as Argo CD would."""

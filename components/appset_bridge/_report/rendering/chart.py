@@ -1,0 +1,125 @@
+"""What a chart's files tell before it is rendered."""
+
+from __future__ import annotations
+
+import io
+import re
+import tarfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import BadInput
+from appset_bridge._core.text import decode
+from appset_bridge._core.yaml_read import read_yaml
+from appset_bridge._expr.merge import merge_values
+
+_MOST_UNPACKED_BYTES = 100 * 1024 * 1024  # Helm's own limit
+
+
+def read_map(content: bytes) -> Manifest:
+    """Empty if the file is no YAML map: the program that needs it will say what is wrong."""
+    with suppress(BadInput, IndexError):
+        if isinstance(data := read_yaml(decode(content, ""), "")[0].data, dict):
+            return data
+    return {}
+
+
+def dependencies_in(metadata: Manifest) -> list[Manifest]:
+    """Those of a Chart.yaml or a requirements.yaml."""
+    given = metadata.get("dependencies")
+    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
+
+
+class Chart:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files  # by their path in the chart
+
+    @cached_property
+    def metadata(self) -> Manifest:
+        return self._map("requirements.yaml") | self._map("Chart.yaml")
+
+    @property
+    def name(self) -> str:
+        return str(self.metadata.get("name"))
+
+    @property
+    def dependencies(self) -> list[Manifest]:
+        return dependencies_in(self.metadata)
+
+    @cached_property
+    def subcharts(self) -> dict[str, Chart]:
+        """By the key under which each gets its values."""
+        folders: dict[str, dict[str, bytes]] = {}
+        for name, content in self._files.items():
+            if found := re.fullmatch(r"charts/([^/]+)/(.+)", name):
+                folders.setdefault(found[1], {})[found[2]] = content
+            elif re.fullmatch(r"charts/[^/]+\.tgz", name):
+                folders[name] = _unpacked(content)
+        charts = {chart.name: chart for chart in map(Chart, folders.values()) if chart.metadata}
+        aliases = {str(d["alias"]): str(d.get("name")) for d in self.dependencies if d.get("alias")}
+        return charts | {alias: charts[name] for alias, name in aliases.items() if name in charts}
+
+    def family(self) -> Iterator[Chart]:
+        """This chart and all that it holds, each once."""
+        yield self
+        for chart in dict.fromkeys(self.subcharts.values()):
+            yield from chart.family()
+
+    @cached_property
+    def defaults(self) -> Manifest:
+        """Its own default values over those of its subcharts, which all share `global`."""
+        below: Manifest = {key: chart.defaults for key, chart in self.subcharts.items()}
+        for chart in self.subcharts.values():
+            if isinstance(shared := chart.defaults.get("global"), dict):
+                below = merge_values(below, {"global": shared})
+        own = self._map("values.yaml")
+        given = {key: item for key, item in own.items() if item is not None or key not in below}
+        return dict(merge_values(below, given))
+
+    @cached_property
+    def templates(self) -> str:
+        """The text of every template, with those of the subcharts."""
+        return self._text(r"templates/.*")
+
+    @cached_property
+    def values_text(self) -> str:
+        """The default values as they are written, with comments and with the subcharts'."""
+        return self._text(r"values\.yaml")
+
+    @cached_property
+    def schemas(self) -> str:
+        return self._text(r"values\.schema\.json")
+
+    @cached_property
+    def reads_capabilities(self) -> bool:
+        is_limited = any(chart.metadata.get("kubeVersion") for chart in self.family())
+        return is_limited or self.mentions("Capabilities")
+
+    def mentions(self, word: str) -> bool:
+        """Whether any file holds the word, of this chart or of a subchart."""
+        wanted = word.encode()
+        return any(wanted in each for chart in self.family() for each in chart._files.values())
+
+    def _map(self, name: str) -> Manifest:
+        return read_map(self._files.get(name, b""))
+
+    def _text(self, pattern: str) -> str:
+        files = (pair for chart in self.family() for pair in chart._files.items())
+        chosen = (content for name, content in files if re.fullmatch(pattern, name))
+        return b"\n".join(chosen).decode(errors="replace")
+
+
+def _unpacked(archive: bytes) -> dict[str, bytes]:
+    files, room = {}, _MOST_UNPACKED_BYTES
+    with (
+        suppress(tarfile.TarError, EOFError, OSError),
+        tarfile.open(fileobj=io.BytesIO(archive)) as members,
+    ):
+        for member in members:
+            if (room := room - member.size) < 0:
+                break
+            if member.isfile() and (file := members.extractfile(member)):
+                files[member.name.partition("/")[2]] = file.read()
+    return files

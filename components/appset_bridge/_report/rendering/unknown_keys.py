@@ -1,0 +1,93 @@
+"""The keys in an Application's Helm values that its chart does not seem to know."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator
+
+from appset_bridge._core.marks import Manifest, Value
+from appset_bridge._core.problems import dotted, listed
+from appset_bridge._fleet.explain import lookup
+from appset_bridge._report.rendering.chart import Chart
+
+Keys = tuple[str, ...]
+
+
+def unknown_keys(values: Manifest, chart: Chart) -> list[Keys]:
+    """The outermost keys that the defaults lack, and that nothing else in the chart names."""
+    switches = set(_switches(chart))
+    return [
+        path
+        for path in _missing(values, chart.defaults, ())
+        if not any(switch[: len(path)] == path for switch in switches)
+        and not _is_named(path, chart)
+    ]
+
+
+def _missing(values: Manifest, defaults: Manifest, path: Keys) -> Iterator[Keys]:
+    for key, item in values.items():
+        if key not in defaults:
+            if key != "global":
+                yield (*path, key)
+        elif isinstance(item, dict) and isinstance(defaults[key], dict) and defaults[key]:
+            # A map whose default is empty takes keys of the user's choice.
+            yield from _missing(item, defaults[key], (*path, key))
+
+
+def _switches(chart: Chart) -> Iterator[Keys]:
+    """The values with which Helm itself turns subcharts on and off."""
+    for dependency in chart.dependencies:
+        for condition in str(dependency.get("condition", "")).split(","):
+            yield tuple(condition.strip().split("."))
+        if dependency.get("tags"):
+            yield ("tags",)
+    for key, subchart in chart.subcharts.items():
+        yield from ((key, *path) for path in _switches(subchart))
+
+
+def _is_named(path: Keys, chart: Chart) -> bool:
+    """Whether a template may read the key when other values turn that part of the chart on."""
+    while len(path) > 1 and path[0] in chart.subcharts:
+        if _reads(path, chart.templates):
+            return True
+        path, chart = path[1:], chart.subcharts[path[0]]
+    return _reads(path, chart.templates)
+
+
+def _reads(path: Keys, templates: str) -> bool:
+    *above, key = map(re.escape, path)
+    parent = "".join(rf"\)?\.{step}" for step in above)
+    if re.search(rf'Values{parent}(\)?\.{key}(?![\w-])| "{key}")', templates):
+        return True
+    if not above:
+        return False
+    # The map around it may be printed whole, or be handed to a block that reads the key.
+    end = rf'(\.{above[-1]}(?![\w.])|"{above[-1]}")'
+    if re.search(rf"(toYaml|toJson|range|merge\w*|omit)\b[^{{}}]*{end}", templates):
+        return True
+    if re.search(
+        rf"{end}[^{{}}]*(\|\s*to(Yaml|Json)|\}}\}}[^{{}}]*\{{\{{[^{{}}]*toYaml \.\W)", templates
+    ):
+        return True
+    return bool(re.search(end, templates) and re.search(rf'\.{key}(?![\w-])|"{key}"', templates))
+
+
+def advice(path: Keys, chart: Chart) -> str:
+    """The nearest key beside this one, or else the same key in another place."""
+    siblings = sorted(lookup(chart.defaults, path[:-1]))
+    by_lower = {key.lower(): key for key in siblings}
+    elsewhere = [dotted(each) for each in sorted(_places(chart.defaults, path[-1], ()), key=len)]
+    for cutoff in (0.8, 0.6):
+        if near := difflib.get_close_matches(path[-1].lower(), by_lower, 1, cutoff):
+            return f'did you mean "{by_lower[near[0]]}"?'
+        if elsewhere:
+            return f"did you mean {' or '.join(elsewhere[:3])}?"
+    return f"remove it, or use one of the chart's keys here: {listed(siblings) or 'it has none'}"
+
+
+def _places(defaults: Value, key: str, path: Keys) -> Iterator[Keys]:
+    for name, item in defaults.items() if isinstance(defaults, dict) else ():
+        if name == key:
+            yield (*path, name)
+        yield from _places(item, key, (*path, name))
