@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import read_yaml
+from appset_bridge._plan.checks.project_rules import glob_matches
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
@@ -37,16 +36,9 @@ def _is_selected(name: str, settings: Manifest) -> bool:
     return (
         name.endswith(_SUFFIXES)
         and bool(settings.get("recurse") or "/" not in name)
-        and (not include or _matches(include, name))
-        and not (exclude and _matches(exclude, name))
+        and (not include or glob_matches(include, name))
+        and not (exclude and glob_matches(exclude, name))
     )
-
-
-def _matches(pattern: str, name: str) -> bool:
-    if choice := re.search(r"\{([^{}]*)\}", pattern):
-        start, end = pattern[: choice.start()], pattern[choice.end() :]
-        return any(_matches(start + each + end, name) for each in choice[1].split(","))
-    return fnmatchcase(name, pattern)
 
 
 def _manifests(name: str, content: bytes) -> list[Manifest]:

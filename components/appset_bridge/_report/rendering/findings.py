@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from appset_bridge._core.problems import (
     BadInput,
@@ -108,7 +109,7 @@ class Findings:
         sentences = [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
         return replace(
             plan,
-            changes=[*plan.changes, *self._changes],
+            changes=[*plan.changes, *sorted(self._changes, key=attrgetter("application"))],
             incomplete=[*plan.incomplete, *sentences],
             stops=arranged([*plan.stops, *self._stops()]),
             warnings=arranged([*warnings, *self._warnings]),

@@ -48,29 +48,36 @@ def _switches(chart: Chart) -> Iterator[Keys]:
 
 def _is_named(path: Keys, chart: Chart) -> bool:
     """Whether a template may read the key when other values turn that part of the chart on."""
-    while len(path) > 1 and path[0] in chart.subcharts:
-        if _reads(path, chart.templates):
-            return True
+    siblings = list(lookup(chart.defaults, path[:-1]))
+    while not _is_read(path, chart.templates):
+        if len(path) == 1:
+            return False
+        if path[0] not in chart.subcharts:
+            return _is_read_through_parent(path, siblings, chart.templates)
         path, chart = path[1:], chart.subcharts[path[0]]
-    return _reads(path, chart.templates)
+    return True
 
 
-def _reads(path: Keys, templates: str) -> bool:
-    *above, key = map(re.escape, path)
-    parent = "".join(rf"\)?\.{step}" for step in above)
-    if re.search(rf'Values{parent}(\)?\.{key}(?![\w-])| "{key}")', templates):
+def _is_read(path: Keys, templates: str) -> bool:
+    """By its whole path, as in `.Values.a.b`, `(.Values.a).b` or `index .Values "a" "b"`."""
+    steps = "".join(rf'(\)?\.{step}(?![\w-])| "{step}")' for step in map(re.escape, path))
+    return bool(re.search(f"Values{steps}", templates))
+
+
+def _is_read_through_parent(path: Keys, siblings: list[str], templates: str) -> bool:
+    parent, key = map(re.escape, path[-2:])
+    any_sibling = rf"\.({'|'.join(map(re.escape, siblings))})(?![\w-])"
+    whole = rf'(\.{parent}(?![\w.])|"{parent}")'
+
+    def found(pattern: str) -> bool:
+        return bool(re.search(pattern, templates))
+
+    if found(rf"\.{parent}\)?\.{key}(?![\w-])") or (found(whole) and found(rf'[."]{key}(?![\w-])')):
         return True
-    if not above:
+    if found(rf"\.{parent}\)?{any_sibling}"):  # the chart reads this map key by key
         return False
-    # The map around it may be printed whole, or be handed to a block that reads the key.
-    end = rf'(\.{above[-1]}(?![\w.])|"{above[-1]}")'
-    if re.search(rf"(toYaml|toJson|range|merge\w*|omit)\b[^{{}}]*{end}", templates):
-        return True
-    if re.search(
-        rf"{end}[^{{}}]*(\|\s*to(Yaml|Json)|\}}\}}[^{{}}]*\{{\{{[^{{}}]*toYaml \.\W)", templates
-    ):
-        return True
-    return bool(re.search(end, templates) and re.search(rf'\.{key}(?![\w-])|"{key}"', templates))
+    is_printed = found(rf"(toYaml|toJson|range)\b[^{{}}]*{whole}|{whole}[^{{}}]*\|\s*to(Yaml|Json)")
+    return is_printed or not found(any_sibling)
 
 
 def advice(path: Keys, chart: Chart) -> str:
