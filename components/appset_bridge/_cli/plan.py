@@ -34,11 +34,15 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
     plan, settings = _plan(open_project(args), args)
     plan = replace(plan, warnings=without_ignored(plan.warnings, settings))
+    full = getattr(args, "full", False)
     if args.output == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        sys.stdout.write(as_text(plan, colour=colour and os.environ.get("TERM") != "dumb"))
+        colour = colour and os.environ.get("TERM") != "dumb"
+        sys.stdout.write(as_text(plan, colour=colour, full=full))
     else:
-        sys.stdout.writelines(as_json(plan) if args.output == "json" else [as_markdown(plan)])
+        sys.stdout.writelines(
+            as_json(plan) if args.output == "json" else [as_markdown(plan, full=full)]
+        )
         print_problems(plan.stops)  # stdout goes to a file, and the job's log should say why
     if plan.stops:
         return GUARD_STOPS
@@ -66,7 +70,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))
     if args.manifests:
-        from appset_bridge._project.chart_diff import with_manifests
+        from appset_bridge._project.rendering.plan import with_manifests
 
         plan = with_manifests(plan, comparison, project, base)
     return plan, bundle.settings

@@ -65,7 +65,7 @@ def guard(comparison: Comparison) -> Verdict:
     )
 
 
-def _line(key: str, names: Iterable[str]) -> str:
+def fleet_line(key: str, names: Iterable[str]) -> str:
     """Application names need no quotes unless YAML would type them."""
     items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
@@ -99,7 +99,7 @@ class _Allowance:
         refusals = [*self._removals(but), *self._risks(), *self._dropped_secrets()]
         entries = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
         entries += (entry for each in refusals for entry in each.entries)
-        line = _line("allowDelete", dict.fromkeys(entries))
+        line = fleet_line("allowDelete", dict.fromkeys(entries))
         allow = f"if this is meant, put this line in the fleet:\n{line}"
         for each in refusals:
             yield Problem(each.code, each.at, each.cause, ". Or,\n".join([*each.other_ways, allow]))
@@ -234,6 +234,6 @@ def _takeovers(
             cause = (
                 f"the hub already holds Application {listed(names)}, which no ApplicationSet owns"
             )
-            line = _line("adopt", (f"Application/{name}" for name in names))
+            line = fleet_line("adopt", (f"Application/{name}" for name in names))
             fix = f"choose another name; or, to take it over, put this line in the fleet:\n{line}"
             yield Problem("shared-name", place_of(bundle, set_name), cause, fix)
