@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 import sys
 from importlib import import_module
@@ -10,7 +11,7 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing typing would take as long as the rest of --help
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import NoReturn
+    from typing import NoReturn, TextIO
 
 BAD_INPUT = 1
 CHANGES = 2
@@ -18,6 +19,7 @@ GUARD_STOPS = 3
 NOT_READY = 4
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -112,6 +114,7 @@ def make_parser() -> argparse.ArgumentParser:
     summary = "print the Applications that ApplicationSets and cluster Secrets in files yield"
     sub = command("generate", summary, "yaml", "json", "text", stack=False)
     sub.add_argument("files", nargs="+", metavar="FILE", help="a file, a directory, or - for stdin")
+    sub.add_argument("--argocd-version", metavar="VERSION", help="such as 3.4.3, where it matters")
     checkouts(sub)
 
     sub = command("init", "write a new repository, with a sample to start from", stack=False)
@@ -154,7 +157,28 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = make_parser().parse_args(arguments)
+    if sys.stderr is None:  # it is closed, and print() would then send errors to stdout
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+    if sys.stdout is None:
+        return _cannot_write("it is closed")
+    try:
+        try:
+            return _run(make_parser().parse_args(arguments))
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard(sys.stdout)
+        return _BROKEN_PIPE
+    except OSError as error:
+        if error.errno not in _WRITE_ERRORS or error.filename:
+            raise
+        _discard(sys.stdout)
+        return _cannot_write(str(error.strerror))
+
+
+def _run(args: argparse.Namespace) -> int:
     import gc
     import io
     import keyword
@@ -168,13 +192,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = args.module + "_" * keyword.iskeyword(args.module)
     try:
         code: int = import_module(f"appset_bridge._cli.{name}").run(args)
-        sys.stdout.flush()
     except BadInput as error:
         print(error, file=sys.stderr)
         return BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
     return code
+
+
+def _cannot_write(reason: str) -> int:
+    try:
+        print(f"appset-bridge: cannot write to standard output: {reason}", file=sys.stderr)
+    except OSError:
+        _discard(sys.stderr)
+    return BAD_INPUT
+
+
+def _discard(stream: TextIO) -> None:
+    """Drop what the stream still holds, or Python would fail again on it when it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
