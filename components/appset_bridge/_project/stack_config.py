@@ -19,6 +19,7 @@ from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._hub.connection import Connection
+from appset_bridge._project.selected_stack import selected_stack
 from appset_bridge._sources.files import Files
 
 DEFAULT_STACK = "default"
@@ -133,9 +134,9 @@ class ProjectFiles:
     def choose_stack(self, asked: str | None) -> str:
         stacks = self.stacks()
         at = Location(self.document.at.file if self.document else str(self.stack_directory))
-        if not asked and len(stacks) <= 1:
-            return stacks[0] if stacks else DEFAULT_STACK
         stack = (asked or os.environ.get("PULUMI_STACK") or self._selected()).rpartition("/")[2]
+        if not stack and len(stacks) <= 1:
+            return stacks[0] if stacks else DEFAULT_STACK
         if not stack:
             fix = f"add -s STACK. The stacks are {', '.join(stacks)}."
             raise BadInput(Problem("stack", at, "the project has several stacks", fix))
@@ -145,18 +146,12 @@ class ProjectFiles:
         return stack
 
     def _selected(self) -> str:
-        """What `pulumi stack select` chose."""
-        home = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi")
-        path = self.directory / (self.document.at.file if self.document else "")
-        digest = hashlib.sha1(bytes(path), usedforsecurity=False).hexdigest()
-        try:
-            return str(
-                json.loads((home / f"workspaces/{self.name}-{digest}-workspace.json").read_bytes())[
-                    "stack"
-                ]
-            )
-        except (OSError, ValueError, KeyError, TypeError):
+        """The stack that Pulumi itself would use here, if there is one."""
+        if not self.document:
             return ""
+        backend = self.document.data.get("backend")
+        url = backend.get("url") if isinstance(backend, dict) else None
+        return selected_stack(self.directory / self.document.at.file, self.name, url)
 
     def config(self, stack: str) -> StackConfig:
         own = self.stack_file(stack)

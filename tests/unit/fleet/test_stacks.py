@@ -1,5 +1,7 @@
 """Choosing a stack and reading its configuration, with no Pulumi backend."""
 
+import hashlib
+
 import pytest
 
 from support.fleets import addon, cluster, state, values_of
@@ -62,6 +64,46 @@ def test_refusals(cli, files, arguments, says):
     result = cli(files, "apps", *arguments)
     assert result.code == 1
     assert says in result.stderr
+
+
+CLOUD, BUCKET = "https://api.pulumi.com", "s3://states"
+BOTH = {"stack": "dev", "stacks": {CLOUD: "acme/p/prod", BUCKET: "organization/p/dev"}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "backend", "stack"),
+    [
+        pytest.param({"stack": "prod"}, {}, "prod", id="before 3.256"),
+        pytest.param(BOTH, {"login": CLOUD}, "prod", id="the login's backend beats a stale choice"),
+        pytest.param(BOTH, {"login": CLOUD, "project": BUCKET}, "dev", id="the project's backend"),
+        pytest.param(BOTH, {"project": BUCKET, "variable": f"{CLOUD}/"}, "prod", id="the variable"),
+        pytest.param(BOTH, {"login": "file://~"}, "dev", id="no choice for this backend"),
+        pytest.param({"stack": "dev", "stacks": {CLOUD: "prod"}}, {}, "prod", id="one backend"),
+        pytest.param(BOTH, {}, "add -s STACK", id="two backends and no login"),
+        pytest.param({"stacks": {CLOUD: "qa"}}, {}, "Pulumi.qa.yaml", id="a stack with no file"),
+    ],
+)
+def test_the_selected_stack(cli, tmp_path, monkeypatch, settings, backend, stack):
+    digest = hashlib.sha1(bytes(tmp_path / "Pulumi.yaml")).hexdigest()
+    files = TWO | {
+        "Pulumi.yaml": PROJECT | {"backend": {"url": backend.get("project")}},
+        f"home/workspaces/p-{digest}-workspace.json": settings,
+        "home/credentials.json": {"current": backend.get("login")},
+    }
+    monkeypatch.setenv("PULUMI_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PULUMI_BACKEND_URL", backend.get("variable", ""))
+    monkeypatch.delenv("PULUMI_CREDENTIALS_PATH")
+    result = cli(files, "apps", "-o", "json")
+    if stack in ("dev", "prod"):
+        assert values_of(result.ok().json()[0])["env"] == stack
+    else:
+        assert result.code == 1 and stack in result.stderr
+
+
+def test_the_only_stack_file_does_not_stand_in_for_another_stack(cli, monkeypatch):
+    monkeypatch.setenv("PULUMI_STACK", "prod")
+    result = cli({name: text for name, text in TWO.items() if "prod" not in name}, "apps")
+    assert result.code == 1 and "there is no file stacks/Pulumi.prod.yaml" in result.stderr
 
 
 def test_outputs_hides_an_unmarked_copy_of_a_secret(cli):
