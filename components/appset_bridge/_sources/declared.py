@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 
 
 def declared_backends(name: str, text: str) -> set[str]:
-    """The types of the backend blocks in one file, with "cloud" for a cloud block."""
+    """The types of the backend blocks in one file. A cloud or state_store block gives that word."""
     return set(_in_json(text) if name.endswith(".json") else _in_hcl(text))
 
 
@@ -29,7 +29,7 @@ def _in_hcl(text: str) -> Iterator[str]:
         if token[0] == "{":
             # Quotes within an interpolation can hide a brace, so the depth is not relied on.
             match blocks[-1:], header:
-                case [["terraform"]], ["backend", kind] | ["cloud" as kind]:
+                case [["terraform"]], ["backend", kind] | ["cloud" | "state_store" as kind, *_]:
                     yield kind
             blocks.append(header)
         elif token[0] == "}":
@@ -40,8 +40,7 @@ def _in_hcl(text: str) -> Iterator[str]:
 def _in_json(text: str) -> Iterator[str]:
     for root in _objects(json.loads(text)):
         for block in _objects(root.get("terraform")):
-            if "cloud" in block:
-                yield "cloud"
+            yield from block.keys() & {"cloud", "state_store"}
             for backend in _objects(block.get("backend")):
                 yield from backend.keys() - {"//"}
 

@@ -16,6 +16,7 @@ from appset_bridge._sources.place import DEFAULT_WORKSPACE, Place
 from appset_bridge._terraform.faults import Unreadable
 
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_STATE_STORE = "state_store"
 _INIT = "run `terraform init` there, or name the state by its URL"
 
 
@@ -56,6 +57,10 @@ def _place(
 ) -> Place:
     declared = _declared(directory, files)
     backend, settings = _pointer(directory, files)
+    if _STATE_STORE in (declared if declared is not None else {backend}):
+        cause = "keeps its state in a state_store, a kind of backend that cannot be read directly"
+        fix = "run `terraform state pull > FILE` there, and name that file"
+        raise Unreadable("backend-unsupported", cause, fix)
     if declared and backend is None:
         cause = f'declares the backend "{min(declared)}", but was never initialised'
         raise Unreadable("not-initialised", cause, _INIT)
@@ -89,7 +94,10 @@ def _declared(directory: Path, files: Files) -> set[str] | None:
 def _pointer(directory: Path, files: Files) -> tuple[str | None, dict[str, Any]]:
     content = _optional(_data_directory(directory) / "terraform.tfstate", files)
     try:
-        backend = (json.loads(content).get("backend") if content else None) or {}
+        pointer = json.loads(content) if content else {}
+        if pointer.get(_STATE_STORE):
+            return _STATE_STORE, {}
+        backend = pointer.get("backend") or {}
         return backend.get("type") or None, dict(backend.get("config") or {})
     except (AttributeError, TypeError, ValueError, RecursionError):
         cause = "has a damaged .terraform/terraform.tfstate"

@@ -1,13 +1,16 @@
 """The vendors' SDKs against mocks on loopback: GCS, and faults that real servers do not make."""
 
 import base64
+import hashlib
 import json
 import sys
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
+from appset_bridge._sandbox.pki import Authority
 from appset_bridge._sources.web import Site
+from support.state_servers import web_server
 from support.states import load, raw_state, secret, small_outputs, write
 
 STATE = raw_state()
@@ -209,3 +212,79 @@ def test_an_azure_login_is_traded_for_the_account_key(
 def test_a_missing_sdk_names_its_extra(settings, monkeypatch, url, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert load(settings(url)).error.fix == f"pip install 'pulumi-appset-bridge[{extra}]'"
+
+
+@pytest.mark.parametrize(
+    ("variables", "asked"),
+    [
+        pytest.param(
+            {"url": "ACTIONS_ID_TOKEN_REQUEST_URL", "token": "ACTIONS_ID_TOKEN_REQUEST_TOKEN"},
+            ("GET", "/oidc?audience=api://AzureADTokenExchange", "from-github"),
+            id="GitHub Actions",
+        ),
+        pytest.param(
+            {
+                "url": "SYSTEM_OIDCREQUESTURI",
+                "token": "SYSTEM_ACCESSTOKEN",
+                "connection": "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+            },
+            ("POST", "/oidc?api-version=7.1&serviceConnectionId=c-1", "from-devops"),
+            id="Azure Pipelines",
+        ),
+    ],
+)
+def test_a_pipeline_is_asked_for_its_oidc_token(web, monkeypatch, variables, asked):
+    import azure.identity
+
+    from appset_bridge._sources.backends.azurerm import _identity
+    from appset_bridge._sources.place import Place
+
+    for name in ("ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    values = {"url": f"{web.url}/oidc", "token": "job", "connection": "c-1"}
+    for what, name in variables.items():
+        monkeypatch.setenv(name, values[what])
+    monkeypatch.setattr(azure.identity, "ClientAssertionCredential", lambda func, **_: func())
+    web.answers["/oidc"] = {"value": "from-github", "oidcToken": "from-devops"}
+    assertion = _identity(Place("azurerm", {"use_oidc": True}))
+    [request] = web.requests
+    assert (request.method, request.path, assertion) == asked
+    assert request.headers["authorization"] == "Bearer job"
+
+
+@pytest.mark.parametrize(
+    ("expires", "key"), [("2999-01-01T00:00:00Z", "CACHED"), ("2001-01-01T00:00:00Z", "RENEWED")]
+)
+def test_a_session_of_aws_login_is_used_and_renewed(
+    web, settings, monkeypatch, tmp_path, expires, key
+):
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
+    session = "arn:aws:iam::000000000001:user/me"
+    pem = ec.generate_private_key(ec.SECP256R1()).private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.TraditionalOpenSSL,
+        serialization.NoEncryption(),
+    )
+    keys = {"accessKeyId": "CACHED", "secretAccessKey": "s", "sessionToken": "t"}
+    cached = {"refreshToken": "r", "clientId": "c", "dpopKey": pem.decode()}
+    cached["accessToken"] = keys | {"accountId": "000000000001", "expiresAt": expires}
+    name = f"{hashlib.sha256(session.encode()).hexdigest()}.json"
+    write(tmp_path, {"config": f"[default]\nlogin_session = {session}\n", name: json.dumps(cached)})
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_LOGIN_CACHE_DIRECTORY", str(tmp_path))
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    renewed = {"accessToken": keys | {"accessKeyId": "RENEWED"}, "expiresIn": 900}
+    web.answers |= {"/v1/token": renewed | {"refreshToken": "r", "tokenType": "t"}, "*": STATE}
+    assert load(settings("s3://bucket/a", region="eu-west-1")).outputs == small_outputs()
+    assert f"Credential={key}/" in web.requests[-1].headers["authorization"]
+
+
+def test_an_insecure_s3_endpoint_draws_no_warning(settings, recwarn):
+    with web_server(Authority().issue("CN=other")) as web:
+        web.answers["*"] = STATE
+        spec = settings("s3://bucket/a", endpoint=web.url, insecure=True)
+        assert load(spec).outputs == small_outputs()
+    assert not [each for each in recwarn if "urllib3" in each.filename]

@@ -1,7 +1,6 @@
 """The azurerm backend, through azure-storage-blob and azure-identity."""
 
 import base64
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -31,18 +30,33 @@ SETTINGS = (
     "resource_group_name",
     "tenant_id",
     "client_id",
+    "client_id_file_path",
     "client_secret",
+    "client_secret_file_path",
     "client_certificate",
     "client_certificate_path",
     "client_certificate_password",
     "use_oidc",
     "oidc_token",
     "oidc_token_file_path",
+    "oidc_request_url",
+    "oidc_request_token",
+    "ado_pipeline_service_connection_id",
+    "use_aks_workload_identity",
     "use_msi",
 )
 
 _LOGIN = "set ARM_ACCESS_KEY, ARM_SAS_TOKEN or the ARM_CLIENT_* variables, or run `az login`"
 _ACCESS = f"{_LOGIN}; an Entra ID login needs the role Storage Blob Data Reader"
+_OIDC = (
+    "set ARM_OIDC_TOKEN. In GitHub Actions, give the job the permission id-token: write. "
+    "In Azure Pipelines, set SYSTEM_ACCESSTOKEN and ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID"
+)
+_SERVICE_CONNECTION = (
+    "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+    "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+    "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+)
 
 
 class _Cloud(NamedTuple):
@@ -111,6 +125,11 @@ def _setting(place: Place, name: str) -> str:
     return place.text(name, f"ARM_{name.upper()}")
 
 
+def _setting_or_file(place: Place, name: str) -> str:
+    path = f"{name}_file_path"
+    return _setting(place, name) or place.file(path, f"ARM_{path.upper()}")
+
+
 def _credential(place: Place, account: str) -> Any:
     if key := _setting(place, "access_key"):
         return {"account_name": account, "account_key": key}
@@ -138,7 +157,7 @@ def _credential(place: Place, account: str) -> Any:
 def _identity(place: Place) -> Any:
     """In Terraform's order: a certificate, a secret, OIDC, a managed identity, the Azure CLI."""
     identity = sdk("azure.identity", "azure")
-    tenant, client = _setting(place, "tenant_id"), _setting(place, "client_id")
+    tenant, client = _setting(place, "tenant_id"), _setting_or_file(place, "client_id")
     options = {"tenant_id": tenant, "client_id": client, "authority": _cloud(place).login}
     path, inline = _setting(place, "client_certificate_path"), _setting(place, "client_certificate")
     if path or inline:
@@ -148,7 +167,7 @@ def _identity(place: Place) -> Any:
             password=_setting(place, "client_certificate_password") or None,
             **options,
         )
-    if secret := _setting(place, "client_secret"):
+    if secret := _setting_or_file(place, "client_secret"):
         return identity.ClientSecretCredential(client_secret=secret, **options)
     if place.flag("use_oidc", "ARM_USE_OIDC"):
         assertion = _oidc_token(place)
@@ -161,20 +180,27 @@ def _identity(place: Place) -> Any:
 
 
 def _oidc_token(place: Place) -> str:
-    token = _setting(place, "oidc_token")
-    if token := token or place.file("oidc_token_file_path", "ARM_OIDC_TOKEN_FILE_PATH"):
+    if token := _setting_or_file(place, "oidc_token"):
         return token
-    url, bearer = (
-        _setting(place, f"oidc_request_{part}")
-        or os.environ.get(f"ACTIONS_ID_TOKEN_REQUEST_{part.upper()}")
-        for part in ("url", "token")
+    url = place.text(
+        "oidc_request_url",
+        *("ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"),
     )
-    fix = "set ARM_OIDC_TOKEN; in GitHub Actions, give the job the permission id-token: write"
+    bearer = place.text(
+        "oidc_request_token",
+        *("ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"),
+    )
     if not (url and bearer):
-        raise no_credentials("there is no OIDC token", fix)
-    site = Site(fix, {"Authorization": f"Bearer {bearer}"})
-    audience = f"{'&' if '?' in url else '?'}audience=api://AzureADTokenExchange"
-    return str(site.json(url + audience, "value"))
+        raise no_credentials("there is no OIDC token", _OIDC)
+    url += "&" if "?" in url else "?"
+    headers = {"Authorization": f"Bearer {bearer}"}
+    connection = place.text("ado_pipeline_service_connection_id", *_SERVICE_CONNECTION)
+    if not connection:
+        return str(Site(_OIDC, headers).json(f"{url}audience=api://AzureADTokenExchange", "value"))
+    # Without the second header, Azure DevOps answers a bad token with its sign-in page.
+    headers |= {"Content-Type": "application/json", "X-TFS-FedAuthRedirect": "Suppress"}
+    url += f"api-version=7.1&serviceConnectionId={quote(connection)}"
+    return str(Site(_OIDC, headers).json(url, "oidcToken", method="POST"))
 
 
 @contextmanager

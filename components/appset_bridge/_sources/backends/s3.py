@@ -45,7 +45,10 @@ SETTINGS = (
     "insecure",
 )
 
-_LOGIN = "set AWS_PROFILE or AWS_ACCESS_KEY_ID as for Terraform; `aws sso login` renews a session"
+_LOGIN = (
+    "set AWS_PROFILE or AWS_ACCESS_KEY_ID as for Terraform; "
+    "`aws login` or `aws sso login` renews a session"
+)
 _ACCESS = (
     "check the credentials, and allow s3:GetObject and s3:ListBucket; "
     "without the second, a key that does not exist gives 403 too"
@@ -104,6 +107,9 @@ def _connect(place: Place) -> Any:
     ):
         if paths:
             core.set_config_variable(variable, paths[0])
+    if region := place.text("region", "AWS_REGION"):
+        # The session's own clients, which renew an `aws login`, need a region too.
+        core.set_config_variable("region", core.get_config_variable("region") or region)
     session = sdk("boto3", "s3").Session(botocore_session=core)
     keys = (place.text("access_key"), place.text("secret_key"), place.text("token"))
     if identity := place.block("assume_role_with_web_identity"):
@@ -149,6 +155,10 @@ def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) 
         use_fips_endpoint=place.flag("use_fips_endpoint") or None,
         use_dualstack_endpoint=place.flag("use_dualstack_endpoint") or None,
     )
+    if place.flag("insecure"):  # asked for by name, so a warning on each request tells nothing
+        sdk("urllib3", "s3").disable_warnings(
+            sdk("urllib3.exceptions", "s3").InsecureRequestWarning
+        )
     return session.client(
         name,
         region_name=place.text("region", "AWS_REGION") or None,
@@ -176,6 +186,9 @@ def _translated() -> Iterator[None]:
         raise unreachable("the connection failed or broke") from None
     except sdk("botocore.parsers", "s3").ResponseParserError:
         raise unreachable("its answer broke off, or is not S3's") from None
+    except errors.MissingDependencyException:
+        cause = "has an AWS login that needs awscrt, which is not installed"
+        raise Unreadable("missing-extra", cause, "pip install 'pulumi-appset-bridge[s3]'") from None
     except errors.BotoCoreError as error:
         kind = type(error).__name__
         if re.search("Credential|Token|SSO|Profile|Login", kind):
