@@ -282,6 +282,14 @@ def cases(url):
         "matrix, values see only their row": go(
             matrix(AB, clusters({"a": "{{.k}}{{.name}}"}, env="dev"))
         ),
+        "matrix, values from the first row": go(
+            matrix(AB, clusters({"a": "{{.k}}", "b": "{{.name}}", "{{.k}}": "key"}, env="dev"))
+        ),
+        "matrix, legacy values from both rows": legacy(
+            matrix(rows({"k": "a"}), clusters({"a": "{{k}}{{name}}"}, env="dev")),
+            "{{k}}",
+            "values.a",
+        ),
         "matrix, post-selector is not rendered": go(
             matrix(AB, rows({"j": "a"}) | {"selector": rule("j", "NotIn", "{{.k}}")})
         ),

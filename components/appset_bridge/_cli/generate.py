@@ -27,13 +27,18 @@ from appset_bridge._core.problems import (
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.sources import main_source
+from appset_bridge._engine.versions import parse_version
 from appset_bridge._engine.world import Checkout, Git, name_of
 
 _HEADER = ("NAME", "SET", "PROJECT", "DESTINATION", "NAMESPACE", "SOURCE", "REVISION")
 
 
 def run(args: argparse.Namespace) -> int:
-    inputs = Inputs(read_manifests(args.files), _checkouts(args.repo))
+    version = parse_version(args.argocd_version or "")
+    if args.argocd_version is not None and not version:
+        at = Location("--argocd-version")
+        raise BadInput(Problem("version", at, "this is not a version", "write one such as 3.4.3"))
+    inputs = Inputs(read_manifests(args.files), _checkouts(args.repo), version)
     if not inputs.sets:
         cause = "the files hold no ApplicationSet"
         fix = "name files with kind: ApplicationSet, beside those with the cluster Secrets"

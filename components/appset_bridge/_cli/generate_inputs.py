@@ -11,7 +11,8 @@ from appset_bridge._core.marks import SENSITIVE_TEXT, Manifest, Sensitive, Unkno
 from appset_bridge._core.names import ADDON_PREFIX, SECRET_TYPE_LABEL
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, counted, warning
 from appset_bridge._core.yaml_read import Document
-from appset_bridge._engine.generate import generators_in
+from appset_bridge._engine.reads import generators_in
+from appset_bridge._engine.versions import Version, controller_version
 from appset_bridge._engine.world import Git, World, name_of, part, secret_entry, texts
 from appset_bridge._selectors.parse import is_stock
 
@@ -21,9 +22,11 @@ _USUAL_NAMESPACE = "argocd"
 class Inputs:
     """Raises ``BadInput`` for a cluster Secret that the API server would refuse."""
 
-    def __init__(self, documents: list[Document], git: Git) -> None:
+    def __init__(self, documents: list[Document], git: Git, version: Version | None = None) -> None:
         self.problems = Problems()
         self._git = git
+        found = (controller_version(each.data) for each in documents)
+        self._versions = [version] if version else list(filter(None, found))
         self._documents = self._latest(documents)
         self.sets = [each for each in self._documents if each.data["kind"] == "ApplicationSet"]
         self._clusters = [each for each in self._documents if _is_cluster(each.data)]
@@ -45,6 +48,7 @@ class Inputs:
                 cause = f'the {kind} "{name}" replaces the one at {earlier.at}'
                 self.problems.add(warning("replaced", document.at, cause, "rename or remove one"))
             found[key] = document
+            self.problems.extend(document.at.warnings)
         return list(found.values())
 
     def home(self, appset: Document) -> str:
@@ -69,7 +73,9 @@ class Inputs:
             for each in world.clusters
         ]
         self._lacking.clear()
-        compiled = compile_set(appset.data, appset.at, SetContext(home, facts, self._data_of))
+        oldest = min(((major, minor) for major, minor, *_ in self._versions), default=None)
+        context = SetContext(home, facts, self._data_of, argocd_version=oldest)
+        compiled = compile_set(appset.data, appset.at, context)
         if self._lacking:
             raise BadInput(*self._lacking)
         self.problems.extend(compiled.warnings)
@@ -98,6 +104,7 @@ class Inputs:
             projects=frozenset(projects | {"default"}) if projects else None,
             objects=[each for each in visible if each["kind"] not in ("Secret", "ApplicationSet")],
             git=self._git,
+            versions=self._versions,
         )
 
     def _data_of(self, kind: str, reference: str, at: Location) -> Mapping[str, Any] | Unknown:

@@ -57,7 +57,8 @@ class Controller:
         return found
 
     def _from_generator(self, generator: Manifest, path: Path) -> Iterator[Manifest]:
-        kinds, keep = dispatch.kinds_of(generator), dispatch.row_filter(generator, path)
+        kinds = dispatch.kinds_of(generator)
+        keep = dispatch.row_filter(self._context, generator, path)
         if not kinds:
             fix = "name a generator, such as clusters: {}"
             self._run.warn("this item names no generator, so it makes nothing", fix, path)
@@ -106,6 +107,12 @@ def generator_template(settings: Manifest, template: Manifest) -> Manifest:
         merged: Manifest = Reader().read(APPLICATION, _filled(own, template))
         return merged
     return template
+
+
+def generator_template(settings: Manifest, template: Manifest) -> Manifest:
+    """The template for one generator's rows: its own, if it has one, over the set's."""
+    own = settings.get("template")
+    return Reader().read(APPLICATION, _filled(own, template)) if own else template
 
 
 def _filled(own: Manifest, base: Manifest) -> Manifest:

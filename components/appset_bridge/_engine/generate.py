@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from appset_bridge._core.marks import Manifest, as_text
@@ -13,13 +13,15 @@ from appset_bridge._engine.application import normalized
 from appset_bridge._engine.controller import Controller
 from appset_bridge._engine.gaps import Gap
 from appset_bridge._engine.generators.clusters import selected
-from appset_bridge._engine.run import Halt, OverLimit, Panic, Rejected, Run, Unpredictable
+from appset_bridge._engine.reads import generators_in
+from appset_bridge._engine.run import Halt, OverLimit, Panic, Path, Rejected, Run, Unpredictable
 from appset_bridge._engine.schema import CHILD, SET_SPEC
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.validation import application_fault
+from appset_bridge._engine.versions import Behaviour, behaviours
 from appset_bridge._engine.world import World, name_of, part
 
-__all__ = ["Generated", "clusters_used", "generate", "generators_in", "normalized"]
+__all__ = ["Generated", "clusters_used", "generate", "normalized"]
 
 _NOT_PREDICTED = "not-predicted"
 
@@ -34,6 +36,8 @@ class Generated:
     not_predicted: str | None = None
     problems: tuple[Problem, ...] = ()  # the errors, the warnings and that reason, located
     gaps: tuple[Gap, ...] = ()  # parameters that the Applications ask for and do not get
+    # Where the version is not known exactly: the results that differ from this one.
+    on_other_versions: Mapping[Behaviour, Generated] = field(default_factory=dict)
 
     @property
     def errors(self) -> tuple[str, ...]:
@@ -79,18 +83,33 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
         except Halt as halt:
             return _halted(halt, at)
 
-    result = attempt(run := Run())
-    if run.doubt and not result.not_predicted:
-        others = [attempt(Run(shuffle)) for shuffle in range(1, Run.SHUFFLES)]
-        if any(_outcome(other) != _outcome(result) for other in others):
-            settled = all(_names(other) == _names(result) for other in others)
-            result = replace(_halted(run.doubt, at), applications=result.applications * settled)
-    made = set(_names(result)) if run.gaps.found else set()
-    return replace(
-        result,
-        problems=(*result.problems, *notes, *_warnings(run.warnings.values(), at)),
-        gaps=tuple(gap for gap in run.gaps.found if gap.application in made),
+    def evaluate(behaviour: Behaviour) -> tuple[Generated, Path | None]:
+        result = attempt(run := Run(0, behaviour))
+        if run.doubt and not result.not_predicted:
+            others = [attempt(Run(shuffle, behaviour)) for shuffle in range(1, Run.SHUFFLES)]
+            if any(_outcome(other) != _outcome(result) for other in others):
+                settled = all(_names(other) == _names(result) for other in others)
+                result = replace(_halted(run.doubt, at), applications=result.applications * settled)
+        problems = (*result.problems, *notes, *_warnings(run.warnings.values(), at))
+        made = set(_names(result)) if run.gaps.found else set()
+        gaps = tuple(gap for gap in run.gaps.found if gap.application in made)
+        return replace(result, problems=problems, gaps=gaps), run.versions_differ_at
+
+    likeliest, *others = behaviours(world.versions)
+    result, path = evaluate(likeliest)
+    if path is None:
+        return result
+    results = {other: evaluate(other)[0] for other in others}
+    differing = {k: each for k, each in results.items() if _outcome(each) != _outcome(result)}
+    if not differing:
+        return result
+    cause = (
+        f"Argo CD {' and '.join(each.value for each in differing)} would make other Applications "
+        f"of this set than {likeliest.value}, whose result is shown"
     )
+    fix = "state the hub's version, such as 3.4.5, in argocd.version, or with --argocd-version"
+    note = warning("argocd-version", at.child(*path), cause, fix)
+    return replace(result, problems=(*result.problems, note), on_other_versions=differing)
 
 
 def _outcome(result: Generated) -> tuple[Any, ...]:
@@ -172,13 +191,3 @@ def clusters_used(appset: Manifest, world: World) -> frozenset[str]:
             except Rejected:
                 names.update(cluster.name for cluster in world.clusters)
     return frozenset(names)
-
-
-def generators_in(appset: Manifest) -> Iterator[Manifest]:
-    """Every generator as it was written, at any depth. The set need not be valid."""
-    pending = [part(appset, "spec")]
-    for holder in pending:
-        children = holder.get("generators")
-        for child in children if isinstance(children, list) else ():
-            yield part(child)
-            pending += [part(child, "matrix"), part(child, "merge")]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from appset_bridge._engine.golang.json_text import stored_number
 from appset_bridge._engine.golang.values import valid_text
-from appset_bridge._engine.run import Halt, Panic, Path, Row, Run
+from appset_bridge._engine.run import Halt, MissingKey, Panic, Path, Row, Run
 from appset_bridge._engine.shapes import ListOf, MapOf, Shape, Struct
 from appset_bridge._engine.tags import compile_tags, has_tags
+from appset_bridge._engine.versions import Behaviour
 
 Builder: TypeAlias = Callable[[Row], Any]
 
@@ -94,8 +96,9 @@ class Renderer:
         for name, item in data.items():
             field = shape.fields[name]
             if in_generator and name == "values" and isinstance(field.shape, MapOf):
-                continue  # a generator renders its own values, against its own rows
-            base[name] = self._compile(field.shape, item, (*path, name), in_generator)
+                base[name] = self._generator_values(item, (*path, name))
+            else:
+                base[name] = self._compile(field.shape, item, (*path, name), in_generator)
             if callable(base[name]):
                 holes.append((name, base[name], field.keeps_empty))
 
@@ -109,6 +112,28 @@ class Renderer:
             return result
 
         return build if holes else base
+
+    def _generator_values(self, values: dict[str, str], path: Path) -> Any:
+        """What a matrix fills in before its second child renders the values for its own rows."""
+        if not any("{{" in key + text for key, text in values.items()):
+            return values
+        match self._run.behaviour(path):
+            case Behaviour.BEFORE_3_4:
+                return self._compile(MapOf(str), values, path, False)
+            case Behaviour.EARLY_3_4:
+                return values
+        others = [option for option in self._options if not option.startswith("missingkey=")]
+        strict = Renderer(self._run, go=self.go, options=[*others, "missingkey=error"])
+        texts = {key: strict.builder(str, text, (*path, key)) for key, text in values.items()}
+
+        def filled(row: Row) -> dict[str, str]:
+            result = dict(values)
+            for key, text in texts.items():
+                with suppress(MissingKey):
+                    result[key] = text(row)
+            return result
+
+        return filled
 
 
 def _list(items: list[Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import Step
 from appset_bridge._engine.gaps import Gaps
+from appset_bridge._engine.versions import Behaviour
 
 Path: TypeAlias = tuple[Step, ...]
 Row: TypeAlias = dict[str, Any]
@@ -37,6 +38,10 @@ class Halt(Exception):
 
 class Rejected(Halt):
     """Argo CD would report an error."""
+
+
+class MissingKey(Rejected):
+    """A Go template reads a key or a field that is not there."""
 
 
 class Panic(Rejected):
@@ -71,12 +76,19 @@ class Run:
 
     SHUFFLES = 3
 
-    def __init__(self, shuffle: int = 0) -> None:
+    def __init__(self, shuffle: int = 0, behaviour: Behaviour = Behaviour.CURRENT) -> None:
         self._shuffle = shuffle
+        self._behaviour = behaviour
+        self.versions_differ_at: Path | None = None
         self.steps_left = MAX_STEPS
         self.doubt: Unpredictable | None = None
         self.warnings: dict[tuple[str, Path], Halt] = {}
         self.gaps = Gaps()
+
+    def behaviour(self, path: Path) -> Behaviour:
+        """Ask only where versions may differ, since the set is then evaluated for each."""
+        self.versions_differ_at = self.versions_differ_at or path
+        return self._behaviour
 
     def ordered(self, items: Iterable[T]) -> list[T]:
         """As given, reversed, or rotated by one."""

@@ -18,6 +18,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.names import IN_CLUSTER_SERVER, SECRET_TYPE_LABEL
 from appset_bridge._engine.tags import normalize
+from appset_bridge._engine.versions import Version
 
 IN_CLUSTER_NAME = "in-cluster"
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -111,6 +112,7 @@ class World:
     objects: Sequence[Manifest] = ()  # ConfigMaps and cluster-decision resources
     git: Git | None = None
     check_destinations: bool = True
+    versions: Sequence[Version] = ()  # those that Argo CD may have, the likeliest first
 
     @cached_property
     def clusters(self) -> list[Cluster]:

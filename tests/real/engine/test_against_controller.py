@@ -10,13 +10,16 @@ from appset_bridge._engine.generate import Generated, generate, normalized
 from appset_bridge._engine.world import World
 from appset_bridge._sandbox.manifests import CONTROLLER
 from appset_bridge._sources.git_checkout import local_checkouts
+from support.argocd import version
 from support.engine_cases import DECISIONS, OWN, cases, make_repository
 from support.engine_random import random_set
 from support.engine_sets import CLUSTERS
 from support.hub import Hub
 
 SEEDS = range(100)
-WORLD = World(CLUSTERS, frozenset({"default"}), DECISIONS, local_checkouts({}, None))
+WORLD = World(
+    CLUSTERS, frozenset({"default"}), DECISIONS, local_checkouts({}, None), versions=[version()]
+)
 RBAC = "rbac.authorization.k8s.io"
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 CHOICES = {

@@ -12,11 +12,12 @@ from appset_bridge._core.marks import to_json
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.template.functions.library import FUNCTIONS, UNPREDICTABLE
 from appset_bridge._engine.world import World
+from support.argocd import version
 from support.engine_expressions import EXPRESSIONS
 from support.engine_sets import CLUSTERS, expression_set, shown
 from support.hub import Hub
 
-WORLD = World(CLUSTERS)
+WORLD = World(CLUSTERS, versions=[version()])
 CASES = [
     pytest.param(text, options, id=f"{topic}: {text[:60]}")
     for topic, (texts, options) in EXPRESSIONS.items()

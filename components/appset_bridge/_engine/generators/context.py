@@ -58,20 +58,23 @@ def selector_of(data: Manifest, path: Path, *, validate_values: bool) -> Selecto
         raise Rejected(f"the selector is not valid: {error}", "repair it", path) from None
 
 
-def flattened(row: Row) -> dict[str, str]:
-    """Dotted keys and text values, as post-selectors and legacy Git files see a row."""
+def flattened(row: Row, *, string_maps: bool = True) -> dict[str, str]:
+    """Dotted keys and text values, as post-selectors and legacy Git files see a row.
+
+    Without ``string_maps``, a map of strings such as a cluster's labels stays one value.
+    """
     flat: dict[str, str] = {}
 
-    def add(prefix: str, entries: Iterable[tuple[Any, Any]], in_list: bool) -> None:
+    def add(prefix: str, entries: Iterable[tuple[Any, Any]], opaque: bool) -> None:
         for key, value in entries:
             if type(value) is str:
                 flat[f"{prefix}{key}"] = value
             elif type(value) is list:
                 add(f"{prefix}{key}.", enumerate(value), True)
-            elif isinstance(value, dict) and not (in_list and type(value) is StringMap):
-                add(f"{prefix}{key}.", value.items(), in_list)
+            elif isinstance(value, dict) and not (opaque and type(value) is StringMap):
+                add(f"{prefix}{key}.", value.items(), opaque)
             else:
                 flat[f"{prefix}{key}"] = show(value)
 
-    add("", row.items(), False)
+    add("", row.items(), not string_maps)
     return flat

@@ -19,7 +19,9 @@ from appset_bridge._engine.run import (
 )
 from appset_bridge._engine.schema import CHILD, NESTED
 from appset_bridge._engine.shapes import Reader
+from appset_bridge._engine.versions import Behaviour
 
+_STRING_MAPS = ("metadata.labels", "metadata.annotations", "values")
 _GENERATORS = {
     "list": lists.rows,
     "clusters": clusters.rows,
@@ -34,11 +36,16 @@ def kinds_of(generator: Manifest) -> list[str]:
     return [key for key in generator if key != "selector"]
 
 
-def row_filter(generator: Manifest, path: Path) -> Callable[[list[Row]], list[Row]]:
+def row_filter(
+    context: Context, generator: Manifest, path: Path
+) -> Callable[[list[Row]], list[Row]]:
     if not generator.get("selector"):
         return lambda rows: rows
     selector = selector_of(generator["selector"], (*path, "selector"), validate_values=False)
-    return lambda rows: [row for row in rows if selector.matches(flattened(row))]
+    maps = True
+    if context.go and any(key.startswith(_STRING_MAPS) for key in selector.keys):
+        maps = context.run.behaviour((*path, "selector")) is not Behaviour.BEFORE_3_4
+    return lambda rows: [row for row in rows if selector.matches(flattened(row, string_maps=maps))]
 
 
 def rows_of(context: Context, kind: str, settings: Manifest, path: Path) -> list[Row]:
@@ -66,7 +73,7 @@ def child(context: Context, generator: Manifest, path: Path) -> Callable[[Row], 
             cause = "a matrix or merge is nested three deep, and Argo CD stops at two"
             raise Rejected(cause, "move one level into another ApplicationSet", field.path)
         context.run.warn(field.cause, field.fix, field.path)
-    kinds, keep = kinds_of(generator), row_filter(generator, path)
+    kinds, keep = kinds_of(generator), row_filter(context, generator, path)
     if len(kinds) != 1:
         cause = f"a child must be exactly one generator, and this is {len(kinds)}"
         raise Rejected(cause, "write each generator as its own item of the list", path)

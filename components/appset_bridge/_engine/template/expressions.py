@@ -10,6 +10,7 @@ from appset_bridge._engine.golang.values import Object, StringMap, type_name
 from appset_bridge._engine.run import (
     BYTES_PER_STEP,
     Halt,
+    MissingKey,
     Rejected,
     Run,
     Unpredictable,
@@ -163,15 +164,15 @@ class Expressions:
         if receiver is None or isinstance(receiver, dict):
             if self._missing_key == "error":
                 fix = f'give every row that key, or write index … "{name}" | default …'
-                raise Rejected(f'there is no key "{name}", and missingkey=error is set', fix)
+                raise MissingKey(f'there is no key "{name}", and missingkey=error is set', fix)
             if self._missing_key == "zero" and receiver is not None:
                 return "" if type(receiver) is StringMap else NULL
             return None
         if isinstance(receiver, Object):
             return self._invoke(receiver, name, [])
-        raise Rejected(
-            f'{"null" if receiver is NULL else f"a {type_name(receiver)}"} has no field "{name}"'
-        )
+        if receiver is NULL:
+            raise Rejected(f'null has no field "{name}"')
+        raise MissingKey(f'a {type_name(receiver)} has no field "{name}"')
 
     def _method(
         self, node: Fields, nodes: Sequence[Operand], piped: Expression | None
