@@ -53,6 +53,8 @@ class GeneratorCompiler:
     def _entry(self, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
         kinds = [key for key in entry if key != "selector"]
         if not kinds:
+            if not place.depth:
+                return [{}]  # Argo CD passes over it, and the engine warns of that
             fix = "name one, such as list or git; for every cluster, write clusters: {}"
             refuse("generator", at, "this entry has no generator", fix)
         known = [kind for kind in kinds if kind in _KINDS] or kinds[:1]

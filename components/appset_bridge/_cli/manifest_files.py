@@ -65,7 +65,7 @@ def _text(file: str) -> str:
 
 def _documents(text: str, file: str) -> list[Document]:
     try:
-        return read_yaml(text, file, ours=True)
+        return read_yaml(text, file, ours=True, manifests=True)
     except BadInput as error:
         # YAML gives lines for errors, but it refuses some JSON, such as a surrogate pair.
         try:

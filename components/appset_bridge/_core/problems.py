@@ -35,6 +35,7 @@ class Layout:
     children: dict[Step, Layout] | None = None
     typed: str | None = None  # the text of a bare scalar that was read as a number or boolean
     style: str = ""  # what opens a scalar that is not bare: a quote, | or >
+    warnings: tuple[Problem, ...] = ()  # of a manifest: how its text may mislead
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,11 @@ class Location:
             if layout:
                 line = layout.line
         return Location(self.file, line, self.path + steps, layout)
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        """What the reader noticed in the text of the manifest at this place."""
+        return self.layout.warnings if self.layout else ()
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file

@@ -5,13 +5,13 @@ from __future__ import annotations
 import base64
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
 from appset_bridge._core.marks import Value
-from appset_bridge._core.problems import BadInput, Layout, Location, Problem, Step
+from appset_bridge._core.problems import BadInput, Layout, Location, Problem, Step, warning
 from appset_bridge._core.yaml_scalars import key_text, parse, resolve
 
 MAX_CHARACTERS = 64 * 1024 * 1024
@@ -42,17 +42,21 @@ class _Node(NamedTuple):
     height: int = 0
 
 
-def read_yaml(text: str, file: str, *, ours: bool = False) -> list[Document]:
+def read_yaml(
+    text: str, file: str, *, ours: bool = False, manifests: bool = False
+) -> list[Document]:
     """Every document in the text, empty ones too.
 
     ``ours`` is for fleet files and manifests. There a bare ``!name`` is text, a key outside Helm
     values stays as it was typed, and a repeated key is an error, since it would drop an entry.
+    Within an ApplicationSet, and with ``manifests`` within an object of any kind, the last of a
+    repeated key wins as it does with kubectl, and the object's layout holds a warning.
     """
     if len(text) > MAX_CHARACTERS:
         cause = f"the file is over the limit of {MAX_CHARACTERS >> 20} MiB"
         raise BadInput(Problem("too-large", Location(file), cause, "split it into several files"))
     try:
-        return _Reader(text.removeprefix("\ufeff"), file, ours).documents()
+        return _Reader(text.removeprefix("\ufeff"), file, ours, manifests).documents()
     except yaml.YAMLError as error:
         raise BadInput(_syntax_problem(error, text, file)) from None
 
@@ -90,20 +94,22 @@ def _is_merge_key(event: Any) -> bool:
 
 
 def _moved(layout: Layout, line: int) -> Layout:
-    return Layout(line, layout.children, layout.typed, layout.style)
+    return Layout(line, layout.children, layout.typed, layout.style, layout.warnings)
 
 
 class _Reader:
-    def __init__(self, text: str, file: str, ours: bool) -> None:
+    def __init__(self, text: str, file: str, ours: bool, manifests: bool) -> None:
         self._text = text
         self._file = file
         self._ours = ours
+        self._manifests = manifests
         self._next: Any = yaml.CSafeLoader(text).get_event
         self._anchors: dict[str, _Node | None] = {}  # None while its node is being read
         self._in_flow = False
         self._escapes_slash = "\\/" in text
         self._aliased = 0
         self._problems: list[Problem] = []
+        self._repeated: list[Problem] = []  # keys written twice, outside any finished manifest
 
     def documents(self) -> list[Document]:
         documents = []
@@ -112,6 +118,7 @@ class _Reader:
                 node = self._node(self._next(), 0, self._ours)
                 at = Location(self._file, node.layout.line, (), node.layout)
                 documents.append(Document(node.value, at))
+        self._problems += [replace(problem, severity="error") for problem in self._repeated]
         if self._problems:
             raise BadInput(*self._problems)
         return documents
@@ -215,6 +222,7 @@ class _Reader:
         items: dict[str, Value] = {}
         children: dict[Step, Layout] = {}
         written: set[str] = set()
+        repeated_before = len(self._repeated)
         size, height = 1, 0
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key_node = self._node(event, depth, text_keys)
@@ -226,12 +234,21 @@ class _Reader:
                 self._merge(node, type(start) is yaml.SequenceStartEvent, items, children)
                 continue
             if text_keys and key in written:
-                cause = f'the key "{key}" is written twice, so the first would be dropped'
-                self._note("duplicate-key", key_line, cause, "join the two, or rename one")
+                cause = f'the key "{key}" is written twice, and only the last would count'
+                at, fix = Location(self._file, key_line), "join the two, or rename one"
+                self._repeated.append(warning("duplicate-key", at, cause, fix))
             written.add(key)
             items[key] = node.value
             children[key] = _moved(node.layout, key_line)
-        return _Node(items, Layout(line, children), size, height + 1)
+        layout = Layout(line, children)
+        if self._repeated and self._allows_repeats(items):
+            layout.warnings = tuple(self._repeated[repeated_before:])
+            del self._repeated[repeated_before:]
+        return _Node(items, layout, size, height + 1)
+
+    def _allows_repeats(self, items: dict[str, Value]) -> bool:
+        is_manifest = "kind" in items and "metadata" in items
+        return is_manifest and (self._manifests or items["kind"] == "ApplicationSet")
 
     def _key(self, node: _Node, text_keys: bool) -> str:
         if isinstance(node.value, str):

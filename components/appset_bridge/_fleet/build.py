@@ -16,6 +16,7 @@ from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.reuse import Reuse
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle, StateVersion
+from appset_bridge._fleet.clusters.reachability import unreachable_clusters
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.carrier import with_carrier
@@ -100,6 +101,7 @@ def build(
         *sets,
         *rotation_key(addons, context, root.at),
     ]
+    problems.extend(unreachable_clusters(clusters, addons))
     problems.extend(_clashes(context, addons, others))
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))

@@ -94,6 +94,7 @@ def application_sets(
     shared: dict[str, tuple[str, Manifest]] = {}
     for fragment in _manifests(fragments, context):
         with problems.caught():
+            problems.extend(fragment.at.warnings)
             result = compile_set(fragment.data, fragment.at, set_context)
             problems.extend(result.warnings)
             if result.manifest["metadata"]["namespace"] != set_context.namespace:

@@ -23,6 +23,7 @@ from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, mark_s
 from appset_bridge._core.validation import invalid, named
 from appset_bridge._selectors.schema import SELECTOR_SCHEMA
 
+_EKS_ARN = re.compile(r"arn:aws[a-z-]*:eks:[a-z0-9-]+:[0-9]{12}:cluster/[\w-]+", re.ASCII)
 _Check: TypeAlias = Callable[[Value], Value]
 
 
@@ -86,6 +87,11 @@ def _filled(text: str) -> str:
 
 
 def _server(text: str) -> str:
+    if text.startswith("arn:"):  # Amazon's managed Argo CD names a cluster so
+        if not _EKS_ARN.fullmatch(text):
+            fix = "write arn:aws:eks:REGION:ACCOUNT:cluster/NAME"
+            raise invalid("server", "this is not the ARN of an EKS cluster", fix)
+        return text
     try:
         url = urlsplit(text)
     except ValueError:
