@@ -109,12 +109,6 @@ def generator_template(settings: Manifest, template: Manifest) -> Manifest:
     return template
 
 
-def generator_template(settings: Manifest, template: Manifest) -> Manifest:
-    """The template for one generator's rows: its own, if it has one, over the set's."""
-    own = settings.get("template")
-    return Reader().read(APPLICATION, _filled(own, template)) if own else template
-
-
 def _filled(own: Manifest, base: Manifest) -> Manifest:
     """A generator's template, with the set's wherever it is empty or false."""
     result = dict(own)

@@ -180,7 +180,11 @@ def wide(prefix, count):
 
 DEEP = "matrix.generators[0].matrix.generators[1]"
 REFUSED = {
-    "no generator": ({"clusters": None}, "", "clusters: {}"),
+    "a child with no generator": (
+        matrix({"clusters": None}, ONE),
+        "matrix.generators[0]",
+        "clusters: {}",
+    ),
     "three in a matrix": (matrix(ONE, ONE, ONE), "matrix.generators", "exactly two"),
     "one in a merge": (merge(ONE), "merge.generators", "at least two"),
     "two kinds in a child": (matrix(ONE | PROD, ONE), "matrix.generators[0]", "one generator"),
