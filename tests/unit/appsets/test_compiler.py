@@ -315,7 +315,8 @@ ON_LABELS = PROD | {"selector": {"matchLabels": {"metadata.labels.env": "prod"}}
 CREATE_ONLY = {"syncPolicy": {"applicationsSync": "create-only"}}
 WARNINGS = {
     "none": (PROD, {}, {}, []),
-    "empty selector": ({"clusters": {}}, {}, {}, ["empty-selector"]),
+    "every cluster, as the manual writes it": ({"clusters": {}}, {}, {}, []),
+    "empty selector": (clusters({"matchLabels": {}}), {}, {}, ["empty-selector"]),
     "matches nothing": (clusters("env=qa"), {}, {}, ["matches-nothing"]),
     "NotIn": (clusters("env!=dev"), {}, {}, ["not-in-unlabelled"]),
     "post-selector on a bare label": (PROD | {"selector": "env=prod"}, {}, {}, ["matches-nothing"]),
