@@ -14,6 +14,7 @@ from appset_bridge._engine.render import Renderer as EngineRenderer
 from appset_bridge._engine.run import Path, Row, Run
 from appset_bridge._engine.schema import NESTED
 from appset_bridge._engine.shapes import Reader
+from appset_bridge._engine.tags import normalize
 from appset_bridge._engine.world import World
 from appset_bridge._fleet.model import Cluster
 from appset_bridge._scaffold.converting.go_functions import Decide, Metadata, rule_on
@@ -72,6 +73,7 @@ class Generators:
         self._symbols = symbols
         self._renderer = Renderer(symbols, go, _undecidable)
         self._names_by_server = {cluster.server: cluster.name for cluster in clusters}
+        self._names_by_normalized = {normalize(each.name): each.name for each in clusters}
 
     def branches(self, generator: Manifest, path: Path, outer: Row | None = None) -> list[Branch]:
         """``outer`` is the row of a matrix's first child, which its second may refer to."""
@@ -99,10 +101,12 @@ class Generators:
         return [branch for branch in found if branch.select != NEVER]
 
     def cluster_rule(self, field: str, values: list[str]) -> Node:
-        """The rule that a cluster has one of these names or servers."""
+        """The rule that a cluster has one of these values as its name, nameNormalized or server."""
         if field == "server":
             servers = [server.rstrip("/") for server in values]
             values = [self._names_by_server[s] for s in servers if s in self._names_by_server]
+        elif field == "nameNormalized":
+            values = [self._names_by_normalized.get(value, value) for value in values]
         return Rule(CLUSTER_NAME_LABEL, frozenset(values)) if values else NEVER
 
     def _clusters(self, settings: Manifest, path: Path, outer: Row | None) -> Branch:
@@ -193,6 +197,8 @@ class Generators:
     def _rule(self, fact: Value, values: list[str]) -> Node | None:
         if fact == self._symbols.field("server"):
             return self.cluster_rule("server", values)
+        if fact == self._symbols.field("nameNormalized"):
+            return self.cluster_rule("nameNormalized", values)
         return rule_on(self._symbols.whole(fact), values)
 
     def _filtered(self, branch: Branch, selector: Manifest, path: Path) -> Branch:

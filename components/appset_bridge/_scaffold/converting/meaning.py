@@ -127,7 +127,9 @@ def _parsed(content: str | bytes, name: str) -> Value:
 def differences(old: Manifest, new: Manifest) -> Iterator[tuple[Step, ...]]:
     """The fields of two meanings that differ. An add-on's Applications may have more labels."""
     labels = {key: text for key, text in new["labels"].items() if key in old["labels"]}
-    return _differing(old, new | {"labels": labels}, ())
+    # It also shortens the history of large values by itself, so that they fit in etcd.
+    kept = {key: item for key, item in new.items() if key in old or key != "revisionHistoryLimit"}
+    return _differing(old, kept | {"labels": labels}, ())
 
 
 def _differing(old: Value, new: Value, path: tuple[Step, ...]) -> Iterator[tuple[Step, ...]]:

@@ -76,7 +76,8 @@ class SettingsWriter:
         tool = tool or next(
             (key for key in ("helm", "kustomize", "directory") if key in main), None
         )
-        if self.style.raw_sources or tool is None or "plugin" in main:
+        tool = tool or "directory"  # with no options, Argo CD still chooses the tool by itself
+        if self.style.raw_sources or "plugin" in main:
             return {"sources": sources}, {}
         location = {
             "repo": main["repoURL"],
