@@ -9,6 +9,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.guard.verdict import Verdict
+from appset_bridge._plan.unseen import unseen_effects
 from appset_bridge._report.applications import Applications
 from appset_bridge._report.model import Action, Plan
 from appset_bridge._report.objects import object_changes
@@ -36,7 +37,11 @@ def make_plan(
         against=against,
         changes=[*applications, *objects],
         unchanged=comparison.unchanged + suspected - remaining,
-        incomplete=[*comparison.not_predicted, *verdict.undecided],
+        incomplete=[
+            *comparison.not_predicted,
+            *unseen_effects(comparison.transition),
+            *verdict.undecided,
+        ],
         not_compared=sorted({*sides.differ.not_compared, *_out_of_reach(bundle)}),
         undecided=any(unknown.pending for unknown in doubts),
         stops=verdict.stops,

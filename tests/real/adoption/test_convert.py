@@ -65,6 +65,10 @@ def test_a_set_of_an_app_of_apps_is_swapped_with_no_uid_changed(make_project, tm
             owners = [each["name"] for each in metadata.get("ownerReferences", ())]
             return metadata["uid"], metadata.get("finalizers"), owners
 
+        def is_synced_from_one_source():
+            sync = hub.get("Application", APP)["status"]["sync"]
+            return sync["status"] == "Synced" and not sync["comparedTo"].get("sources")
+
         def set_in_bootstrap():
             resources = hub.get("Application", "bootstrap")["status"].get("resources", ())
             return next((each for each in resources if each["kind"] == "ApplicationSet"), {})
@@ -128,7 +132,7 @@ def test_a_set_of_an_app_of_apps_is_swapped_with_no_uid_changed(make_project, tm
         project.write({"addons.yaml": addons})
         project.run("pulumi", "up", "--yes", "--skip-preview", "--non-interactive").ok()
         hub.wait_for(lambda: application() == (uid, None, ["prod-dns"]))
-        project.cli("status", "--wait").ok()
+        hub.wait_for(is_synced_from_one_source, 240)
         assert workload() == (workload_uid, VALUES)
 
         # A set that comes back later loses, and the plan says that it is there.
