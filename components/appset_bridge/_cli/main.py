@@ -96,6 +96,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("addon", metavar="ADDON")
     sub.add_argument("cluster", metavar="CLUSTER")
     sub.add_argument("--explain", action="store_true", help="show where each value came from")
+    sub.add_argument("--instance", metavar="KEY", help="the instance, for an add-on with forEach")
+    sub.add_argument("--manifests", action="store_true", help="print its manifests instead")
 
     sub = command("outputs", "print a source's outputs and types, masked", "text", "json")
     sub.add_argument("source", metavar="SOURCE", help="a source's name, or a state's path or URL")
@@ -141,6 +143,9 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--write", metavar="FILE", help=text)
     text = "a checkout, whose values files become valuesFiles"
     sub.add_argument("--repo", action="append", default=[], metavar="URL=DIR", help=text)
+
+    sub = command("chart", "write the chart that carries add-ons' manifests", stack=False)
+    sub.add_argument("directory", metavar="DIR", help="a directory in a repository Argo CD reads")
 
     command("schema", "print the JSON Schema of a fleet file", stack=False)
 
