@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.problems import Problem, dotted
 from appset_bridge._report.model import Category, Change, Field, Plan
+from appset_bridge._report.rollout.order import order_data
 
 FORMAT_VERSION = 1
 
@@ -27,6 +28,7 @@ def as_json(plan: Plan) -> Iterator[str]:
         "stops": list(map(_problem, plan.stops)),
         "warnings": list(map(_problem, plan.warnings)),
         "failing": [row.as_data() for row in plan.failing],
+        **order_data(plan.order),
     }
     yield "{\n" + ",\n".join(f'  "{key}": {to_json(value)}' for key, value in head.items())
     for category in Category:

@@ -60,7 +60,9 @@ def printable(text: str) -> str:
 def headline(plan: Plan) -> str:
     """Only our own words and numbers."""
     unchanged = f"{plan.unchanged:,} unchanged"
-    if not plan.changes and not (plan.incomplete or plan.stops or plan.undecided):
+    if plan.order.holds:
+        unchanged += f", {len(plan.order.holds):,} held"
+    if not (plan.has_changes or plan.incomplete or plan.stops):
         scope = " in what was compared" if plan.not_compared else ""
         return f"No changes{scope}. Applications: {unchanged}."
     sentences = []

@@ -12,6 +12,8 @@ from appset_bridge._report.fitting import LONGEST_LINE, fitted, size_of
 from appset_bridge._report.lines import caveats, change_blocks, headline, printable, problem_blocks
 from appset_bridge._report.model import Plan
 from appset_bridge._report.reasons import failure_blocks
+from appset_bridge._report.rollout.diagram import flowchart
+from appset_bridge._report.rollout.order import order_blocks
 from appset_bridge._report.text import STOPS
 
 LIMIT = 65_536  # of a GitHub comment
@@ -23,7 +25,9 @@ _MOST_FOR_NOTES = 10_000  # in each section beside the changes
 def as_markdown(plan: Plan, *, full: bool = False) -> str:
     top = [f"### Plan for stack {code(plan.stack)}, against {code(plan.against)}", ""]
     top.append(f"**{headline(plan)}**")
-    room = LIMIT - _SPARE - size_of(top)
+    chart = flowchart(plan.order)
+    diagram = fenced(chart, "mermaid") if chart and size_of(chart) <= _MOST_FOR_NOTES else []
+    room = LIMIT - _SPARE - size_of([*top, *diagram])
     missing = []
 
     sections = {}
@@ -31,6 +35,7 @@ def as_markdown(plan: Plan, *, full: bool = False) -> str:
         (f"**{STOPS}**", problem_blocks(plan.stops)),
         ("This plan does not cover everything:", caveats(plan)),
         ("On the hub now:", failure_blocks(plan.failing)),
+        ("How `pulumi up` goes about it:", order_blocks(plan.order, full=full)),
         ("Warnings:", problem_blocks(plan.warnings)),
     ):
         lines, left_out = fitted(blocks, _MOST_FOR_NOTES)
@@ -38,9 +43,9 @@ def as_markdown(plan: Plan, *, full: bool = False) -> str:
         room -= size_of(sections[title])
         missing.append(left_out)
     lines, left_out = fitted(change_blocks(plan, full=full), room - _FRAME)
-    stops, incomplete, failing, warnings = sections.values()
+    stops, incomplete, failing, order, warnings = sections.values()
     changes = fenced(lines, "diff") if lines else []
-    whole = [*top, *failing, *incomplete, *changes, *stops, *warnings]
+    whole = [*top, *failing, *incomplete, *changes, *order, *diagram, *stops, *warnings]
     if phrase := ", ".join(filter(None, (left_out, *missing))):
         advice = "`appset-bridge plan --full` prints everything."
         whole += ["", f"**Left out to fit:** {phrase}. {advice}"]

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from appset_bridge._core.problems import Problem, Step
 from appset_bridge._plan.comparison import Workloads
+from appset_bridge._plan.rollout.delivery import Delivery
+from appset_bridge._plan.rollout.holds import Hold
+from appset_bridge._plan.rollout.order import AddonOrder
 from appset_bridge._plan.status import Row
 
 
@@ -62,6 +65,21 @@ class Change:
 
 
 @dataclass(frozen=True)
+class RunOrder:
+    """The order in which `pulumi up` goes, and what it holds."""
+
+    addons: Sequence[AddonOrder] = ()
+    removals: Sequence[Sequence[str]] = ()
+    holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
+    lifted: Mapping[str, Sequence[str]] = field(default_factory=dict)  # clusters, by add-on
+
+    @classmethod
+    def of(cls, delivery: Delivery) -> RunOrder:
+        due = [each for each in delivery.orders.values() if each.is_due]
+        return cls(due, delivery.removals, delivery.holds, delivery.lifted)
+
+
+@dataclass(frozen=True)
 class Plan:
     stack: str
     against: str  # what it is compared with, in words
@@ -73,10 +91,11 @@ class Plan:
     stops: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
     failing: Sequence[Row] = ()  # Applications on the hub, as they are before the change
+    order: RunOrder = field(default_factory=RunOrder)
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.changes) or self.undecided
+        return bool(self.changes or self.order.lifted) or self.undecided
 
     def totals(self) -> dict[Category, dict[Action, int]]:
         counts = Counter((change.category, change.action) for change in self.changes)

@@ -8,6 +8,7 @@ from appset_bridge._report.fitting import fitted
 from appset_bridge._report.lines import Block, caveats, change_blocks, headline, problem_blocks
 from appset_bridge._report.model import Plan
 from appset_bridge._report.reasons import failure_blocks
+from appset_bridge._report.rollout.order import order_blocks
 
 STOPS = "The guard would stop `pulumi up`."
 _SUMMARY_SIZE = 20_000
@@ -31,6 +32,7 @@ def as_text(plan: Plan, *, colour: bool = False, full: bool = False) -> str:
             *lines(caveats(plan), _YELLOW),
         ],
         [*lines(change_blocks(plan, full=full))],
+        [*lines(order_blocks(plan.order, full=full), _BOLD)],
         [*lines(problem_blocks(plan.warnings), _YELLOW)],
         [*lines(problem_blocks(plan.stops), _RED), *([painted(STOPS, _RED)] if plan.stops else [])],
     ]
@@ -40,6 +42,8 @@ def as_text(plan: Plan, *, colour: bool = False, full: bool = False) -> str:
 def as_summary(plan: Plan) -> str:
     """Without the guard's stops and the warnings, which Pulumi shows as its own."""
     lines, missing = fitted([*caveats(plan), *change_blocks(plan)], _SUMMARY_SIZE)
-    if missing:
+    order, cut = fitted(order_blocks(plan.order), _SUMMARY_SIZE // 4)
+    lines += order
+    if missing := ", ".join(filter(None, (missing, cut))):
         lines.append(f"Left out: {missing}. `appset-bridge plan --live --full` prints everything.")
     return "\n".join([headline(plan), *lines])

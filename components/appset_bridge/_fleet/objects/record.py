@@ -74,10 +74,12 @@ class Record:
     @classmethod
     def of(cls, bundle: Bundle) -> Record:
         sources = sources_in(bundle.scope)
+        written = {key: users for key, (_, users) in bundle.destination_secrets.items()}
+        secrets = {**written, **bundle.held_secrets}
         return cls(
             objects=sorted(bundle.objects),
             labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
-            secrets={key: users for key, (_, users) in sorted(bundle.destination_secrets.items())},
+            secrets={key: users for key, users in sorted(secrets.items()) if users},
             states={key: state.stamp for key, state in sorted(bundle.states.items())},
             retained=sorted(retained_secrets(bundle)),
             filled=FilledValues.of(sources) if sources else None,

@@ -114,13 +114,20 @@ class AddonRun:
         open_clusters.update(each.cluster for each in self.due if each.has_failed)
         if self.is_halted:
             open_clusters.update(each.cluster for each in self._unordered if not each.was_ready)
+        if self.is_finished:  # it is now known which entries were never written
+            untouched = (name for name, each in self.order.installations.items() if each.written)
+            open_clusters -= set(untouched).difference(each.cluster for each in self.written)
         return {
             name
             for cluster, each in self.order.installations.items()
             if (cluster in open_clusters and each.is_due)
-            or (each.unconfirmed and (each.held or cluster not in self._trackers))
+            or (each.unconfirmed and not self._was_watched(cluster))
             for name in each.applications
         }
+
+    def _was_watched(self, cluster: str) -> bool:
+        tracker = self._trackers.get(cluster)
+        return bool(tracker and tracker.is_started and not tracker.installation.held)
 
     def _start(self, trackers: Iterable[Tracker], now: float) -> Iterator[Tracker]:
         for tracker in trackers:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._core.problems import Problem, Problems
+from appset_bridge._core.problems import Problem, Problems, warning
+from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.entries.carrier import with_carrier
 from appset_bridge._fleet.objects.manifests import Role
@@ -17,7 +18,7 @@ from appset_bridge._fleet.rollouts.sets import (
 )
 from appset_bridge._plan.forecast import Forecast
 from appset_bridge._plan.prediction import place_of
-from appset_bridge._plan.rollout.holds import Hold, Holding
+from appset_bridge._plan.rollout.holds import Hold, Holding, apply_holds
 from appset_bridge._plan.rollout.hub_entries import (
     SetChange,
     new_clusters,
@@ -38,6 +39,8 @@ class Delivery:
     # Add-ons that lose Applications, in groups that each wait until the last has gone.
     removals: Sequence[Sequence[str]] = ()
     holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
+    # Against a revision: by add-on, the clusters that it held. What it held back is not known.
+    lifted: Mapping[str, Sequence[str]] = field(default_factory=dict)
     problems: Sequence[Problem] = ()
 
     @property
@@ -59,8 +62,9 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
         for name, manifest in transition.sets(transition.before).items()
         if deployed.objects[f"ApplicationSet/{name}"].ours
     }
+    lifted = _lifted(transition, holding)
     if not (policy.waits or any(on_hub.values())):
-        return Delivery(holds=holding.holds, problems=holding.problems)
+        return Delivery(holds=holding.holds, lifted=lifted, problems=holding.problems)
 
     changes = {each.addon: each for each in set_changes(bundle, deployed)}
     fresh = new_clusters(bundle, deployed)
@@ -74,6 +78,8 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
     orders = addon_orders(installations, policy)
     removals = _removals(changes, on_hub, transition, forecast)
     staged = {addon for stage in removals for addon in stage}
+    if staged.isdisjoint(each.addon for each in bundle.addon_sets.values()):
+        staged.clear()  # only whole sets go, and their deletion keeps this order by itself
     staged |= {addon for addon in policy.ordered_at if changes[addon].written}
     problems = [
         *holding.problems,
@@ -83,8 +89,28 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
             if changes[addon].is_unreadable
         ),
         *(p for addon in sorted(staged) for p in _size_problems(changes[addon], transition)),
+        *(p for order in orders.values() for p in _skipped_waves(order, transition.bundle)),
     ]
-    return Delivery(orders, changes, frozenset(staged), removals, holding.holds, problems)
+    return Delivery(orders, changes, frozenset(staged), removals, holding.holds, lifted, problems)
+
+
+def _lifted(transition: Transition, holding: Holding) -> dict[str, list[str]]:
+    base = transition.deployed.bundle
+    earlier = apply_holds(base, transition.deployed).covered if base else {}
+    found = {addon: then - holding.covered.get(addon, set()) for addon, then in earlier.items()}
+    return {addon: sorted(clusters) for addon, clusters in found.items() if clusters}
+
+
+def _skipped_waves(order: AddonOrder, bundle: Bundle) -> Iterator[Problem]:
+    rollout = bundle.rollout_policy.rollouts.get(order.name)
+    changing = {wave.name for wave in order.waves if wave.batches}
+    for wave in rollout.waves if rollout else ():
+        changing.discard(wave.name)
+        members = [order.installations[c] for c in wave.clusters & order.installations.keys()]
+        if changing and members and all(each.held for each in members):
+            cause = f'all of wave "{wave.name}" is held, so later waves get a change untried'
+            fix = f"freeze the later waves too, or set until: {wave.name}"
+            yield warning("held-wave", bundle.rollout_policy.ordered_at[order.name], cause, fix)
 
 
 def _installations(
@@ -142,15 +168,13 @@ def _removals(
     transition: Transition,
     forecast: Forecast,
 ) -> list[list[str]]:
-    """Empty where no order matters, or where only whole sets go, which their deletion orders."""
+    """Empty where no order matters."""
     going = {
         change.name: addon
         for addon, change in changes.items()
         if change.after.carrier is Carrier.SET
         if any(name in forecast.gone for name in change.removed)
     }
-    if transition.bundle.addon_sets.keys().isdisjoint(going):
-        return []
     dependencies = {name: list(needed) for name, needed in on_hub.items()}
     for addon, needed in transition.bundle.rollout_policy.dependencies.items():
         dependencies.setdefault(changes[addon].name, []).extend(changes[n].name for n in needed)

@@ -58,9 +58,9 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
     others = siblings(project.config.hub, bundle.namespace)
     if misplaced := [*claimed_twice(bundle, others.claims), *moved(project, bundle, deployed)]:
         raise BadInput(*misplaced)
-    manifest = Record.of(bundle).manifest(name, bundle.namespace, bundle.name)
-    record = HubObject(Role.RECORD, manifest, bundle.at)
     comparison, verdict = others.pending.judge(deployed, bundle, project.git)
+    manifest = Record.of(comparison.bundle).manifest(name, bundle.namespace, bundle.name)
+    record = HubObject(Role.RECORD, manifest, bundle.at)
     plan = make_plan(comparison, verdict, "the hub", project)
     if plan.has_changes or not alone:
         pulumi.log.info(as_summary(plan))

@@ -54,7 +54,8 @@ class RolloutSteps:
         if any(order.is_due for order in self._delivery.orders.values()):
             await self._deliver()
         for addons in self._delivery.removals[:-1]:  # the last go as any other removal does
-            await self._remove(addons)
+            if self._delivery.staged.issuperset(addons):
+                await self._remove(addons)
         return []
 
     @cached_property

@@ -1,0 +1,63 @@
+"""A plan's waves and dependencies as a Mermaid flowchart, which GitHub and GitLab draw."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from appset_bridge._core.problems import counted, listed
+from appset_bridge._plan.rollout.order import AddonOrder, WaveOrder
+from appset_bridge._report.model import RunOrder
+from appset_bridge._report.rollout.order import alike, batching
+from appset_bridge._report.rollout.wording import duration
+
+_MOST_BOXES = 40  # a larger diagram is not read, and the text says the same
+_NAMES_IN_A_BOX = 3
+_LONGEST_LINE = 80
+
+
+def flowchart(run: RunOrder) -> list[str]:
+    """Its lines, or none if there is no order to see."""
+    groups = alike(run.addons)
+    group_of = {each.name: index for index, group in enumerate(groups) for each in group}
+    boxes = [list(_boxes(group[0])) for group in groups]
+    edges = {
+        (group_of[name], index)
+        for index, group in enumerate(groups)
+        for name in group[0].depends_on
+        if name in group_of
+    }
+    has_order = edges or any(len(group[0].waves) > 1 for group in groups)
+    if not has_order or sum(map(len, boxes)) > _MOST_BOXES:
+        return []
+    lines = ["flowchart TB"]
+    for index, group in enumerate(groups):
+        title = listed([each.name for each in group], _NAMES_IN_A_BOX)
+        lines += [f"  subgraph addon{index} [{_label([title])}]", "    direction LR"]
+        lines += (f"    step{index}_{n}[{_label(box)}]" for n, box in enumerate(boxes[index]))
+        waves = range(len(group[0].waves) - 1)
+        lines += [*(f"    step{index}_{n} --> step{index}_{n + 1}" for n in waves), "  end"]
+    return lines + [f"  addon{a} -->|ready on each cluster| addon{b}" for a, b in sorted(edges)]
+
+
+def _boxes(order: AddonOrder) -> Iterator[list[str]]:
+    yield from map(_wave, order.waves)
+    if order.unordered:
+        yield ["at once", _clusters(list(order.unordered))]
+
+
+def _wave(wave: WaveOrder) -> list[str]:
+    clusters = [name for batch in wave.batches for name in batch]
+    what = _clusters(clusters) + batching(wave) if clusters else "must be ready"
+    return [wave.name, what, *([f"soak {duration(wave.soak)}"] if wave.soak else [])]
+
+
+def _clusters(names: list[str]) -> str:
+    return listed(names) if len(names) <= _NAMES_IN_A_BOX else counted(len(names), "cluster")
+
+
+def _label(lines: list[str]) -> str:
+    """Users' text stays text: Mermaid reads #NUMBER; as that character, and as no markup."""
+    cut = (line[:_LONGEST_LINE] for line in lines)
+    escaped = (re.sub(r"[^A-Za-z0-9 ,.-]", lambda c: f"#{ord(c[0])};", line) for line in cut)
+    return f'"{"<br>".join(escaped)}"'
