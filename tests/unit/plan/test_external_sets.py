@@ -127,7 +127,7 @@ def test_each_step_of_a_swap_is_guarded(workspace):
         workspace.write(files(copy=None, **fleet))
         return workspace.run("plan", "--base", "main")
 
-    assert "adopt: [Application/dns-a, Application/dns-b]" in plan(addons=addons).output
+    assert 'adopt: ["Application/dns-a", "Application/dns-b"]' in plan(addons=addons).output
     gained = plan(addons=addons, adopt=["Application/dns-*"])
     assert (gained.code, "error[gained-finalizer]" in gained.output) == (3, True)
     kept = {"dns": ADDON | {"preserveResourcesOnDeletion": True}}

@@ -317,6 +317,18 @@ def test_defaults_are_overruled_where_they_can_be(workspace):
     assert "would differ in annotations.extra" in refused.stderr
 
 
+def test_the_fields_that_a_set_leaves_to_others_stay_theirs(workspace):
+    left = {
+        "preservedFields": {"labels": ["a"]},
+        "ignoreApplicationDifferences": [{"jsonPointers": ["/spec/syncPolicy"]}],
+    }
+    addons = parsed(convert(workspace, chart_set(**left)).ok().stdout)["addons"]
+    workspace.write({"clusters": CLUSTERS, "addons": addons})
+    written = workspace.run("render", "-o", "json").ok().json()
+    [spec] = [each["spec"] for each in written if each["kind"] == "ApplicationSet"]
+    assert {key: spec[key] for key in left} == left
+
+
 def with_finalizer(name):
     manifest = chart_set()
     manifest["spec"]["template"]["metadata"]["finalizers"] = [name]
@@ -335,7 +347,6 @@ REFUSED = {
     "which is no cluster of the fleet": chart_set({"clusters": {}}),
     "has a duplicate name": chart_set(app="same"),
     "no RollingSync": chart_set(strategy={"type": "RollingSync"}),
-    "no preservedFields": chart_set(preservedFields={"labels": ["a"]}),
     "no applicationsSync": chart_set(syncPolicy={"applicationsSync": "create-only"}),
     "cannot have the finalizer example.com/x": with_finalizer("example.com/x"),
     "applies regexFind": chart_set(values='a: {{ regexFind "." .name }}'),

@@ -27,9 +27,11 @@ from appset_bridge._scaffold.converting.settings import Style
 from appset_bridge._scaffold.converting.symbols import CannotConvert, Symbols
 from appset_bridge._scaffold.converting.translation import Translated, Translation, with_select
 from appset_bridge._scaffold.converting.values import Checkouts, LocalFiles
+from appset_bridge._scaffold.importing.draft import escaped
 from appset_bridge._selectors.selector import Rule, leaves
 from appset_bridge._sources.git_checkout import local_checkouts
 
+_SET_SETTINGS = ("ignoreApplicationDifferences", "preservedFields")  # an add-on has them too
 _KEEP = "keep it as a hand-written set"
 _LONGEST_NAME = 50  # with a number after it, an add-on's name is still a Helm release's
 _NAME_DECORATION = re.compile(r"^add-?ons?-|-(appset|applicationset)$")
@@ -108,8 +110,9 @@ class Converter:
         if outcome.not_predicted or outcome.doubt:
             why = outcome.not_predicted or "it reads something that is not known here"
             raise CannotConvert(f"it cannot be predicted, so nothing can be proved: {why}")
+        set_settings = {key: escaped(spec[key]) for key in _SET_SETTINGS if spec.get(key)}
         addons = {
-            name: self._without_defaults(name, each)
+            name: self._without_defaults(name, each) | set_settings
             for name, each in zip(self._names(manifest, translated), translated, strict=True)
         }
         candidate = Candidate(addons, self._checkouts.folder, files.copies)
@@ -184,14 +187,10 @@ class Converter:
 
 
 def _check_set_settings(spec: Manifest) -> None:
-    """These change how the controller treats the Applications, and an add-on has none of them."""
+    """These change how the controller treats the Applications, and an add-on has neither."""
     if spec.get("strategy", {}).get("type", "AllAtOnce") != "AllAtOnce":
         fix = "take the strategy out, convert the set, and give the add-on a rollout:"
         raise CannotConvert("an add-on has no RollingSync", fix, ("spec", "strategy"))
-    for key in ("ignoreApplicationDifferences", "preservedFields"):
-        if spec.get(key):
-            cause = f"an add-on has no {key}, so it would undo changes that the set leaves alone"
-            raise CannotConvert(cause, path=("spec", key))
     if spec.get("syncPolicy", {}).get("applicationsSync", "sync") != "sync":
         fix = "take it out and convert again: the guard stops a deletion that you have not allowed"
         path = ("spec", "syncPolicy", "applicationsSync")
