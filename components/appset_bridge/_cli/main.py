@@ -108,7 +108,9 @@ def make_parser() -> argparse.ArgumentParser:
     against.add_argument("--live", action="store_true", help="compare with the hub")
     text = "take a source from the JSON of a Terraform plan"
     sub.add_argument("--tf-plan", action="append", default=[], metavar="SOURCE=FILE", help=text)
-    sub.add_argument("--manifests", action="store_true", help="diff the charts' objects, with Helm")
+    text = "render with Helm and Kustomize, and diff the objects"
+    sub.add_argument("--manifests", action="store_true", help=text)
+    sub.add_argument("--full", action="store_true", help="list every field of a large change")
     sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for changes")
     strictness(sub)
     checkouts(sub)

@@ -34,14 +34,13 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
     plan, settings = _plan(open_project(args), args)
     plan = replace(plan, warnings=without_ignored(plan.warnings, settings))
-    full = getattr(args, "full", False)
     if args.output == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         colour = colour and os.environ.get("TERM") != "dumb"
-        sys.stdout.write(as_text(plan, colour=colour, full=full))
+        sys.stdout.write(as_text(plan, colour=colour, full=args.full))
     else:
         sys.stdout.writelines(
-            as_json(plan) if args.output == "json" else [as_markdown(plan, full=full)]
+            as_json(plan) if args.output == "json" else [as_markdown(plan, full=args.full)]
         )
         print_problems(plan.stops)  # stdout goes to a file, and the job's log should say why
     if plan.stops:

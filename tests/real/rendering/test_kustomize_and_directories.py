@@ -14,7 +14,7 @@ from appset_bridge._sources.git_checkout import local_checkouts
 from support.hub import cluster_secret
 from support.plans import changes_of, commit
 from support.project import write_files
-from support.rendering import URL, addon, config_map, fleet, hand_written
+from support.rendering import URL, config_map, fleet, hand_written
 
 POD = {
     "metadata": {"labels": {"app": "web"}},
@@ -150,8 +150,9 @@ def test_a_plan_shows_edits_to_a_base_to_a_directory_and_to_settings(infra):
     ]
 
 
-def test_a_chart_path_that_holds_a_kustomization_is_an_error(infra):
-    result = infra.plan(FILES | fleet(), fleet({"web": addon("prod")}), "--manifests")
+def test_helm_settings_on_a_kustomization_are_an_error(infra):
+    sets = [hand_written("web", FAULTY["no-chart"])]
+    result = infra.plan(FILES | fleet(), fleet(sets=sets), "--manifests")
     assert result.code == 1
     assert re.search("prod holds no Chart.yaml at main\n.*deploy it as `kustomize`", result.stderr)
 
