@@ -33,6 +33,7 @@ _EXPECTED = {
     "dict_type": "a map",
     "model_type": "a map",
 }
+_VERSION_KEYS = ("version", "kubeVersion", "revision", "targetRevision")
 
 
 class Model(BaseModel):
@@ -74,7 +75,10 @@ class Deferred:
     def __get_pydantic_json_schema__(
         self, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
-        return handler(schema["metadata"]["deferred"]().core_schema)
+        inner: Any = schema
+        while "deferred" not in inner.get("metadata", {}):  # a later validator wraps ours
+            inner = inner["schema"]
+        return handler(inner["metadata"]["deferred"]().core_schema)
 
 
 @cache
@@ -135,13 +139,20 @@ def validate(model: type[M], data: Value, at: Location, context: str | None = No
             faults = error.errors(include_url=False)
         before = data
         for fault in faults:
-            if fault["type"] == "string_type" and isinstance(fault["input"], int | float):
+            is_number = fault["type"] == "string_type" and isinstance(fault["input"], int | float)
+            if is_number and not _is_rounded_version(fault, at):
                 data = _as_typed(data, _written_path(data, fault), at)
         if data is not before:
             continue
         if real := [fault for fault in faults if not _only_unknown(fault)]:
             raise BadInput(*_problems(model, data, real, at))
         raise NotKnown(faults[0]["input"], at.child(*_written_path(data, faults[0])), data)
+
+
+def _is_rounded_version(fault: ErrorDetails, at: Location) -> bool:
+    """A program has no file to tell whether 1.1 was typed as 1.10."""
+    is_version = any(key in _VERSION_KEYS for key in fault["loc"][-1:])
+    return is_version and at.line is None and isinstance(fault["input"], float)
 
 
 def _only_unknown(fault: ErrorDetails) -> bool:
@@ -192,6 +203,9 @@ def _problems(
                 yield Problem("missing-key", here, f'"{path[-1]}" is required', "add it")
         elif isinstance(given, Sensitive):
             yield sensitive_problem(given, here)
+        elif kind == "string_type" and _is_rounded_version(fault, at):
+            cause = "a version must be text, since as a number 1.10 is the same as 1.1"
+            yield Problem("type", here, cause, "put it in quotes")
         elif kind in _EXPECTED:
             cause = f"this must be {_EXPECTED[kind]}, but it is {kind_of(given)}"
             yield Problem("type", here, cause, f"give {_EXPECTED[kind]}")
