@@ -11,7 +11,7 @@ from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.guard.verdict import Verdict
 from appset_bridge._plan.unseen import unseen_effects
 from appset_bridge._report.applications import Applications
-from appset_bridge._report.model import Action, Plan
+from appset_bridge._report.model import Action, Plan, RunOrder
 from appset_bridge._report.objects import object_changes
 from appset_bridge._report.sides import Sides
 
@@ -46,6 +46,7 @@ def make_plan(
         undecided=any(unknown.pending for unknown in doubts),
         stops=verdict.stops,
         warnings=verdict.warnings,
+        order=RunOrder.of(comparison.delivery),
     )
 
 
