@@ -6,17 +6,17 @@ import argparse
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
-from appset_bridge._cli.common import built, open_project, predicted
+from appset_bridge._cli.common import checked, open_project
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
 from appset_bridge._cli.output import all_or_nothing, print_manifests, print_table
 from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import counted
 from appset_bridge._engine.sources import main_source
-from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._hub.reader import set_of
 from appset_bridge._plan.applications import marked, sources_of
 from appset_bridge._plan.inventory import cluster_names, cluster_of
+from appset_bridge._plan.prediction import Outcome, predict
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets
@@ -36,8 +36,10 @@ def run(args: argparse.Namespace) -> int:
             with all_or_nothing():  # a listing that fails half-way must not leave half an array
                 print_manifests(applications, args.output)
         return 0
-    bundle = built(project)
-    applications = _predicted(project, bundle, selector)
+    bundle = project.bundle()
+    outcomes = predict(bundle, project.git)
+    checked(bundle, outcomes, strict=args.strict)
+    applications = _predicted(outcomes, selector)
     if args.output == "text":
         _print_table(counting(applications, "Applications"), cluster_names(bundle))
     else:
@@ -45,8 +47,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _predicted(project: Project, bundle: Bundle, selector: Selector | None) -> Iterator[Manifest]:
-    outcomes = predicted(project, bundle)
+def _predicted(outcomes: Mapping[str, Outcome], selector: Selector | None) -> Iterator[Manifest]:
     apps = {name: app for outcome in outcomes.values() for name, app in outcome.apps.items()}
     manifests = (apps[name].manifest for name in sorted(apps))
     return (manifest for manifest in manifests if selects(selector, manifest))

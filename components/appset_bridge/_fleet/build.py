@@ -7,17 +7,21 @@ from functools import reduce
 from operator import or_
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.marks import Manifest, Unknown
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._expr.template import BROKEN
+from appset_bridge._expr.usage import Sources
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.optional_files import unmatched_optional_files
 from appset_bridge._fleet.addons.reuse import Reuse
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle, StateVersion
+from appset_bridge._fleet.checks import read_checks
 from appset_bridge._fleet.clusters.reachability import unreachable_clusters
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
+from appset_bridge._fleet.clusters.variation import clusters_vary
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.carrier import with_carrier
 from appset_bridge._fleet.evaluation import (
@@ -92,8 +96,10 @@ def build(
         problems,
         undecided_parts,
         _manifests_chart(settings, root.at, problems),
+        clusters_vary=clusters_vary(root, parts),
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
+    problems.extend(unmatched_optional_files(addons, context, earlier))
     policy = rollout_policy(addons, parts.freezes, context)
     sets, shared = application_sets(parts.listed["applicationSets"], context)
     others = [
@@ -132,6 +138,7 @@ def build(
             w for w in arranged(problems.warnings) if not (undecided_parts and "match" in w.code)
         ],
         scope=scope,
+        checks=read_checks(parts, scope, problems),
     )
     problems.extend(bundle.annotation_problems())
     problems.check()
@@ -159,7 +166,7 @@ def source_requests(
 
 def load_sources(
     fragments: Mapping[str, Fragment], scope: Scope, inputs: Inputs, problems: Problems
-) -> tuple[dict[str, Value], dict[str, StateVersion]]:
+) -> tuple[Sources, dict[str, StateVersion]]:
     requests, unread = source_requests(fragments, scope, problems)
     loaded = inputs.sources(requests, problems) if requests else {}
     states = {
@@ -167,7 +174,8 @@ def load_sources(
         for name, source in loaded.items()
         for key, stamp in source.stamps.items()
     }
-    return unread | {name: source.value for name, source in loaded.items()}, states
+    values = unread | {name: source.value for name, source in loaded.items()}
+    return Sources(values, [name for name, source in loaded.items() if source.is_glob]), states
 
 
 def _addons(

@@ -1,0 +1,153 @@
+"""Fleets that Argo CD refuses to sync, each beside a twin that it syncs.
+
+The unit tests hold the checks to the codes here, and the real tests hold Argo CD to them.
+"""
+
+import base64
+import json
+from dataclasses import dataclass, field
+
+from support.fleets import appset
+
+V1BETA1 = "client.authentication.k8s.io/v1beta1"
+OPEN = {
+    "sourceRepos": ["*"],
+    "destinations": [{"server": "*", "namespace": "*"}],
+    "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One Application, whose project, namespace and set all have the case's name.
+
+    With ``cluster`` or ``config`` it gets a cluster of that name too, and otherwise "plain".
+    """
+
+    said: str | None  # as in error[project-source]. None: it syncs
+    project: dict = field(default_factory=dict)
+    cluster: dict = field(default_factory=dict)
+    config: dict = field(default_factory=dict)  # None takes a field away
+    source: dict = field(default_factory=dict)
+    login: dict = field(default_factory=dict)  # a repository Secret
+
+
+def cases(repo, private, token, authority):
+    """``repo`` is a Git repository, and ``private`` a Helm repository that wants a login."""
+
+    def going(*rules):
+        return {"destinations": [{"namespace": "*"} | rule for rule in rules]}
+
+    def window(**fields):
+        always = {"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]}
+        return {"syncWindows": [always | fields]}
+
+    def plugin(**fields):
+        reply = {"apiVersion": V1BETA1, "kind": "ExecCredential", "status": {"token": token}}
+        command = {"command": "echo", "args": [json.dumps(reply)], "apiVersion": V1BETA1}
+        return {"bearerToken": None, "execProviderConfig": command | fields}
+
+    def from_private(place, **login):
+        source = {"repoURL": f"{private}/{place}", "chart": "workload", "path": None}
+        return {
+            "source": source,
+            "login": {"type": "helm", "username": "u", "password": "p"} | login,
+        }
+
+    above = repo.rpartition("/")[0]
+    source, destination = "error[project-source]", "error[project-destination]"
+    login, mismatch = "error[login]", "warning[repository-mismatch]"
+    twice = base64.b64encode(authority.encode()).decode()
+    return {
+        "open": Case(None),
+        "other-repo": Case(source, {"sourceRepos": ["https://git.test/x"]}),
+        "repo-spelling": Case(None, {"sourceRepos": [f"{repo.upper()}.git"]}),
+        "repo-slash": Case(source, {"sourceRepos": [f"{repo}/"]}),
+        "one-star": Case(None, {"sourceRepos": [f"{above}/*"]}),
+        "one-star-deep": Case(source, {"sourceRepos": ["file:///*"]}),
+        "two-stars": Case(None, {"sourceRepos": ["file:///**"]}),
+        "repo-braces": Case(source, {"sourceRepos": [f"{repo}{{,x}}"]}),
+        "repo-denied": Case(source, {"sourceRepos": ["*", f"!{repo}"]}),
+        "only-a-denial": Case(None, {"sourceRepos": ["!https://git.test/x"]}),
+        "scoped-repo": Case(
+            None, {"sourceRepos": []}, login={"url": repo, "project": "scoped-repo"}
+        ),
+        "other-server": Case(destination, going({"server": "https://other.test"})),
+        "by-name": Case(None, going({"name": "{x,pl?in}"})),
+        "other-namespace": Case(destination, going({"server": "*", "namespace": "team-*"})),
+        "name-denied": Case(
+            destination, going({"server": "*"}, {"name": "!plain", "namespace": "x"})
+        ),
+        "denied": Case(
+            destination, going({"server": "*"}, {"server": "*", "namespace": "!denied"})
+        ),
+        "not-scoped": Case(destination, {"permitOnlyProjectScopedClusters": True}),
+        "scoped": Case(None, {"destinations": []}, cluster={"project": "scoped"}),
+        "scoped-elsewhere": Case(None, cluster={"project": "open"}),
+        "no-whitelist": Case("warning[project-namespace]", {"clusterResourceWhitelist": None}),
+        "blacklist": Case(
+            "warning[project-namespace]",
+            {"clusterResourceBlacklist": [{"group": "", "kind": "Name*"}]},
+        ),
+        "no-kinds": Case(
+            "warning[project-kinds]", {"namespaceResourceBlacklist": [{"group": "*", "kind": "*"}]}
+        ),
+        "always-denied": Case("warning[sync-window]", window()),
+        "bad-window": Case("warning[sync-window]", window(kind="allow", duration="1d")),
+        "others-window": Case(None, window(applications=["other"])),
+        "limited": Case("error[cluster-namespace]", cluster={"namespaces": ["default"]}),
+        "within": Case(None, cluster={"namespaces": ["within"]}),
+        "insecure-ca": Case(
+            login, config={"tlsClientConfig": {"insecure": True, "caData": authority}}
+        ),
+        "insecure": Case(None, config={"tlsClientConfig": {"insecure": True}}),
+        "ca-twice": Case(login, config={"tlsClientConfig": {"caData": twice}}),
+        "token-and-user": Case(login, config={"username": "u", "password": "p"}),
+        "token-line": Case(login, config={"bearerToken": f"{token}\n"}),
+        "token-bearer": Case(login, config={"bearerToken": f"Bearer {token}"}),
+        "proxy": Case(login, config={"proxyUrl": "ftp://127.0.0.1"}),
+        "plugin": Case(None, config=plugin()),
+        "plugin-version": Case(login, config=plugin(apiVersion=None)),
+        "no-path": Case("error[source]", source={"path": None}),
+        "two-tools": Case("error[source]", source={"directory": {"recurse": True}}),
+        "release-name": Case("error[source]", source={"helm": {"releaseName": "x" * 54}}),
+        "no-ref": Case("error[source]", source={"helm": {"valueFiles": ["$values/v.yaml"]}}),
+        "login": Case(None, **from_private("a", url=f"{private}/a")),
+        "login-slash": Case(mismatch, **from_private("b", url=f"{private}/b/")),
+        "login-above": Case(mismatch, **from_private("c/d", url=f"{private}/c")),
+        "login-template": Case(None, **from_private("e/f", url=f"{private}/e", template=True)),
+        "login-project": Case(mismatch, **from_private("g", url=f"{private}/g", project="open")),
+    }
+
+
+def fleet_of(table, repo, cluster_named):
+    """``cluster_named`` gives a sound entry of ``clusters``."""
+
+    def given(fields):
+        return {key: value for key, value in fields.items() if value is not None}
+
+    fleet = {"clusters": [cluster_named("plain")], "applicationSets": []}
+    fleet |= {"projects": {}, "repositories": {}}
+    for name, case in table.items():
+        cluster = fleet["clusters"][0]
+        if case.cluster or case.config:
+            cluster = cluster_named(name) | case.cluster
+            fleet["clusters"].append(cluster | {"config": given(cluster["config"] | case.config)})
+        destination = {"server": cluster["server"], "namespace": name}
+        manifest = appset(
+            name, {"list": {"elements": [{"a": "b"}]}}, app=name, destination=destination
+        )
+        source = {"repoURL": repo, "path": "chart", "targetRevision": "1.0.0"}
+        manifest["spec"]["template"]["spec"] |= {
+            "project": name,
+            "source": given(source | {"helm": {"releaseName": name}} | case.source),
+            "syncPolicy": {
+                "automated": {},
+                "syncOptions": ["CreateNamespace=true"],
+                "retry": {"limit": 0},
+            },
+        }
+        fleet["applicationSets"].append(manifest)
+        fleet["projects"][name] = given(OPEN | case.project)
+        fleet["repositories"] |= {name: case.login} if case.login else {}
+    return fleet
