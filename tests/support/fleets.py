@@ -117,13 +117,12 @@ FULL_FLEET_FILES = {
     "v.j2": "b: {{ cluster.name }}",
     "more.yaml": {"allowDelete": ["x"]},
 }
+_PLUGIN = {"command": "x", "apiVersion": "client.authentication.k8s.io/v1"}
 _KUBECONFIG = {
     "current-context": "c",
     "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
     "clusters": [{"name": "k", "cluster": {"server": "https://k.test"}}],
-    "users": [
-        {"name": "u", "user": {"exec": {"command": "x", "env": [{"name": "A", "value": "b"}]}}}
-    ],
+    "users": [{"name": "u", "user": {"exec": _PLUGIN | {"env": [{"name": "A", "value": "b"}]}}}],
 }
 FULL_FLEET = {
     "name": "full",

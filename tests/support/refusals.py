@@ -95,7 +95,7 @@ def cases(repo, private, token, authority):
         "always-denied": Case("warning[sync-window]", window()),
         "bad-window": Case("warning[sync-window]", window(kind="allow", duration="1d")),
         "others-window": Case(None, window(applications=["other"])),
-        "limited": Case("error[cluster-namespace]", cluster={"namespaces": ["default"]}),
+        "limited": Case("warning[cluster-namespace]", cluster={"namespaces": ["default"]}),
         "within": Case(None, cluster={"namespaces": ["within"]}),
         "insecure-ca": Case(
             login, config={"tlsClientConfig": {"insecure": True, "caData": authority}}

@@ -119,7 +119,7 @@ class TemplateCompiler(Compiler):
         self.reads += [p for p in self._bound.get(name, [path]) if p not in self.reads]
         if name not in self._assigned:
             return name
-        read = Path(name).compile()
+        read = Path(name).compile(noted=False)  # the look-up that starts here notes its whole path
         return lambda run: as_value(run, read(run))
 
     def condition(self, node: nodes.Expr, branches: list[nodes.Expr | None]) -> Code:

@@ -24,14 +24,15 @@ class Path:
     root: str | Code
     steps: tuple[Step | Code, ...] = ()
 
-    def compile(self) -> Code:
+    def compile(self, *, noted: bool = True) -> Code:
+        """Unless ``noted`` is false, what it reads of a source counts as in use."""
         root, steps, walk = self.root, self.steps, self.walk
         if not isinstance(root, str):
             return walk
         if any(map(callable, steps)):
             return walk
 
-        may_be_source = root not in OTHER_NAMES
+        may_be_source = noted and root not in OTHER_NAMES
 
         def read(run: Run) -> Value:
             try:

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from appset_bridge._core.problems import Problem, listed, warning
+from appset_bridge._core.problems import Problem, Step, listed, warning
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.values import OptionalFile
 from appset_bridge._fleet.bundle import Bundle
@@ -19,24 +19,32 @@ def unmatched_optional_files(
     addons: Mapping[str, Addon], context: BuildContext, earlier: Bundle | None
 ) -> Iterator[Problem]:
     """An entry of `defaults` has matched once any add-on has its file."""
-    before = (
-        next((a.context.files.optional for a in earlier.addons.values()), {}) if earlier else {}
-    )
-    for key, entry in context.files.optional.items():
-        if entry.found or (key in before and _is_still_read(before[key], addons, context)):
-            continue
-        if fix := _fix(entry, context):
-            for addon in addons.values():
-                addon.warned |= any(layer.fragment == entry.layer for layer in addon.layers)
+    entries = dict(context.files.optional)
+    if earlier:
+        entries.update(_with_kept_releases(addons, context, earlier))
+    for entry in entries.values():
+        if entry.paths and not entry.found and (fix := _fix(entry, context)):
             cause = f"this optional file exists for no cluster: {listed(sorted(entry.paths), 3)}"
             yield warning("no-match-file", entry.at, cause, fix)
 
 
-def _is_still_read(entry: OptionalFile, addons: Mapping[str, Addon], context: BuildContext) -> bool:
-    """Releases that are kept from an earlier build look for no files in this one."""
+def _with_kept_releases(
+    addons: Mapping[str, Addon], context: BuildContext, earlier: Bundle
+) -> Iterator[tuple[tuple[str, tuple[Step, ...], int], OptionalFile]]:
+    """A release that is kept from the earlier build has looked for its files only there."""
+    before = next((each.context.files.optional for each in earlier.addons.values()), {})
+    if not before:
+        return
+    fragments = (layer.fragment for addon in addons.values() for layer in addon.layers)
+    layers = {(each.at.file, each.at.path): each for each in fragments}
     releases = (release for addon in addons.values() for release in addon.releases.values())
-    read = {path for release in releases for path in release.files}
-    return any(context.inputs.text(path) is not None for path in entry.found & read)
+    still_read = {path for release in releases for path in release.files}
+    for key, old in before.items():
+        if (layer := layers.get(key[:2])) and layer.data == old.layer.data:
+            now = context.files.optional.get(key) or OptionalFile(layer, old.index)
+            paths = now.paths | (old.paths & still_read)
+            found = {path for path in paths if context.inputs.text(path) is not None}
+            yield key, OptionalFile(layer, old.index, paths, found)
 
 
 def _fix(entry: OptionalFile, context: BuildContext) -> str | None:

@@ -202,14 +202,13 @@ def _source_fix(project: ProjectRules, url: str) -> str:
 
 
 def _unmanaged_namespace(cluster: ClusterLimits, needs: Needs) -> Fault:
-    """Plain manifests may name other namespaces, and a chart may hold only cluster-scoped kinds."""
-    is_chart = any(source.chart or "helm" in source.tools for source in needs.sources)
+    """Only a warning: the objects may all be cluster-scoped, or name other namespaces."""
     cause = (
-        f'the cluster limits Argo CD to {listed(cluster.namespaces)}, without "{needs.namespace}"'
+        f"the cluster limits Argo CD to {listed(cluster.namespaces)}, so it refuses every object "
+        f'in "{needs.namespace}"'
     )
-    fix = "add it to the cluster's namespaces, or deploy to one of them"
-    is_certain = is_chart and not cluster.cluster_resources
-    return Fault("cluster-namespace", cause, fix, "error" if is_certain else "warning")
+    fix = "add that to the cluster's namespaces, or deploy to one of them"
+    return Fault("cluster-namespace", cause, fix, "warning")
 
 
 def _window_faults(window: Manifest, project: str) -> Iterator[Fault]:
