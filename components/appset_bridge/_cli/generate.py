@@ -25,6 +25,7 @@ from appset_bridge._core.problems import (
     listed,
 )
 from appset_bridge._core.yaml_read import Document
+from appset_bridge._engine.gaps import gap_warnings
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.sources import main_source
 from appset_bridge._engine.versions import parse_version
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     _print([made[key] for key in sorted(made)], inputs, args.output)
     print_problems(arranged([*problems.errors, *problems.warnings]))
     if not problems.errors:
-        return 0
+        return BAD_INPUT if args.strict and problems.warnings else 0
     errors = counted(len(arranged(problems.errors)), "error")
     print(
         f"{errors}. Argo CD would still make {counted(len(made), 'Application')}.", file=sys.stderr
@@ -77,7 +78,7 @@ def _applications(
     for appset in inputs.sets:
         with problems.caught():
             result = generate(*inputs.prepared(appset), appset.at)
-            problems.extend(result.problems)
+            problems.add(*result.problems, *gap_warnings(result.gaps, appset.at))
             taken: dict[str, list[str]] = {}
             for application in result.applications:
                 metadata = application["metadata"]

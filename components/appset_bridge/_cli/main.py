@@ -119,6 +119,7 @@ def make_parser() -> argparse.ArgumentParser:
     sub = command("generate", summary, "yaml", "json", "text", stack=False)
     sub.add_argument("files", nargs="+", metavar="FILE", help="a file, a directory, or - for stdin")
     sub.add_argument("--argocd-version", metavar="VERSION", help="such as 3.4.3, where it matters")
+    strictness(sub)
     checkouts(sub)
 
     sub = command("init", "write a new repository, with a sample to start from", stack=False)

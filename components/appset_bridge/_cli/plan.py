@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     if plan.stops:
         return GUARD_STOPS
     failures = strict_failure(len(plan.warnings), len(plan.incomplete), Location("plan"))
-    if failures and (getattr(args, "strict", False) or settings.strict):
+    if failures and (args.strict or settings.strict):
         print_problems(failures if args.output == "text" else [*plan.warnings, *failures])
         return BAD_INPUT
     return CHANGES if args.detailed_exitcode and plan.has_changes else 0
