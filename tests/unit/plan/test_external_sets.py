@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from appset_bridge._plan.comparison import compare
-from appset_bridge._plan.deployed import deployed_from
+from appset_bridge._plan.deployed import Stored, deployed_from
 from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
-from support.bridge_hub import with_metadata
+from support.bridge_hub import app_project, with_metadata
 from support.fleets import CHART, addon, appset, cluster, selecting
 
 A, B = cluster("a", dns="true", team="red"), cluster("b", dns="true")
@@ -169,3 +169,31 @@ def test_the_hub_shows_that_a_copy_has_aged(workspace, on_the_hub, in_the_fleet,
     verdict = guard(compare(hub, bundle(in_the_fleet), None))
     causes = [each.cause for each in verdict.warnings if each.code == "aged-copy"]
     assert [warning in cause for cause in causes] == [True] * bool(warning)
+
+
+OTHER = appset("other", selecting(dns="true"))
+
+
+@pytest.mark.parametrize(
+    ("present", "copy", "awaited", "stop"),
+    [
+        pytest.param(None, None, {}, None, id="the set is gone for good"),
+        pytest.param(KEEPING, None, {}, "also gives Application dns-a", id="it is back already"),
+        pytest.param(None, KEEPING, {}, "still lists ApplicationSet dns", id="its copy is listed"),
+        pytest.param(None, None, {"x": "root"}, "it may compete", id="an unknown set is missing"),
+        pytest.param(None, OTHER, {"other": "root"}, None, id="a harmless set is missing"),
+    ],
+)
+def test_a_takeover_waits_until_the_old_set_cannot_return(workspace, present, copy, awaited, stop):
+    def bundle(**fleet):
+        workspace.write(files(**fleet))
+        return Project.open(workspace.directory, None).bundle()
+
+    orphans = deployed_from(bundle(copy=KEEPING), None, bundle(copy=None))
+    objects = dict(deployed_from(bundle(copy=present), None).objects)
+    objects["AppProject/default"] = Stored(app_project("default"), None, False)
+    hub = replace(orphans, bundle=None, objects=objects, awaited_sets=lambda: awaited)
+    addons = {"dns": ADDON | {"preserveResourcesOnDeletion": True}}
+    verdict = guard(compare(hub, bundle(copy=copy, addons=addons, adopt="Application/*"), None))
+    causes = [each.cause for each in verdict.stops if each.code == "old-set-returns"]
+    assert [stop in cause for cause in causes] == [True] * bool(stop)

@@ -65,6 +65,7 @@ class Symbols:
         self._clusters = clusters
         self._numbers: dict[Symbol, int] = {}
         self._symbols: list[Symbol] = []
+        self._texts: dict[tuple[str, ...], frozenset[str]] = {}
         self.read: set[tuple[Kind, str]] = set()
         self.required: set[tuple[Kind, str]] = set()  # those that a written expression needs
 
@@ -147,12 +148,15 @@ class Symbols:
 
     def texts_on(self, text: str, clusters: Sequence[Cluster]) -> set[str]:
         """What a text is on each of these clusters that has all that it reads."""
-        required = set(self.required)
-        template = compile_tree(self.written(text), Location(""))
-        self.required = required
-        errors: list[Problem] = []
-        results = (template.evaluate({"cluster": each.scope}, errors) for each in clusters)
-        return {result for result in results if isinstance(result, str)}
+        key = (text, *(each.name for each in clusters))
+        if key not in self._texts:
+            required = set(self.required)  # a text that is only tried out requires nothing
+            template = compile_tree(self.written(text), Location(""))
+            self.required = required
+            errors: list[Problem] = []
+            results = (template.evaluate({"cluster": each.scope}, errors) for each in clusters)
+            self._texts[key] = frozenset(each for each in results if isinstance(each, str))
+        return set(self._texts[key])
 
     def _used(self, symbol: Symbol) -> str:
         if symbol.kind and symbol.absent is not None:
