@@ -1,12 +1,14 @@
 """Store what this version deploys, for the test that later versions must take it over.
 
 At each release: ./dev run python -m tools.stored_stack
+With an argument, the file takes that name in place of the version's.
 """
 
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -44,7 +46,7 @@ _FOREIGN_CLUSTER = {
 }
 
 
-def main() -> None:
+def main(name: str = __version__) -> None:
     with Sandbox() as sandbox, tempfile.TemporaryDirectory() as temporary:
         client = sandbox.hub.client
         installed = {
@@ -57,7 +59,7 @@ def main() -> None:
         export = _deploy(Path(temporary), sandbox.hub.kubeconfig)
         text = json.dumps({"export": export, "hub": _added(client, installed)}, indent=1)
     text = text.replace(f'"{provider_version()}"', f'"{PROVIDER_VERSION}"')
-    (FOLDER / f"stack-{__version__}.json").write_text(text + "\n")
+    (FOLDER / f"stack-{name}.json").write_text(text + "\n")
 
 
 def _deploy(temporary: Path, kubeconfig: Path) -> Any:
@@ -94,4 +96,4 @@ def _added(client: Client, installed: set[str]) -> list[tuple[str, Manifest]]:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -112,9 +112,10 @@ class Client:
         name: str,
         *,
         preconditions: Mapping[str, str] | None = None,
+        propagation: str | None = None,
     ) -> bool:
         """Whether the object existed. ``preconditions`` may hold its uid and resourceVersion."""
-        options = {"preconditions": dict(preconditions or {})}
+        options = {"preconditions": dict(preconditions or {}), "propagationPolicy": propagation}
         path = _path(api_version, plural, namespace, name)
         return self._unless_absent("DELETE", path, options) is not None
 

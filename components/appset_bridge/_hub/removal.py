@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
-from appset_bridge._hub.client import KubeError, _path
+from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating, version_of
 
 # A wait ends when nothing has gone for this long,
@@ -39,6 +39,8 @@ class Removal:
         self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
         deleted = [key for key in found if self._delete(key)]
         self.wait_until_gone([*self._applications_of(deleted), *deleted])
+        if any(key.startswith("Secret/") for key in deleted):
+            self._retry_given_up()
 
     def wait_until_gone(self, keys: Iterable[str]) -> None:
         """It may give up with a warning, since a dead cluster would hold it for ever.
@@ -70,6 +72,19 @@ class Removal:
             " If their cluster no longer answers, whatever still runs there is left behind."
         )
 
+    def _retry_given_up(self) -> None:
+        """Argo CD would take minutes to notice that an Application's cluster is gone."""
+        refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
+        for key in sorted(self._given_up):
+            try:
+                if key.startswith("Application/"):
+                    self._hub.client.patch(*self._hub.address(key), refresh)
+            except KubeError as error:
+                if error.status == 403:  # the right is optional
+                    return
+                if error.status != 404:
+                    raise
+
     def _delete(self, key: str) -> bool:
         """False if it is gone, or has become another's since it was read."""
         for attempts_left in reversed(range(_ATTEMPTS)):
@@ -77,9 +92,11 @@ class Removal:
             if live is None or not self.is_ours(live):
                 break
             try:
-                path = _path(*self._hub.address(key))
-                how = {"preconditions": version_of(live), "propagationPolicy": _propagation(live)}
-                return self._hub.client._unless_absent("DELETE", path, how) is not None
+                return self._hub.client.delete(
+                    *self._hub.address(key),
+                    preconditions=version_of(live),
+                    propagation=_propagation(live),
+                )
             except KubeError as error:
                 if error.status != 409 or not attempts_left:
                     raise

@@ -6,18 +6,19 @@ Pulumi compares with its own state, so it does not notice what was edited or del
 from __future__ import annotations
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Value, revealed
+from appset_bridge._core.marks import Manifest, revealed
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, key_of
 from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.objects import HubObjects, annotation, plural, version_of
+from appset_bridge._plan.transition import without_nulls
 
 _KEEPER = f"{FIELD_MANAGER}-kept"
 
 
 def as_sent(manifest: Manifest) -> Manifest:
     """A marked manifest as Pulumi sends it: in clear, without nulls, with `data` in base64."""
-    sent: Manifest = _without_nulls(revealed(manifest))
+    sent: Manifest = without_nulls(revealed(manifest))
     if "stringData" in sent:
         sent["data"] = {key: encoded(text) for key, text in sent.pop("stringData").items()}
     return sent
@@ -86,9 +87,3 @@ def _added(live: Manifest, wanted: Manifest) -> Manifest:
         elif isinstance(value, dict) and (below := _added(value, wanted[key])):
             patch[key] = below
     return patch
-
-
-def _without_nulls(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

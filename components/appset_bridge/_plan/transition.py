@@ -198,14 +198,14 @@ def content(manifest: Manifest) -> Manifest:
     found = {kind: manifest["metadata"].get(kind) or {} for kind in METADATA}
     found["stringData"] = manifest.get("stringData")
     # Pulumi drops nulls on the way to a custom resource.
-    found |= _without_nulls({key: manifest.get(key) for key in ("spec", "status")})
+    found |= without_nulls({key: manifest.get(key) for key in ("spec", "status")})
     return found
 
 
-def _without_nulls(value: Value) -> Value:
+def without_nulls(value: Value) -> Value:
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _same_content(one: Manifest | None, other: Manifest | None) -> bool:

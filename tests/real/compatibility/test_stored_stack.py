@@ -4,10 +4,17 @@ import json
 
 import pytest
 
+from appset_bridge._core.marks import revealed
+from appset_bridge._core.problems import Location
+from appset_bridge._engine.application import normalized
 from appset_bridge._hub.client import KubeError
+from appset_bridge._hub.reader import Claim, Namespace, View
+from support.deploys import kill_up_after
 from support.programs import Preview
 from tools import programs
 from tools.stored_stack import FOLDER, PROVIDER_VERSION
+
+OWNER = "urn:pulumi:dev::stored::appset-bridge:index:Fleet::fleet"
 
 
 def restore(hub, plural, manifest):
@@ -24,28 +31,68 @@ def restore(hub, plural, manifest):
     hub.wait_for(created)
 
 
-@pytest.mark.parametrize("file", sorted(FOLDER.glob("stack-*.json")), ids=lambda file: file.stem)
-def test_an_upgrade_replaces_and_deletes_nothing(hub, make_project, file):
+def restored(hub, make_project, file):
+    """The stack and the hub as they were stored, once the Applications are there."""
     stored = json.loads(file.read_text().replace(PROVIDER_VERSION, programs.provider_version()))
     for plural, manifest in stored["hub"]:
         restore(hub, plural, manifest)
-    applications = hub.applications(8)
+    hub.applications(11)
     stack = make_project(FOLDER / "project", hub).stack()
     stack.project.write({"export.json": stored["export"]})
     stack.pulumi("stack", "import", "--file", "export.json")
+    return stack
+
+
+def untouched(hub):
+    """An equal result later shows that nothing was recreated, and that no spec ever changed."""
+    uids = hub.uids("Secret", "ConfigMap", "ApplicationSet", "Application", "AppProject")
+    secrets = {each["metadata"]["uid"]: each["data"] for each in hub.list("Secret", "shop")}
+    specs = {
+        name: (app["metadata"]["generation"], app["spec"], app["metadata"].get("finalizers"))
+        for name, app in hub.applications().items()
+    }
+    return uids, secrets, specs, list(hub.cascaded)
+
+
+def decoded_applications(hub):
+    """What we take the add-ons' sets on the hub to make."""
+    namespace = Namespace(hub.client, "argocd", lambda items, _: items)
+    deployed = View(namespace, Claim(OWNER), Location("test")).deployed()
+    sets = filter(None, (deployed.addon_set(it["metadata"]["name"]) for it in namespace.sets))
+    entries = {name: entry for each in sets for name, entry in each.entries.items()}
+    return {name: revealed(entry.application("argocd")) for name, entry in entries.items()}
+
+
+@pytest.mark.parametrize("file", sorted(FOLDER.glob("stack-*.json")), ids=lambda file: file.stem)
+def test_an_upgrade_replaces_and_deletes_nothing(hub, make_project, file):
+    stack = restored(hub, make_project, file)
+    live = {name: normalized(app) for name, app in hub.applications().items()}
+    of_addons = {name: app for name, app in live.items() if not name.startswith(("lone", "zones"))}
+    assert decoded_applications(hub) == of_addons
 
     preview = Preview(stack)
     assert preview.destructive == {}
-    assert len(preview.operations["same"] | preview.operations["update"]) >= 24
+    assert len(preview.operations["same"] | preview.operations["update"]) >= 25
 
-    def uids():
-        kinds = ("Secret", "ConfigMap", "ApplicationSet", "Application", "AppProject")
-        return hub.uids(*kinds), hub.get("Secret", "database", "shop")["metadata"]["uid"]
-
-    before = uids()
+    before = untouched(hub)
     stack.up()
     hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
-    now = hub.applications()
-    assert uids() == before
-    for name, old in applications.items():
-        assert now[name]["spec"]["source"] == old["spec"]["source"]
+    assert untouched(hub) == before
+    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    assert set(Preview(stack).operations) == {"same"}
+    resources = stack.export()["deployment"]["resources"]
+    assert all(it.get("retainOnDelete") for it in resources if it["type"].startswith("kubernetes:"))
+
+
+def test_an_upgrade_that_is_killed_goes_on_in_the_next_run(hub, make_project):
+    stack = restored(hub, make_project, FOLDER / "stack-0.1.0.json")
+    before = untouched(hub)
+    for count, plural in ((2, "applicationsets"), (2, "secrets")):
+        kill_up_after(stack, hub, count, plural)
+        assert "addons.appset-bridge/" in json.dumps(hub.list("Secret"))
+        hub.wait_for(hub.is_idle)
+        assert (untouched(hub), hub.errors()) == (before, {})
+    stack.up()
+    hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
+    assert untouched(hub) == before
+    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))

@@ -1,12 +1,10 @@
 """Changes that the guard lets through land with nothing recreated."""
 
 import json
-import os
-import subprocess
 
+from support.deploys import kill_up_after, reachable
 from support.fleets import addon, appset, cluster, selecting, settled, state, values_of, writes
-from support.hub import cluster_secret, decoded, wait_for
-from tools.demo import kill_tree
+from support.hub import cluster_secret, decoded
 
 ODD_VALUES = {
     "template": "{{ $labels.instance }} }} {{{",
@@ -81,12 +79,6 @@ def test_every_setting_reaches_the_application_as_predicted(each_hub, make_proje
     ]
     assert values_of(apps["in-git-eu"]) == {"b": 1}
 
-    # Without its annotation a cluster stops the set, and keeps the values that it had.
-    gone = {"metadata": {"annotations": {"addons.appset-bridge/odd": None}}}
-    hub.patch("Secret", "cluster-eu", gone)
-    assert "lacks the annotation" in hub.wait_for(lambda: hub.errors().get("dev-odd"))
-    assert values_of(hub.applications()["odd-eu"]) == ODD_VALUES
-
 
 def test_relabelling_moving_and_allowed_removals(hub, make_project):
     fleet = {
@@ -157,11 +149,15 @@ def test_two_stacks_share_a_hub(hub, make_project):
     hub.wait_for_no_errors()
 
 
-def test_drift_is_reported_and_repaired(hub, make_project):
+def test_drift_is_reported_and_a_plain_up_repairs_it(hub, destination, make_project):
     by_hand = {"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/chart"]}]}
+    shop = addon(select="shop", secrets={"edited": {"k": "v"}, "deleted": {"k": "v"}})
     fleet = {
-        "clusters": [cluster(name, env="prod") for name in ("a", "b", "c", "d")],
-        "addons": {"dns": addon()},
+        "clusters": [
+            *(cluster(name, env="prod") for name in ("a", "b", "c", "e")),
+            reachable("d", destination, labels={"shop": "yes"}),
+        ],
+        "addons": {"dns": addon(), "shop": shop},
         "applicationSets": [appset("raw", selecting(env="prod"), **by_hand)],
     }
     stack = make_project({"fleet.yaml": fleet}, hub).stack()
@@ -170,24 +166,38 @@ def test_drift_is_reported_and_repaired(hub, make_project):
     hub.patch("Application", "raw-a", {"spec": {"source": {"chart": "edited"}}})
     assert "drift" not in stack.cli("plan", "--live", "--detailed-exitcode").ok().output
 
-    hub.delete("Secret", "cluster-a")
+    for name in ("cluster-a", "cluster-e"):
+        hub.delete("Secret", name)
+    hub.delete("ApplicationSet", "dev-shop")
     hub.patch("Secret", "cluster-b", {"metadata": {"labels": {"env": None}}})
-    hub.patch("Secret", "cluster-c", {"stringData": {"config": "{}"}})
-    hub.patch("ApplicationSet", "dev-dns", {"spec": {"template": {"spec": {"syncPolicy": None}}}})
-    hub.applications(5)
+    hub.patch("Secret", "cluster-c", {"stringData": {"config": "{}", "added": "by hand"}})
+    preserving = {"syncPolicy": {"preserveResourcesOnDeletion": True}}
+    hub.patch("ApplicationSet", "dev-dns", {"spec": preserving})
+    destination.patch("Secret", "edited", {"stringData": {"k": "other"}}, "shop")
+    destination.delete("Secret", "deleted", "shop")
+    hub.wait_for(lambda: not {"raw-a", "raw-b", "raw-e", "shop-d"} & hub.applications().keys())
+    fleet["clusters"][3]["labels"]["new"] = "yes"  # Pulumi cannot update what is gone
+    stack.project.write({"fleet.yaml": fleet})
     for output in (stack.cli("plan", "--live").ok().output, stack.up().output):
-        assert "Secret/cluster-a has drifted: it was deleted" in output
+        for key in ("Secret/cluster-a", "ApplicationSet/dev-shop"):
+            assert f"{key} has drifted: it was deleted" in output
         for key in ("Secret/cluster-b", "Secret/cluster-c", "ApplicationSet/dev-dns"):
             assert f"{key} has drifted: it was edited" in output
         assert "cluster-d has drifted" not in output
-        assert "pulumi up --refresh" in output
-    stack.up("--refresh")
-    settled(stack, hub)
-    assert "CANARY-c" in decoded(hub.get("Secret", "cluster-c"))["config"]
+        assert "--refresh" not in output
+    assert len(settled(stack, hub)) == 10
+    repaired = decoded(hub.get("Secret", "cluster-c"))
+    assert ("CANARY-c" in repaired["config"], "added" in repaired) == (True, False)
+    assert [decoded(each) for each in destination.list("Secret", "shop")] == [{"k": "v"}] * 2
     assert "drift" not in stack.cli("plan", "--live", "--detailed-exitcode").ok().output
 
+    [record] = hub.list("ConfigMap", selector="appset-bridge/record")
+    hub.delete("ConfigMap", record["metadata"]["name"])
+    assert "drift" not in stack.up().output
+    assert hub.get("ConfigMap", record["metadata"]["name"])["data"] == record["data"]
 
-def test_a_label_from_kubectl_counts_as_lost_at_the_next_write(hub, make_project):
+
+def test_our_next_write_drops_a_label_from_kubectl_but_not_a_pause(hub, make_project):
     fleet = {"clusters": [cluster("eu")], "addons": {"dns": addon()}}
     project = make_project({"fleet.yaml": fleet}, hub)
     stack = project.stack()
@@ -197,12 +207,17 @@ def test_a_label_from_kubectl_counts_as_lost_at_the_next_write(hub, make_project
     hub.applications(2)
     hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
 
-    fleet["addons"]["dns"]["values"] = {"a": 1}
+    paused = "argocd.argoproj.io/skip-reconcile"
+    project.run("kubectl", "-n", "argocd", "annotate", "secret/cluster-eu", f"{paused}=true").ok()
+    fleet["clusters"][0]["config"] = {"bearerToken": "rotated"}
     project.write({"fleet.yaml": fleet})
     assert "allowDelete: [theirs-eu]" in stack.up(check=False).output
     project.write({"fleet.yaml": fleet | {"allowDelete": ["theirs-eu"]}})
     stack.up()
     assert list(settled(stack, hub)) == ["dns-eu"]
+    secret = hub.get("Secret", "cluster-eu")
+    assert "rotated" in decoded(secret)["config"]
+    assert secret["metadata"]["annotations"][paused] == "true"
 
 
 def test_a_recreated_state_is_accepted_by_its_stamp(hub, make_project):
@@ -271,12 +286,13 @@ def test_discovered_clusters_are_labelled_and_never_owned(hub, make_project):
     stack.cli("plan", "--live", "--detailed-exitcode").ok()
 
     # One owner strips our labels, and the other deletes its Secret.
-    stripped = {"ring": None, "addons.appset-bridge/dns": None}
+    stripped = {"ring": None}
     hub.patch("Secret", "cluster-a", {"metadata": {"labels": stripped}})
     hub.delete("Secret", "cluster-b")
-    hub.applications(0)
+    stack.project.write({"fleet.yaml": fleet | {"allowDelete": ["dns-b"]}})
     stack.up()
     assert list(settled(stack, hub)) == ["dns-a"]
+    assert hub.get("Secret", "cluster-a")["metadata"]["labels"]["ring"] == "1"
     stack.destroy()
     after = hub.get("Secret", "cluster-a")
     for part in ("uid", "labels", "annotations"):
@@ -284,28 +300,6 @@ def test_discovered_clusters_are_labelled_and_never_owned(hub, make_project):
     assert after["data"] == before["data"]
     assert hub.get("Secret", "cluster-b") is None
     assert hub.cascaded == []
-
-
-def kill_up_after(stack, hub, count):
-    """Kill the engine and all its plugins once it has written that many Secrets."""
-    command = ["pulumi", "up", "--yes", "--skip-preview", "--parallel", "1", "--stack", stack.name]
-    project, seen = stack.project, set()
-    hub.requests()
-    with subprocess.Popen(
-        command,
-        cwd=project.directory,
-        env=os.environ | project.env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as process:
-        try:
-            # With longer pauses, the run could end between two looks.
-            wait_for(lambda: seen.update(writes(hub, "secrets")) or len(seen) >= count, pause=0.01)
-        finally:
-            kill_tree(process.pid)
-    stack.pulumi("cancel", "--yes")  # releases the lock
 
 
 def test_a_killed_up_converges(hub, make_project):
@@ -322,6 +316,7 @@ def test_a_killed_up_converges(hub, make_project):
 
     uids = hub.uids()
     fleet["addons"]["dns"]["values"] = {"new": True}
+    fleet["clusters"] = [each | {"labels": {"new": "yes"}} for each in fleet["clusters"]]
     project.write({"fleet.yaml": fleet})
     kill_up_after(stack, hub, 3)
     stack.up()

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import yaml
 
+from support.deploys import reachable
 from support.fleets import addon, cluster, settled, state, values_of, writes
 from support.hub import decoded
 from support.paths import ROOT
@@ -38,11 +39,6 @@ def forms(secret):
 
 def leaked(secrets, *texts):
     return [form for secret in secrets for form in forms(secret) for text in texts if form in text]
-
-
-def reachable(name, destination):
-    config = {"bearerToken": destination.token, "tlsClientConfig": {"caData": destination.ca_data}}
-    return {"name": name, "server": destination.server, "config": config}
 
 
 def public_objects(hub):
@@ -128,9 +124,9 @@ def test_secrets_reach_their_cluster_and_rotate_in_place(hub, destination, make_
 
     del secrets["login"]
     project.write({"fleet.yaml": fleet})
-    assert "allowDelete: [app-eu]" in stack.up(check=False).output
+    assert "allowDelete: [Secret/eu/app/login]" in stack.up(check=False).output.replace('"', "")
     assert destination.get("Secret", "login", "app")
-    project.write({"fleet.yaml": fleet | {"allowDelete": ["app-eu"]}})
+    project.write({"fleet.yaml": fleet | {"allowDelete": ["Secret/eu/app/login"]}})
     stack.up()
     assert destination.get("Secret", "login", "app") is None
     assert destination.get("Namespace", "app")
@@ -186,7 +182,7 @@ def test_inline_sensitive_is_switched_on_and_off_with_whole_values(hub, make_pro
 
     values = plain["values"] | {"auth": {"key": "${{ sources.infra.outputs.key }}"}}
     said, order = switched(addon(values=values, inlineSensitive=True))
-    assert order == ["applicationsets", "secrets"]
+    assert order == ["applicationsets"]
     for name in ("eu", "us"):
         wanted = {"who": name, "auth": {"key": canary}}
         hub.wait_for(
@@ -201,7 +197,7 @@ def test_inline_sensitive_is_switched_on_and_off_with_whole_values(hub, make_pro
     assert "drift" not in said[-1]
 
     more, order = switched(plain)
-    assert order == ["secrets", "applicationsets"]
+    assert order == ["applicationsets"]
     assert values_of(settled(stack, hub)["app-eu"]) == {"who": "eu"}
     assert hub.uids() == uids
     # The first values, the inline ones and the first again: nothing in between.
@@ -237,6 +233,6 @@ def test_the_documented_rights_are_enough(hub, destination, make_project, tmp_pa
     assert stack.up(check=False, env=reviewer).code != 0
     assert values_of(hub.applications()["app-eu"]) == {}
     stack.up()
-    assert "patch secrets/cluster-eu" in writes(hub, "secrets")
+    assert writes(hub, "secrets", "applicationsets") == ["patch applicationsets/dev-app"]
     stack.destroy()
     hub.applications(0)

@@ -41,7 +41,6 @@ def test_state_reaches_applications_and_survives_a_rotation(each_hub, make_proje
     }
     metadata = hub.get("Secret", "cluster-dev-edge")["metadata"]
     assert metadata["labels"] == {
-        "addons.appset-bridge/podinfo": "dev",
         "appset-bridge/fleet": "dev",
         "argocd.argoproj.io/cluster-name": "dev-edge",
         "argocd.argoproj.io/secret-type": "cluster",

@@ -29,6 +29,7 @@ FLEET = {
     },
 }
 ROLES = {"a": "one", "b": "two", "c": "three"}
+BOTH_SETS = ["patch applicationsets/dev-dns", "patch applicationsets/dev-logs"]
 FILES = {"fleet.yaml": FLEET, "main.tfstate": state(roles=ROLES)}
 
 
@@ -40,7 +41,7 @@ def test_only_what_changes_is_written(hub, make_project):
     steps = {
         "nothing": (state(roles=ROLES), []),
         "the serial": (state(2, roles=ROLES), []),
-        "one cluster's values": (state(3, roles=ROLES | {"b": "new"}), ["patch secrets/cluster-b"]),
+        "one cluster's values": (state(3, roles=ROLES | {"b": "new"}), BOTH_SETS),
     }
     for change, (content, expected) in steps.items():
         stack.project.write({"main.tfstate": content})

@@ -40,6 +40,11 @@ addons:
     select: env=test
     inlineSensitive: true
     values: {password: "${{ sources.infra.outputs.token }}"}
+  in-git:
+    chart: {name: in-git}
+    valuesRepo: {url: "https://git.example.com/infra.git", revision: main, path: infra}
+    valuesFiles: [in-git.yaml]
+    values: {cluster: "${{ cluster.nameNormalized }}"}
 applicationSets:
   - apiVersion: argoproj.io/v1alpha1
     kind: ApplicationSet
