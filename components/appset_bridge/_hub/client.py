@@ -97,8 +97,10 @@ class Client:
         ``since`` is a resourceVersion. One that the server has forgotten is an error with
         status 410.
         """
-        query = {"watch": "1", "timeoutSeconds": "60", "allowWatchBookmarks": "true"}
-        query |= {k: v for k, v in (("resourceVersion", since), ("labelSelector", selector)) if v}
+        query = {"watch": "1", "timeoutSeconds": "60"}
+        query |= {"labelSelector": selector} if selector else {}
+        if since:  # bookmarks without it ask for a streamed list, which an old etcd cannot serve
+            query |= {"resourceVersion": since, "allowWatchBookmarks": "true"}
         accept = _METADATA.format("") if metadata_only else _JSON
         path = _path(api_version, plural, namespace)
         return self._read_events(self._send("GET", path, query, accept=accept, stream=True))
