@@ -283,7 +283,7 @@ def cases(url):
             matrix(AB, clusters({"a": "{{.k}}{{.name}}"}, env="dev"))
         ),
         "matrix, values from the first row": go(
-            matrix(AB, clusters({"a": "{{.k}}", "b": "{{.name}}", "{{.k}}": "key"}, env="dev"))
+            matrix(AB, clusters({"a": "{{.k}}", "b": "{{.name}}", "key-{{.k}}": "1"}, env="dev"))
         ),
         "matrix, legacy values from both rows": legacy(
             matrix(rows({"k": "a"}), clusters({"a": "{{k}}{{name}}"}, env="dev")),

@@ -58,5 +58,16 @@ def normalized(application: Manifest) -> Manifest:
     return written({key: value for key, value in metadata.items() if value}, known["spec"])
 
 
+def without_false_flags(application: Manifest) -> Manifest:
+    """As Argo CD writes it before 3.4, where a false prune, selfHeal or allowEmpty is left out."""
+    spec = application.get("spec") or {}
+    automated = (spec.get("syncPolicy") or {}).get("automated")
+    if not isinstance(automated, dict):
+        return application
+    false = [key for key in ("prune", "selfHeal", "allowEmpty") if automated.get(key) is False]
+    policy = spec["syncPolicy"] | {"automated": _without(automated, false)}
+    return application | {"spec": spec | {"syncPolicy": policy}}
+
+
 def _without(fields: Manifest, keys: list[str]) -> Manifest:
     return {key: value for key, value in fields.items() if key not in keys}

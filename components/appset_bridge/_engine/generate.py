@@ -9,7 +9,7 @@ from typing import Any
 
 from appset_bridge._core.marks import Manifest, as_text
 from appset_bridge._core.problems import Location, Problem, counted, dotted, warning
-from appset_bridge._engine.application import normalized
+from appset_bridge._engine.application import normalized, without_false_flags
 from appset_bridge._engine.controller import Controller
 from appset_bridge._engine.gaps import Gap
 from appset_bridge._engine.generators.clusters import selected
@@ -58,7 +58,12 @@ def generate(appset: Manifest, world: World, at: Location | None = None) -> Gene
     """Never raises. The Applications share their constant parts, so do not change them in place."""
     at = at or Location(f"ApplicationSet {name_of(appset)}")
     try:
-        return _generate(appset, world, at)
+        result = _generate(appset, world, at)
+        if all(each.is_before_3_4 for each in behaviours(world.versions)):
+            return replace(
+                result, applications=tuple(map(without_false_flags, result.applications))
+            )
+        return result
     except (MemoryError, RecursionError):
         return _halted(OverLimit("templates or values are nested over the limit of depth"), at)
     except OverflowError:
@@ -95,16 +100,20 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
         gaps = tuple(gap for gap in run.gaps.found if gap.application in made)
         return replace(result, problems=problems, gaps=gaps), run.versions_differ_at
 
-    likeliest, *others = behaviours(world.versions)
-    result, path = evaluate(likeliest)
+    newest, path = evaluate(Behaviour.CURRENT)
     if path is None:
-        return result
-    results = {other: evaluate(other)[0] for other in others}
+        return newest
+    running = world.running_version()
+    results = {
+        each: newest if each is Behaviour.CURRENT else evaluate(each)[0]
+        for each in behaviours([running] if running else world.versions)
+    }
+    likeliest, result = next(iter(results.items()))
     differing = {k: each for k, each in results.items() if _outcome(each) != _outcome(result)}
     if not differing:
         return result
     cause = (
-        f"Argo CD {' and '.join(each.value for each in differing)} would make other Applications "
+        f"Argo CD {', '.join(each.value for each in differing)} would make other Applications "
         f"of this set than {likeliest.value}, whose result is shown"
     )
     fix = "state the hub's version, such as 3.4.5, in argocd.version, or with --argocd-version"

@@ -118,7 +118,7 @@ class Renderer:
         if not any("{{" in key + text for key, text in values.items()):
             return values
         match self._run.behaviour(path):
-            case Behaviour.BEFORE_3_4:
+            case Behaviour.LATE_3_3 | Behaviour.OLDER:
                 return self._compile(MapOf(str), values, path, False)
             case Behaviour.EARLY_3_4:
                 return values

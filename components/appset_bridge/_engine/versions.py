@@ -24,7 +24,15 @@ class Behaviour(Enum):
 
     CURRENT = "3.4.4 and later"  # fills each value whose keys the row has
     EARLY_3_4 = "3.4.0 to 3.4.3"  # fills none
-    BEFORE_3_4 = "3.3 and earlier"  # fills all, and its post-selectors see no map of strings
+    LATE_3_3 = "3.3 from 3.3.9"  # fills all, and its post-selectors see no map of strings
+    OLDER = "3.3.8 and earlier"  # the same, and it crashes on a cluster decision that is not text
+
+    @property
+    def is_before_3_4(self) -> bool:
+        return self in (Behaviour.LATE_3_3, Behaviour.OLDER)
+
+
+_FIRST_VERSIONS = dict(zip(Behaviour, [(3, 4, 4), (3, 4, 0), (3, 3, 9), (0, 0, 0)], strict=True))
 
 
 def parse_version(text: str) -> Version | None:
@@ -36,12 +44,9 @@ def behaviours(versions: Iterable[Version]) -> list[Behaviour]:
     """Every behaviour that one of the versions may have. With no version, all of them."""
     found: list[Behaviour] = []
     for version in versions:
-        if version == (3, 4):
-            found += [Behaviour.CURRENT, Behaviour.EARLY_3_4]
-        elif version < (3, 4):
-            found.append(Behaviour.BEFORE_3_4)
-        else:
-            found.append(Behaviour.EARLY_3_4 if version < (3, 4, 4) else Behaviour.CURRENT)
+        starts = _FIRST_VERSIONS.items()
+        found += [each for each, first in starts if first[:2] == version]  # any patch of it
+        found.append(next(each for each, first in starts if first <= (*version, 0)))
     return list(dict.fromkeys(found or Behaviour))
 
 

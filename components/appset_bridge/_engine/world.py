@@ -113,6 +113,8 @@ class World:
     git: Git | None = None
     check_destinations: bool = True
     versions: Sequence[Version] = ()  # those that Argo CD may have, the likeliest first
+    # The version that is running, which beats those. It is asked only when it matters to a set.
+    running_version: Callable[[], Version | None] = lambda: None
 
     @cached_property
     def clusters(self) -> list[Cluster]:

@@ -15,6 +15,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._engine.reads import generators_in
+from appset_bridge._engine.versions import CONTROLLER_SELECTOR, Version, controller_version
 from appset_bridge._engine.world import part
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
@@ -121,6 +122,17 @@ class Namespace:
     def info_settings(self) -> Manifest | None:
         """The ConfigMap of clusterInfo, which shows whether any stack has used that."""
         return self.client.get("v1", "configmaps", self.name, INFO_CONFIG_MAP)
+
+    @cached_property
+    def argocd_version(self) -> Version | None:
+        """None without the right to list Deployments, or where Argo CD runs somewhere else."""
+        try:
+            found = set(
+                map(controller_version, self.list("apps/v1", "deployments", CONTROLLER_SELECTOR))
+            )
+        except KubeError:
+            return None
+        return found.pop() if len(found) == 1 else None
 
     @cached_property
     def infos(self) -> Sequence[Manifest]:
@@ -247,6 +259,7 @@ class View:
             context,
             list_all=list_all,
             awaited_sets=self._awaited_sets,
+            argocd_version=lambda: namespace.argocd_version,
         )
 
     def _awaited_sets(self) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from appset_bridge._core.marks import Manifest, masked, same, to_json
 from appset_bridge._core.problems import Problem, listed
+from appset_bridge._engine.application import without_false_flags
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
@@ -190,6 +191,8 @@ class _Judge:
             same_values = not (before.release and after.release) or same(
                 before.release.values, after.release.values
             )
+            if self._transition.deployed.live:  # an older Argo CD does not keep them
+                old, new = without_false_flags(old), without_false_flags(new)
             if removal or not same_values or not same(old, new):
                 yield ApplicationChange(name, before, after, removal)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._engine.versions import Version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
 from appset_bridge._fleet.objects.manifests import key_of
@@ -60,6 +61,7 @@ class Deployed:
     list_all: Callable[[], Mapping[str, ApplicationMetadata]] | None = None
     # The ApplicationSets that the hub lacks though an Application deploys them, with its name.
     awaited_sets: Callable[[], Mapping[str, str]] = dict
+    argocd_version: Callable[[], Version | None] = lambda: None  # if the hub shows it
     _addon_sets: dict[str, AddonSet | None] = field(default_factory=dict, repr=False)
 
     def addon_set(self, name: str) -> AddonSet | None:
@@ -114,9 +116,15 @@ def deployed_from(bundle: Bundle, git: Git | None, later: Bundle | None = None) 
         for name, item in listed.items()
         if name not in external and item.key not in objects
     }
-    outcomes = predict(bundle, git)
+    on_this_hub = bundle
+    if later and (argocd := later.settings.argocd) != bundle.settings.argocd:
+        # Stating the hub's version does not change the hub, so it holds for both sides.
+        on_this_hub = replace(
+            bundle, settings=bundle.settings.model_copy(update={"argocd": argocd})
+        )
+    outcomes = predict(on_this_hub, git)
     if newly_listed := [item for name, item in external.items() if name not in outcomes]:
-        outcomes |= external_outcomes(newly_listed, snapshot_of(bundle, git))
+        outcomes |= external_outcomes(newly_listed, snapshot_of(on_this_hub, git))
     apps = {name: app for each in reversed(outcomes.values()) for name, app in each.apps.items()}
     for name, item in external.items():
         if name in listed or (later and item.key in later.objects):

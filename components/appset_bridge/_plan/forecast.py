@@ -16,6 +16,7 @@ from appset_bridge._plan.interruptions import (
     differing,
     harm_between_writes,
 )
+from appset_bridge._plan.other_versions import removed_on_other_versions
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.transition import Transition
 from appset_bridge._plan.write_order import SetWrite
@@ -119,6 +120,7 @@ class Forecaster:
             replace(e, severity="warning") if e.cause in known else e for e in outcome.errors
         ]
         result.problems += outcome.warnings
+        self._note_other_versions(name, earlier, outcome)
         if outcome.not_predicted or outcome.stopped:
             if old:
                 self._note_risks(name, old, new)
@@ -149,6 +151,7 @@ class Forecaster:
         result.problems += [
             replace(e, severity="warning") for e in outcome.errors if e.cause not in known
         ]
+        self._note_other_versions(name, earlier, outcome)
         if outcome.not_predicted or outcome.stopped or earlier.not_predicted:
             self._note_risks(name, manifest, new)
             return
@@ -198,6 +201,14 @@ class Forecaster:
         else:
             why = f"ApplicationSet {name} sees its cluster change before it is orphaned"
             self._note_gone(name, outcome, why)
+
+    def _note_other_versions(self, name: str, earlier: Outcome, outcome: Outcome) -> None:
+        if found := removed_on_other_versions(self._transition, earlier, outcome):
+            cause = (
+                "argocd.version does not rule out Argo CD "
+                f"{', '.join(each.value for each in found)}, where this change is a removal"
+            )
+            self._result.risks.append(Risk(name, cause, frozenset().union(*found.values())))
 
     def _note_readdressed(self, outcome: Outcome) -> None:
         """An Application that names its cluster follows it to a new server, and looks the same."""

@@ -12,6 +12,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._engine.reads import reads_of
+from appset_bridge._engine.versions import Behaviour, Version, parse_version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.objects.manifests import HubObject, Role
@@ -37,6 +38,8 @@ class Outcome:
     not_predicted: str | None = None
     doubt: Unknown | None = None  # it rests on this, so more or fewer Applications may come
     gaps: Sequence[Gap] = ()
+    # Where Argo CD's version is not known: what each version that disagrees would give instead.
+    on_other_versions: Mapping[Behaviour, Outcome] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class HubSnapshot:
     objects: Sequence[Manifest]
     projects: frozenset[str] | None  # None where only a part of the hub is known
     git: Git | None
+    stated_version: str | None = None  # the fleet's argocd.version
+    running_version: Callable[[], Version | None] = lambda: None
 
     @cached_property
     def servers(self) -> dict[str, str]:
@@ -60,7 +65,16 @@ class HubSnapshot:
 
         secrets = [masked({**secret, "stringData": address_of(secret)}) for secret in self.secrets]
         objects = [masked(each) for each in self.objects]
-        return World(secrets, self.projects, objects, self.git, self.projects is not None)
+        stated = parse_version(self.stated_version or "")
+        return World(
+            secrets,
+            self.projects,
+            objects,
+            self.git,
+            check_destinations=self.projects is not None,
+            versions=[stated] if stated else [],
+            running_version=self.running_version,
+        )
 
     @cached_property
     def _unknown_labels(self) -> dict[str, Unknown]:
@@ -89,9 +103,12 @@ class HubSnapshot:
             if unknown is not None:
                 return Outcome(doubt=unknown)
         name = manifest["metadata"]["name"]
-        apps = (App.of(each, name) for each in result.applications)
+
+        def by_name(applications: Sequence[Manifest]) -> dict[str, App]:
+            return {app.name: app for app in (App.of(each, name) for each in applications)}
+
         return Outcome(
-            {app.name: app for app in apps},
+            by_name(result.applications),
             result.skipped,
             [problem for problem in result.problems if problem.severity == "error"],
             [p for p in result.problems if p.severity == "warning" and p.code != "not-predicted"],
@@ -99,6 +116,10 @@ class HubSnapshot:
             result.not_predicted,
             doubt,
             result.gaps,
+            {
+                behaviour: Outcome(by_name(each.applications), each.skipped, stopped=each.stopped)
+                for behaviour, each in result.on_other_versions.items()
+            },
         )
 
     def clusters_used(self, manifest: Manifest) -> frozenset[str]:
@@ -124,7 +145,9 @@ def snapshot_of(bundle: Bundle, git: Git | None) -> HubSnapshot:
     """What is known without the hub: the fleet's own clusters."""
     objects = [item.manifest for item in bundle.others if item.role is Role.INFO]
     objects += [manifest for _, manifest in bundle.shared]
-    return HubSnapshot(list(cluster_secrets(bundle)), objects, None, git)
+    return HubSnapshot(
+        list(cluster_secrets(bundle)), objects, None, git, bundle.settings.argocd.version
+    )
 
 
 def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:

@@ -13,6 +13,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import Carrier, addon_of
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.objects.manifests import HubObject, Role, key_of
+from appset_bridge._fleet.objects.secret_data import same_to_argocd
 from appset_bridge._plan.cluster_changes import METADATA, ObjectChange, changed_keys
 from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
 from appset_bridge._plan.prediction import HubSnapshot, cluster_secrets
@@ -160,11 +161,17 @@ class Transition:
             list({key_of(each): each for each in context}.values()),
             projects if self.deployed.live else None,
             git,
+            self.bundle.settings.argocd.version,
+            self.deployed.argocd_version,
         )
 
 
 def _as_written(stored: Stored, item: HubObject | None) -> Manifest:
-    """A set that the controller has only padded with empty fields is still the one we wrote."""
+    """An object that Argo CD has only written back in its own way is still the one we wrote."""
+    if item and item.role is Role.CLUSTER and stored.editors:
+        data = item.manifest["stringData"]
+        if same_to_argocd(data, stored.manifest.get("stringData") or {}):
+            return stored.manifest | {"stringData": data}
     if item and item.role is Role.SET and stored.editors and stored.digest == item.digest:
         ours, live = item.manifest["spec"], stored.manifest["spec"]
         if same(without_empty_fields(ours), without_empty_fields(live)):

@@ -9,6 +9,7 @@ from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._engine.generators.context import Context, selector_of
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.run import Panic, Path, Rejected, Row, Unpredictable
+from appset_bridge._engine.versions import Behaviour
 from appset_bridge._engine.world import IN_CLUSTER_NAME, World, name_of, part, texts
 
 
@@ -24,6 +25,10 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
     found = []
     for decision in _decisions(resources, config.get("statusListKey") or "clusters"):
         name = "" if decision.get(match_key) is None else show(decision[match_key])
+        read = decision.values() if name in servers else [decision.get(match_key) or ""]
+        is_text = all(isinstance(field, str) for field in read)
+        if not is_text and context.run.behaviour(path) is Behaviour.OLDER:
+            raise Panic("a decision has a field that is not text", "upgrade to Argo CD 3.3.9")
         if not name or name not in servers:
             continue
         what = f'which of the clusters named "{name}" is used'

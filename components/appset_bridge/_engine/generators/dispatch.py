@@ -19,7 +19,6 @@ from appset_bridge._engine.run import (
 )
 from appset_bridge._engine.schema import CHILD, NESTED
 from appset_bridge._engine.shapes import Reader
-from appset_bridge._engine.versions import Behaviour
 
 _STRING_MAPS = ("metadata.labels", "metadata.annotations", "values")
 _GENERATORS = {
@@ -44,7 +43,7 @@ def row_filter(
     selector = selector_of(generator["selector"], (*path, "selector"), validate_values=False)
     maps = True
     if context.go and any(key.startswith(_STRING_MAPS) for key in selector.keys):
-        maps = context.run.behaviour((*path, "selector")) is not Behaviour.BEFORE_3_4
+        maps = not context.run.behaviour((*path, "selector")).is_before_3_4
     return lambda rows: [row for row in rows if selector.matches(flattened(row, string_maps=maps))]
 
 

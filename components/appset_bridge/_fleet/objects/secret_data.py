@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import base64
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 
-from appset_bridge._core.marks import Manifest, Value, mark_sensitive
+from appset_bridge._core.marks import Manifest, Value, mark_sensitive, revealed, same
 
 
 def encoded(text: str) -> str:
@@ -25,3 +27,28 @@ def secret_config(secret: Manifest) -> Value:
     except ValueError:
         config = {}
     return mark_sensitive(config, f"Secret {secret['metadata']['name']}")
+
+
+def same_to_argocd(one: Mapping[str, Value], other: Mapping[str, Value]) -> bool:
+    """Whether Argo CD reads the same cluster from two Secrets' `stringData`.
+
+    Argo CD writes a cluster's Secret back, for `auto-label-cluster-info` or a refresh, with its
+    own spelling of the same settings: another order, and other empty or false fields.
+    """
+    return same(_cluster_settings(one), _cluster_settings(other))
+
+
+def _cluster_settings(data: Mapping[str, Value]) -> Value:
+    fields = revealed(dict(data))
+    with suppress(KeyError, TypeError, ValueError):
+        fields["config"] = _without_zero_values(json.loads(fields["config"]))
+    fields["clusterResources"] = fields.get("clusterResources") == "true"
+    return {key: value for key, value in fields.items() if value}
+
+
+def _without_zero_values(config: Value) -> Value:
+    if not isinstance(config, dict):
+        return config
+    # A plugin's environment is a map and no struct, so an empty variable there counts.
+    kept = {k: v if k == "env" else _without_zero_values(v) for k, v in config.items()}
+    return {key: value for key, value in kept.items() if value}
