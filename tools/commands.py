@@ -12,6 +12,7 @@ from tools.python import ROOT
 
 USAGE = """\
 usage: ./dev demo               Terraform state to Argo CD Applications, on a local hub
+       ./dev demo --rollout     a bad version stopped at the canary; opens a metrics port
        ./dev test [ARGUMENT…]   ruff, mypy, import-linter, then pytest with these arguments
        ./dev compat [ARGUMENT…] tests/compat: slow checks against other versions and programs
        ./dev bench [NAME…]      the benchmarks, or the named ones

@@ -3,9 +3,8 @@
 It works on a copy of this repository's infra files, so the clone stays as it is.
 """
 
+import argparse
 import json
-import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -13,10 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import ARGO_API_VERSION
@@ -24,13 +20,14 @@ from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.sandbox import Sandbox
+from tools.demo_rollout import RolloutDemo
+from tools.demo_shell import SECONDS, Shell, step
 from tools.provider import ensure_provider
 from tools.python import ROOT
 
 FILES = ("Pulumi.yaml", "__main__.py", "fleet.yaml")
 FOLDERS = ("stacks", "addons", "values", "terraform")
 STACK = "dev"
-SECONDS = 600
 
 
 def copy_project(directory: Path) -> None:
@@ -40,54 +37,12 @@ def copy_project(directory: Path) -> None:
         shutil.copytree(ROOT / name, directory / name, ignore=shutil.ignore_patterns(".terraform*"))
 
 
-def kill_tree(pid: int) -> None:
-    """Pulumi's plugins each have a process group of their own, so no one signal reaches them."""
-    frozen: list[psutil.Process] = []
-    waiting = [psutil.Process(pid)]
-    while waiting:
-        with suppress(psutil.NoSuchProcess):
-            frozen.append(waiting.pop())
-            frozen[-1].suspend()  # so that it starts no more
-            waiting += frozen[-1].children()
-    for process in frozen:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-
-
-class Demo:
+class Demo(Shell):
     def __init__(self, scratch: Path) -> None:
-        self.project = scratch / "project"
-        self.project.mkdir()
+        super().__init__(scratch)
         copy_project(self.project)
         for sample in self.project.glob("terraform/*.tfstate"):
             sample.unlink()
-        (scratch / "tofurc").touch()
-        self.env = os.environ | {
-            "TF_CLI_CONFIG_FILE": str(scratch / "tofurc"),
-            "KUBECONFIG": str(scratch / "no-hub-yet"),
-            "PULUMI_BACKEND_URL": scratch.as_uri(),
-            "PULUMI_CONFIG_PASSPHRASE": "demo",
-        }
-
-    def run(self, *command: str, quiet: bool = False) -> str:
-        print(f"$ {shlex.join(command)}", flush=True)
-        with subprocess.Popen(
-            command,
-            cwd=self.project,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE if quiet else None,
-            text=True,
-            start_new_session=True,
-        ) as process:
-            try:
-                output, _ = process.communicate(timeout=SECONDS)
-            finally:
-                if process.poll() is None:
-                    kill_tree(process.pid)
-        if process.returncode:
-            raise SetupError(f"{command[0]} failed\n{output or ''}")
-        return output or ""
 
     def apply(self, token_generation: int) -> None:
         variables = (f"-var=env={STACK}", f"-var=token_generation={token_generation}")
@@ -131,10 +86,6 @@ class Demo:
             compare(before, objects(hub, "secrets") | objects(hub, "applications"))
 
 
-def step(number: int, title: str) -> None:
-    print(f"\n== {number}. {title}\n", flush=True)
-
-
 def objects(hub: Sandbox, plural: str) -> dict[str, Manifest]:
     version = "v1" if plural == "secrets" else ARGO_API_VERSION
     found = hub.client.list(version, plural, hub.namespace, selector="appset-bridge/fleet")
@@ -164,11 +115,18 @@ def compare(before: dict[str, Manifest], after: dict[str, Manifest]) -> None:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev demo")
+    text = (
+        "show a bad version stopped at the canary. This starts Argo CD's application controller,"
+        " which opens its metrics port on every network interface"
+    )
+    parser.add_argument("--rollout", action="store_true", help=text)
+    demo = RolloutDemo if parser.parse_args().rollout else Demo
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
         with tempfile.TemporaryDirectory(prefix="appset-bridge-demo-") as scratch:
-            Demo(Path(scratch).resolve()).play()
+            demo(Path(scratch).resolve()).play()
     except KeyboardInterrupt:
         print("\nInterrupted. Everything that the demo started is stopped.", file=sys.stderr)
         return 130
@@ -176,6 +134,8 @@ def main() -> int:
         print(f"./dev demo: {error}", file=sys.stderr)
         return 1
     print("The hub is stopped.")
+    if demo is Demo:
+        print("To see a bad version stopped at the canary, run: ./dev demo --rollout")
     return 0
 
 

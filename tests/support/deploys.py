@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from appset_bridge._hub.client import KubeError
 from support.fleets import writes
 from support.hub import wait_for
-from tools.demo import kill_tree
+from tools.demo_shell import kill_tree
 
 _ADMISSION = "admissionregistration.k8s.io/v1"
 

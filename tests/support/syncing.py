@@ -16,16 +16,13 @@ Each version is a Git tag. ``World.publish`` makes one, with default values of i
 """
 
 import json
-import socket
-import threading
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from appset_bridge._hub.client import KubeError
 from appset_bridge._sandbox import manifests
-from appset_bridge._sandbox.processes import free_port
 from support.hub import Cluster, Hub, cluster_secret, wait_for
 from support.project import run, write_files
+from tools.forwarder import Forwarder
 
 HEALTH_CHECK = """
 local data = obj.data or {}
@@ -78,49 +75,6 @@ metadata:
 {{ toJson . }}
 {{- end }}
 """
-
-
-class Forwarder:
-    """A loopback port that passes TCP on to a server, between ``start`` and ``stop``."""
-
-    def __init__(self, server):
-        self._target = ("127.0.0.1", urlsplit(server).port)
-        self._port = free_port()
-        self._sockets = []
-        self.server = f"https://127.0.0.1:{self._port}"
-        self.start()
-
-    def start(self):
-        if not self._sockets:
-            self._sockets.append(listener := socket.create_server(("127.0.0.1", self._port)))
-            threading.Thread(target=self._accept, args=[listener], daemon=True).start()
-
-    def stop(self):
-        sockets, self._sockets = self._sockets, []
-        _close(*sockets)
-
-    def _accept(self, listener):
-        with suppress(OSError):
-            while True:
-                ends = listener.accept()[0], socket.create_connection(self._target)
-                self._sockets += ends
-                for pair in (ends, ends[::-1]):
-                    pair[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=_pass_on, args=pair, daemon=True).start()
-
-
-def _pass_on(source, sink):
-    with suppress(OSError):
-        while data := source.recv(65536):
-            sink.sendall(data)
-    _close(source, sink)
-
-
-def _close(*sockets):
-    for each in sockets:
-        with suppress(OSError):
-            each.shutdown(socket.SHUT_RDWR)
-        each.close()
 
 
 class World:

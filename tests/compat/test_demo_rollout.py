@@ -1,0 +1,10 @@
+"""./dev demo --rollout, which checks on the clusters themselves which version each one runs."""
+
+from support.paths import ROOT
+from support.project import run
+
+
+def test_the_bad_version_stops_at_the_canary():
+    output = run(ROOT / "dev", "demo", "--rollout", timeout=550).ok().output
+    stopped = output.index("failed: shop-canary\n    ConfigMap canary/shop is Degraded: CrashLoop")
+    assert output.index("shop   2.0.1   2.0.1    2.0.1") > stopped

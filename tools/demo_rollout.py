@@ -1,0 +1,129 @@
+"""A bad version stopped at the canary, with Argo CD really syncing.
+
+The three clusters are ports that lead to one API server, which has no nodes. So the workload is a
+ConfigMap, and Argo CD gets a health check that reads it.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._sandbox.conda import SetupError
+from appset_bridge._sandbox.sandbox import Sandbox
+from appset_bridge._sources.git import git_environment
+from tools.demo_shell import Shell, step
+from tools.forwarder import Forwarder
+from tools.provider import ensure_provider
+
+_RINGS = {"canary": "canary", "prod-eu": "prod", "prod-us": "prod"}
+_FAULTS = {"1.0.0": "", "2.0.0": "CrashLoopBackOff: cannot open /etc/shop.conf", "2.0.1": ""}
+_NOT_READY = 4
+_HEALTH_CHECK = """
+if obj.data.fault == "" then return {status = "Healthy"} end
+return {status = "Degraded", message = obj.data.fault}
+"""
+_WORKLOAD = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: shop}
+data:
+  version: {{ quote .Chart.Version }}
+  fault: {{ quote .Values.fault }}
+"""
+_FLEET = """\
+include: [clusters.yaml]
+addons:
+  shop:
+    chart: {repo: "${{ vars.charts }}", path: ., version: VERSION}
+    namespace: ${{ cluster.name }}
+    rollout:
+      waves:
+        - {name: canary, select: ring=canary, soak: 5s}
+        - {name: prod, batch: 1}
+"""
+
+
+class RolloutDemo(Shell):
+    def play(self) -> None:
+        ensure_provider()
+        step(1, "Start a hub with Argo CD's application controller, and three clusters")
+        with Sandbox(sync=True) as hub:
+            self._prepare(hub)
+
+            step(2, "Deploy shop 1.0.0 with this fleet file")
+            print(self._choose("1.0.0"))
+            self._up()
+            self.run("appset-bridge", "status", "--wait")
+
+            step(3, "Change the version to 2.0.0, which syncs and then crashes")
+            self._choose("2.0.0")
+            self.run("appset-bridge", "plan", "--live")
+            self._up(code=None)
+            self.run("appset-bridge", "status", code=_NOT_READY)
+            self._check(hub, "2.0.0", "1.0.0", "1.0.0")
+            print("\nThe rollout stopped at the canary. Production still runs 1.0.0.")
+
+            step(4, "Change it to 2.0.1, the fix")
+            self._choose("2.0.1")
+            self._up()
+            self.run("appset-bridge", "status")
+            self._check(hub, "2.0.1", "2.0.1", "2.0.1")
+
+    def _prepare(self, hub: Sandbox) -> None:
+        self.env["KUBECONFIG"] = str(hub.kubeconfig)
+        settings = {"data": {"resource.customizations.health.ConfigMap": _HEALTH_CHECK}}
+        hub.client.patch("v1", "configmaps", hub.namespace, "argocd-cm", settings)
+        api = hub.destination
+        login = {"bearerToken": api.token, "tlsClientConfig": {"caData": api.ca_data}}
+        clusters = [
+            {"name": name, "server": Forwarder(api.server).server, "labels": {"ring": ring}}
+            | {"config": login}
+            for name, ring in _RINGS.items()
+        ]
+        config = {"config": {"demo:vars": {"charts": self._publish_charts().as_uri()}}}
+        for name, text in {
+            "Pulumi.yaml": "name: demo\nruntime: python\n",
+            "Pulumi.demo.yaml": write_yaml(config),
+            "__main__.py": "from appset_bridge import Fleet\n\nFleet.from_stack()\n",
+            "clusters.yaml": write_yaml({"clusters": clusters}),
+        }.items():
+            (self.project / name).write_text(text)
+        self.run("pulumi", "stack", "init", "demo", "--non-interactive", quiet=True)
+
+    def _publish_charts(self) -> Path:
+        """A Git repository with a tag for each version."""
+        charts = self.project.with_name("charts")
+        (charts / "templates").mkdir(parents=True)
+        (charts / "templates/shop.yaml").write_text(_WORKLOAD)
+        own = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+
+        def git(*arguments: str) -> None:
+            command = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.com"]
+            env = git_environment() | own
+            subprocess.run([*command, *arguments], cwd=charts, env=env, check=True, timeout=60)
+
+        git("init", "--quiet", "--initial-branch=main")
+        for version, fault in _FAULTS.items():
+            chart = {"apiVersion": "v2", "name": "shop", "version": version}
+            (charts / "Chart.yaml").write_text(write_yaml(chart))
+            (charts / "values.yaml").write_text(write_yaml({"fault": fault}))
+            git("add", "--all")
+            git("commit", "--quiet", "--message", version)
+            git("tag", version)
+        return charts
+
+    def _choose(self, version: str) -> str:
+        (self.project / "fleet.yaml").write_text(text := _FLEET.replace("VERSION", version))
+        return text
+
+    def _up(self, code: int | None = 0) -> None:
+        flags = ("--stack", "demo", "--yes", "--skip-preview", "--non-interactive")
+        self.run("pulumi", "up", *flags, code=code)
+
+    def _check(self, hub: Sandbox, *expected: str) -> None:
+        """Ask the clusters themselves."""
+        for cluster, version in zip(_RINGS, expected, strict=True):
+            workload = hub.destination.client.get("v1", "configmaps", cluster, "shop")
+            if workload is None or workload["data"]["version"] != version:
+                raise SetupError(f"{cluster} does not run {version}")
