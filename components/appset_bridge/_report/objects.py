@@ -97,6 +97,9 @@ def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) 
     own = _fields(sides, next(shown), next(shown))
     if own and f"ApplicationSet/{change.name}" in sides.drifted:
         return replace(change, fields=tuple(own))
+    if was and was.settings != wanted.settings:
+        old_spec, new_spec = ({"spec": dict(each.settings)} for each in (was, wanted))
+        return replace(change, fields=tuple(sides.differ.fields(old_spec, new_spec)))
     unknown = first_unknown(after)
     if unknown is not None and not unknown.pending and was and not own:
         # Its text holds a value that is out of reach, so only its entries can be compared.

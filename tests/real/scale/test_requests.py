@@ -141,7 +141,7 @@ def test_a_plan_reads_no_application_of_another_owner_whole(relay):
 def test_a_hub_that_is_busy_at_times_is_asked_again(relay, capsys):
     asked = []
     relay.is_busy = lambda target: asked.append(target) or asked.count(target) <= 2
-    assert main(["apps", "--live"]) == 0
+    assert main(["apps", "--live", "--all"]) == 0
     assert capsys.readouterr().out.count("other-") == 7
     assert len(relay.reads_of("applications/")) == 9
 
