@@ -6,6 +6,7 @@ The unit tests hold the checks to the codes here, and the real tests hold Argo C
 import base64
 import json
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from support.fleets import appset
 
@@ -29,6 +30,7 @@ class Case:
     cluster: dict = field(default_factory=dict)
     config: dict = field(default_factory=dict)  # None takes a field away
     source: dict = field(default_factory=dict)
+    beside: dict = field(default_factory=dict)  # a second source
     login: dict = field(default_factory=dict)  # a repository Secret
 
 
@@ -54,6 +56,9 @@ def cases(repo, private, token, authority):
             "login": {"type": "helm", "username": "u", "password": "p"} | login,
         }
 
+    from_values = {"helm": {"valueFiles": ["$values/chart/values.yaml"]}}
+    values = {"repoURL": repo, "targetRevision": "1.0.0", "ref": "values"}
+    registry = f"localhost:{urlsplit(private).port or 5000}/charts"
     above = repo.rpartition("/")[0]
     source, destination = "error[project-source]", "error[project-destination]"
     login, mismatch = "error[login]", "warning[repository-mismatch]"
@@ -69,6 +74,11 @@ def cases(repo, private, token, authority):
         "repo-braces": Case(source, {"sourceRepos": [f"{repo}{{,x}}"]}),
         "repo-denied": Case(source, {"sourceRepos": ["*", f"!{repo}"]}),
         "only-a-denial": Case(None, {"sourceRepos": ["!https://git.test/x"]}),
+        "oci-scheme": Case(
+            source,
+            {"sourceRepos": [f"oci://{registry}"]},
+            source={"repoURL": registry, "chart": "workload", "path": None},
+        ),
         "scoped-repo": Case(
             None, {"sourceRepos": []}, login={"url": repo, "project": "scoped-repo"}
         ),
@@ -111,12 +121,33 @@ def cases(repo, private, token, authority):
         "no-path": Case("error[source]", source={"path": None}),
         "two-tools": Case("error[source]", source={"directory": {"recurse": True}}),
         "release-name": Case("error[source]", source={"helm": {"releaseName": "x" * 54}}),
-        "no-ref": Case("error[source]", source={"helm": {"valueFiles": ["$values/v.yaml"]}}),
+        "no-ref": Case("error[source]", source=from_values, beside=values | {"ref": "other"}),
+        "ref": Case(None, source=from_values, beside=values),
+        "lone-variable": Case(None, source=from_values),
         "login": Case(None, **from_private("a", url=f"{private}/a")),
         "login-slash": Case(mismatch, **from_private("b", url=f"{private}/b/")),
         "login-above": Case(mismatch, **from_private("c/d", url=f"{private}/c")),
         "login-template": Case(None, **from_private("e/f", url=f"{private}/e", template=True)),
         "login-project": Case(mismatch, **from_private("g", url=f"{private}/g", project="open")),
+    }
+
+
+def rendered_cases():
+    """Those that only `plan --manifests` can tell, since the chart gives the objects."""
+
+    def giving(version, kind, **metadata):
+        item = {"apiVersion": version, "kind": kind, "metadata": metadata}
+        return {"helm": {"valuesObject": {"objects": [item]}}}
+
+    role = giving("rbac.authorization.k8s.io/v1", "ClusterRole", name="role")
+    elsewhere = giving("v1", "ConfigMap", name="elsewhere", namespace="default")
+    only_namespaces = {"clusterResourceWhitelist": [{"group": "", "kind": "Namespace"}]}
+    only_its_own = {"destinations": [{"server": "*", "namespace": "strays"}]}
+    return {
+        "role": Case(None, source=role),
+        "no-role": Case("error[project-object]", only_namespaces, source=role),
+        "strays": Case("error[project-object]", only_its_own, source=elsewhere),
+        "narrow": Case("error[cluster-object]", cluster={"namespaces": ["narrow"]}, source=role),
     }
 
 
@@ -147,6 +178,9 @@ def fleet_of(table, repo, cluster_named):
                 "retry": {"limit": 0},
             },
         }
+        if case.beside:
+            spec = manifest["spec"]["template"]["spec"]
+            spec["sources"] = [spec.pop("source"), case.beside]
         fleet["applicationSets"].append(manifest)
         fleet["projects"][name] = given(OPEN | case.project)
         fleet["repositories"] |= {name: case.login} if case.login else {}

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, first_unknown, revealed
+from appset_bridge._core.marks import first_unknown, revealed
+from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.objects.manifests import Role
+from appset_bridge._plan.checks.repositories import logins_in
 from appset_bridge._sources.chart_versions import Login
 from appset_bridge._sources.web import basic_login
 
@@ -27,28 +27,18 @@ def login_for(repo: str, bundle: Bundle, *, is_registry: bool) -> Login:
     if repo != without_login(repo):
         parts = urlsplit(repo)
         return basic_login(unquote(parts.username or ""), unquote(parts.password or ""))
-    address = _address(repo)
-    secrets = (item.manifest for item in bundle.others if item.role is Role.REPOSITORY)
-    fitting = [data for each in secrets if (data := _login_data(each, address))]
-    if fitting:
-        data = max(fitting, key=lambda each: len(each["url"]))
-        return basic_login(data.get("username", ""), data["password"])
-    return _stored_by_helm(address.partition("/")[0]) if is_registry else {}
-
-
-def _address(url: str) -> str:
-    return url.removeprefix("oci://").rstrip("/") + "/"
-
-
-def _login_data(secret: Manifest, address: str) -> dict[str, str] | None:
-    given = secret["stringData"]
-    marked = {key: given[key] for key in ("url", "username", "password") if key in given}
-    if "password" not in marked or first_unknown(marked) is not None:
-        return None
-    data: dict[str, str] = revealed(marked)
-    is_template = secret["metadata"]["labels"][names.SECRET_TYPE_LABEL] == "repo-creds"
-    own = _address(data["url"])
-    return data if address == own or (is_template and address.startswith(own)) else None
+    secrets = {item.key: item.manifest for item in bundle.others}
+    fitting = [
+        (not login.is_template, len(login.url), key)
+        for key, login in logins_in(secrets).items()
+        if login.serves(repo, login.project) and "password" in secrets[key]["stringData"]
+    ]
+    for *_, key in sorted(fitting, reverse=True):
+        given = [secrets[key]["stringData"].get(field, "") for field in ("username", "password")]
+        if first_unknown(given) is None:
+            return basic_login(*revealed(given))
+    host = repo.removeprefix(OCI_SCHEME).partition("/")[0]
+    return _stored_by_helm(host) if is_registry else {}
 
 
 def _stored_by_helm(host: str) -> Login:

@@ -1,7 +1,12 @@
 """Secrets that no field and no mark of their own would hide."""
 
+from dataclasses import replace
+
 import pytest
 
+from appset_bridge._core.marks import Sensitive, Unknown
+from appset_bridge._core.problems import BadInput
+from appset_bridge._project.project import Project
 from appset_bridge._pulumi.runtime.wire import holds_empty_secret
 from support.bridge_hub import leaks
 from support.fleets import addon, cluster, state
@@ -97,3 +102,17 @@ def test_an_empty_secret_is_found_at_any_depth_of_a_stacks_outputs():
 
     assert holds_empty_secret({"clusters": [{"config": secret({})}]})
     assert not holds_empty_secret({"a": {}, "b": secret({"c": {}}), "d": secret("")})
+
+
+def test_a_deploy_refuses_another_stacks_locked_secret_only_if_it_is_read(workspace):
+    outputs = {"region": "eu", "login": Sensitive(Unknown("locked", pending=False), "locked")}
+
+    def built(config):
+        entry = cluster("a", region="${{ sources.up.outputs.region }}") | {"config": config}
+        workspace.write({"sources": {"up": {"stack": "o/p/s"}}, "clusters": [entry]})
+        project = Project.open(workspace.directory, "dev")
+        return replace(project, strict=True, read_stack=lambda _: outputs).bundle()
+
+    assert built({"bearerToken": "t"}).clusters["a"].labels["region"] == "eu"
+    with pytest.raises(BadInput, match=r"sources\.up\.outputs\.login is a secret .* decrypted"):
+        built("${{ sources.up.outputs.login }}")

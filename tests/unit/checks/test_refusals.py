@@ -134,3 +134,38 @@ def test_a_login_gets_its_working_form(workspace, login, text):
     workspace.write({"clusters": [{"name": "a", **given}]})
     done = workspace.run("render")
     assert (len(said(done)) == 1 and text in done.stderr) if text else done.stderr == ""
+
+
+ROLE = {
+    "apiVersion": "rbac.authorization.k8s.io/v1",
+    "kind": "ClusterRole",
+    "metadata": {"name": "r"},
+}
+SETTINGS = {
+    "apiVersion": "v1",
+    "kind": "ConfigMap",
+    "metadata": {"name": "c", "namespace": "other"},
+}
+CUSTOM = {"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "t"}}
+ONLY_NAMESPACES = {"clusterResourceWhitelist": [{"group": "", "kind": "Namespace"}]}
+OBJECTS = {
+    "a kind": (ROLE, ONLY_NAMESPACES, {}, "error[project-object]"),
+    "a custom resource, which may be namespaced": (CUSTOM, ONLY_NAMESPACES, {}, None),
+    "a namespace": (
+        SETTINGS,
+        {"destinations": [{"name": "a", "namespace": "x"}]},
+        {},
+        "error[project-object]",
+    ),
+    "outside the cluster's list": (SETTINGS, {}, {"namespaces": ["x"]}, "error[cluster-object]"),
+    "cluster-scoped": (ROLE, {}, {"namespaces": ["x"]}, "error[cluster-object]"),
+    "clusterResources": (ROLE, {}, {"namespaces": ["x"], "clusterResources": True}, None),
+}
+
+
+@pytest.mark.parametrize(("item", "project", "limits", "wanted"), OBJECTS.values(), ids=OBJECTS)
+def test_the_objects_of_manifests(workspace, item, project, limits, wanted):
+    fleet = {"clusters": [cluster("a") | limits], "projects": {"p": OPEN | project}}
+    fleet["manifestsChart"] = {"repo": REPO, "path": "manifests", "version": "main"}
+    workspace.write(fleet | {"addons": {"x": {"manifests": [item], "project": "p"}}})
+    assert said(workspace.run("apps")) == [wanted] * bool(wanted)

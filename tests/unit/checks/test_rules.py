@@ -1,8 +1,17 @@
 """The team's own rules, strict mode, and which warnings are given."""
 
-import pytest
+from dataclasses import replace
 
+import pytest
+import yaml
+
+from appset_bridge._plan.comparison import compare
+from appset_bridge._plan.deployed import deployed_from
+from appset_bridge._plan.guard.verdict import guard
+from appset_bridge._project.project import Project
+from appset_bridge._report.build import make_plan
 from support.fleets import CHART, addon, appset, cluster, selecting, state
+from support.pages import blocks
 
 CLUSTERS = [cluster("dev", env="dev"), cluster("prod", env="prod")]
 PINNED = {
@@ -122,3 +131,28 @@ def test_a_selection_warns_only_when_it_looks_wrong(workspace, clusters, use, co
     workspace.write({"clusters": clusters, "addons": {"x": addon(**use)}})
     said = workspace.run("apps", "-s", "dev").ok().stderr
     assert f"warning[{code}]" in said if code else said == ""
+
+
+def test_the_manuals_rules_and_settings_work(workspace):
+    rules, settings = (yaml.safe_load(each) for each in blocks("docs/checks.md", "yaml"))
+    workspace.plan(fleet(), fleet() | rules | settings).ok()
+    assert "pin a version of x" in workspace.plan(fleet(), fleet(version="main") | rules).stdout
+
+
+def test_a_label_that_is_being_added_has_a_true_cause(workspace):
+    workspace.write(fleet())
+    project = Project.open(workspace.directory, "dev")
+    bundle = project.bundle()
+    hub = replace(deployed_from(bundle, None), bundle=None)
+    stored = hub.objects["Secret/cluster-dev"]
+    labels = {"argocd.argoproj.io/secret-type": "cluster", "stale": "x"}
+    manifest = stored.manifest | {"metadata": stored.manifest["metadata"] | {"labels": labels}}
+    hub = replace(
+        hub, objects=hub.objects | {"Secret/cluster-dev": replace(stored, manifest=manifest)}
+    )
+    comparison = compare(hub, bundle, None)
+    plan = make_plan(comparison, guard(comparison), "the hub", project)
+    causes = {field.path[-1]: field.cause for each in plan.changes for field in each.fields}
+    assert causes["argocd.argoproj.io/cluster-name"] == "appset-bridge sets it"
+    assert causes["env"].startswith("set at fleet.yaml")
+    assert causes["stale"] == "the fleet does not set it"

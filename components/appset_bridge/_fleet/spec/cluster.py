@@ -185,7 +185,7 @@ class ClusterSpec(_Described):
     cluster_resources: bool | None = None
     """With `namespaces`: whether Argo CD may manage cluster-scoped objects."""
     project: ObjectName | None = None
-    """Limits the cluster to one AppProject."""
+    """An AppProject that may deploy here whatever it lists. It keeps no other project out."""
     controller_shard: Annotated[int, Field(ge=0)] | None = None
     """The application controller replica that manages the cluster."""
     secret_name: ObjectName | None = None

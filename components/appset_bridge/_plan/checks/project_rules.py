@@ -84,14 +84,20 @@ class ProjectRules:
 
         return ((namespaced and allowed is None) or lists(allowed)) and not lists(denied)
 
+    @property
+    def permits_any_namespaced_kind(self) -> bool:
+        denied = self.spec.get("namespaceResourceBlacklist") or ()
+        allows_none = self.spec.get("namespaceResourceWhitelist") == []
+        return not allows_none and {"group": "*", "kind": "*"} not in denied
+
     def windows_of(self, application: str, cluster: str, namespace: str) -> Iterator[Manifest]:
         """``cluster`` is the server or the name, whichever the Application gives."""
         for window in self.spec.get("syncWindows") or ():
             given = {"applications": application, "clusters": cluster, "namespaces": namespace}
             matches = [
-                any(glob_matches(pattern, text) for pattern in window[key])
+                any(glob_matches(str(pattern), text) for pattern in window[key])
                 for key, text in given.items()
-                if window.get(key)
+                if window.get(key) and isinstance(window[key], list)
             ]
             if matches and (all(matches) if window.get("andOperator") else any(matches)):
                 yield window

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Literal
 
-from appset_bridge._core.marks import Manifest, Value, first_unknown, masked, to_json
+from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._core.repository_urls import OCI_SCHEME, host_and_path
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._plan.applications import is_unknown
+from appset_bridge._fleet.kinds.manifests_source import RELEASE_NAME, objects_in, split_sources
+from appset_bridge._fleet.objects.manifests import Role
+from appset_bridge._plan.applications import App, is_unknown, sources_of
+from appset_bridge._plan.checks.hub_rules import HubRules
 from appset_bridge._plan.checks.needs import Destination, Group, Needs
+from appset_bridge._plan.checks.objects import object_faults
 from appset_bridge._plan.checks.project_rules import ClusterLimits, ProjectRules, glob_matches
-from appset_bridge._plan.checks.repositories import logins_in, near_misses, shown_url
+from appset_bridge._plan.checks.repositories import near_misses, shown_url
 from appset_bridge._plan.checks.source_fields import Fault, field_faults
-from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.prediction import place_of
 
 _GO_DURATION = re.compile(r"0|(?:[\d.]+(?:ns|us|µs|ms|s|m|h))+")
@@ -28,138 +29,118 @@ def refusals(
     bundle: Bundle, groups: Sequence[Group], hub: Mapping[str, Manifest] | None = None
 ) -> Iterator[Problem]:
     """``hub`` holds the objects after the change. Without it only the fleet's own are known."""
-    rules = _HubRules(bundle, hub)
-    found: dict[tuple[str, Fault], dict[str, None]] = {}
-    for group in groups:
-        for name, fault in (*field_faults(group), *rules.faults(group)):
-            found.setdefault((group.set_name, fault), {})[name] = None
-    external = {item.name for item in bundle.external_sets or ()}
-    for (set_name, fault), names in found.items():
-        subject = f"Application{'s' * (len(names) > 1)} {listed(sorted(names))}"
-        at = place_of(bundle, set_name)
-        severity = "warning" if set_name in external else fault.severity  # we do not deploy it
-        yield Problem(fault.code, at, f"{subject}: {fault.cause}", fault.fix, severity)
+    rules = HubRules(bundle, hub)
+    faults = (
+        (group.set_name, name, fault)
+        for group in groups
+        for found in (
+            field_faults(group),
+            _hub_faults(rules, group),
+            _manifest_faults(rules, group),
+        )
+        for name, fault in found
+    )
+    yield from _problems(bundle, faults)
     yield from near_misses(groups, rules.logins, {item.key: item.at for item in bundle.others})
 
 
-def _limits(data: Mapping[str, Value]) -> ClusterLimits:
-    keys = ("name", "server", "namespaces", "clusterResources", "project")
-    name, server, namespaces, resources, project = (masked(data.get(key, "")) for key in keys)
-    listed_namespaces = tuple(filter(None, map(str.strip, namespaces.split(","))))
-    return ClusterLimits(name, server.rstrip("/"), listed_namespaces, resources == "true", project)
+def refused_objects(
+    bundle: Bundle, hub: Mapping[str, Manifest], rendered: Iterable[tuple[App, Iterable[Manifest]]]
+) -> Iterator[Problem]:
+    """The same for the objects that Applications have been rendered to."""
+    rules = HubRules(bundle, hub)
+    faults = (
+        (app.set_name or "", app.name, fault)
+        for app, objects in rendered
+        for fault in object_faults(rules, app, objects)
+    )
+    return _problems(bundle, faults)
 
 
-class _HubRules:
-    def __init__(self, bundle: Bundle, hub: Mapping[str, Manifest] | None) -> None:
-        self._bundle = bundle
-        self._hub = hub
-        self._own = {item.key: item.manifest for item in bundle.others}
-        self._objects = self._own if hub is None else hub
-        self.logins = logins_in(self._objects)
-        self._projects: dict[str, ProjectRules | None] = {}
+def _problems(bundle: Bundle, faults: Iterable[tuple[str, str, Fault]]) -> Iterator[Problem]:
+    """Each fault comes after the names of its set and its Application."""
+    found: dict[tuple[str, Fault], set[str]] = {}
+    for set_name, name, fault in faults:
+        found.setdefault((set_name, fault), set()).add(name)
+    ours = {*bundle.addon_sets, *(item.name for item in bundle.others if item.role is Role.SET)}
+    for (set_name, fault), names in found.items():
+        cause = f"Application{'s' * (len(names) > 1)} {listed(sorted(names))}: {fault.cause}"
+        severity = fault.severity if set_name in ours else "warning"
+        yield Problem(fault.code, place_of(bundle, set_name), cause, fault.fix, severity)
 
-    @cached_property
-    def _clusters(self) -> dict[Destination, ClusterLimits]:
-        data: Iterable[Mapping[str, Value]]
-        if self._hub is None:
-            data = (
-                {"name": each.name, "server": each.server, "project": each.scope["project"]}
-                | dict(each.data)
-                for each in self._bundle.clusters.values()
-            )
-        else:
-            data = (each["stringData"] for each in self._hub.values() if is_cluster(each))
-        clusters = list(map(_limits, data))
-        by_server = {Destination(c.server, ""): c for c in clusters if not is_unknown(c.server)}
-        return by_server | {Destination("", each.name): each for each in clusters}
 
-    @cached_property
-    def _has_limited_clusters(self) -> bool:
-        return any(cluster.namespaces for cluster in self._clusters.values())
+def _manifest_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault]]:
+    """The objects of `manifests` and `externalSecrets` are known without any rendering."""
+    needs = group.needs
+    is_limited = rules.project(needs.project) or rules.has_limited_clusters
+    if is_limited and any(source.release_name == RELEASE_NAME for source in needs.sources):
+        for app in group.apps:
+            objects = objects_in(split_sources(sources_of(app.manifest))[1]).values()
+            yield from ((app.name, fault) for fault in object_faults(rules, app, objects))
 
-    def _project(self, name: str) -> ProjectRules | None:
-        """None if it is not known, in whole or in part."""
-        if name not in self._projects:
-            manifest = self._objects.get(f"AppProject/{name}")
-            self._projects[name] = None
-            if manifest and first_unknown(manifest.get("spec")) is None:
-                logins, clusters = self.logins.values(), self._clusters.values()
-                self._projects[name] = ProjectRules(
-                    masked(manifest.get("spec") or {}),
-                    [each.url for each in logins if each.project == name and not each.is_template],
-                    {each.server: each for each in clusters if each.project == name},
-                )
-        return self._projects[name]
 
-    def _severity(self, project: str) -> Literal["error", "warning"]:
-        """Another's project may yet change, and one with labels may inherit from a global one."""
-        own = self._own.get(f"AppProject/{project}")
-        is_certain = own and not own["metadata"].get("labels") and not self._bundle.undecided_parts
-        return "error" if is_certain else "warning"
+def _hub_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault]]:
+    needs = group.needs
+    project = rules.project(needs.project)
+    for fault in _project_faults(rules, project, needs) if project else ():
+        yield from ((app.name, fault) for app in group.apps)
+    if is_unknown(needs.namespace):
+        return
+    is_open = project is None or _permits_every_destination(project)
+    if is_open and not rules.has_limited_clusters:
+        return
+    for name, destination in group.destinations():
+        cluster = rules.clusters.get(destination)
+        if cluster and cluster.namespaces and needs.namespace not in ("", *cluster.namespaces):
+            yield name, _unmanaged_namespace(cluster, needs)
+        if project and not is_open:
+            if fault := _destination_fault(rules, project, needs, destination):
+                yield name, fault
+            for window in project.windows_of(name, max(destination), needs.namespace):
+                yield from ((name, fault) for fault in _window_faults(window, needs.project))
 
-    def faults(self, group: Group) -> Iterator[tuple[str, Fault]]:
-        needs = group.needs
-        project = self._project(needs.project)
-        for fault in self._project_faults(project, needs) if project else ():
-            yield from ((app.name, fault) for app in group.apps)
-        if is_unknown(needs.namespace):
-            return
-        is_open = project is None or _permits_every_destination(project)
-        if is_open and not self._has_limited_clusters:
-            return
-        for name, destination in group.destinations():
-            cluster = self._clusters.get(destination)
-            if cluster and cluster.namespaces and needs.namespace not in ("", *cluster.namespaces):
-                yield name, _unmanaged_namespace(cluster, needs)
-            if project and not is_open:
-                if fault := self._destination_fault(project, needs, destination):
-                    yield name, fault
-                for window in project.windows_of(name, max(destination), needs.namespace):
-                    yield from ((name, fault) for fault in _window_faults(window, needs.project))
 
-    def _project_faults(self, project: ProjectRules, needs: Needs) -> Iterator[Fault]:
-        name = f"AppProject {needs.project}"
-        for url in dict.fromkeys(source.url for source in needs.sources):
-            if url and not is_unknown(url) and not project.permits_source(url):
-                cause = f'{name} does not permit the repository "{shown_url(url)}"'
-                fix = _source_fix(project, url)
-                yield Fault("project-source", cause, fix, self._severity(needs.project))
-        is_made = needs.creates_namespace and needs.namespace and not is_unknown(needs.namespace)
-        if is_made and not project.permits_kind("", "Namespace", needs.namespace, namespaced=False):
-            cause = f"{name} permits no Namespace, so the sync fails unless the namespace exists"
-            fix = (
-                'give the project clusterResourceWhitelist: [{group: "", kind: Namespace}], or '
-                "set a syncPolicy without CreateNamespace=true"
-            )
-            yield Fault("project-namespace", cause, fix, "warning")
-        is_closed = project.spec.get("namespaceResourceWhitelist") == []
-        if is_closed or {"group": "*", "kind": "*"} in project.spec.get(
-            "namespaceResourceBlacklist", ()
-        ):
-            cause = f"{name} permits no namespaced object at all"
-            fix = "correct its namespaceResourceWhitelist and namespaceResourceBlacklist"
-            yield Fault("project-kinds", cause, fix, "warning")
+def _project_faults(rules: HubRules, project: ProjectRules, needs: Needs) -> Iterator[Fault]:
+    name = f"AppProject {needs.project}"
+    for url in dict.fromkeys(source.url for source in needs.sources):
+        if url and not is_unknown(url) and not project.permits_source(url):
+            cause = f'{name} does not permit the repository "{shown_url(url)}"'
+            fix = _source_fix(project, url)
+            yield Fault("project-source", cause, fix, rules.severity(needs.project))
+    is_made = needs.creates_namespace and needs.namespace and not is_unknown(needs.namespace)
+    if is_made and not project.permits_kind("", "Namespace", needs.namespace, namespaced=False):
+        cause = f"{name} permits no Namespace, so the sync fails unless the namespace exists"
+        fix = (
+            'give the project clusterResourceWhitelist: [{group: "", kind: Namespace}], or '
+            "set a syncPolicy without CreateNamespace=true"
+        )
+        yield Fault("project-namespace", cause, fix, "warning")
+    if not project.permits_any_namespaced_kind:
+        cause = f"{name} permits no namespaced object at all"
+        fix = "correct its namespaceResourceWhitelist and namespaceResourceBlacklist"
+        yield Fault("project-kinds", cause, fix, "warning")
 
-    def _destination_fault(
-        self, project: ProjectRules, needs: Needs, destination: Destination
-    ) -> Fault | None:
-        cluster, severity = self._clusters.get(destination), self._severity(needs.project)
-        if cluster is None:  # it is not the fleet's, so only one of its name and server is known
-            cluster, severity = _guessed(destination, project), "warning"
-        if cluster is None or is_unknown(cluster.server):
-            return None
-        if project.permits_destination(cluster, needs.namespace):
-            return None
-        cause = f"AppProject {needs.project} does not permit this destination"
-        if project.spec.get("permitOnlyProjectScopedClusters") and cluster.project != needs.project:
-            cause += ", since it permits only the clusters that name it"
-            fix = f"give the cluster project: {needs.project}"
-            return Fault("project-destination", cause, fix, severity)
-        cause += f', with the namespace "{needs.namespace}"'
-        fix = "add the cluster's server or name, with that namespace, to the project's destinations"
-        if any(text.startswith("!") for rule in project.destinations for text in rule.values()):
-            fix += ", and see that no ! entry denies them"
+
+def _destination_fault(
+    rules: HubRules, project: ProjectRules, needs: Needs, destination: Destination
+) -> Fault | None:
+    cluster, severity = rules.clusters.get(destination), rules.severity(needs.project)
+    if cluster is None:  # it is not the fleet's, so only one of its name and server is known
+        cluster, severity = _guessed(destination, project), "warning"
+    if cluster is None or is_unknown(cluster.server):
+        return None
+    if project.permits_destination(cluster, needs.namespace):
+        return None
+    cause = f"AppProject {needs.project} does not permit this destination"
+    if project.spec.get("permitOnlyProjectScopedClusters") and cluster.project != needs.project:
+        cause += ", since it permits only the clusters that name it"
+        fix = f"give the cluster project: {needs.project}"
         return Fault("project-destination", cause, fix, severity)
+    cause += f', with the namespace "{needs.namespace}"'
+    fix = "add the cluster's server or name, with that namespace, to the project's destinations"
+    if any(text.startswith("!") for rule in project.destinations for text in rule.values()):
+        fix += ", and see that no ! entry denies them"
+    return Fault("project-destination", cause, fix, severity)
 
 
 def _permits_every_destination(project: ProjectRules) -> bool:
@@ -186,9 +167,8 @@ def _guessed(destination: Destination, project: ProjectRules) -> ClusterLimits |
 def _source_fix(project: ProjectRules, url: str) -> str:
     fix = f"add {to_json(shown_url(url))} to the project's sourceRepos"
     for pattern in project.source_patterns:
-        if pattern.startswith("!") and not ProjectRules({"sourceRepos": [pattern]}).permits_source(
-            url
-        ):
+        alone = ProjectRules({"sourceRepos": [pattern]})
+        if pattern.startswith("!") and not alone.permits_source(url):
             return f"the entry {to_json(shown_url(pattern))} denies it; use another repository"
     place = host_and_path(url)
     for pattern in project.source_patterns:

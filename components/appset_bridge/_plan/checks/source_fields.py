@@ -27,7 +27,7 @@ def field_faults(group: Group) -> Iterator[tuple[str, Fault]]:
     for fault in _common_faults(needs):
         yield from ((app.name, fault) for app in group.apps)
     for source in needs.sources:
-        if source.chart and not source.release_name:
+        if (source.chart or "helm" in source.tools) and not source.release_name:
             for app in group.apps:
                 if not is_unknown(app.name) and (why := names.release_name_fault(app.name)):
                     cause = f"the name is also the Helm release's, which {why}"
@@ -36,7 +36,8 @@ def field_faults(group: Group) -> Iterator[tuple[str, Fault]]:
 
 def _common_faults(needs: Needs) -> Iterator[Fault]:
     namespace = needs.namespace
-    if namespace and not is_unknown(namespace) and (why := names.namespace_fault(namespace)):
+    is_a_name = namespace not in ("", "*") and not any(map(namespace.count, ("{{", "<no value>")))
+    if is_a_name and not is_unknown(namespace) and (why := names.namespace_fault(namespace)):
         # Only a warning, since the objects may all name their own namespace.
         yield Fault("namespace", f"the destination's namespace {why}", "correct it", "warning")
     refs = [source.ref for source in needs.sources if source.ref]
@@ -60,8 +61,8 @@ def _source_faults(source: Source, refs: list[str], *, is_alone: bool) -> Iterat
     release = source.release_name
     if release and not is_unknown(release) and (why := names.release_name_fault(release)):
         yield Fault("source", f"the Helm release's name {why}", "choose another helm.releaseName")
-    for ref in source.used_refs:
-        if ref not in refs and not ref.startswith(("ARGOCD_", "{")):  # those are variables
+    for ref in () if is_alone else source.used_refs:  # in a lone source, $NAME is a variable
+        if ref not in refs:
             cause = f'a values file is in ${ref}, but no source has the ref "{ref}"'
             yield Fault("source", cause, f"add a source with ref: {ref}")
     if LOGIN_IN_URL.search(source.url):

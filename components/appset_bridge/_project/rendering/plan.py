@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from appset_bridge._core.problems import listed
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import Problems, arranged, listed
 from appset_bridge._plan.applications import App
+from appset_bridge._plan.checks.refusals import refused_objects
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
@@ -61,7 +63,11 @@ def with_manifests(
         review.examine([*changed(plan, comparison), *edited])
         # A cluster's version and APIs reach all its charts, also those that stay as they are.
         review.examine(on_clusters(review.new, sorted(review.altered_clusters)))
-    return findings.added_to(plan)
+    plan = findings.added_to(plan)
+    refused = Problems()
+    refused.add(*plan.stops, *plan.warnings)
+    refused.extend(refused_objects(comparison.bundle, comparison.transition.after, review.rendered))
+    return replace(plan, stops=arranged(refused.errors), warnings=arranged(refused.warnings))
 
 
 class _Review:
@@ -78,6 +84,7 @@ class _Review:
             for name in comparison.bundle.clusters
             if self.old.declared(name) != self.new.declared(name)
         }
+        self.rendered: list[tuple[App, Iterable[Manifest]]] = []  # each with its new objects
         self._affected: dict[str, Affected] = {}
 
     def examine(self, affected: Iterable[Affected]) -> None:
@@ -143,6 +150,8 @@ class _Review:
         for each in members:
             app = each.after or each.before
             assert app
+            if each.after and isinstance(new, dict):
+                self.rendered.append((each.after, new.values()))
             if isinstance(new, WillNotSync) and self._is_at_fault(each, failed_before):
                 self._findings.will_not_sync(app, new, pair.secrets)
             elif isinstance(new, NotRendered):
