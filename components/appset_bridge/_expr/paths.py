@@ -13,6 +13,7 @@ from appset_bridge._expr.runtime import Code, Marks, Missing, Record, Run, guess
 from appset_bridge._expr.usage import OTHER_NAMES, Sources, sources_in
 
 _ABSENT = object()
+_PLAIN_MAPS = (dict, Sources)
 _OPAQUE = (Sensitive, Unknown, JsonText, Missing)
 _GROUP_FIELDS = {"grouper": 0, "list": 1}  # of the pairs that `groupby` gives
 
@@ -38,7 +39,7 @@ class Path:
             try:
                 value = start = run.scope[root]
                 for step in steps:
-                    if type(value) is not dict and type(value) is not Sources:
+                    if type(value) not in _PLAIN_MAPS:
                         return walk(run)
                     value = value[step]
             except KeyError:

@@ -69,7 +69,7 @@ class ClusterFinder:
             selector = parse_selector(evaluated(fragment, scope, self._problems), fragment.at)
             candidates = self._index.candidates(selector)
             states = ((name, selector.matches(each)) for name, each in candidates.items())
-            selection = {name: state for name, state in states if state is not False}
+            selection: Selection = {name: state for name, state in states if state is not False}
             is_sound = selection and not any(surprises(selector, candidates, fragment.at))
             if self._clusters and not is_sound:
                 every = self._index.labels

@@ -94,8 +94,8 @@ def _hub_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault]]:
         if cluster and cluster.namespaces and needs.namespace not in ("", *cluster.namespaces):
             yield name, _unmanaged_namespace(cluster, needs)
         if project and not is_open:
-            if fault := _destination_fault(rules, project, needs, destination):
-                yield name, fault
+            if refusal := _destination_fault(rules, project, needs, destination):
+                yield name, refusal
             for window in project.windows_of(name, max(destination), needs.namespace):
                 yield from ((name, fault) for fault in _window_faults(window, needs.project))
 

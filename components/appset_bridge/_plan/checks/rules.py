@@ -142,7 +142,9 @@ def _values(app: App) -> Value:
     """An add-on's whole values, or those that a hand-written Application carries itself."""
     if app.release and app.release.values is not None:
         return app.release.values
-    helm = next((each["helm"] for each in sources_of(app.manifest) if each.get("helm")), {})
+    helm: Manifest = next(
+        (each["helm"] for each in sources_of(app.manifest) if each.get("helm")), {}
+    )
     text = helm.get("values", "")
     given = text.value if isinstance(text, JsonText) else _parsed(text)
     return helm.get("valuesObject") or given  # Argo CD takes only one of them
