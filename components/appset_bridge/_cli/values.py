@@ -25,17 +25,17 @@ _WIDEST = 60  # comments line up, except after a longer line
 def run(args: argparse.Namespace) -> int:
     bundle = built(open_project(args))
     addon, releases = _find(bundle, args.addon, args.cluster)
-    release = _instance_among(releases, getattr(args, "instance", None))
+    release = _instance_among(releases, args.instance)
     explained = Explained(addon, release)
     origin_of, data = partial(_origin, explained), release.values
     documents = [data]
-    if getattr(args, "manifests", False):
+    if args.manifests:
         origin_of = partial(_object_origin, explained)
         data = objects_in(split_sources(release.entry.sources)[1])
         documents = list(data.values())
     if not args.explain:
         if args.output == "json":
-            print_json(documents if getattr(args, "manifests", False) else data)
+            print_json(documents if args.manifests else data)
         else:
             sys.stdout.write(write_yaml(*map(masked, documents)))
         return 0
