@@ -15,7 +15,7 @@ from appset_bridge._engine.reads import reads_of
 from appset_bridge._engine.versions import Behaviour, Version, parse_version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet
-from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.objects.manifests import PROVIDER_ANNOTATIONS, HubObject, Role
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import address_of
 
@@ -63,7 +63,7 @@ class HubSnapshot:
     def world(self) -> World:
         from appset_bridge._engine.world import World  # a fleet of add-ons needs no engine
 
-        secrets = [masked({**secret, "stringData": address_of(secret)}) for secret in self.secrets]
+        secrets = [masked(_as_sets_see_it(secret)) for secret in self.secrets]
         objects = [masked(each) for each in self.objects]
         stated = parse_version(self.stated_version or "")
         return World(
@@ -126,6 +126,14 @@ class HubSnapshot:
         from appset_bridge._engine.generate import clusters_used
 
         return clusters_used(revealed(manifest), self.world)
+
+
+def _as_sets_see_it(secret: Manifest) -> Manifest:
+    """A Secret that we write always has annotations, and Go's `index` fails on one without any."""
+    metadata = secret["metadata"]
+    if not metadata.get("annotations") and names.CLUSTER_NAME_LABEL in metadata.get("labels", {}):
+        metadata = metadata | {"annotations": PROVIDER_ANNOTATIONS}
+    return secret | {"metadata": metadata, "stringData": address_of(secret)}
 
 
 def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:

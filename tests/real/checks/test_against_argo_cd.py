@@ -112,14 +112,17 @@ def test_up_and_a_live_plan_deploy_nothing_empty(hub, destination, make_project)
         return {"fleet.yaml": fleet | keys, **given}
 
     theirs = appset("dns", selecting(env="prod"))
-    zone = {"name": "zone", "value": "{{ .metadata.annotations.zone }}"}
+    zone = {"name": "zone", "value": '{{ index .metadata.annotations "zone" }}'}
     theirs["spec"]["template"]["spec"]["source"]["helm"] = {"parameters": [zone]}
-    hub.apply(theirs, cluster_secret("other", labels={"env": "prod"}))
+    hub.apply(theirs, cluster_secret("other", labels={"env": "prod"}, annotations={"a": "b"}))
     project = make_project(files(), hub)
     stack = project.stack()
     assert "warning[" not in stack.up().output
-    [parameter] = hub.applications(3)["dns-other"]["spec"]["source"]["helm"]["parameters"]
-    assert parameter["value"] == "<no value>"
+
+    def zone_of(name):
+        return hub.applications(3)[name]["spec"]["source"]["helm"]["parameters"][0].get("value")
+
+    assert (zone_of("dns-a"), zone_of("dns-other")) == ("z1", None)
 
     project.write(files(password="", zone=None, states="a") | {"b.tfstate": None})
     plan, update = stack.cli("plan", "--live"), stack.up(check=False)
@@ -131,8 +134,11 @@ def test_up_and_a_live_plan_deploy_nothing_empty(hub, destination, make_project)
     assert decoded(destination.get("Secret", "db", "x")) == {"password": "CANARY"}
 
     allowed = ["sources.eks.b", "sources.eks.*.outputs.password"]
-    project.write(files(password="", states="a", allowEmpty=allowed, strict=True))
+    project.write(files(password="", zone=None, states="a", allowEmpty=[*allowed, "*/dns-a"]))
     stack.up()
+    hub.wait_for(lambda: not zone_of("dns-a"))
     assert decoded(destination.get("Secret", "db", "x")) == {"password": ""}
+    assert "warning[unfilled]" in stack.cli("plan", "--live").ok().stdout
+    project.write(files(password="", zone=None, states="a", allowEmpty=allowed, strict=True))
     again = stack.preview(check=False)
     assert "unused-allow-empty" in again.output and "error[strict]" in again.output

@@ -5,7 +5,7 @@ import pytest
 from support.fleets import appset, cluster
 
 ZONED = cluster("a") | {"annotations": {"zone": "z1"}}
-LACKING = cluster("b") | {"annotations": {"other": "o"}}
+LACKING = cluster("b")
 LOOK_UP = 'index .metadata.annotations "zone"'
 GENERATOR = {
     "clusters": {"selector": {"matchLabels": {"argocd.argoproj.io/secret-type": "cluster"}}}

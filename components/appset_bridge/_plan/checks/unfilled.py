@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.gaps import Gap, gap_warnings
+from appset_bridge._fleet.entries.addon_set import addon_of
 from appset_bridge._plan.checks.emptied import EmptyAllowance
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.prediction import place_of
+from appset_bridge._plan.prediction import Outcome, place_of
 
 _MOST_NAMED = 10  # Applications in one line, after which it names their set
 
@@ -17,7 +18,7 @@ _MOST_NAMED = 10  # Applications in one line, after which it names their set
 def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> Iterator[Problem]:
     """A gap that the Application has today is a warning, and a new one stops."""
     transition, bundle = comparison.transition, comparison.bundle
-    for name, outcome in comparison.forecast.outcomes.items():
+    for name, outcome in (comparison.forecast.outcomes | _untouched_sets(comparison)).items():
         if not outcome.gaps:
             continue
         key = f"ApplicationSet/{name}"
@@ -40,6 +41,17 @@ def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> It
         for problem in gap_warnings((gap for gap in caused if gap in refused), at):
             fix = f"{problem.fix}. If this is meant, put this line in the fleet:\n{line}"
             yield replace(problem, fix=fix, severity="error")
+
+
+def _untouched_sets(comparison: Comparison) -> dict[str, Outcome]:
+    """The hub's sets that the change does not reach, for a plan that looks at everything."""
+    transition, forecast = comparison.transition, comparison.forecast
+    sets = transition.sets(transition.after) if forecast.thorough else {}
+    return {
+        name: transition.new.run(manifest)
+        for name, manifest in sets.items()
+        if name not in forecast.outcomes and not addon_of(manifest)
+    }
 
 
 def _identity(gap: Gap) -> tuple[str, str]:
