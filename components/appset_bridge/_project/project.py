@@ -34,6 +34,7 @@ from appset_bridge._plan.source_paths import path_problems
 from appset_bridge._project.progress import counting
 from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
+from appset_bridge._project.unseen import python_only
 from appset_bridge._sources.files import Disk, Files
 from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object
@@ -86,6 +87,7 @@ class Project:
     target: str | None = None  # --base: the branch that the change would land on
     states: dict[Any, Any] = field(default_factory=dict)  # shared with other revisions
     notes: list[Problem] = field(default_factory=list)  # warnings about what is out of reach
+    isolated: bool = False  # under Pulumi's mocks, where no hub and no backend may be reached
 
     def __post_init__(self) -> None:
         self._texts: dict[str, str | None] = {}
@@ -115,20 +117,30 @@ class Project:
         if self.text(self.config.fleet) is None and not self.glob("", "Pulumi.y*ml"):
             fix = "run this in the project's directory, or start one with `appset-bridge init`"
             raise BadInput(Problem("missing-file", named_at, "there is no fleet file here", fix))
+        if self.text(self.config.fleet) is None and self.root:
+            name = ProjectFiles(self.root, self.files).program.name
+            if problem := python_only(self.text(name), name, self.config.fleet):
+                raise BadInput(problem)
         return read_fleet_file(os.path.normpath(self.config.fleet), self, named_at)
 
     def bundle(
         self, root: Fragment | None = None, *, alone: bool = False, earlier: Bundle | None = None
     ) -> Bundle:
         root = root or self.fleet_file()
-        bundle = build(root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier)
+        esc = [self.config.esc] if self.config.esc else []
+        try:
+            bundle = build(
+                root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier
+            )
+        except BadInput as error:  # a var that is missing may be one of the environment's
+            raise BadInput(*error.problems, *esc) from None
         if self.strict and (locked := list(_locked_in_use(bundle))):
             raise BadInput(*locked)
         found = Problems()
         if not isinstance(self.files, Revision):  # a mistake at the base must not stop its repair
             found.extend(path_problems(bundle, self.git))
         found.check()
-        warnings = [*dict.fromkeys(self.notes), *bundle.warnings, *found.warnings]
+        warnings = [*esc, *dict.fromkeys(self.notes), *bundle.warnings, *found.warnings]
         return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
 
     def deployed(self, bundle: Bundle) -> Deployed:
@@ -156,6 +168,8 @@ class Project:
         return self._views[namespace]
 
     def connection(self) -> Connection:
+        if self.isolated:
+            raise KubeError("no hub is read under Pulumi's mocks")
         if isinstance(self.config.hub, Unknown):
             raise KubeError(f"{self.config.hub.origin} is a secret that cannot be decrypted here")
         return self.config.hub
@@ -270,6 +284,7 @@ class Project:
             plans=self.plans,
             files=files,
             cache=self.states,
+            isolated=self.isolated,
         )
 
     def read_object(

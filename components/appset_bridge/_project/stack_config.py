@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._hub.connection import Connection
 from appset_bridge._project.selected_stack import selected_stack
+from appset_bridge._project.unseen import esc_warning
 from appset_bridge._sources.files import Files
 
 DEFAULT_STACK = "default"
@@ -35,6 +36,7 @@ class StackConfig:
     vars: Value = field(default_factory=dict)
     secrets: Value = field(default_factory=dict)
     hub: Connection | Unknown = field(default_factory=Connection)
+    esc: Problem | None = None  # the warning that the stack has settings which were not read
 
     @property
     def scope(self) -> dict[str, Value]:
@@ -103,6 +105,7 @@ class ProjectFiles:
         self.name = str(data.get("name") or directory.name)
         self.stack_directory = Path(str(data.get("stackConfigDir") or "."))
         main = directory / str(data.get("main") or ".")
+        self.program = main if main.suffix == ".py" else main / "__main__.py"
         self.program_directory = main.parent if main.suffix == ".py" else main
 
     def _read(self, stem: Path) -> Document | None:
@@ -166,7 +169,7 @@ class ProjectFiles:
                 value, at = default, default_at
             return _opened(value, (key.partition(":")[2],), salt), at
 
-        return StackConfig.of(self.name, stack, get)
+        return replace(StackConfig.of(self.name, stack, get), esc=esc_warning(own))
 
     def written(self, document: Document | None, key: str) -> tuple[Value, Location]:
         config = (document.data.get("config") if document else None) or {}

@@ -18,6 +18,10 @@ T = TypeVar("T")
 WORKERS = 32
 
 
+class Isolated(Exception):
+    """A state lies in a backend, and this run may reach none."""
+
+
 @dataclass(frozen=True, slots=True)
 class SourceRequest:
     spec: SourceSpec
@@ -37,6 +41,12 @@ class Access:
     files: Files = field(default_factory=Disk)
     # Share it between two loads, and both see one version of whatever is remote.
     cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    isolated: bool = False  # only local files may be read
+
+    def reach_out(self) -> None:
+        """Call it before anything that contacts a backend."""
+        if self.isolated:
+            raise Isolated
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """The first thread to ask does the work. The others get its result or its error."""

@@ -49,12 +49,14 @@ def backend_of(place: Place) -> Backend:
 
 
 def fetch(place: Place, access: Access) -> bytes:
+    access.reach_out()
     key = ("state", place.identity(), place.workspace)
     return access.once(key, lambda: retried(lambda: backend_of(place).read(place, access)))
 
 
 def list_objects(place: Place, prefix: str, access: Access) -> list[str]:
     """Every name or an error: a listing that breaks off starts again."""
+    access.reach_out()
     store = cast(ObjectStore, backend_of(place))
     key = ("listing", place.identity(), prefix)
     return access.once(key, lambda: retried(lambda: store.names(place, prefix, access)))

@@ -17,7 +17,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.problems import Location, Problems, dotted, listed, warning
 from appset_bridge._sources import targets
-from appset_bridge._sources.access import Access, Loaded, SourceRequest
+from appset_bridge._sources.access import Access, Isolated, Loaded, SourceRequest
 from appset_bridge._sources.files import Disk
 from appset_bridge._sources.marking import Marking
 from appset_bridge._sources.targets import Address, Target
@@ -54,6 +54,15 @@ class StateSource:
         self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
 
     def load(self, workers: Executor) -> Loaded | None:
+        try:
+            return self._load(workers)
+        except Isolated:
+            cause = "no backend is read under Pulumi's mocks, so this state's values are unknown"
+            fix = "give the test a state in a local file"
+            self._problems.add(warning("source-unknown", self._at, cause, fix))
+            return Loaded(Unknown(self._origin, pending=False))
+
+    def _load(self, workers: Executor) -> Loaded | None:
         spec = self._spec
         needed = [spec.terraform, spec.backend, self._passphrases or spec.passphrase]
         lacking = first_unknown(needed)

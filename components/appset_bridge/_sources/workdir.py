@@ -32,6 +32,7 @@ def _place_of_unit(
     unit: Path, workspace: str | None, overrides: Mapping[str, Any], access: Access
 ) -> Place:
     """Terragrunt's own answer comes first, since its cache lags behind a changed key."""
+    access.reach_out()  # Terragrunt reads the states of the units that this one depends on
     copies = terragrunt.working_copies(unit, access.files)
     stated = access.once(("terragrunt", unit.resolve()), lambda: terragrunt.remote_state(unit))
     if stated:

@@ -21,12 +21,14 @@ KEY = re.compile(r'(?m)^\w+ = "(\S*appset-bridge[./]\S*|argocd\S*/(?:cluster|sec
 def python_names():
     for name in appset_bridge.__all__:
         cls = getattr(appset_bridge, name)
-        for method in ("__init__", *(key for key in vars(cls) if not key.startswith("_"))):
-            parameters = inspect.signature(getattr(cls, method)).parameters.values()
+        methods = ("__init__", *(key for key in vars(cls) if not key.startswith("_")))
+        functions = {m: getattr(cls, m) for m in methods} if inspect.isclass(cls) else {"": cls}
+        for method, function in functions.items():
+            parameters = inspect.signature(function).parameters.values()
             for place, each in enumerate(p for p in parameters if p.name != "self"):
                 position = "" if each.kind is each.KEYWORD_ONLY else f" at {place}"
                 needed = " required" if each.default is each.empty else ""
-                yield f"python {name}.{method} {each.name}{position}{needed}"
+                yield f"python {name}{method and '.'}{method} {each.name}{position}{needed}"
 
 
 def commands():

@@ -6,26 +6,31 @@ Arguments are the fleet file's keys in snake_case. Inside them, either spelling 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pulumi
 from pulumi import Input, ResourceOptions
 from pulumi.output import UNKNOWN
 
+from appset_bridge import inputs
 from appset_bridge._core import names
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._project.project import FLEET_RESOURCE
-from appset_bridge._pulumi.components.spelling import spelt_as_in_files
+from appset_bridge._pulumi.components.spelling import fleet_as_in_files
+from appset_bridge._pulumi.deploy.declarations import Declarations
+from appset_bridge._pulumi.deploy.mocked import declare_for_mocks
 from appset_bridge._pulumi.deploy.preflight import check
 from appset_bridge._pulumi.deploy.registration import Registration
 from appset_bridge._pulumi.runtime.outputs import Resolver, output_of
 from appset_bridge._pulumi.runtime.program import open_project, refusing
 
 Map: TypeAlias = Input[Mapping[str, Any]] | None
-Items: TypeAlias = Input[Sequence[Any]] | None
+T = TypeVar("T")
+One: TypeAlias = Input[T] | None
+ListOf: TypeAlias = Input[Sequence[Input[T]]] | None
+MapOf: TypeAlias = Input[Mapping[str, Input[T]]] | None
 
 
 def given(**fields: Any) -> dict[str, Any]:
@@ -43,7 +48,7 @@ class _OnTheHub(pulumi.ComponentResource):
         component: str,
         resource_name: str,
         fleet: Mapping[str, Any] | None,
-        hub: Map,
+        hub: One[inputs.AccessArgsDict],
         opts: ResourceOptions | None,
     ) -> None:
         """With no ``fleet``, it is read from the stack's fleet file."""
@@ -53,23 +58,31 @@ class _OnTheHub(pulumi.ComponentResource):
         alone = component != "Fleet"
         entry = at.child("applicationSets" if component == "ApplicationSet" else "clusters", 0)
         with refusing(entry if alone else None):
-            data = spelt_as_in_files(resolver.resolve(fleet, at), FleetSpec)
+            data = fleet_as_in_files(resolver.resolve(fleet, at))
             root = None if fleet is None else Fragment(data, at)
             project = open_project(
                 names.type_token(component), resource_name, hub, opts, resolver, at
             )
             checked = check(project, root, alone=alone, hub_may_be_new=bool(resolver.dependencies))
         super().__init__(names.type_token(component), resource_name, None, opts)
-        Registration(self, resource_name, checked, list(resolver.dependencies), alone=alone).run()
         bundle, outcomes = checked.bundle, checked.comparison.forecast.outcomes
+        after = list(resolver.dependencies)
+        if project.isolated:
+            declare_for_mocks(
+                Declarations(self, resource_name, checked, after, alone=alone), bundle
+            )
+        else:
+            Registration(self, resource_name, checked, after, alone=alone).run()
         applications = sorted(
             name
             for set_name, outcome in outcomes.items()
             if f"ApplicationSet/{set_name}" in bundle.objects
             for name in outcome.apps
         )
+        # Pulumi skips an apply on an unknown Output, so a test of one would pass unchecked.
+        is_unknown = bundle.undecided_parts and not project.isolated
         self.clusters, self.applications = (
-            output_of(UNKNOWN if bundle.undecided_parts else found, resources=[self])
+            output_of(UNKNOWN if is_unknown else found, resources=[self])
             for found in (list(bundle.clusters), applications)
         )
         self.register_outputs({})
@@ -89,29 +102,29 @@ class Fleet(_OnTheHub):
         name: str | None = None,
         namespace: str | None = None,
         shards: Input[int] | None = None,
-        include: Items = None,
-        sources: Map = None,
-        clusters: Items = None,
-        defaults: Map = None,
-        addons: Map = None,
-        application_sets: Items = None,
-        external_application_sets: Items = None,
-        projects: Map = None,
-        repositories: Map = None,
-        values_repo: Map = None,
-        manifests_chart: Map = None,
+        include: ListOf[str] = None,
+        sources: MapOf[inputs.SourceArgsDict] = None,
+        clusters: ListOf[inputs.ClusterArgsDict | inputs.DiscoverArgsDict] = None,
+        defaults: One[inputs.DefaultsArgsDict] = None,
+        addons: MapOf[inputs.AddonArgsDict] = None,
+        application_sets: ListOf[str | inputs.ApplicationSetArgsDict] = None,
+        external_application_sets: ListOf[str | inputs.ApplicationSetArgsDict] = None,
+        projects: MapOf[inputs.ProjectArgsDict] = None,
+        repositories: MapOf[inputs.RepositoryArgsDict] = None,
+        values_repo: One[inputs.ValuesRepoArgsDict] = None,
+        manifests_chart: One[inputs.ChartArgsDict] = None,
         annotate_info: Input[bool] | None = None,
-        argocd: Map = None,
+        argocd: One[inputs.ArgoCdArgsDict] = None,
         wait: Input[bool] | Input[str] | None = None,
-        freeze: Items = None,
-        allow_delete: Items = None,
+        freeze: ListOf[inputs.FreezeArgsDict] = None,
+        allow_delete: ListOf[str] = None,
         allow_destroy: Input[bool] | None = None,
-        allow_empty: Items = None,
-        rules: Items = None,
+        allow_empty: ListOf[str] = None,
+        rules: ListOf[inputs.RuleArgsDict] = None,
         strict: Input[bool] | None = None,
-        ignore_warnings: Items = None,
-        adopt: Items = None,
-        hub: Map = None,
+        ignore_warnings: ListOf[str] = None,
+        adopt: ListOf[str] = None,
+        hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         fleet = given(
@@ -148,7 +161,7 @@ class Fleet(_OnTheHub):
         cls,
         resource_name: str = FLEET_RESOURCE,
         *,
-        hub: Map = None,
+        hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> Fleet:
         """The fleet file that the stack's configuration names: fleet.yaml by default."""
@@ -166,27 +179,27 @@ class Cluster(_OnTheHub):
         *,
         name: str | None = None,
         server: Input[str] | None = None,
-        config: Map = None,
+        config: One[inputs.ClusterConfigArgsDict] = None,
         kubeconfig: Input[str] | Map = None,
         context: Input[str] | None = None,
-        labels: Map = None,
-        annotations: Map = None,
+        labels: MapOf[str] = None,
+        annotations: MapOf[str] = None,
         info: Map = None,
         annotate_info: Input[bool] | None = None,
-        namespaces: Items = None,
+        namespaces: ListOf[str] = None,
         cluster_resources: Input[bool] | None = None,
         project: Input[str] | None = None,
         shard: Input[int] | None = None,
         controller_shard: Input[int] | None = None,
         secret_name: str | None = None,
         namespace: str | None = None,
-        allow_delete: Items = None,
+        allow_delete: ListOf[str] = None,
         allow_destroy: Input[bool] | None = None,
-        allow_empty: Items = None,
+        allow_empty: ListOf[str] = None,
         strict: Input[bool] | None = None,
-        ignore_warnings: Items = None,
-        adopt: Items = None,
-        hub: Map = None,
+        ignore_warnings: ListOf[str] = None,
+        adopt: ListOf[str] = None,
+        hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         cluster = given(
@@ -227,16 +240,16 @@ class ClusterLabels(_OnTheHub):
         resource_name: str,
         *,
         secret_name: Input[str],
-        labels: Map = None,
-        annotations: Map = None,
+        labels: MapOf[str] = None,
+        annotations: MapOf[str] = None,
         info: Map = None,
         namespace: str | None = None,
-        allow_delete: Items = None,
+        allow_delete: ListOf[str] = None,
         allow_destroy: Input[bool] | None = None,
-        allow_empty: Items = None,
+        allow_empty: ListOf[str] = None,
         strict: Input[bool] | None = None,
-        ignore_warnings: Items = None,
-        hub: Map = None,
+        ignore_warnings: ListOf[str] = None,
+        hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         cluster = given(
@@ -265,20 +278,20 @@ class ApplicationSet(_OnTheHub):
         self,
         resource_name: str,
         *,
-        spec: Input[Mapping[str, Any]],
+        spec: Input[inputs.SetSpecArgsDict],
         name: str | None = None,
-        labels: Map = None,
-        annotations: Map = None,
+        labels: MapOf[str] = None,
+        annotations: MapOf[str] = None,
         namespace: str | None = None,
-        argocd: Map = None,
-        allow_delete: Items = None,
+        argocd: One[inputs.ArgoCdArgsDict] = None,
+        allow_delete: ListOf[str] = None,
         allow_destroy: Input[bool] | None = None,
-        allow_empty: Items = None,
-        rules: Items = None,
+        allow_empty: ListOf[str] = None,
+        rules: ListOf[inputs.RuleArgsDict] = None,
         strict: Input[bool] | None = None,
-        ignore_warnings: Items = None,
-        adopt: Items = None,
-        hub: Map = None,
+        ignore_warnings: ListOf[str] = None,
+        adopt: ListOf[str] = None,
+        hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         metadata = given(

@@ -14,7 +14,7 @@ from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._fleet.spec.addon import SecretSpec
 from appset_bridge._fleet.spec.fields import Filled, LateNamespace, ObjectName
-from appset_bridge._pulumi.components.hub import Map, given
+from appset_bridge._pulumi.components.hub import MapOf, given
 from appset_bridge._pulumi.deploy.declarations import declare_secret
 from appset_bridge._pulumi.runtime.outputs import Resolver, as_input
 from appset_bridge._pulumi.runtime.program import (
@@ -53,11 +53,11 @@ class SensitiveValues(pulumi.ComponentResource):
         *,
         namespace: Input[str],
         name: str | None = None,
-        string_data: Map = None,
-        data: Map = None,
+        string_data: MapOf[str] = None,
+        data: MapOf[str] = None,
         type: Input[str] | None = None,
-        labels: Map = None,
-        annotations: Map = None,
+        labels: MapOf[str] = None,
+        annotations: MapOf[str] = None,
         kubeconfig: Input[str] | None = None,
         context: Input[str] | None = None,
         cluster: str | None = None,

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from appset_bridge._core.marks import Value
+from appset_bridge._fleet.spec.fleet import FleetSpec
 
 
 def spelt_as_in_files(data: Value, annotation: Any) -> Value:
@@ -26,7 +27,20 @@ def spelt_as_in_files(data: Value, annotation: Any) -> Value:
     return data
 
 
+def fleet_as_in_files(fleet: Value) -> Value:
+    """A whole fleet, with the ApplicationSets that are written out in it."""
+    fleet = spelt_as_in_files(fleet, FleetSpec)
+    for key in ("applicationSets", "externalApplicationSets"):
+        if fleet and key in fleet:
+            from appset_bridge._appsets.models.application_set import ApplicationSet
+
+            fleet = fleet | {key: spelt_as_in_files(fleet[key], list[ApplicationSet])}
+    return fleet
+
+
 def _fields(data: dict[str, Value], model: type[BaseModel]) -> dict[str, Value]:
+    if not model.__pydantic_fields_complete__:  # it names a model that is defined after it
+        model.model_rebuild()
     for name, info in model.model_fields.items():
         key = info.alias or name
         if name in data and key not in data:

@@ -15,7 +15,8 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems, 
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.components.hub import Items, Map, given
+from appset_bridge._pulumi.components.hub import ListOf, Map, given
+from appset_bridge._pulumi.runtime.mocks import isolated_if_mocked
 from appset_bridge._pulumi.runtime.outputs import Resolver, Verbatim, as_input, unknown_output
 from appset_bridge._pulumi.runtime.program import claim_of, refusing, stack_config, warn
 
@@ -37,8 +38,8 @@ class TerraformState(pulumi.ComponentResource):
         address: Input[str],
         *,
         workspace: Input[str] | None = None,
-        sensitive: Items = None,
-        nonsensitive: Items = None,
+        sensitive: ListOf[str] = None,
+        nonsensitive: ListOf[str] = None,
         passphrase: Input[str] | None = None,
         backend: Map = None,
         opts: ResourceOptions | None = None,
@@ -57,7 +58,7 @@ class TerraformState(pulumi.ComponentResource):
             config, problems = stack_config(), Problems()
             claim = claim_of(type_token("TerraformState"), resource_name, opts)
             fragment = Fragment(Resolver(escape=True).resolve(fields, self._at), self._at)
-            project = Project(Path.cwd(), config, claim, strict=True)
+            project = isolated_if_mocked(Project(Path.cwd(), config, claim, strict=True))
             sources, _ = load_sources({resource_name: fragment}, config.scope, project, problems)
             problems.check()
             self._state = sources[resource_name]

@@ -15,12 +15,12 @@ from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
-from appset_bridge._fleet.objects.record import Record
+from appset_bridge._fleet.objects.record import Record, record_name
 from appset_bridge._hub.adoption import adopt
 from appset_bridge._hub.connection import Connection
 from appset_bridge._hub.reader import ArgoCdMissing, reading
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.deployed import Deployed, deployed_from
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.deploy.stack_checks import claimed_twice, moved
 from appset_bridge._pulumi.deploy.unknowns import last_written, previewed_bundle
@@ -86,6 +86,9 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
 
 def _read_hub(project: Project, bundle: Bundle, hub_may_be_new: bool) -> tuple[Deployed, str]:
     """What is deployed, and the name of the record."""
+    if project.isolated:  # as in an offline plan, the hub may hold AppProjects that are not ours
+        empty = project.bundle(Fragment({"namespace": bundle.namespace}, bundle.at))
+        return deployed_from(empty, project.git, bundle), record_name(bundle.owner)
     if project.live:
         try:
             return project.deployed(bundle), project.view(bundle.namespace).record_name

@@ -20,6 +20,11 @@ Schema: TypeAlias = dict[str, Any]
 _ANY = {"$ref": "pulumi.json#/Any"}
 _TEXT = {"type": "string"}
 _SCALARS = {str: "string", bool: "boolean", int: "integer", float: "number"}
+# Pulumi's registry files a package by its category/ and kind/ keywords.
+_KEYWORDS = [
+    *("pulumi", "argocd", "applicationset", "terraform", "gitops", "helm"),
+    *("category/infrastructure", "kind/component"),
+]
 
 
 def package_schema() -> Schema:
@@ -27,8 +32,11 @@ def package_schema() -> Schema:
     resources = {name: _resource(component, types) for name, component in COMPONENTS.items()}
     return {
         "name": "appset-bridge",
+        "displayName": "Argo CD ApplicationSet Bridge",
         "version": __version__,
         "description": "Terraform state in, Argo CD cluster Secrets and ApplicationSets out.",
+        "keywords": _KEYWORDS,
+        "publisher": "appset-bridge",
         "license": "Apache-2.0",
         "resources": resources,
         "types": types.objects,
@@ -70,6 +78,8 @@ def _hinted(annotation: Any) -> Schema:
         return {"type": "object", "additionalProperties": _hinted(parts[1])}
     if parts:
         return _hinted(parts[0])
+    if typing.is_typeddict(annotation):
+        return {"type": "object", "additionalProperties": _ANY}
     return {"type": _SCALARS[annotation]} if annotation in _SCALARS else _ANY
 
 
@@ -112,6 +122,9 @@ class _Types:
                 return self._reference(reference.rpartition("/")[2])
             case {"anyOf": list(choices)}:
                 return _one_of(self._type(c) for c in choices if c.get("type") != "null")
+            case {"type": "object", "title": str(name), "properties": _}:  # a model, spelt out
+                self._definitions.setdefault(name, schema)
+                return self._reference(name)
             case {"type": "array"}:
                 return {"type": "array", "items": self._type(schema.get("items", True))}
             case {"type": "object"}:

@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 import pulumi
 from pulumi.output import UNKNOWN, contains_unknowns
 from pulumi.output import Unknown as UnknownOutput
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
 from pulumi.runtime.sync_await import _sync_await
 
 from appset_bridge._core.marks import (
@@ -45,6 +47,11 @@ class Verbatim(str):
     """Text that was read as data, so a ${{ in it is no expression."""
 
     __slots__ = ()
+
+
+def is_mocked() -> bool:
+    """Whether the program runs under `pulumi.runtime.set_mocks`."""
+    return isinstance(get_monitor(), MockMonitor)
 
 
 def wait(awaitable: Awaitable[T]) -> T:
@@ -154,7 +161,7 @@ def _leaf_as_input(leaf: Value) -> Any:
 
 
 def unknown_output(*, secret: bool = False) -> pulumi.Output[Any]:
-    if not pulumi.runtime.is_dry_run():  # Pulumi would write it as an empty value
+    if not (pulumi.runtime.is_dry_run() or is_mocked()):  # it would be written as an empty value
         raise pulumi.RunError("a value is still unknown during the update, so it cannot be written")
     return output_of(UNKNOWN, secret=secret)
 

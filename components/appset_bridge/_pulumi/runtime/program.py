@@ -12,6 +12,7 @@ from typing import Any
 
 import pulumi
 from pulumi.runtime.config import get_config, is_config_secret
+from pulumi.runtime.settings import get_monitor
 
 from appset_bridge._core.marks import Unknown, Value, declassified, first_unknown, mark_sensitive
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
@@ -22,7 +23,8 @@ from appset_bridge._hub.reader import Claim
 from appset_bridge._plan.guard.siblings import Pending
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
-from appset_bridge._pulumi.runtime.outputs import Resolver, wait
+from appset_bridge._pulumi.runtime.mocks import isolated_if_mocked
+from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked, wait
 from appset_bridge._pulumi.runtime.stacks import stack_outputs
 from appset_bridge._sources.files import Disk
 
@@ -51,7 +53,6 @@ def open_project(
     token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
 ) -> Project:
     """Waits for what the component depends on, which may be the hub itself."""
-    _run(pulumi.runtime.get_root_resource())
     config = stack_config()
     if hub is None:
         refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
@@ -62,7 +63,10 @@ def open_project(
     if resolver.dependencies:
         forget_hubs()
     claim = claim_of(token, name, opts)
-    return Project(
+    if is_mocked() and claim.urn in _this_run().components:  # a later test, under the same mocks
+        _run.cache_clear()
+    _this_run().components.add(claim.urn)
+    project = Project(
         Path.cwd(),
         config,
         claim,
@@ -70,6 +74,7 @@ def open_project(
         strict=True,
         read_stack=stack_outputs,
     )
+    return isolated_if_mocked(project)
 
 
 @dataclass
@@ -83,16 +88,24 @@ class SiblingComponents:
 def siblings(hub: Connection | Unknown, namespace: str) -> SiblingComponents:
     if isinstance(hub, Unknown):  # two of these may prove to be different hubs
         return SiblingComponents()
-    return _run(pulumi.runtime.get_root_resource()).setdefault(
-        (hub, namespace), SiblingComponents()
-    )
+    return _this_run().siblings.setdefault((hub, namespace), SiblingComponents())
+
+
+@dataclass
+class _Run:
+    components: set[str] = field(default_factory=set)  # URNs
+    siblings: dict[tuple[Connection, str], SiblingComponents] = field(default_factory=dict)
+
+
+def _this_run() -> _Run:
+    return _run(pulumi.runtime.get_root_resource(), get_monitor() if is_mocked() else None)
 
 
 @lru_cache(maxsize=1)
-def _run(root: pulumi.Resource | None) -> dict[tuple[Connection, str], SiblingComponents]:
-    """The Automation API runs one program after another in the same process."""
+def _run(root: pulumi.Resource | None, mocks: object) -> _Run:
+    """The Automation API and tests run one program after another in the same process."""
     forget_hubs()
-    return {}
+    return _Run()
 
 
 def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:

@@ -16,7 +16,7 @@ from pulumi.runtime import proto, settings
 
 from appset_bridge._core.marks import Manifest, Value, declassified
 from appset_bridge._core.problems import Location
-from appset_bridge._pulumi.runtime.outputs import Resolver, wait
+from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked, wait
 from appset_bridge._pulumi.runtime.wire import from_wire, holds_empty_secret
 from appset_bridge._sources.stacks import StackOutOfReach, exported_outputs, has_resources
 
@@ -32,9 +32,13 @@ def stack_outputs(name: str) -> dict[str, Value]:
     return marked
 
 
-@cache
 def written_objects(name: str) -> list[Manifest]:
     """A stack's Kubernetes objects, as they were when it last wrote or refreshed them."""
+    return [] if is_mocked() else _written_objects(name)
+
+
+@cache
+def _written_objects(name: str) -> list[Manifest]:
     if not has_resources(name, Path.cwd()):  # the engine would crash on the question
         return []
     resources = _ask("readStackResourceOutputs", stackName=name).values()

@@ -1,0 +1,49 @@
+"""What `pulumi up` sees and the command cannot: a fleet in a program, and Pulumi ESC."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import suppress
+
+from appset_bridge._core.problems import Location, Problem, listed, warning
+from appset_bridge._core.yaml_read import Document
+
+_COMPONENTS = {"Fleet", "Cluster", "ClusterLabels", "ApplicationSet"}
+
+
+def python_only(program: str | None, file: str, fleet_file: str) -> Problem | None:
+    """For a project with no fleet file. None if its program is one that would read that file."""
+    names: set[str] = set()
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(program or "")):
+            if isinstance(node, ast.Name | ast.Attribute):
+                names.add(node.id if isinstance(node, ast.Name) else node.attr)
+    if program is None or "from_stack" in names:
+        return None
+    where = "is declared" if names & _COMPONENTS else "seems to be declared"
+    cause = (
+        f"there is no {fleet_file}: the fleet {where} in Python, "
+        "and the command reads only fleet files"
+    )
+    fix = (
+        "review it with `pulumi preview`, which prints the same plan; "
+        f"or move it to {fleet_file}, and call Fleet.from_stack()"
+    )
+    return Problem("python-only", Location(file), cause, fix)
+
+
+def esc_warning(stack_file: Document | None) -> Problem | None:
+    given = stack_file.data.get("environment") if stack_file else None
+    if not (stack_file and given):
+        return None
+    imports = given.get("imports") if isinstance(given, dict) else given
+    names = f" ({listed(map(str, imports))})" if isinstance(imports, list) and imports else ""
+    cause = (
+        f"the stack uses Pulumi ESC{names}, which the command does not open, "
+        "so it lacks any vars, secrets and hub settings from there"
+    )
+    fix = (
+        "put the vars that the fleet reads under config: in this file, or review with "
+        "`pulumi preview`; if the fleet reads nothing from ESC, add ignoreWarnings: [esc]"
+    )
+    return warning("esc", stack_file.at.child("environment"), cause, fix)

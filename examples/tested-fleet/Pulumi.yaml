@@ -1,0 +1,2 @@
+name: tested-fleet
+runtime: python

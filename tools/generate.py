@@ -1,0 +1,30 @@
+"""`./dev generate`: write every file that is derived from the models."""
+
+import json
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from tools.python import ROOT
+from tools.typed_inputs import inputs_module
+
+_INPUTS = ROOT / "components/appset_bridge/inputs.py"
+
+
+def _inputs() -> str:
+    command = ["ruff", "format", f"--stdin-filename={_INPUTS}"]
+    return subprocess.check_output(command, input=inputs_module(), encoding="utf-8", timeout=120)
+
+
+def _package_schema() -> str:
+    from appset_bridge._pulumi.package.schema import package_schema  # it imports inputs.py
+
+    return json.dumps(package_schema(), indent=2, ensure_ascii=False) + "\n"
+
+
+GENERATED: dict[Path, Callable[[], str]] = {_INPUTS: _inputs, ROOT / "schema.json": _package_schema}
+
+if __name__ == "__main__":
+    for path, content in GENERATED.items():
+        path.write_text(content(), "utf-8")
+        print(f"Wrote {path.relative_to(ROOT)}")
