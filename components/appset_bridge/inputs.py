@@ -500,7 +500,7 @@ class ClusterArgsDict(TypedDict, total=False):
     clusterResources: Input[bool | None]
     """With `namespaces`: whether Argo CD may manage cluster-scoped objects."""
     project: Input[str | None]
-    """Limits the cluster to one AppProject."""
+    """An AppProject that may deploy here whatever it lists. It keeps no other project out."""
     controller_shard: Input[int | None]
     """The application controller replica that manages the cluster."""
     controllerShard: Input[int | None]
