@@ -83,12 +83,12 @@ def _print_summary(file: str, draft: Draft, hub: Survey) -> None:
     print(f"Wrote {file}: {', '.join(counted(n, kind) for kind, n in sorted(kinds.items()))}.")
     secrets, references = len(draft.secrets), draft.references
     print(f"It uses {counted(secrets, 'stack secret')} and {counted(references, 'output')}.")
+    if draft.copies:
+        sets = counted(len(draft.copies), "ApplicationSet")
+        print(f"Copied {sets} that it cannot take over to {COPY_FILES}, so that plans guard them.")
     if hub.left:
         lines = (printable(f"{key}: {why}") for key, why in sorted(hub.left.items()))
         print("Left alone:", *lines, sep="\n  ")
-    if draft.copies:
-        sets = counted(len(draft.copies), "ApplicationSet")
-        print(f"Copied {sets} of those to {COPY_FILES}, so that plans see their Applications.")
 
 
 def _print_check(comparison: Comparison) -> None:

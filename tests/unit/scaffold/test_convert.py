@@ -108,6 +108,24 @@ def test_printed_addons_read_the_checkout_where_it_is(workspace, checkout):
     assert_same(workspace, bridge_set(), CLUSTERS, VALUES_FILES, addons=addons)
 
 
+def test_an_optional_path_that_names_no_file_is_left_out(workspace, checkout):
+    manifest = bridge_set()
+    files = manifest["spec"]["template"]["spec"]["sources"][1]["helm"]["valueFiles"]
+    files.insert(1, "$values/clusters/{{ name }}.yaml")
+    done = convert(workspace, manifest, checkout).ok()
+    assert "warning[values-left-out]" in done.stderr
+    assert len(parsed(done.stdout)["addons"]["dns"]["valuesFiles"]) == 2
+
+
+def test_files_behind_a_link_are_not_taken_for_missing(workspace, checkout):
+    directory = workspace.directory.parent / "platform"
+    (directory / "envs").rename(directory / "elsewhere")
+    (directory / "envs").symlink_to("elsewhere")
+    commit(directory)
+    done = convert(workspace, bridge_set(), checkout).ok()
+    assert "warning[values-stay-in-git]" in done.stderr
+
+
 def test_a_checkout_that_differs_from_the_sets_revision_is_not_used(workspace, checkout):
     write_files(workspace.directory.parent, {"platform/envs/prod/dns.yaml": "replicas: 9\n"})
     done = convert(workspace, bridge_set(), checkout).ok()

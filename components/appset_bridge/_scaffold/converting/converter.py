@@ -211,6 +211,10 @@ def _notes(
         cause = f"its values files stay in Git, since with those of the checkout {local.cause}"
         fix = "to use valuesFiles, check out the revision that the set reads, and convert again"
         yield warning("values-stay-in-git", at, cause, fix)
+    if translation.files.unmatched:
+        cause = "optional values files that the checkout has for no cluster at all are left out"
+        fix = "when you create such a file, add its path to the add-on's valuesFiles"
+        yield warning("values-left-out", Location("--repo"), cause, fix)
     for directory in sorted(translation.files.outside):
         cause = f"the add-ons read values files from {directory}, outside this repository"
         fix = "add --write FILE, which copies them into the project"

@@ -93,6 +93,8 @@ class Meanings:
                     self._files[key] = _ABSENT
                 elif path in checkout.files():
                     self._files[key] = _parsed(checkout.read(path), path)
+                elif any(path.startswith(f"{name}/") for name in checkout.files()):
+                    self._files[key] = _ABSENT  # it is behind a link or in a submodule
                 else:
                     self._files[key] = None
             except (KeyError, OSError):

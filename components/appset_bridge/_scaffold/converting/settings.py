@@ -121,12 +121,12 @@ class SettingsWriter:
         # Argo CD applies its own files first, so only the last ones can move.
         local: list[Value] = []
         while self.style.local_files and in_git:
-            item = self.files.taken(
+            items = self.files.taken(
                 in_git[-1], references, optional, self.clusters or self.fleet_clusters
             )
-            if item is None:
+            if items is None:
                 break
-            local.insert(0, item)
+            local = [*items, *local]
             in_git.pop()
         if in_git:
             helm["valueFiles"] = in_git

@@ -84,6 +84,13 @@ class Checkouts:
     project: Path
     folder: str  # of the file that will hold the add-ons, from the project's directory
     may_copy: bool
+    _files: dict[Path, Sequence[str]] = field(default_factory=dict)
+
+    def files_in(self, directory: Path) -> Sequence[str]:
+        if directory not in self._files:
+            checkout = local_checkouts({"checkout": directory}, None)("checkout", "HEAD")
+            self._files[directory] = checkout.files() if checkout else ()
+        return self._files[directory]
 
     def directory_of(self, url: str) -> Path | None:
         address = host_and_path(url)
@@ -106,29 +113,37 @@ class LocalFiles:
     symbols: Symbols
     copies: dict[str, Path] = field(default_factory=dict)  # by their path in the project
     outside: set[Path] = field(default_factory=set)  # checkouts that are read where they are
-    _taken: dict[tuple[str, str, bool], Value] = field(default_factory=dict)
+    unmatched: set[str] = field(default_factory=set)  # optional paths that name no file
+    _taken: dict[tuple[str, str, bool], list[Value] | None] = field(default_factory=dict)
 
     def taken(
         self, path: str, references: Mapping[str, Manifest], optional: bool, on: Sequence[Cluster]
-    ) -> Value:
-        """An item of `valuesFiles`, or None if no checkout has this file's repository."""
+    ) -> list[Value] | None:
+        """What stands for the file in `valuesFiles`. None if no checkout has its repository."""
         named = referenced_file(path)
         if not named or named[0] not in references:
             return None
         key = (references[named[0]]["repoURL"], named[1], optional)
         if key not in self._taken:
-            self._taken[key] = self._item(*key, on)
+            self._taken[key] = self._items(*key, on)
         return self._taken[key]
 
-    def _item(self, url: str, path: str, optional: bool, clusters: Sequence[Cluster]) -> Value:
+    def _items(
+        self, url: str, path: str, optional: bool, clusters: Sequence[Cluster]
+    ) -> list[Value] | None:
         directories = set(map(self.checkouts.directory_of, self.symbols.texts_on(url, clusters)))
         if len(directories) != 1 or (directory := directories.pop()) is None:
             return None
+        named = self._files_named_by(path, directory)
+        if optional and not named:  # every later plan would warn about it
+            self.unmatched.add(path)
+            return []
         folder = os.path.relpath(directory, self.checkouts.project / self.checkouts.folder)
         if self.checkouts.is_outside(directory):
             if self.checkouts.may_copy:
                 folder = COPIES
-                self._copy(directory, path)
+                home = posixpath.join(self.checkouts.folder, COPIES)
+                self.copies |= {posixpath.join(home, name): directory / name for name in named}
             else:
                 self.outside.add(directory)
         # A file that every cluster reads must not go missing in silence.
@@ -138,13 +153,15 @@ class LocalFiles:
             optional = False
         local = f"{Path(folder).as_posix()}/{path}".removeprefix("./") if folder != "." else ""
         local = local or (f"./{path}" if is_symbolic(path.partition("/")[0]) else path.lstrip("/"))
-        return {"path": local, "optional": True} if optional else local
+        return [{"path": local, "optional": True} if optional else local]
 
-    def _copy(self, directory: Path, path: str) -> None:
-        """Every file that the path can name, so that a new cluster finds its own too."""
+    def _files_named_by(self, path: str, directory: Path) -> list[str]:
+        """On any cluster, so that a new one finds its own file too."""
         pattern = posixpath.normpath(self.symbols.as_glob(path)).lstrip("/")
-        checkout = local_checkouts({"copied": directory}, None)("copied", "HEAD")
-        for name in checkout.files() if checkout else ():
-            is_inside = (directory / name).resolve().is_relative_to(directory)
-            if is_inside and (fnmatchcase(name, pattern) or fnmatchcase(f"/{name}", pattern)):
-                self.copies[posixpath.join(self.checkouts.folder, COPIES, name)] = directory / name
+        return [
+            name
+            for name in self.checkouts.files_in(directory)
+            if fnmatchcase(name, pattern) or fnmatchcase(f"/{name}", pattern)
+            if (directory / name).is_file()
+            and (directory / name).resolve().is_relative_to(directory)
+        ]
