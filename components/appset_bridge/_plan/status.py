@@ -13,6 +13,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import sources_of
 from appset_bridge._plan.inventory import Predicted, cluster_names, cluster_of
+from appset_bridge._plan.quotable import QuotableSecrets
 from appset_bridge._plan.readiness import Readiness, State, readiness
 from appset_bridge._selectors.selector import Selector
 
@@ -62,7 +63,7 @@ class Survey:
     _seen: dict[str, Row | None] = field(default_factory=dict)  # None: not selected
 
     def __post_init__(self) -> None:
-        self._secrets = secrets_by_cluster(self.bundle) if self.bundle else {}
+        self._secrets = QuotableSecrets(self.bundle)
 
     def observe(self, name: str, live: Manifest | None, set_name: str | None = None) -> None:
         """``live`` is None for one that is gone."""
@@ -84,7 +85,7 @@ class Survey:
         wanted, hub_set = app.manifest, self.sets.get(app.set_name or "")
         if not self._selects(wanted, addon, cluster):
             return None
-        secrets = self._secrets.get(cluster)
+        secrets = self._secrets.on(cluster)
         found = readiness(live, wanted, ignored=hub_set.ignored if hub_set else (), secrets=secrets)
         row = _row(app.name, addon, cluster, _version(wanted), found)
         if live and not found.differs:
@@ -101,7 +102,7 @@ class Survey:
         cluster = cluster_of(live, self.clusters)
         if not self._selects(live, addon, cluster):
             return None
-        secrets = self._secrets.get(cluster)
+        secrets = self._secrets.on(cluster)
         found = readiness(live, None, secrets=secrets)
         if not self._is_removed(set_name, cluster):
             return _row(name, addon, cluster, _version(live), found)
@@ -140,7 +141,7 @@ class Failures:
     """Notes which of a fleet's Applications fail as they are, while a plan reads them."""
 
     def __init__(self, bundle: Bundle) -> None:
-        self._clusters, self._secrets = cluster_names(bundle), secrets_by_cluster(bundle)
+        self._clusters, self._secrets = cluster_names(bundle), QuotableSecrets(bundle)
         self._addons = {item.name: item.name for item in bundle.others if item.role is Role.SET}
         self._addons |= {name: each.addon for name, each in bundle.addon_sets.items()}
         self.rows: dict[str, Row] = {}
@@ -149,17 +150,9 @@ class Failures:
         if set_name is None or set_name not in self._addons:
             return
         name, cluster = live["metadata"]["name"], cluster_of(live, self._clusters)
-        found = readiness(live, None, secrets=self._secrets.get(cluster))
+        found = readiness(live, None, secrets=self._secrets.on(cluster))
         if found.state in BROKEN or found.retrying:
             self.rows[name] = _row(name, self._addons[set_name], cluster, _version(live), found)
-
-
-def secrets_by_cluster(bundle: Bundle) -> dict[str, list[Value]]:
-    """What a message from a cluster might quote: its credentials, and the Secrets put there."""
-    found = {name: [each.config] for name, each in bundle.clusters.items()}
-    for secret, _ in bundle.destination_secrets.values():
-        found[secret.cluster].append(secret.data)
-    return found
 
 
 def _row(name: str, addon: str, cluster: str, wanted: str | None, found: Readiness) -> Row:

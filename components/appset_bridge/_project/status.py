@@ -15,6 +15,7 @@ from appset_bridge._hub.reader import reading, set_of
 from appset_bridge._hub.stored import bare
 from appset_bridge._plan.inventory import cluster_names, inventory
 from appset_bridge._plan.prediction import Outcome
+from appset_bridge._plan.quotable import QuotableSecrets
 from appset_bridge._plan.redaction import redacted
 from appset_bridge._plan.rollout.holds import apply_holds, may_hold
 from appset_bridge._plan.status import HubSet, Row, Survey
@@ -85,7 +86,8 @@ class StatusReader:
     def _error_of(self, live_set: Manifest) -> str:
         for condition in (live_set.get("status") or {}).get("conditions") or ():
             if (condition.get("type"), condition.get("status")) == ("ErrorOccurred", "True"):
-                return " ".join(redacted(condition.get("message", ""), bare(live_set)).split())
+                secrets = [bare(live_set), QuotableSecrets(self._bundle).logins]
+                return " ".join(redacted(condition.get("message", ""), secrets).split())
         return ""
 
     def _holds(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.quotable import QuotableSecrets
 from appset_bridge._plan.readiness import Readiness, readiness
 from appset_bridge._plan.rollout.order import AddonOrder
 
@@ -29,7 +30,7 @@ class Judge:
 
     def __init__(self, comparison: Comparison, orders: Iterable[AddonOrder]) -> None:
         self._expected: dict[str, _Expected] = {}
-        secrets = _secrets_by_cluster(comparison)
+        secrets = QuotableSecrets(comparison.bundle)
         for order in orders:
             self._expected |= _expected(comparison, order, secrets)
         self._for_wanted: dict[str, Readiness] = {}
@@ -70,7 +71,7 @@ class Judge:
 
 
 def _expected(
-    comparison: Comparison, order: AddonOrder, secrets: Mapping[str, list[Value]]
+    comparison: Comparison, order: AddonOrder, secrets: QuotableSecrets
 ) -> dict[str, _Expected]:
     set_name = comparison.delivery.set_name(order.name)
     apps = comparison.forecast.outcomes[set_name].apps
@@ -84,16 +85,6 @@ def _expected(
             if change and name in installation.changed:
                 earlier = App.of_entry(change.before.entries[name], change.before)
             # A hand-written set's Application may be on any cluster.
-            hidden = secrets.get(cluster, []) if change else list(secrets.values())
+            hidden = secrets.on(cluster) if change else secrets.anywhere()
             found[name] = _Expected(apps[name], earlier, ignored, hidden, order.rolls_back)
-    return found
-
-
-def _secrets_by_cluster(comparison: Comparison) -> dict[str, list[Value]]:
-    """What Argo CD's messages about a cluster could quote, beside an Application's own values."""
-    bundle = comparison.bundle
-    logins = [item.manifest for item in bundle.others if item.manifest["kind"] == "Secret"]
-    found = {name: [cluster.config, logins] for name, cluster in bundle.clusters.items()}
-    for release in bundle.releases():
-        found[release.cluster.name] += [secret.data for secret in release.secrets]
     return found

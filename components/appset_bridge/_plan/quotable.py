@@ -1,0 +1,27 @@
+"""The sensitive values that Argo CD's messages might quote, beside an Application's own."""
+
+from __future__ import annotations
+
+from appset_bridge._core.marks import Value
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.objects.manifests import Role
+
+
+class QuotableSecrets:
+    """Its answers are marked values, for ``redacted``. With no fleet, nothing is known."""
+
+    def __init__(self, bundle: Bundle | None) -> None:
+        self.logins: list[Value] = []  # of repositories, which any message may be about
+        self._by_cluster: dict[str, list[Value]] = {}
+        if bundle:
+            self.logins = [item.manifest for item in bundle.others if item.role is Role.REPOSITORY]
+            self._by_cluster = {name: [each.config] for name, each in bundle.clusters.items()}
+            for secret, _ in bundle.destination_secrets.values():
+                self._by_cluster[secret.cluster].append(secret.data)
+
+    def on(self, cluster: str) -> Value:
+        """The logins, and for one of the fleet's clusters its credentials and its `secrets:`."""
+        return [self.logins, self._by_cluster.get(cluster)]
+
+    def anywhere(self) -> Value:
+        return [self.logins, *self._by_cluster.values()]

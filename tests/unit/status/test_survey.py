@@ -1,0 +1,48 @@
+import base64
+
+import pytest
+
+from appset_bridge._core.marks import revealed
+from appset_bridge._plan.inventory import cluster_names, inventory
+from appset_bridge._plan.prediction import predict
+from appset_bridge._plan.status import Failures, HubSet, Survey
+from appset_bridge._project.project import Project
+from support.applications import application, deployed
+from support.fleets import addon, appset, cluster, selecting
+
+HEADER = base64.b64encode(b"deploy:REPO-password").decode()
+
+
+@pytest.mark.parametrize(
+    ("name", "set_name", "quoted"),
+    [
+        pytest.param("dns-eu", "default-dns", "CANARY-eu", id="the cluster's token"),
+        pytest.param("dns-eu", "default-dns", "DB-password", id="a Secret on the cluster"),
+        pytest.param("dns-eu", "default-dns", "REPO-password", id="a repository's login"),
+        pytest.param("web-theirs", "web", "REPO-password", id="on another's cluster"),
+        pytest.param("web-theirs", "web", HEADER[10:-2], id="in an Authorization header"),
+    ],
+)
+def test_status_and_plan_mask_what_the_fleet_knows(workspace, name, set_name, quoted):
+    login = {"url": "https://git.test/a", "username": "deploy", "password": "REPO-password"}
+    workspace.write(
+        {
+            "clusters": [cluster("eu")],
+            "addons": {"dns": addon(secrets={"db": {"password": "DB-password"}})},
+            "applicationSets": [appset("web", selecting(env="prod"))],
+            "repositories": {"git": login},
+        }
+    )
+    bundle = Project.open(workspace.directory, None).bundle()
+    predicted = {each.app.name: each for each in inventory(bundle, predict(bundle, None))}
+    manifest = application(name, "1.0.0")
+    manifest["spec"]["destination"]["server"] = "https://theirs.test"
+    if name in predicted:
+        manifest = revealed(predicted[name].app.manifest)
+    live = deployed(manifest, conditions=[{"type": "ComparisonError", "message": f"no: {quoted}"}])
+
+    survey = Survey(bundle, predicted, {set_name: HubSet("any")}, {}, cluster_names(bundle))
+    survey.observe(name, live, set_name)
+    (failures := Failures(bundle)).observe(live, set_name)
+    rows = [row for row in (*survey.rows(), *failures.rows.values()) if row.application == name]
+    assert [row.reason for row in rows] == ["no: (sensitive)"] * 2
