@@ -11,8 +11,11 @@ def gives_objects(source: Manifest) -> bool:
 
 
 def main_source(sources: Sequence[Manifest]) -> Manifest:
-    """The source that stands for an Application in a table: a chart before anything else."""
-    if len(sources) == 1:
-        return sources[0]
-    charts = (each for each in sources if "chart" in each or "helm" in each)
-    return next(charts, None) or next(filter(gives_objects, sources), sources[0] if sources else {})
+    """The source that stands for an Application in a table.
+
+    One with a ``ref`` is there for its values files, even if it gives some objects too.
+    """
+    for source in sources:
+        if "ref" not in source:
+            return source
+    return next(filter(gives_objects, sources), sources[0] if sources else {})

@@ -13,7 +13,7 @@ from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.connection import KubeError
 from appset_bridge._hub.reader import reading, set_of
 from appset_bridge._hub.stored import bare
-from appset_bridge._plan.inventory import cluster_names, inventory
+from appset_bridge._plan.inventory import Predicted, cluster_names, inventory
 from appset_bridge._plan.prediction import Outcome
 from appset_bridge._plan.quotable import QuotableSecrets
 from appset_bridge._plan.redaction import redacted
@@ -41,7 +41,7 @@ class StatusReader:
         self._project, self._bundle = project, bundle
         self._at = Location(f"stack {project.config.stack}")
         self._namespace = project.view(project.namespace()).namespace
-        predicted = {each.app.name: each for each in inventory(bundle, outcomes)} if bundle else {}
+        predicted = _own_applications(bundle, outcomes) if bundle else {}
         sets = dict(self._sets())
         is_hand_written = any(each.addon == name for name, each in sets.items())
         clusters = registered_clusters(project) if is_hand_written or not bundle else {}
@@ -95,3 +95,10 @@ class StatusReader:
             return {}
         holding = apply_holds(self._bundle, self._project.deployed(self._bundle))
         return {name: hold.reason for name, hold in holding.holds.items()}
+
+
+def _own_applications(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> dict[str, Predicted]:
+    """Those of an external set are predicted too, but something else answers for them."""
+    external = {item.name for item in bundle.external_sets or ()}
+    own = {name: outcome for name, outcome in outcomes.items() if name not in external}
+    return {each.app.name: each for each in inventory(bundle, own)}

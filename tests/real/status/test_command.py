@@ -46,7 +46,8 @@ def test_what_is_held_undeployed_removed_or_broken(stack, hub, tmp_path, monkeyp
         "applicationSets": [appset("web", selecting(env="prod"))],
         "freeze": [{"select": "env=prod", "reason": "INC-42"}],
     }
-    stack.write(fleet)
+    stack.write(fleet | {"externalApplicationSets": ["external.yaml"]})
+    stack.write({"external.yaml": appset("external", selecting(env="prod"))})
     rights = {"apiGroups": ["", "argoproj.io"], "resources": ["*"], "verbs": ["get", "list"]}
     monkeypatch.setenv("KUBECONFIG", hub.account("reader", [rights], tmp_path)["KUBECONFIG"])
     done = stack.run("status", "-o", "json")

@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from appset_bridge._core.marks import revealed
+from appset_bridge._engine.sources import main_source
 from appset_bridge._plan.inventory import cluster_names, inventory
 from appset_bridge._plan.prediction import predict
 from appset_bridge._plan.status import Failures, HubSet, Survey
@@ -46,3 +47,18 @@ def test_status_and_plan_mask_what_the_fleet_knows(workspace, name, set_name, qu
     (failures := Failures(bundle)).observe(live, set_name)
     rows = [row for row in (*survey.rows(), *failures.rows.values()) if row.application == name]
     assert [row.reason for row in rows] == ["no: (sensitive)"] * 2
+
+
+@pytest.mark.parametrize(
+    ("sources", "main"),
+    [
+        pytest.param([{"ref": "values"}, {"chart": "a"}], 1, id="after its values"),
+        pytest.param(
+            [{"ref": "values", "path": "extra"}, {"chart": "a"}], 1, id="and some objects"
+        ),
+        pytest.param([{"kustomize": {}}, {"chart": "manifests"}], 0, id="before its manifests"),
+        pytest.param([{"ref": "a"}, {"ref": "b", "path": "chart"}], 1, id="every one is lent"),
+    ],
+)
+def test_the_source_whose_version_is_shown(sources, main):
+    assert main_source(sources) is sources[main]
