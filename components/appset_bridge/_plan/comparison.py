@@ -42,6 +42,7 @@ class Workloads(StrEnum):
 class Removal:
     why: str
     workloads: Workloads
+    objects: tuple[str, ...] = ()  # as KIND/NAME, if only these go and the Application stays
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,10 +185,11 @@ class _Judge:
                 name, identity, Identity.of(new, self._transition.new.servers)
             )
             removal = self._dropped_source(name, old, new) or removal
-            if removal is None and (pruned := pruned_objects(old, new)):
-                removal = Removal(f"its manifests lose {listed(pruned)}", Workloads.PRUNED)
             if removal is None and name in forecast.interrupted:
                 removal = Removal(forecast.interrupted[name], workloads)
+            if removal is None and (pruned := pruned_objects(old, new)):
+                why = f"its manifests lose {listed(pruned)}"
+                removal = Removal(why, Workloads.PRUNED, tuple(pruned))
             same_values = not (before.release and after.release) or same(
                 before.release.values, after.release.values
             )

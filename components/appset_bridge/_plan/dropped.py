@@ -15,9 +15,13 @@ _RENAMING_OPTIONS = ("namePrefix", "nameSuffix", "namespace")
 
 
 def pruned_objects(old: Manifest, new: Manifest) -> list[str]:
-    """The `manifests` and `externalSecrets` that go, and that Argo CD would then delete."""
+    """The `manifests` and `externalSecrets` that go, and that Argo CD would then delete.
+
+    Each is KIND/NAME, with its namespace before the name if that is not the Application's.
+    """
     before, after = (objects_in(split_sources(sources_of(side))[1]) for side in (old, new))
-    return [key for key, each in before.items() if key not in after and is_pruned(each, new)]
+    pruned = (key for key, each in before.items() if key not in after and is_pruned(each, new))
+    return [f"{masked(before[key].get('kind'))}/{key.partition('/')[2]}" for key in pruned]
 
 
 def swapped_sources(old: Manifest, new: Manifest) -> tuple[list[str], list[str]]:

@@ -109,7 +109,10 @@ class Applications:
         )
         if removal is None:
             return change
-        allowed = pair.name in self._sides.new.allowed
+        patterns = self._sides.new.allowed
+        allowed = pair.name in patterns or all(
+            name in patterns for name in removal.objects or [pair.name]
+        )
         return replace(change, workloads=removal.workloads, allowed=allowed)
 
     def _cluster_of(self, app: App) -> str | None:

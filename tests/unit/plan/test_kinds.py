@@ -184,20 +184,20 @@ CHANGES = {
 REMOVALS = {
     "a pruned object": (
         {"m/pool.yaml": None},
-        "nodes-eu",
+        '"Pool/pool"',
         [
             "! Application nodes-eu: PRUNES some of its objects; its manifests lose "
-            "Pool.a.test/pool; NOT in allowDelete",
+            "Pool/pool; NOT in allowDelete",
             '    manifests["Pool.a.test/pool"]: "deployed" -> "pruned"  # m/pool.yaml:1 no '
             "longer gives it",
         ],
     ),
     "a pruned ExternalSecret": (
         edited("    externalSecrets:", "#"),
-        "nodes-eu",
+        '"ExternalSecret/db"',
         [
             "! Application nodes-eu: PRUNES some of its objects; its manifests lose "
-            "ExternalSecret.external-secrets.io/db; NOT in allowDelete",
+            "ExternalSecret/db; NOT in allowDelete",
             '    manifests["ExternalSecret.external-secrets.io/db"]: "deployed" -> "pruned"  # '
             "fleet.yaml:16 no longer gives it",
         ],
@@ -269,3 +269,11 @@ def test_a_removal_needs_allow_delete(workspace, after, name, lines):
 def test_moving_an_object_to_another_file_changes_nothing(workspace):
     after = {"m/pool.yaml": None, "m/a.yaml": POOL}
     assert workspace.plan(FILES, after).ok().stdout.startswith("No changes")
+
+
+def test_an_object_in_allow_delete_does_not_let_its_application_go(workspace):
+    allowed = FLEET + 'allowDelete: ["Pool/pool", "Namespace/in-a-chart"]\n'
+    after = {"fleet.yaml": allowed.replace("  nodes:\n", "  nodes:\n    exclude: eu\n")}
+    refused = workspace.plan(FILES, after)
+    assert (refused.code, "allowDelete: [nodes-eu]" in refused.stdout) == (3, True)
+    assert refused.stdout.count("unused-allow-delete") == 1

@@ -24,8 +24,9 @@ WORKLOADS = {
     Workloads.STAY: "the workloads would stay, unmanaged",
     Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
     Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
-    Workloads.PRUNED: "the sync policy prunes, so that would be deleted from the cluster",
 }
+# Only `plan --manifests` sees such objects leave a chart, so an entry for one may be in use.
+_JUDGED_WHEN_RENDERED = ("PersistentVolumeClaim/", "Namespace/", "CustomResourceDefinition/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,12 @@ class _Allowance:
 
     def stops(self, but: set[str]) -> Iterator[Problem]:
         """Each gives the same line, which allows them all."""
-        refusals = [*self._removals(but), *self._risks(), *self._dropped_secrets()]
+        refusals = [
+            *self._removals(but),
+            *self._pruned_objects(),
+            *self._risks(),
+            *self._dropped_secrets(),
+        ]
         entries = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
         entries += (entry for each in refusals for entry in each.entries)
         line = fleet_line("allowDelete", dict.fromkeys(entries))
@@ -108,7 +114,10 @@ class _Allowance:
         refused = [
             c
             for c in self._comparison.changes
-            if c.removal and c.name not in but and not self._allows(c.name)
+            if c.removal
+            and not c.removal.objects
+            and c.name not in but
+            and not self._allows(c.name)
         ]
         if not refused:
             return
@@ -128,6 +137,21 @@ class _Allowance:
         at = place_of(self._bundle, first.set_name if first else None)
         ways = dict.fromkeys(filter(None, map(self._other_way, refused)))
         yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
+
+    def _pruned_objects(self) -> Iterator[_Refusal]:
+        """The advice names the object, since its Application's name would allow much more."""
+        refused: dict[tuple[str | None, str], list[str]] = {}
+        for change in self._comparison.changes:
+            for name in change.removal.objects if change.removal else ():
+                if change.after and not self._allows(change.name, name):
+                    refused.setdefault((change.after.set_name, name), []).append(change.name)
+        keep = (
+            "to keep it, first deploy it with the annotation "
+            "argocd.argoproj.io/sync-options: Prune=false"
+        )
+        for (set_name, name), applications in refused.items():
+            cause = f"{listed(applications, 30)} would prune {name}, which leaves the manifests"
+            yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], [keep])
 
     def _other_way(self, change: ApplicationChange) -> str | None:
         """For an Application that is wanted afterwards too."""
@@ -191,7 +215,11 @@ class _Allowance:
                 f"Secret {listed(refused)} would be deleted from its cluster, where pods may use it"
             )
             # An Application's name would also allow its own removal, so it stands only for that.
-            going = {change.name for change in self._comparison.changes if change.removal}
+            going = {
+                change.name
+                for change in self._comparison.changes
+                if change.removal and not change.removal.objects
+            }
             lines = [
                 f"Secret/{key}" for key, users in refused.items() if not going.issuperset(users)
             ]
@@ -199,6 +227,8 @@ class _Allowance:
 
     def unused(self) -> Iterator[Problem]:
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
+            if pattern.startswith(_JUDGED_WHEN_RENDERED):
+                continue
             cause = f'allowDelete entry "{pattern}" matches nothing that this change removes'
             yield warning(
                 "unused-allow-delete", at, cause, "remove it, so it allows no later accident"

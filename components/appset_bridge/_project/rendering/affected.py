@@ -31,7 +31,7 @@ def changed(plan: Plan, comparison: Comparison) -> Iterator[Affected]:
         if change.category is Category.APPLICATION:
             pair = sides[change.name]
             if pair.after or change.workloads is not Workloads.STAY:
-                is_removal = pair.removal is not None
+                is_removal = pair.removal is not None and not pair.removal.objects
                 yield Affected(change.name, change.cluster, pair.before, pair.after, is_removal)
 
 
