@@ -37,6 +37,7 @@ class SetContext:
     argocd_version: tuple[int, int] | None = None
     policy_override: bool = False
     service_account: str = "argocd-applicationset-controller"
+    clusters_vary: bool = False  # another stack may deploy the same set to other clusters
 
     @cached_property
     def labels(self) -> dict[str, Labels]:

@@ -121,7 +121,7 @@ class GeneratorCompiler:
                 selector = Selector(at=at)
                 if "select" in body:
                     selector = self._on_labels(body["select"], at.child("select"), place)
-                    self._problems.extend(surprises(selector, self._context.labels, selector.at))
+                    self._warn_about(selector, selector.at)
                 return self._noted(self._info.variants(body, selector, at, place), selector)
             case "matrix" | "merge":
                 return self._combined(kind, body, at, place)
@@ -130,6 +130,10 @@ class GeneratorCompiler:
             case "list":
                 return [Variant(kind, list_body(body, at, place, self._problems))]
         return [Variant(kind, body)]
+
+    def _warn_about(self, selector: Selector, at: Location) -> None:
+        labels, vary = self._context.labels, self._context.clusters_vary
+        self._problems.extend(surprises(selector, labels, at, has_others=vary))
 
     def _noted(self, variants: list[Variant], selector: Selector) -> list[Variant]:
         if len(variants) > 1:
@@ -151,7 +155,7 @@ class GeneratorCompiler:
             ):  # `clusters: {}` is how Argo CD's manual says "all", but `matchLabels: {}` is not
                 self._problems.add(cautions.empty_selector(at))
         else:
-            self._problems.extend(surprises(selector, self._context.labels, at))
+            self._warn_about(selector, at)
         if not stock or CLUSTER_NAME_LABEL in selector.keys:
             try:
                 return self._noted(cluster_variants(selector, body, place, self._context), selector)

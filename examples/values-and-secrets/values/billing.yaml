@@ -1,4 +1,4 @@
 baseDomain: example.com
-workersPerNode: 2
+workersPerNode: 1
 image: {tag: "1.10"}
 alert: "{{ $labels.instance }} is down"

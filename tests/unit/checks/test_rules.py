@@ -156,3 +156,10 @@ def test_a_label_that_is_being_added_has_a_true_cause(workspace):
     assert causes["argocd.argoproj.io/cluster-name"] == "appset-bridge sets it"
     assert causes["env"].startswith("set at fleet.yaml")
     assert causes["stale"] == "the fleet does not set it"
+
+
+def test_a_hand_written_set_for_another_stacks_clusters_is_quiet(workspace):
+    sets = [appset("a", selecting(env="prod")), appset("b", selecting(env="dve"))]
+    workspace.write({"clusters": BY_STACK, "applicationSets": sets})
+    said = workspace.run("apps", "-s", "dev").ok().stderr
+    assert said.count("warning[") == 1 and "at applicationSets[1]" in said

@@ -89,6 +89,7 @@ def application_sets(
         argocd_version=(int(major), int(minor.split(".")[0].split("-")[0])) if minor else None,
         policy_override=argocd.policy_override,
         service_account=argocd.service_account,
+        clusters_vary=context.clusters_vary,
     )
     owned: list[HubObject] = []
     shared: dict[str, tuple[str, Manifest]] = {}
