@@ -58,9 +58,11 @@ def changes_of(text):
 
 
 @contextmanager
-def serving(handler):
-    """Gives HOST:PORT."""
+def serving(handler, tls=None):
+    """Gives HOST:PORT. ``tls`` is a server's SSL context."""
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
         server.shutdown()

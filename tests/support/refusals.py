@@ -6,7 +6,6 @@ The unit tests hold the checks to the codes here, and the real tests hold Argo C
 import base64
 import json
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from support.fleets import appset
 
@@ -34,8 +33,8 @@ class Case:
     login: dict = field(default_factory=dict)  # a repository Secret
 
 
-def cases(repo, private, token, authority):
-    """``repo`` is a Git repository, and ``private`` a Helm repository that wants a login."""
+def cases(repo, private, registry, token, authority):
+    """``repo`` is a Git repository. The Helm repository and the registry both want a login."""
 
     def going(*rules):
         return {"destinations": [{"namespace": "*"} | rule for rule in rules]}
@@ -49,8 +48,12 @@ def cases(repo, private, token, authority):
         command = {"command": "echo", "args": [json.dumps(reply)], "apiVersion": V1BETA1}
         return {"bearerToken": None, "execProviderConfig": command | fields}
 
-    def from_private(place, **login):
-        source = {"repoURL": f"{private}/{place}", "chart": "workload", "path": None}
+    def from_registry(place, ending="", **login):
+        url = f"oci://{registry}/{place}{ending}"
+        return from_private(place, registry, url=url, insecure=True, **login)
+
+    def from_private(place, host=private, **login):
+        source = {"repoURL": f"{host}/{place}", "chart": "workload", "path": None}
         return {
             "source": source,
             "login": {"type": "helm", "username": "u", "password": "p"} | login,
@@ -58,7 +61,6 @@ def cases(repo, private, token, authority):
 
     from_values = {"helm": {"valueFiles": ["$values/chart/values.yaml"]}}
     values = {"repoURL": repo, "targetRevision": "1.0.0", "ref": "values"}
-    registry = f"localhost:{urlsplit(private).port or 5000}/charts"
     above = repo.rpartition("/")[0]
     source, destination = "error[project-source]", "error[project-destination]"
     login, mismatch = "error[login]", "warning[repository-mismatch]"
@@ -125,6 +127,9 @@ def cases(repo, private, token, authority):
         "ref": Case(None, source=from_values, beside=values),
         "lone-variable": Case(None, source=from_values),
         "login": Case(None, **from_private("a", url=f"{private}/a")),
+        "oci-login": Case(None, {"sourceRepos": [f"{registry}/h"]}, **from_registry("h")),
+        "oci-native": Case(mismatch, **from_registry("i", type="oci")),
+        "oci-chart": Case(mismatch, **from_registry("j", "/workload")),
         "login-slash": Case(mismatch, **from_private("b", url=f"{private}/b/")),
         "login-above": Case(mismatch, **from_private("c/d", url=f"{private}/c")),
         "login-template": Case(None, **from_private("e/f", url=f"{private}/e", template=True)),

@@ -1,18 +1,23 @@
 """The checks beside a real Argo CD: it refuses what they name, and syncs their sound twins."""
 
+import hashlib
 import io
 import json
 import re
+import ssl
 import tarfile
 from http.server import BaseHTTPRequestHandler
 
 from appset_bridge._core.marks import revealed
 from appset_bridge._project.project import Project
+from appset_bridge._sandbox.pki import Authority
 from support.fleets import addon, appset, selecting, state
 from support.hub import cluster_secret, decoded, wait_for
 from support.plans import serving
 from support.project import write_files
 from support.refusals import cases, fleet_of, rendered_cases
+
+MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
 
 def packed_chart():
@@ -42,6 +47,44 @@ class PrivateCharts(BaseHTTPRequestHandler):
         pass
 
 
+class PrivateRegistry(PrivateCharts):
+    """The same as an OCI registry."""
+
+    blobs = (json.dumps({"name": "workload", "version": "1.0.0"}).encode(), packed_chart())
+
+    def do_GET(self):
+        media = "application/vnd.cncf.helm."
+        kinds = (f"{media}config.v1+json", f"{media}chart.content.v1.tar+gzip")
+        config, chart = (
+            {"mediaType": kind, "digest": digest(blob), "size": len(blob)}
+            for kind, blob in zip(kinds, self.blobs, strict=True)
+        )
+        manifest = {"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [chart]}
+        wanted = (blob for blob in self.blobs if self.path.endswith(digest(blob)))
+        body = next(wanted, json.dumps(manifest).encode())
+        self.send_response(200 if self.headers["Authorization"] else 401)
+        self.send_header("WWW-Authenticate", 'Basic realm="charts"')
+        self.send_header("Content-Type", MANIFEST)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Docker-Content-Digest", digest(body))
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_HEAD = do_GET
+
+
+def digest(content):
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def loopback_tls(directory):
+    pair = Authority().issue("CN=registry")
+    (directory / "tls.pem").write_text(pair.certificate + pair.key)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(directory / "tls.pem")
+    return context
+
+
 def fate(application, is_held):
     """True once it has synced, the reason once it is refused, and None in between."""
     status = application.get("status", {})
@@ -57,8 +100,12 @@ def fate(application, is_held):
 
 def test_argo_cd_refuses_exactly_what_the_checks_name(world, tmp_path):
     hub, destination = world.hub, world.destination
-    with serving(PrivateCharts) as address:
-        table = cases(world.repo, f"http://{address}", destination.token, destination.ca_data)
+    with (
+        serving(PrivateCharts) as plain,
+        serving(PrivateRegistry, loopback_tls(tmp_path)) as secure,
+    ):
+        hosts = f"http://{plain}", secure.replace("127.0.0.1", "localhost")
+        table = cases(world.repo, *hosts, destination.token, destination.ca_data)
         table |= rendered_cases()
         write_files(tmp_path, {"fleet.yaml": fleet_of(table, world.repo, world.cluster)})
         objects = Project.open(tmp_path, "dev").bundle().objects.values()

@@ -14,7 +14,7 @@ REPO = "file:///srv/git/charts"
 AUTHORITY = base64.b64encode(
     b"-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n"
 ).decode()
-CASES = cases(REPO, "https://charts.test", "CANARY-token", AUTHORITY)
+CASES = cases(REPO, "https://charts.test", "registry.test", "CANARY-token", AUTHORITY)
 
 
 def said(done):
