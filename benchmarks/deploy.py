@@ -1,4 +1,4 @@
-"""`pulumi preview`, a one-cluster `up` and the readers of the hub, with every Application there."""
+"""`pulumi preview`, three kinds of `up` and the hub's readers, with every Application there."""
 
 import json
 import sys
@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from benchmarks.fleet import Shape
 from benchmarks.measure import Result, check_same, medians
-from benchmarks.stacks import Pair, Stack, deployed
+from benchmarks.stacks import Pair, Run, Stack, deployed
 
-_TARGET = 1.3
+_BUDGET_MIB = 2048
 _GUARD = """
 import pathlib
 from appset_bridge._plan.comparison import compare
@@ -44,16 +44,40 @@ def run(clusters: int | None = None) -> Iterator[Result]:
 
 def deploying(shape: Shape, pair: Pair) -> Iterator[Result]:
     rounds = 7 if shape.clusters <= 250 else 3
-    size = f"{shape.clusters:,} clusters; peer: a bare program"
-    ours, peer = medians(pair.ours.preview, pair.peer.preview, rounds=rounds)
-    yield Result(f"`pulumi preview`, {size}", ours.seconds, peer.seconds, "s", _TARGET)
+    size = f"{shape.clusters:,} clusters"
+    bare = f"{size}; peer: a bare program"
+    preview, peer = medians(pair.ours.preview, pair.peer.preview, rounds=rounds)
+    yield Result(f"`pulumi preview`, {bare}", preview.seconds, peer.seconds, "s")
+    work = f"`pulumi preview`: peak memory, {size}; peer: 2 GiB"
+    yield Result(work, preview.peak_mib, _BUDGET_MIB, "MiB", 1)
+    yield Result(f"Pulumi's state, {bare}", pair.ours.state_mib(), pair.peer.state_mib(), "MiB")
 
-    runs = [pair.up(replace(shape, overridden=n % 2 == 0), updates=1) for n in range(rounds)]
-    ours, peer = sorted(runs, key=lambda run: run[0].seconds / run[1].seconds)[rounds // 2]
-    work = "`pulumi up` of one cluster"
-    yield Result(f"{work}, {size}", ours.seconds, peer.seconds, "s", _TARGET)
-    yield Result(f"{work}: peak memory, {size}", ours.peak_mib, peer.peak_mib, "MiB")
-    yield Result(f"Pulumi's state, {size}", pair.ours.state_mib(), pair.peer.state_mib(), "MiB")
+    shapes = [replace(shape, version=f"1.4.{n + 1}") for n in range(rounds)]
+    bump = _median(pair, shapes, sets=1, secrets=0)
+    work = "A version bump on every cluster, which writes one set and no Secret"
+    yield Result(f"{work}, {bare}", bump.ours.seconds, bump.peer.seconds, "s")
+    work = f"That version bump, {size}; peer: our own preview"
+    yield Result(work, bump.ours.seconds, preview.seconds, "s", 2)
+    work = f"That version bump: peak memory, {bare}"
+    yield Result(work, bump.ours.peak_mib, bump.peer.peak_mib, "MiB")
+
+    rotated = replace(shapes[-1], rotated=True)
+    token = _median(pair, [rotated], sets=0, secrets=1)
+    work = "One rotated token, which writes one Secret and no set"
+    yield Result(f"{work}, {bare}", token.ours.seconds, token.peer.seconds, "s")
+
+    new = _median(pair, [replace(rotated, added=1)], sets=shape.addons, secrets=1)
+    work = "A new cluster, which writes its Secret and every set"
+    yield Result(f"{work}, {bare}", new.ours.seconds, new.peer.seconds, "s")
+
+
+def _median(pair: Pair, shapes: list[Shape], *, sets: int, secrets: int) -> Run:
+    """Deploy each in turn, with checkpoints. Every run must write just so many objects."""
+    runs = [pair.up(shape) for shape in shapes]
+    for each in runs:
+        written = [each.count("applicationsets"), each.count("secrets")]
+        check_same("how many sets and Secrets are written", written, [sets, secrets])
+    return sorted(runs, key=lambda each: each.ours.seconds)[len(runs) // 2]
 
 
 def reading(shape: Shape, stack: Stack) -> Iterator[Result]:

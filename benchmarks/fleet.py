@@ -77,6 +77,8 @@ class Shape:
     version: str = "1.4.0"  # of the first add-on
     overridden: bool = False  # the fleet file gives one cluster its own value for one add-on
     rebuilt: bool = False  # the state gives that cluster another VPC, subnets and role
+    rotated: bool = False  # the state gives that cluster another token
+    added: int = 0  # clusters more, or fewer, than `clusters`
 
     @property
     def changed_cluster(self) -> str:
@@ -123,7 +125,7 @@ class Shape:
 
     def _state(self) -> Manifest:
         clusters, roles, tokens = {}, {}, {}
-        for number in range(self.clusters):
+        for number in range(self.clusters + self.added):
             name = cluster_name(number)
             generation = int(self.rebuilt and name == self.changed_cluster)
             noise = sha512(f"{name}/{generation}".encode()).hexdigest()
@@ -136,7 +138,8 @@ class Shape:
                 "subnets": [f"subnet-{noise[at : at + 17]}" for at in (20, 40, 60)],
             }
             roles[name] = f"arn:aws:iam::123456789012:role/{name}-{noise[80:88]}"
-            tokens[name] = shake_128(f"token/{name}".encode()).hexdigest(450)
+            rotation = "/2" if self.rotated and name == self.changed_cluster else ""
+            tokens[name] = shake_128(f"token/{name}{rotation}".encode()).hexdigest(450)
         given = {"account_id": "123456789012", "clusters": clusters, "roles": roles}
         outputs: Manifest = {
             name: {"value": value, "type": "dynamic"} for name, value in given.items()

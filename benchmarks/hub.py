@@ -38,9 +38,16 @@ class QuietHub:
     etcd: str
 
     def add_applications(self, shape: Shape) -> None:
-        """What the controllers would make of a fleet."""
-        for applications in _applications(shape):
+        """What the controllers would make of a fleet, and the status that they give its sets."""
+        places = [
+            (each["metadata"]["namespace"], each["metadata"]["name"])
+            for each in self.api.client.list(ARGO, "applicationsets", None, metadata_only=True)
+        ]
+        for set_name, applications in _applications(shape):
             _store(applications, self.api, self.etcd)
+            status = {"status": {"resources": [_as_listed(each) for each in applications]}}
+            for place in (each for each in places if each[1] == set_name):
+                self.api.client.patch(ARGO, "applicationsets", *place, status, subresource="status")
         # The first measurement must not pay for the API server catching up.
         for _ in self.api.client.list(ARGO, "applications", NAMESPACE, metadata_only=True):
             pass
@@ -89,12 +96,20 @@ def _serves_argo(hub: ApiServer) -> bool:
     return True
 
 
-def _applications(shape: Shape) -> Iterator[list[Manifest]]:
-    """Those of each set."""
+def _applications(shape: Shape) -> Iterator[tuple[str, list[Manifest]]]:
+    """Each set's name and Applications."""
     with tempfile.TemporaryDirectory() as directory:
         bundle = Project.open(shape.write(Path(directory)), STACK).bundle()
     for set_name, outcome in predict(bundle, None).items():
-        yield [_synced(revealed(app.manifest), set_name) for app in outcome.apps.values()]
+        yield set_name, [_synced(revealed(app.manifest), set_name) for app in outcome.apps.values()]
+
+
+def _as_listed(application: Manifest) -> Manifest:
+    """As its set's status shows it."""
+    group, version = ARGO.split("/")
+    named = {key: application["metadata"][key] for key in ("name", "namespace")}
+    state = {"status": "Synced", "health": application["status"]["health"]}
+    return {"group": group, "version": version, "kind": "Application", **named, **state}
 
 
 def _synced(application: Manifest, set_name: str) -> Manifest:

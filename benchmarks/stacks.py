@@ -7,11 +7,10 @@ to another namespace.
 
 import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from appset_bridge._core import names
@@ -71,20 +70,45 @@ class Stack:
 
 
 @dataclass(frozen=True)
+class Run:
+    """One change, deployed by both sides."""
+
+    ours: Cost
+    peer: Cost
+    written: list[str]  # as PLURAL/NAME
+
+    def count(self, plural: str) -> int:
+        return sum(key.startswith(f"{plural}/") for key in self.written)
+
+
+@dataclass(frozen=True)
 class Pair:
     ours: Stack
     peer: Stack
 
-    def up(self, shape: Shape, *, updates: int, checkpoints: bool = True) -> tuple[Cost, Cost]:
+    def up(self, shape: Shape, *, checkpoints: bool = True) -> Run:
         """Deploy a fleet, then the objects that it gave with the bare program."""
         shape.write(self.ours.directory)
+        before = self._versions(NAMESPACE), self._versions(_PEER_NAMESPACE)
         ours = self.ours.up(checkpoints=checkpoints)
         objects = self.objects()
         (self.peer.directory / "objects.json").write_text(json.dumps(objects))
         peer = self.peer.up(checkpoints=checkpoints)
         check_same("the objects", objects, self.objects(_PEER_NAMESPACE))
-        check_same("how many change", [_updated(ours), _updated(peer)], [updates, updates])
-        return ours, peer
+        written = [
+            sorted(key for key, _ in self._versions(namespace).items() - versions.items())
+            for namespace, versions in zip((NAMESPACE, _PEER_NAMESPACE), before, strict=True)
+        ]
+        check_same("which objects are written", *written)
+        return Run(ours, peer, written[0])
+
+    def _versions(self, namespace: str) -> dict[str, str]:
+        """The resourceVersion of each object, by its kind's plural and its name."""
+        return {
+            f"{plural}/{live['metadata']['name']}": live["metadata"]["resourceVersion"]
+            for version, plural in _KINDS
+            for live in self.ours.hub.client.list(version, plural, namespace, metadata_only=True)
+        }
 
     def objects(self, namespace: str = NAMESPACE) -> list[Manifest]:
         """Those that a stack has written, without what the API server adds."""
@@ -97,11 +121,6 @@ class Pair:
 
 
 _WRITTEN = ("name", "labels", "annotations")
-
-
-def _updated(run: Cost) -> int:
-    found = re.search(r"^ +~ (\d+) updated$", run.stdout, re.MULTILINE)
-    return int(found[1]) if found else 0
 
 
 @contextmanager
@@ -118,6 +137,8 @@ def deployed(shape: Shape) -> Iterator[Pair]:
         for stack in (ours, peer):
             stack.run("pulumi", "stack", "init", STACK)
         pair = Pair(ours, peer)
-        pair.up(shape, updates=0, checkpoints=False)
+        # The last cluster comes once the sets have their status, so that the states hold that too.
+        pair.up(replace(shape, added=-1), checkpoints=False)
         hub.add_applications(shape)
+        pair.up(shape, checkpoints=False)
         yield pair

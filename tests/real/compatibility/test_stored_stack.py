@@ -29,6 +29,10 @@ def restore(hub, plural, manifest):
             return error.status == 409  # CRDs and namespaces outlive a test; a new CRD is slow
 
     hub.wait_for(created)
+    metadata = manifest["metadata"]
+    address = manifest["apiVersion"], plural, metadata.get("namespace"), metadata["name"]
+    if managers := metadata.get("managedFields"):  # a create gives every field to its own manager
+        hub.client.patch(*address, {"metadata": {"managedFields": managers}})
 
 
 def restored(hub, make_project, file):
@@ -54,6 +58,12 @@ def untouched(hub):
     return uids, secrets, specs, list(hub.cascaded)
 
 
+def assert_upgraded(stack, hub, before):
+    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
+    assert untouched(hub) == before
+
+
 def decoded_applications(hub):
     """What we take the add-ons' sets on the hub to make."""
     namespace = Namespace(hub.client, "argocd", lambda items, _: items)
@@ -76,9 +86,7 @@ def test_an_upgrade_replaces_and_deletes_nothing(hub, make_project, file):
 
     before = untouched(hub)
     stack.up()
-    hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
-    assert untouched(hub) == before
-    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    assert_upgraded(stack, hub, before)
     assert set(Preview(stack).operations) == {"same"}
     resources = stack.export()["deployment"]["resources"]
     assert all(it.get("retainOnDelete") for it in resources if it["type"].startswith("kubernetes:"))
@@ -93,6 +101,4 @@ def test_an_upgrade_that_is_killed_goes_on_in_the_next_run(hub, make_project):
         hub.wait_for(hub.is_idle)
         assert (untouched(hub), hub.errors()) == (before, {})
     stack.up()
-    hub.wait_for(lambda: stack.cli("plan", "--live", "--detailed-exitcode").code == 0)
-    assert untouched(hub) == before
-    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    assert_upgraded(stack, hub, before)

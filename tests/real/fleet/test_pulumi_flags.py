@@ -43,6 +43,7 @@ def test_replacing_deletes_nothing_and_destroying_deletes_all(hub, destination, 
     chosen = ("fleet-cluster-eu", "fleet-dev-dns", "fleet-teardown", "lone-teardown")
     assert "4 replaced" in stack.up(*flags("--target-replace", map(named.get, chosen))).output
     assert uids() == before
+    del named["default"]  # Pulumi never replaces a default provider
     assert f"{len(named)} replaced" in stack.up(*flags("--replace", named.values())).output
     assert uids() == before
     assert hub.get("Secret", "cluster-theirs")["metadata"]["labels"]["a"] == "b"

@@ -11,6 +11,8 @@ from appset_bridge._hub.removal import Removal
 class Deletions(Kind):
     """The resource stays in the stack between runs, and changes only when there is work to do."""
 
+    fields = ()
+
     def __init__(self, warn: Callable[[str], None], secrets: DestinationSecret) -> None:
         super().__init__(warn)
         self._secrets = secrets

@@ -65,6 +65,9 @@ class HubProvider:
             data = {key: _base64(value) for key, value in manifest.get("stringData", {}).items()}
             inputs["data"] = as_input(data)
             hidden = ["data", "stringData", "metadata"]
+        elif manifest["kind"] == "ApplicationSet":
+            # It lists every Application. The state stores a secret as one line, in half the room.
+            hidden.append("status")
         opts.additional_secret_outputs = hidden
         group = manifest["apiVersion"] if "/" in manifest["apiVersion"] else "core/v1"
         return pulumi.CustomResource(f"kubernetes:{group}:{manifest['kind']}", name, inputs, opts)

@@ -11,6 +11,7 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from appset_bridge._core.names import type_token
+from appset_bridge._pulumi.provider.kinds import KINDS
 
 TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
 
@@ -41,11 +42,11 @@ class OwnResource(pulumi.CustomResource):
             token = f"pulumi-python:dynamic/appset-bridge:{kind}"
             inputs["__provider"] = PICKLED_PROVIDER
         opts = ResourceOptions.merge(opts, ResourceOptions(additional_secret_outputs=hidden))
-        self._inputs = {key: value for key, value in inputs.items() if key != "__provider"}
+        self._inputs = {key: inputs[key] for key in KINDS[kind].fields}
         super().__init__(token, name, inputs, opts)
 
     async def if_stored(self) -> dict[str, Any] | None:
-        """Its properties, once Pulumi's state holds them as declared. None if it was skipped."""
+        """The properties that matter, once the state holds them. None if Pulumi skipped it."""
         if not await self.id.future():
             return None
         properties = {}
