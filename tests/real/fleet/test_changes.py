@@ -176,7 +176,7 @@ def test_drift_is_reported_and_a_plain_up_repairs_it(hub, destination, make_proj
     destination.patch("Secret", "edited", {"stringData": {"k": "other"}}, "shop")
     destination.delete("Secret", "deleted", "shop")
     hub.wait_for(lambda: not {"raw-a", "raw-b", "raw-e", "shop-d"} & hub.applications().keys())
-    fleet["clusters"][3]["labels"]["new"] = "yes"  # Pulumi cannot update what is gone
+    fleet["clusters"][3]["annotations"] = {"new": "yes"}  # Pulumi cannot update what is gone
     stack.project.write({"fleet.yaml": fleet})
     for output in (stack.cli("plan", "--live").ok().output, stack.up().output):
         for key in ("Secret/cluster-a", "ApplicationSet/dev-shop"):
