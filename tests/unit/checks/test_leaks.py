@@ -116,3 +116,12 @@ def test_a_deploy_refuses_another_stacks_locked_secret_only_if_it_is_read(worksp
     assert built({"bearerToken": "t"}).clusters["a"].labels["region"] == "eu"
     with pytest.raises(BadInput, match=r"sources\.up\.outputs\.login is a secret .* decrypted"):
         built("${{ sources.up.outputs.login }}")
+
+
+def test_a_secret_as_the_name_of_a_plugins_variable(workspace):
+    fleet = with_plugin("x", in_kubeconfig=True) | {"sources": {"up": TWO["up"]}}
+    plugin = fleet["clusters"][0]["kubeconfig"]["users"][0]["user"]["exec"]
+    plugin["env"] = [{"name": "${{ sources.up.outputs.pw }}", "value": "v"}]
+    workspace.write({"fleet.yaml": fleet, "up.tfstate": UP})
+    done = workspace.run("render")
+    assert done.code == 1 and "error[sensitive]" in done.stderr and leaks(done.output) == []

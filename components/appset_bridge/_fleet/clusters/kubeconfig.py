@@ -12,6 +12,7 @@ from appset_bridge._core.marks import (
     first_sensitive,
     first_unknown,
     mark_sensitive,
+    marks_in,
 )
 from appset_bridge._core.problems import BadInput, Problem, suggestion
 from appset_bridge._core.yaml_read import read_yaml
@@ -29,6 +30,7 @@ def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dic
     content = declassified(kubeconfig.data)
     if (unknown := first_unknown(content)) is not None:
         return {"server": unknown, "config": {"bearerToken": unknown}}
+    _refuse_sensitive_variable_names(kubeconfig)
     reader = _Reader(kubeconfig, inputs, mark, kubeconfig.directory)
     if is_path(content) and mark is None:
         path = kubeconfig.path(content)
@@ -39,6 +41,17 @@ def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dic
         "server": server,
         "config": config if mark is None else mark_sensitive(config, mark.origin),
     }
+
+
+def _refuse_sensitive_variable_names(kubeconfig: Fragment) -> None:
+    """They become keys, which plans show. A plugin that is sensitive as a whole may have them."""
+    marks = dict(marks_in(kubeconfig.data))
+    for path, mark in marks.items():
+        is_name = path[-3:-2] == ("env",) and path[-1] == "name"
+        if is_name and isinstance(mark, Sensitive) and (*path[:-3], "command") not in marks:
+            cause = f"plans show this name, but it comes from {mark.origin}, which is sensitive"
+            fix = "write the name out, and take only its value from there"
+            raise BadInput(Problem("sensitive", kubeconfig.at.child(*path), cause, fix))
 
 
 @dataclass
