@@ -38,6 +38,14 @@ def is_terminating(live: Manifest) -> bool:
     return "deletionTimestamp" in live["metadata"]
 
 
+def set_error(application_set: Manifest) -> str:
+    """What the controller reports about a set, if anything. It may quote sensitive values."""
+    for condition in (application_set.get("status") or {}).get("conditions") or ():
+        if (condition.get("type"), condition.get("status")) == ("ErrorOccurred", "True"):
+            return str(condition.get("message", ""))
+    return ""
+
+
 class HubObjects:
     """The objects in Argo CD's namespace, by KIND/NAME. Nothing is cached."""
 

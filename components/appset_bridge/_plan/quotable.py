@@ -16,8 +16,8 @@ class QuotableSecrets:
         if bundle:
             self.logins = [item.manifest for item in bundle.others if item.role is Role.REPOSITORY]
             self._by_cluster = {name: [each.config] for name, each in bundle.clusters.items()}
-            for secret, _ in bundle.destination_secrets.values():
-                self._by_cluster[secret.cluster].append(secret.data)
+            for release in bundle.releases():  # also those whose Secrets a freeze holds
+                self._by_cluster[release.cluster.name] += [each.data for each in release.secrets]
 
     def on(self, cluster: str) -> Value:
         """The logins, and for one of the fleet's clusters its credentials and its `secrets:`."""

@@ -16,7 +16,7 @@ from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 # Stored format. Each is an annotation of a set, and holds a JSON list of names.
 # The sets that it depends on, which the fleet file no longer says once the add-on is removed.
 DEPENDS_ON_ANNOTATION = "appset-bridge/depends-on"
-# The Applications that a run has changed and not yet seen ready, or ["*"] for all.
+# The Applications that a run has not yet seen ready, or gone, after its write. ["*"] is all.
 UNCONFIRMED_ANNOTATION = "appset-bridge/unconfirmed"
 
 

@@ -11,6 +11,8 @@ class Rollout(Kind):
     So `--target`, `--exclude` and a refresh hold a rollout back as they do any other write.
     """
 
+    fields = ("addons", "run")
+
     def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
         return Change(bool(new.get("addons")))
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.quotable import QuotableSecrets
-from appset_bridge._plan.readiness import Readiness, readiness
+from appset_bridge._plan.readiness import Readiness, State, readiness
+from appset_bridge._plan.redaction import redacted
 from appset_bridge._plan.rollout.order import AddonOrder
+from appset_bridge._plan.rollout.tracking import NOT_SEEN
 
 
 class _Expected(NamedTuple):
@@ -37,6 +40,8 @@ class Judge:
         self._for_earlier: dict[str, Readiness] = {}
         self._put_back: set[str] = set()
         self._news: set[str] = set()
+        self._set_errors: dict[str | None, str] = {}
+        self._comparison, self._secrets = comparison, secrets
 
     def take(self, applications: Mapping[str, Manifest | None]) -> None:
         for name, live in applications.items():
@@ -61,13 +66,33 @@ class Judge:
             if is_rollback:
                 self._put_back.add(name)
 
-    def verdict(self, name: str) -> Readiness | None:
-        return (self._for_earlier if name in self._put_back else self._for_wanted).get(name)
+    def take_set_error(self, key: str, message: str) -> None:
+        """What a set reports is the reason why its Applications are missing or out of date."""
+        name, transition = key.partition("/")[2], self._comparison.transition
+        own = {n: each for n, each in self._expected.items() if each.wanted.set_name == name}
+        entries = [app.entry for each in own.values() for app in each[:2] if app]
+        hidden = [
+            transition.after.get(key),
+            [e and e.values for e in entries],
+            self._secrets.logins,
+        ]
+        self._set_errors[name] = " ".join(redacted(message, hidden).split())
+        self._news.update(own)
+
+    def verdict(self, name: str) -> Readiness:
+        verdicts = self._for_earlier if name in self._put_back else self._for_wanted
+        found = verdicts.get(name, NOT_SEEN)
+        error = self._set_errors and self._set_errors.get(self._expected[name].wanted.set_name)
+        return replace(found, reason=error) if error and waits_for_its_set(found) else found
 
     def news(self) -> dict[str, Readiness]:
         """The verdicts that have changed since the last call."""
         names, self._news = self._news, set()
-        return {name: found for name in names if (found := self.verdict(name))}
+        return {name: self.verdict(name) for name in names if name in self._expected}
+
+
+def waits_for_its_set(verdict: Readiness) -> bool:
+    return verdict.differs or verdict.state is State.MISSING
 
 
 def _expected(

@@ -11,13 +11,16 @@ from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.managed.kind import Refusal
 from appset_bridge._hub.objects import HubObjects
-from appset_bridge._hub.rollout.judge import Judge
+from appset_bridge._hub.rollout.judge import Judge, waits_for_its_set
+from appset_bridge._hub.rollout.refreshes import Refreshes
 from appset_bridge._hub.rollout.sets import StagedSets
 from appset_bridge._hub.rollout.stuck_syncs import StuckSyncs
 from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.order import AddonOrder
 from appset_bridge._plan.rollout.run import EntryWrite, Run
+from appset_bridge._plan.rollout.tracking import NOT_SEEN
 from appset_bridge._report.rollout.outcome import failure_text
 from appset_bridge._report.rollout.progress import LogLine, ProgressLog
 
@@ -38,7 +41,9 @@ class Runner:
         needed = [each for run in self._due for each in (run, *run.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
         self._judge = Judge(comparison, orders)
+        self._delivery = comparison.delivery
         self._sets = sets
+        self._refreshes = Refreshes(hub)
         self._stuck = StuckSyncs(hub)
         self._log = ProgressLog(self._run)
         selector = _selector(comparison, orders)
@@ -103,7 +108,7 @@ class Runner:
         if now - self._last_contact > self._longest_outage:
             cause = f"the hub has not answered for as long as the timeout: {trouble}"
             raise Refusal(failure_text(self._run, cause))
-        is_new, self._trouble = self._trouble is None, trouble
+        is_new, self._trouble = trouble != self._trouble, trouble
         self._resumes_at = now + _CATCH_UP_SECONDS
         return (
             [LogLine(f"waiting for the hub, with the clock stopped: {trouble}")] if is_new else []
@@ -116,14 +121,27 @@ class Runner:
         while self._unwritten:
             self._write(self._unwritten[0])
             del self._unwritten[0]
+            self._last_step = time.monotonic()  # a slow write is not taken from the timeout
         blocked = {
             name: self._replaced[name]
             for name in self._stuck.running
-            if name in self._replaced and (found := self._judge.verdict(name)) and found.blocked
+            if name in self._replaced and self._judge.verdict(name).blocked
         }
         ended = [LogLine(text) for text in self._stuck.end(blocked)]
+        for key, message in self._refreshes.ask(dict(self._unready()), self._clock).items():
+            self._judge.take_set_error(key, message)
         self.is_finished = self._run.is_finished and not has_written
         return [*self._log.lines(self._clock), *ended]
+
+    def _unready(self) -> Iterator[tuple[str, Readiness]]:
+        """The objects on which Argo CD has to act next, with what they hold up."""
+        for name, addon in self._run.addons.items():
+            for application in addon.unready():
+                verdict = self._judge.verdict(application)
+                if waits_for_its_set(verdict):
+                    yield f"ApplicationSet/{self._delivery.set_name(name)}", NOT_SEEN
+                elif verdict.state is not State.READY:
+                    yield f"Application/{application}", verdict
 
     def _write(self, write: EntryWrite) -> None:
         addon = self._run.addons[write.addon]

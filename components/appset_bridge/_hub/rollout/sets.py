@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from appset_bridge._core import names
@@ -17,11 +17,12 @@ from appset_bridge._fleet.rollouts.sets import (
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.managed.kind import Refusal
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating
+from appset_bridge._hub.removal import Removal
 from appset_bridge._hub.repair import apply_object
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.rollout.hub_entries import SetChange
 
-_NOTES_MANAGER = f"{FIELD_MANAGER}-rollout"  # not Pulumi's, so that its write leaves the note
+NOTES_MANAGER = f"{FIELD_MANAGER}-rollout"  # not Pulumi's, so that its write leaves the note
 _MOST_NOTED = 2_000  # names, which the set has room for beside its entries and its status
 
 
@@ -55,6 +56,18 @@ class StagedSets:
     def put_back(self, addon: str, applications: Collection[str]) -> None:
         self._write(addon, self._kept[addon].union(applications))
 
+    def remove(self, addons: Collection[str], warn: Callable[[str], None]) -> None:
+        """Remove the entries that these add-ons lose, and wait for their Applications to go."""
+        leaving = self._delivery.leaving
+        for addon in addons:
+            change = self._delivery.changes[addon]
+            self.note_unconfirmed(addon, leaving[addon])
+            self.advance(addon, [*change.created, *change.changed, *leaving[addon]])
+        keys = (f"Application/{name}" for addon in addons for name in leaving[addon])
+        Removal(self._hub, self._owners, warn).wait_until_gone(keys)
+        for addon in addons:
+            self.note_unconfirmed(addon, ())
+
     def note_unconfirmed(self, order: str, applications: Collection[str]) -> None:
         """Say on the set which Applications a later run must check, if this one ends now."""
         key = f"ApplicationSet/{self._delivery.set_name(order)}"
@@ -66,7 +79,7 @@ class StagedSets:
             self._hub.client.patch(
                 *self._hub.address(key),
                 {"metadata": {"annotations": annotations}},
-                manager=_NOTES_MANAGER,
+                manager=NOTES_MANAGER,
             )
             self._noted[key] = listed
         except KubeError as error:

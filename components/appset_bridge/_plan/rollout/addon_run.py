@@ -101,6 +101,12 @@ class AddonRun:
             tracker.start(now)
         return self.restored
 
+    def unready(self) -> Iterator[str]:
+        """The Applications on the clusters whose clock runs, and that are not ready."""
+        for tracker in self._trackers.values():
+            if tracker.is_started and tracker.progress is not Progress.READY:
+                yield from tracker.installation.applications
+
     def unconfirmed(self) -> set[str]:
         """The Applications that a later run must check, if this one ends now."""
         open_clusters: set[str] = set()
@@ -179,7 +185,7 @@ class AddonRun:
             or (
                 self.order.rolls_back
                 and not self.waves
-                and any(each.progress is Progress.FAILED for each in self.written)
+                and any(each.has_failed and each.installation.changed for each in self.written)
             )
         )
         return self.is_halted

@@ -38,6 +38,7 @@ class Delivery:
     staged: frozenset[str] = frozenset()
     # Add-ons that lose Applications, in groups that each wait until the last has gone.
     removals: Sequence[Sequence[str]] = ()
+    leaving: Mapping[str, Sequence[str]] = field(default_factory=dict)  # those, by add-on
     holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
     # Against a revision: by add-on, the clusters that it held. What it held back is not known.
     lifted: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -76,7 +77,8 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
     if policy.wait is not None:
         installations |= _hand_written(transition, forecast)
     orders = addon_orders(installations, policy)
-    removals = _removals(changes, on_hub, transition, forecast)
+    leaving = {addon: _leaving(each, transition, forecast) for addon, each in changes.items()}
+    removals = _removals(changes, leaving, on_hub, transition.bundle)
     staged = {addon for stage in removals for addon in stage}
     if staged.isdisjoint(each.addon for each in bundle.addon_sets.values()):
         staged.clear()  # only whole sets go, and their deletion keeps this order by itself
@@ -91,7 +93,9 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
         *(p for addon in sorted(staged) for p in _size_problems(changes[addon], transition)),
         *(p for order in orders.values() for p in _skipped_waves(order, transition.bundle)),
     ]
-    return Delivery(orders, changes, frozenset(staged), removals, holding.holds, lifted, problems)
+    return Delivery(
+        orders, changes, frozenset(staged), removals, leaving, holding.holds, lifted, problems
+    )
 
 
 def _lifted(transition: Transition, holding: Holding) -> dict[str, list[str]]:
@@ -162,21 +166,27 @@ def _unconfirmed(application_set: Manifest | None) -> set[str]:
     return set(names_in(application_set, UNCONFIRMED_ANNOTATION) if application_set else ())
 
 
+def _leaving(change: SetChange, transition: Transition, forecast: Forecast) -> list[str]:
+    """The Applications that go, with those whose entry a killed run has removed already."""
+    noted = _unconfirmed(transition.before.get(f"ApplicationSet/{change.name}"))
+    begun = noted.difference("*", change.before.entries, change.after.entries)
+    return [*(name for name in change.removed if name in forecast.gone), *sorted(begun)]
+
+
 def _removals(
     changes: Mapping[str, SetChange],
+    leaving: Mapping[str, Sequence[str]],
     on_hub: Mapping[str, Sequence[str]],
-    transition: Transition,
-    forecast: Forecast,
+    bundle: Bundle,
 ) -> list[list[str]]:
     """Empty where no order matters."""
     going = {
         change.name: addon
         for addon, change in changes.items()
-        if change.after.carrier is Carrier.SET
-        if any(name in forecast.gone for name in change.removed)
+        if leaving[addon] and change.after.carrier is Carrier.SET
     }
     dependencies = {name: list(needed) for name, needed in on_hub.items()}
-    for addon, needed in transition.bundle.rollout_policy.dependencies.items():
+    for addon, needed in bundle.rollout_policy.dependencies.items():
         dependencies.setdefault(changes[addon].name, []).extend(changes[n].name for n in needed)
     stages = removal_stages(going, dependencies)
     return [[going[name] for name in stage] for stage in stages] if len(stages) > 1 else []

@@ -15,7 +15,6 @@ from pulumi.runtime import proto, settings
 
 from appset_bridge._core.problems import listed
 from appset_bridge._hub.objects import HubObjects
-from appset_bridge._hub.removal import Removal
 from appset_bridge._hub.rollout.runner import Runner
 from appset_bridge._hub.rollout.sets import StagedSets
 from appset_bridge._plan.rollout.run import Run
@@ -81,15 +80,8 @@ class RolloutSteps:
         await in_thread(_check_pulumi_runs)
         text = f"{listed(addons)}: removing, and waiting until that is done"
         pulumi.log.info(text, self._component)
-        going: list[str] = []
-        for addon in addons:
-            change = self._delivery.changes[addon]
-            every = [*change.created, *change.changed, *change.removed]
-            await in_thread(partial(self._sets.advance, addon, every))
-            going += (f"Application/{name}" for name in change.removed)
         warnings: list[str] = []
-        removal = Removal(self._hub, self._checked.owners, warnings.append)
-        await in_thread(partial(removal.wait_until_gone, going))
+        await in_thread(partial(self._sets.remove, addons, warnings.append))
         for warning in warnings:
             pulumi.log.warn(warning, self._component)
 
