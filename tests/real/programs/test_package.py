@@ -141,4 +141,6 @@ def test_pulumi_makes_an_sdk(tmp_path, language, file):
     """The other languages need hosts that conda-forge's CLI lacks, or the internet."""
     run("pulumi", "package", "gen-sdk", ROOT / "plugin", "--language", language, cwd=tmp_path).ok()
     [generated] = (tmp_path / "sdk" / language).glob(file)
-    assert "Helm charts to deploy, by name." in generated.read_text()
+    assert (
+        "Charts, Kustomize directories and manifests to deploy, by name." in generated.read_text()
+    )

@@ -48,7 +48,10 @@ def test_a_pruned_claim_namespace_or_crd_stops_until_it_is_allowed(infra):
         "  cause: db-eu would prune PersistentVolumeClaim data, with its volume's data",
     ]
     assert "data in Application db-eu: it would be pruned; NOT in allowDelete\n" in result.stdout
-    assert "allowDelete: [db-eu, base-eu]\n" in result.stdout
+    entries = (
+        '"PersistentVolumeClaim/data", "Namespace/team", "CustomResourceDefinition/widgets.a.io"'
+    )
+    assert f"allowDelete: [{entries}]\n" in result.stdout
 
     infra.write(fleet_with({"claims": []}, allowDelete=["base-eu", "PersistentVolumeClaim/data"]))
     text = infra.run("plan", "--base", "main", "--manifests").ok().stdout

@@ -23,6 +23,9 @@ _MOST_TRIALS = 16  # for one job
 def unused_values(source: HelmSource, job: Job, first: Objects, settled: Objects) -> list[Keys]:
     """``first`` is one rendering of the job, and ``settled`` is the same without what is random."""
 
+    if source.local.chart.schemas:  # a trial's values need not fit them
+        job = replace(job, flags=(*job.flags, SKIP_SCHEMA))
+
     def changes_nothing(paths: list[Keys]) -> bool:
         try:
             trials = (source.template(_with(job, paths, other)) for other in _OTHER_VALUES)
@@ -53,8 +56,7 @@ def _given(source: HelmSource, job: Job) -> Manifest:
 def _with(job: Job, paths: list[Keys], value: Value) -> Job:
     values = reduce(merge_values, (_nested(path, value) for path in paths), json.loads(job.values))
     kept = (p for p in job.parameters if not any(_keys(p)[: len(path)] == path for path in paths))
-    flags = (*job.flags, SKIP_SCHEMA) if SKIP_SCHEMA not in job.flags else job.flags
-    return replace(job, values=to_json(values), parameters=tuple(kept), flags=flags)
+    return replace(job, values=to_json(values), parameters=tuple(kept))
 
 
 def _keys(parameter: Parameter) -> Keys:

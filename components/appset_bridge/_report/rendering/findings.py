@@ -57,7 +57,7 @@ class Findings:
             self._changes.append(change)
 
     def _allows(self, app: App, key: Key) -> bool:
-        names = (app.name, f"{key[1]}/{shown_name(key)}")
+        names = (app.name, _allowance(key))
         matching = {pattern for name in names for pattern in self._bundle.allowed.matching(name)}
         self._used_allowances |= matching
         if not matching:
@@ -116,7 +116,7 @@ class Findings:
         )
 
     def _stops(self) -> Iterator[Problem]:
-        refused = (name for names in self._prunes.values() for name in names)
+        refused = (_allowance(key) for _, key in self._prunes)
         line = fleet_line("allowDelete", dict.fromkeys([*self._bundle.allow_delete, *refused]))
         fix = (
             "to keep it, first deploy it with the annotation "
@@ -127,6 +127,11 @@ class Findings:
             subject = f"{key[1]} {shown_name(key)}"
             cause = f"{listed(names, 30)} would prune {subject}, with {LOSSES[key[:2]]}"
             yield Problem("pruned", at, cause, fix)
+
+
+def _allowance(key: Key) -> str:
+    """The narrowest entry of `allowDelete`. An Application's name would allow its deletion too."""
+    return f"{key[1]}/{shown_name(key)}"
 
 
 def _is_read_by_expression(explained: Explained, path: Keys) -> bool:
