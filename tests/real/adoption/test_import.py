@@ -141,7 +141,6 @@ def test_what_would_not_stay_the_same_is_left_alone(hub, empty):
     left = dict(line.strip().split(": ", 1) for line in listed.splitlines())
     expected = {
         "AppProject/default": "Argo CD makes it",
-        "AppProject/odd": "futureField",
         "ApplicationSet/by-name": "cluster-name",
         "ApplicationSet/login": "credential",
         "ApplicationSet/null": "valuesObject.a",
@@ -155,6 +154,7 @@ def test_what_would_not_stay_the_same_is_left_alone(hub, empty):
         "Secret/unnamed-secret": "ApplicationSet by-name",
     }
     assert left.keys() == expected.keys()
+    assert "futureField: true" in (empty.directory / "fleet.yaml").read_text()
     assert {key: why for key, why in left.items() if expected[key] not in why} == {}
     assert "No Application changes" in imported.stdout
     assert leaks(imported.output + json.dumps(files_of(empty.directory))) == []
