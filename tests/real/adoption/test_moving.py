@@ -43,7 +43,7 @@ def test_applications_move_to_addons_and_outlive_the_stack(hub, make_project):
     fleet = {"clusters": clusters, "addons": addons["addons"] | {"dns": dns}}
     project.write({"fleet.yaml": fleet})
     refused = stack.cli("plan", "--live")
-    assert (refused.code, "adopt: [Application/dns-eu]" in refused.output) == (3, True)
+    assert (refused.code, 'adopt: ["Application/dns-eu"]' in refused.output) == (3, True)
     project.write({"fleet.yaml": fleet | {"adopt": ["Application/dns-*"]}})
     stack.up()
     moved = {"addon-eu-cert-manager": ["prod-cert-manager"], "dns-eu": ["prod-dns"]}

@@ -93,7 +93,9 @@ def test_relabelling_moving_and_allowed_removals(hub, make_project):
     settled(stack, hub)
     uids = hub.uids()
 
-    # A new address for the hub, a component renamed with an alias, a label with its selector.
+    # A new address for the hub, a component renamed with an alias, a label with its selector,
+    # and a name for the fleet that gives the same names to its sets.
+    fleet["name"] = "Dev"
     stack.config("kubernetes:kubeconfig", kubeconfig.replace("127.0.0.1", "localhost"), secret=True)
     fleet["clusters"][0]["labels"]["env"] = "production"
     fleet["addons"]["dns"]["select"] = "env=production"

@@ -92,7 +92,6 @@ STOPPED = {
         ["ApplicationSet dev-dns is removed", "allowDelete: [dns-eu, dns-us]"],
     ),
     "a renamed fleet": (edited(("name", "platform")), ["allowDelete: [dns-eu, dns-us, redis-eu]"]),
-    "a fleet renamed to the same set names": (edited(("name", "Dev")), ["between two writes"]),
     "a renamed component": (
         {"__main__.py": "from appset_bridge import Fleet\nFleet.from_stack('other')\n"},
         ['belong to "fleet" in stack demo/dev', "aliases="],
@@ -146,7 +145,7 @@ STOPPED = {
         [
             "would both make Application ring-eu",
             "would both make Application theirs-eu",
-            "adopt: [Application/lone-eu]",
+            'adopt: ["Application/lone-eu"]',
         ],
     ),
     "objects of another owner": (

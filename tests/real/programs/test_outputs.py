@@ -40,6 +40,8 @@ Fleet(
 EVERYTHING = {
     "fleet-hub",
     "fleet-record",
+    "fleet-teardown",
+    "fleet-deletions",
     "fleet-apps",
     "fleet-cluster-edge",
     "fleet-cluster-more",
@@ -88,7 +90,7 @@ def test_outputs_that_are_secret_or_unknown(hub, destination, make_project):
 
     leaves = preview(values={"other": 1}, token="CANARY-2", repo="https://git.test/b")
     assert leaves.operations["update"] == {
-        *("fleet-cluster-edge", "fleet-cluster-more", "fleet-cluster-theirs"),
+        *("fleet-cluster-edge", "fleet-dev-web"),
         *("fleet-apps", "fleet-edge/db/login"),
     }
     assert leaves.inputs["fleet-apps"]["spec"]["sourceRepos"] == [UNKNOWN]
@@ -123,7 +125,7 @@ def test_the_example(hub, make_project):
     preview = Preview(stack)
     assert preview.operations["create"] == {
         *("fleet-hub", "fleet-record", "fleet-dev-podinfo"),
-        *("fleet-cluster-eu", "fleet-cluster-us"),
+        *("fleet-cluster-eu", "fleet-cluster-us", "fleet-teardown", "fleet-deletions"),
     }
     shown = stack.up().output
     apps = hub.applications(2)
