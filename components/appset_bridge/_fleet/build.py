@@ -18,7 +18,7 @@ from appset_bridge._fleet.addons.optional_files import unmatched_optional_files
 from appset_bridge._fleet.addons.reuse import Reuse
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle, StateVersion
-from appset_bridge._fleet.checks import read_checks
+from appset_bridge._fleet.checks import read_checks, unknown_warnings
 from appset_bridge._fleet.clusters.reachability import unreachable_clusters
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.clusters.variation import clusters_vary
@@ -71,6 +71,8 @@ def build(
     parts = gather(root, scope, inputs, problems)
     own = root.only(*SETTINGS_KEYS) if isinstance(root.data, dict) else Fragment({}, root.at)
     settings = resolved(FleetSettings, own, scope, problems) or FleetSettings()
+    if settings.ignore_warnings:
+        problems.extend(unknown_warnings(settings, own.child("ignoreWarnings").at))
     fleet = settings.name or names.name_in_labels(scope["stack"])
     undecided_parts = [
         UndecidedPart(fragment.at, fragment.data, "what the fleet holds")

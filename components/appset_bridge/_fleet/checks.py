@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from appset_bridge._core.problems import Location, Problem, Problems, counted, suggestion
+from appset_bridge._core.codes import ERROR_ONLY_CODES, WARNING_CODES
+from appset_bridge._core.problems import Location, Problem, Problems, counted, suggestion, warning
 from appset_bridge._expr.template import Template, has_expression
 from appset_bridge._fleet.evaluation import compiled, resolved, wrong_type
 from appset_bridge._fleet.includes import Parts
@@ -39,6 +41,22 @@ def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> lis
     """`ignoreWarnings` never silences an error, also not one that shares a warning's code."""
     ignored = settings.ignore_warnings
     return [each for each in problems if each.severity == "error" or each.code not in ignored]
+
+
+def unknown_warnings(settings: FleetSettings, at: Location) -> Iterator[Problem]:
+    """Warn about each entry of `ignoreWarnings`, which is at ``at``, that can silence nothing."""
+    for index, code in enumerate(settings.ignore_warnings):
+        if code in WARNING_CODES:
+            continue
+        if code in ERROR_ONLY_CODES:
+            cause = f'"{code}" is only ever an error, and ignoreWarnings never silences an error'
+            fix = "remove it; the error's own message says how to repair or allow what it finds"
+        else:
+            cause = f'no warning has the code "{code}"'
+            near = difflib.get_close_matches(code.lower(), WARNING_CODES, n=1)
+            guess = f'did you mean "{near[0]}"? ' if near else ""
+            fix = f"{guess}Write the whole code, as it stands in warning[CODE]"
+        yield warning("unknown-warning", at.child(index), cause, fix)
 
 
 def strict_failure(warnings: int, incomplete: int, at: Location) -> list[Problem]:
