@@ -113,7 +113,11 @@ def build(
     problems.extend(_clashes(context, addons, others))
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
-    allow_delete, adopt = _permissions(parts, scope, problems)
+    allow_delete, adopt, hand_over = _permissions(parts, scope, problems)
+    for name in sorted(hand_over.keys() & clusters.keys()):
+        cause = f'cluster "{name}" is handed over, but the fleet still lists it'
+        fix = f"remove it from the entry at {clusters[name].fragment.at}, or from handOver"
+        problems.add(Problem("hand-over", hand_over[name], cause, fix))
     addon_sets = _addon_sets(addons, policy, problems, earlier)
     own_sets = {item.key for item in sets} | {f"ApplicationSet/{name}" for name in addon_sets}
     external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
@@ -134,6 +138,7 @@ def build(
         states=states,
         allow_delete=allow_delete,
         adopt=adopt,
+        hand_over=hand_over,
         undecided_parts=undecided_parts,
         # What matches nothing among the known clusters may match an unknown one.
         warnings=[
@@ -254,12 +259,15 @@ def _clashes(
 
 def _permissions(
     parts: Parts, scope: Scope, problems: Problems
-) -> tuple[dict[str, Location], list[str]]:
+) -> tuple[dict[str, Location], list[str], dict[str, Location]]:
     allow_delete: dict[str, Location] = {}
     adopt: list[str] = []
+    hand_over: dict[str, Location] = {}
     for fragment in parts.permissions:
         if given := resolved(Permissions, fragment, scope, problems):
             adopt += given.adopt
             for index, pattern in enumerate(given.allow_delete):
                 allow_delete[pattern] = fragment.at.child("allowDelete", index)
-    return allow_delete, adopt
+            for index, cluster in enumerate(given.hand_over):
+                hand_over[cluster] = fragment.at.child("handOver", index)
+    return allow_delete, adopt, hand_over

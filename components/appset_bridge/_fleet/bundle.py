@@ -47,6 +47,7 @@ class Bundle:
     states: Mapping[str, StateVersion]
     allow_delete: Mapping[str, Location]
     adopt: Sequence[str]
+    hand_over: Mapping[str, Location]  # by cluster
     undecided_parts: Sequence[UndecidedPart]
     warnings: Sequence[Problem]
     scope: Mapping[str, Value] = field(repr=False)
@@ -69,6 +70,12 @@ class Bundle:
     @cached_property
     def adoptable(self) -> NamePatterns:
         return NamePatterns(self.adopt)
+
+    @cached_property
+    def carried_keys(self) -> dict[str, str]:
+        """The key of each add-on whose entries are on the cluster Secrets, by its set's name."""
+        sets = self.addon_sets.items()
+        return {name: each.key for name, each in sets if each.carrier is Carrier.SECRETS}
 
     def releases(self) -> Iterator[Release]:
         for addon in self.addons.values():

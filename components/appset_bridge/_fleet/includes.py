@@ -95,7 +95,7 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 )
             elif section.data is None or key == "include":
                 continue
-            elif key in ("allowDelete", "adopt"):
+            elif key in ("allowDelete", "adopt", "handOver"):
                 parts.permissions.append(file.only(key))
             elif key in ("allowEmpty", "rules"):
                 parts.checks.append(file.only(key))

@@ -15,6 +15,7 @@ from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
 from appset_bridge._plan.dropped import pruned_objects, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
+from appset_bridge._plan.hand_over import HandOver, plan_hand_over
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.rollout.delivery import Delivery, plan_delivery
 from appset_bridge._plan.rollout.holds import apply_holds
@@ -61,6 +62,7 @@ class Comparison:
     forecast: Forecast
     schedule: Schedule
     delivery: Delivery
+    hand_over: HandOver
     changes: Sequence[ApplicationChange]  # by name
     unchanged: int
     dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
@@ -92,6 +94,9 @@ def compare(
         deployed = transition.deployed = assumed or deployed.listed()
     order = order_sets(transition)
     forecast = Forecaster(transition, order, thorough=thorough).run()
+    hand_over = plan_hand_over(transition, forecast)
+    for name in hand_over.applications:
+        del forecast.gone[name]
     apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
     if deployed.list_all:  # what the other sets give is taken to be there
         others = {n: ApplicationMetadata.of(app) for n, app in apps.items() if app.entry is None}
@@ -131,11 +136,13 @@ def compare(
         if unmanaged.issuperset(recorded[key])
         or (key in retained and not any(name in applications_metadata for name in recorded[key]))
     }
+    left.update(hand_over.destination_secrets)
     dropped = [key for key in dropped if key not in left]
     removed = (change.before for change in changes if change.before and not change.after)
     delivery = plan_delivery(transition, forecast, holding)
     return Comparison(
-        schedule=make_schedule(transition, order, removed, dropped, delivery),
+        schedule=make_schedule(transition, order, removed, dropped, delivery, hand_over),
+        hand_over=hand_over,
         delivery=delivery,
         released_secrets=sorted(left),
         transition=transition,

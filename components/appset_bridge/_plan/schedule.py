@@ -9,10 +9,13 @@ from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.objects.manifests import Role, key_of
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._plan.hand_over import HandOver
 from appset_bridge._plan.rollout.delivery import Delivery
 from appset_bridge._plan.stages import (
     Delete,
+    Disown,
     Move,
+    Orphan,
     Phase,
     RollOut,
     Schedule,
@@ -34,10 +37,11 @@ def make_schedule(
     removed: Iterable[App],
     dropped_secrets: Iterable[str],
     delivery: Delivery,
+    hand_over: HandOver,
 ) -> Schedule:
     """``removed`` are the Applications that go, and ``dropped_secrets`` those on their clusters."""
     steps: dict[Phase, list[Step]] = {phase: [] for phase in Phase}
-    writes = _with_rollout(_writes(transition, order), delivery)
+    writes = _with_rollout(_with_hand_over(_writes(transition, order), hand_over), delivery)
     for phase, step in (*writes, *_deletions(transition, dropped_secrets)):
         steps[phase].append(step)
     going = tuple(app.name for app in removed if _goes_with_its_set(transition, app))
@@ -63,6 +67,19 @@ def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
             yield Phase.CLUSTERS, Write(Target.LABELS, key, key in changes)
     for key in bundle.destination_secrets:  # only its cluster knows whether one changes
         yield Phase.DESTINATION_SECRETS, Write(Target.DESTINATION, key, True)
+
+
+def _with_hand_over(writes: _Placed, hand_over: HandOver) -> _Placed:
+    """Orphaning edits a set on the hub, so the set must be written back afterwards."""
+    edited = {f"ApplicationSet/{each.set_name}" for each in hand_over.applications.values()}
+    for phase, step in writes:
+        if isinstance(step, Write) and step.key in edited:
+            step = Write(step.target, step.key, changes=True)
+        yield phase, step
+    if clusters := hand_over.clusters:
+        yield Phase.ORPHANED_APPLICATIONS, Orphan(tuple(sorted(clusters)))
+    for key in hand_over.secrets:
+        yield Phase.REMOVED_CLUSTERS, Disown(key)
 
 
 def _with_rollout(writes: _Placed, delivery: Delivery) -> _Placed:

@@ -50,7 +50,21 @@ class RollOut:
     addons: tuple[str, ...]
 
 
-Step: TypeAlias = Write | Wait | Delete | Move | RollOut
+@dataclass(frozen=True, slots=True)
+class Orphan:
+    """Take the Applications of ``Comparison.hand_over`` away from their sets."""
+
+    clusters: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Disown:
+    """Leave a hub object in place, with no owner."""
+
+    key: str
+
+
+Step: TypeAlias = Write | Wait | Delete | Orphan | Disown | Move | RollOut
 
 
 class Phase(StrEnum):
@@ -59,6 +73,7 @@ class Phase(StrEnum):
     DESTINATION_SECRETS = "Secrets on destination clusters"
     FOUNDATIONS = "projects and shared objects"
     PREREQUISITES = "repositories and cluster information"
+    ORPHANED_APPLICATIONS = "Applications that are handed over"
     EARLY_SETS = "ApplicationSets that must change before their clusters"
     NEW_CLUSTERS = "new clusters"
     MOVING_SETS = "add-ons whose entries leave the cluster Secrets"

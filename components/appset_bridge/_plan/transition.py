@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from appset_bridge._fleet.entries.addon_set import Carrier, addon_of
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.objects.manifests import HubObject, Role, key_of
 from appset_bridge._fleet.objects.secret_data import same_to_argocd
-from appset_bridge._plan.cluster_changes import METADATA, ObjectChange, changed_keys
+from appset_bridge._plan.cluster_changes import METADATA, ObjectChange, changed_keys, cluster_name
 from appset_bridge._plan.deployed import Deployed, Stored, is_cluster
 from appset_bridge._plan.prediction import HubSnapshot, cluster_secrets
 
@@ -34,6 +34,12 @@ class Transition:
             for key in bundle.objects
             if key in deployed.objects and deployed.objects[key].owner is None
             if key in bundle.adoptable
+        )
+        self.handed_over = sorted(  # the keys of cluster Secrets that stay, with no owner
+            key
+            for key, stored in (deployed.objects.items() if bundle.hand_over else ())
+            if stored.ours and key not in bundle.objects and is_cluster(stored.manifest)
+            if cluster_name(stored.manifest) in bundle.hand_over
         )
         self.before = {
             key: _as_written(stored, bundle.objects.get(key))
@@ -131,6 +137,8 @@ class Transition:
         for key, old in stored.items():
             if not old.ours:
                 after[key] = _overlaid(old.manifest, old.kept, {})
+            elif key in self.handed_over:
+                after[key] = _without_keys(old.manifest, bundle.carried_keys.values())
             elif key not in bundle.objects and bundle.may_hold(old.manifest["kind"]):
                 after[key] = old.manifest
         for key, item in bundle.objects.items():
@@ -189,6 +197,12 @@ def _written(item: HubObject, stored: Stored | None) -> Manifest:
     ):
         return untouched
     return _overlaid(item.manifest, stored.kept_on_write, ours)
+
+
+def _without_keys(secret: Manifest, keys: Collection[str]) -> Manifest:
+    there = content(secret)
+    metadata = {kind: {k: v for k, v in there[kind].items() if k not in keys} for kind in METADATA}
+    return secret | {"metadata": secret["metadata"] | metadata}
 
 
 def _overlaid(

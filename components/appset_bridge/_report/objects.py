@@ -26,8 +26,11 @@ _CARRIES = "what it holds for its Applications changes"
 
 def object_changes(sides: Sides) -> Iterator[Change]:
     for pair in sides.comparison.transition.changes.values():
+        if pair.key in sides.comparison.hand_over.secrets:
+            continue
         if change := _object_change(sides, pair):
             yield _drifted(change) if pair.key in sides.drifted else change
+    yield from _handed_over(sides)
     yield from _destination_secrets(sides)
 
 
@@ -170,6 +173,20 @@ def _in_entry(sides: Sides, name: str, path: Path) -> Path:
         if any(cluster and path[2] in cluster.scope["info"] for cluster in clusters):
             return ("info", *path[2:])
     return path[1:]
+
+
+def _handed_over(sides: Sides) -> Iterator[Change]:
+    hand_over = sides.comparison.hand_over
+
+    def change(category: Category, kind: str, name: str, cluster: str) -> Change:
+        cause = f"cluster {cluster} is handed over, so it stays with no owner"
+        return Change(category, kind, name, Action.CHANGE, cause, cluster=cluster)
+
+    for name, left in hand_over.applications.items():
+        orphaned = change(Category.APPLICATION, "Application", name, left.cluster)
+        yield replace(orphaned, application_set=left.set_name)
+    for key, cluster in hand_over.secrets.items():
+        yield change(Category.CLUSTER, "Secret", key.removeprefix("Secret/"), cluster)
 
 
 def _destination_secrets(sides: Sides) -> Iterator[Change]:

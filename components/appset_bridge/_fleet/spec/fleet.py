@@ -177,6 +177,8 @@ class Permissions(Model):
     """Application names or globs that this change may remove."""
     adopt: Patterns = Field(default_factory=list)
     """Objects with no owner that this fleet may take over, as KIND/NAME or globs."""
+    hand_over: Patterns = Field(default_factory=list)
+    """Clusters that the fleet no longer lists, and leaves running for another stack to adopt."""
 
 
 class Includes(Model):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Set
 
+from appset_bridge._hub.hand_over import disown
 from appset_bridge._hub.managed.destination_secret import DestinationSecret
 from appset_bridge._hub.managed.kind import Change, Kind, Properties, hub_of, refusing
 from appset_bridge._hub.removal import Removal
@@ -22,10 +23,13 @@ class Deletions(Kind):
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
         with refusing("cannot delete from the hub"):
-            removal = Removal(hub_of(new), new["owners"], self.warn)
+            hub = hub_of(new)
+            removal = Removal(hub, new["owners"], self.warn)
             for stage in new.get("stages") or ():
                 removal.wait_until_gone(stage.get("wait") or ())
                 removal.delete(stage.get("delete") or ())
+                for key in stage.get("disown") or ():
+                    disown(hub, key, new["owners"])
         for secret in json.loads(new.get("secrets") or "[]"):
             self._secrets.delete(None, secret)
 

@@ -123,7 +123,8 @@ def _get(properties: Properties, answer: Future[Manifest | None]) -> None:
 
 def _write(client: Client, manifest: Manifest, old: Properties, new: Properties) -> None:
     live = client.get(*_address(new))
-    if live and _owner(live) not in (old["owner"], new["owner"]):
+    is_adopted = live and new.get("adopt") and _owner(live)
+    if live and not is_adopted and _owner(live) not in (old["owner"], new["owner"]):
         whose = f"belongs to {_owner(live)}" if _owner(live) else "was made by something else"
         raise Refusal(
             f"{_title(new)} exists and {whose}. Choose another name, delete it, or hand it over"

@@ -17,6 +17,7 @@ from appset_bridge._plan.forecast import Risk
 from appset_bridge._plan.guard.external import aged_copies
 from appset_bridge._plan.guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._plan.guard.takeover import takeover_problems
+from appset_bridge._plan.hand_over import unused_hand_overs
 from appset_bridge._plan.prediction import place_of, shared_name, shared_names
 
 WORKLOADS = {
@@ -55,6 +56,7 @@ def guard(comparison: Comparison) -> Verdict:
         *findings.problems,
         *allowance.stops(but={name for names in contested.values() for name in names}),
         *allowance.unused(),
+        *unused_hand_overs(transition, comparison.hand_over),
         *drift(transition),
         *aged_copies(transition),
         *takeover_problems(comparison),

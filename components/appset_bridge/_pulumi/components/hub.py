@@ -124,6 +124,7 @@ class Fleet(_OnTheHub):
         strict: Input[bool] | None = None,
         ignore_warnings: ListOf[str] = None,
         adopt: ListOf[str] = None,
+        hand_over: ListOf[str] = None,
         hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> None:
@@ -153,6 +154,7 @@ class Fleet(_OnTheHub):
             strict=strict,
             ignoreWarnings=ignore_warnings,
             adopt=adopt,
+            handOver=hand_over,
         )
         super().__init__("Fleet", resource_name, fleet, hub, opts)
 

@@ -39,6 +39,7 @@ def declare_secret(
     opts: pulumi.ResourceOptions,
     *,
     placeholder: bool = False,
+    adopt: bool = False,
 ) -> pulumi.Resource:
     return own.DestinationSecret(
         name,
@@ -52,6 +53,7 @@ def declare_secret(
         annotations=as_input(secret.annotations),
         owner=_secret_owner(urn),
         placeholder=placeholder,
+        adopt=adopt,
         opts=opts,
     )
 
@@ -110,7 +112,10 @@ class Declarations:
         name, opts = self._secret_options(secret, after)
         opts.retain_on_delete = retain or None
         reach = self._reach(self._bundle.clusters[secret.cluster])
-        return self._noted(declare_secret(name, secret, reach, self._bundle.owner, opts))
+        _, users = self._bundle.destination_secrets[secret.key]
+        adopt = any(map(self._adopts, users))
+        owner = self._bundle.owner
+        return self._noted(declare_secret(name, secret, reach, owner, opts, adopt=adopt))
 
     def unchanged_secret(self, key: str, *, placeholder: bool = False) -> None:
         """Keep a destination Secret as Pulumi's state has it.
@@ -201,6 +206,12 @@ class Declarations:
     def _provider(self) -> HubProvider:
         name = f"{self._name}-hub"
         return HubProvider(name, self._checked.hub, self._component, self._depends_on)
+
+    def _adopts(self, application: str) -> bool:
+        """Whether the run takes over this Application, and so the Secrets that it asks for."""
+        found = self._checked.comparison.deployed.applications_metadata.get(application)
+        is_named = f"Application/{application}" in self._bundle.adoptable
+        return is_named and found is not None and found.set_name is None
 
     def _noted(self, resource: pulumi.Resource) -> pulumi.Resource:
         self._all.append(resource)

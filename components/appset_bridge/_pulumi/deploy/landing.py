@@ -18,6 +18,7 @@ import pulumi
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._hub.client import KubeError
+from appset_bridge._hub.hand_over import drop_keys, orphan
 from appset_bridge._hub.managed.destination_secret import DestinationSecret
 from appset_bridge._hub.managed.kind import Refusal
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating
@@ -76,6 +77,18 @@ class Landing:
         skipped += await in_thread(lambda: self._check_labels(labelled))
         await _repair_secrets(secrets)
         return sorted(set(skipped))
+
+    async def orphan(self) -> list[str]:
+        """Free the Applications that are handed over. It skips nothing, or else it fails."""
+        hand_over = self._checked.comparison.hand_over
+        by_set: dict[str, set[str]] = {}
+        for name, left in hand_over.applications.items():
+            by_set.setdefault(f"ApplicationSet/{left.set_name}", set()).add(name)
+        await in_thread(lambda: orphan(self._hub, by_set))
+        if keys := {f"ApplicationSet/{n}": key for n, key in self._bundle.carried_keys.items()}:
+            secrets = [*hand_over.secrets, *hand_over.labelled]
+            await in_thread(lambda: drop_keys(self._hub, secrets, keys, self._bundle.name))
+        return []
 
     async def not_deleted(self, keys: Collection[str]) -> list[str]:
         def remaining() -> list[str]:

@@ -10,7 +10,18 @@ import pulumi
 
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import retained_secrets
-from appset_bridge._plan.stages import Delete, Move, RollOut, Stage, Step, Target, Wait, Write
+from appset_bridge._plan.stages import (
+    Delete,
+    Disown,
+    Move,
+    Orphan,
+    RollOut,
+    Stage,
+    Step,
+    Target,
+    Wait,
+    Write,
+)
 from appset_bridge._pulumi.deploy.declarations import Declarations, Resources
 from appset_bridge._pulumi.deploy.gates import Gates
 from appset_bridge._pulumi.deploy.landing import Landing
@@ -51,6 +62,7 @@ class Registration:
         for stage in stages:
             if not all(map(_removes, stage.steps)):
                 self._write_stage(stage)
+                self._orphan_stage(stage)
                 self._rollout_stage(stage)
         self._declare_teardown()
         keep_leftovers(self._declare, self._checked)
@@ -65,6 +77,12 @@ class Registration:
         gate = self._gates.open(changes, partial(self._landing.prepare, writes))
         resources = {write: self._write(write, gate) for write in writes}
         self._gates.close(partial(self._landing.skipped, resources))
+
+    def _orphan_stage(self, stage: Stage) -> None:
+        for step in stage.steps:
+            if isinstance(step, Orphan):
+                self._gates.open([f"cluster {name}" for name in step.clusters])
+                self._gates.close(self._landing.orphan)
 
     def _begin_rollout(self) -> None:
         addons = self._checked.comparison.delivery.addons
@@ -112,7 +130,7 @@ class Registration:
         self._gates.close(registered)
 
     def _delete(self, stages: Sequence[Stage]) -> list[str]:
-        """Gives the keys of all that the run deletes.
+        """Gives the keys of all that the run deletes or disowns.
 
         Our provider deletes the hub objects. Pulumi asks it to delete labels and destination
         Secrets when the program has ended well, except those that it was told to retain.
@@ -125,13 +143,14 @@ class Registration:
             if step.key.rsplit("/", 2)[0] in self._bundle.clusters
         ]
         on_hub = [work for stage in stages if (work := _hub_work(stage))]
-        deleted = [step.key for step in deletions]
+        disowned = [key for work in on_hub for key in work.get("disown", ())]
+        deleted = [*(step.key for step in deletions), *disowned]
         resource = self._declare.deletions(on_hub, secrets, self._gates.open(deleted))
 
         async def not_deleted() -> list[str]:
             await resource.urn.future()
             keys = [step.key for step in deletions if step.target is Target.HUB]
-            return await self._landing.not_deleted(keys)
+            return await self._landing.not_deleted([*keys, *disowned])
 
         self._gates.close(not_deleted)
         return deleted
@@ -147,7 +166,7 @@ class Registration:
 
 
 def _removes(step: Step) -> bool:
-    return isinstance(step, Delete) or (isinstance(step, Wait) and step.until == "gone")
+    return isinstance(step, Delete | Disown) or (isinstance(step, Wait) and step.until == "gone")
 
 
 def _hub_work(stage: Stage) -> dict[str, list[str]]:
@@ -156,6 +175,8 @@ def _hub_work(stage: Stage) -> dict[str, list[str]]:
     for step in stage.steps:
         if isinstance(step, Wait):
             work.setdefault("wait", []).extend(f"Application/{name}" for name in step.applications)
+        elif isinstance(step, Disown):
+            work.setdefault("disown", []).append(step.key)
         elif isinstance(step, Delete) and step.target is Target.HUB:
             work.setdefault("delete", []).append(step.key)
     return work

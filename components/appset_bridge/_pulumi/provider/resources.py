@@ -61,6 +61,7 @@ class DestinationSecret(OwnResource):
     """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted.
 
     A ``placeholder`` only keeps a resource that is in the state there, and never writes or deletes.
+    With ``adopt`` it takes over a Secret that another component of this package has written.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class DestinationSecret(OwnResource):
         annotations: TextMap | None = None,
         owner: Input[str],
         placeholder: bool = False,
+        adopt: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         inputs = {
@@ -92,6 +94,7 @@ class DestinationSecret(OwnResource):
             "annotations": annotations,
             "owner": owner,
             "placeholder": placeholder or None,
+            "adopt": adopt or None,
         }
         super().__init__("DestinationSecret", name, inputs, opts)
 
@@ -149,7 +152,7 @@ class SharedObject(OwnResource):
 class Deletions(OwnResource):
     """Makes one run's deletions when it is created or updated, and none when it is deleted.
 
-    Each of ``stages`` has the keys of hub objects to ``delete``, and of those to ``wait`` for.
+    Each of ``stages`` has the keys of hub objects to ``wait`` for, ``delete`` and ``disown``.
     ``secrets`` is the JSON of the properties of destination Secrets, which go last.
     """
 
