@@ -9,12 +9,10 @@ clusters:
     server: ${{ each.value.endpoint }}
     config:
       bearerToken: ${{ sources.eks.outputs.tokens[each.key] }}
-    labels:
-      region: ${{ each.value.region }}
-      tier: ${{ each.value.tier }}
-    info:
-      vpc: ${{ each.value.vpc_id }}
-      roles: ${{ each.value.roles }}
+    labels: ${{ each.value.tags }}   # region, tier and ring
+    info: ${{ each.value.facts }}    # subnets, IAM roles and tenants
+
+manifestsChart: {repo: https://github.com/acme/platform, path: charts/manifests, version: main}
 
 projects:
   platform-${{ stack }}:   # the stacks may share a hub, and an object has one owner
@@ -24,5 +22,8 @@ projects:
 
 defaults:
   project: platform-${{ stack }}
-  valuesFiles:
-    - {path: "values/${{ addon.name }}.yaml", optional: true}
+  syncOptions: [ServerSideApply=true]   # several charts have CRDs too large for an annotation
+  rollout:
+    waves:
+      - {name: canary, select: ring=canary, soak: "${{ vars.soak }}"}
+      - {name: rest, batch: 50%}

@@ -11,7 +11,7 @@ MANIFESTS_CHART = {"repo": "https://git.test/infra", "path": "charts/manifests",
 IN_GIT = {"repo": "https://git.test/apps", "path": "base", "version": "v1"}
 AWKWARD_TEXTS = [
     *("{{ $labels.instance }}", "012345678901", "1.10", "true", "", "<no value>", "a\n---\nb\n"),
-    *("😀 é \u2028 \x7f \x85 \ufeff", ',"values":', '`"\\', "$HOME ${x}"),
+    *("😀 é \u2028 \t \x01", ',"values":', '`"\\', "$HOME ${x}"),
 ]
 
 

@@ -2,4 +2,5 @@ config:
   platform:vars:
     replicas: 1
     certManager: v1.19.1
-    alerting: false
+    policies: main
+    soak: 0s

@@ -2,4 +2,5 @@ config:
   platform:vars:
     replicas: 3
     certManager: v1.18.2
-    alerting: true
+    policies: v3
+    soak: 10m

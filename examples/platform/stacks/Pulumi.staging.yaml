@@ -2,4 +2,5 @@ config:
   platform:vars:
     replicas: 2
     certManager: v1.19.1
-    alerting: true
+    policies: v4
+    soak: 2m

@@ -17,6 +17,12 @@ variable "retired" {
   default     = []
 }
 
+variable "tenants" {
+  description = "Each team's CPU quota. Edge clusters run only the shop."
+  type        = map(string)
+  default     = { shop = "40", search = "16" }
+}
+
 locals {
   sites = {
     dev     = { eu = "eu-west-1", lab = "eu-west-1" }
@@ -28,13 +34,20 @@ locals {
   }
   clusters = {
     for site, region in local.sites[var.env] : "${var.env}-${site}" => {
-      region   = region
-      tier     = startswith(site, "edge") ? "edge" : "core"
       endpoint = "https://${var.env}-${site}.eks.example.com"
-      vpc_id   = "vpc-${substr(sha1("${var.env}-${site}"), 0, 8)}"
-      roles = {
-        for addon in ["external-dns", "karpenter", "load-balancer", "external-secrets"] :
-        addon => "arn:aws:iam::012345678901:role/${var.env}-${site}-${addon}"
+      tags = {
+        region = region
+        tier   = startswith(site, "edge") ? "edge" : "core"
+        ring   = site == "eu" ? "canary" : "main"
+      }
+      facts = {
+        subnets  = [for zone in ["a", "b"] : { id = "subnet-${substr(sha1("${var.env}${site}${zone}"), 0, 8)}" }]
+        nodeRole = "${var.env}-${site}-nodes"
+        roles = {
+          for addon in ["karpenter", "secrets"] :
+          addon => "arn:aws:iam::012345678901:role/${var.env}-${site}-${addon}"
+        }
+        tenants = { for team, cpu in var.tenants : team => { cpu = cpu } if team == "shop" || !startswith(site, "edge") }
       }
     } if !contains(var.retired, "${var.env}-${site}")
   }
@@ -47,8 +60,4 @@ output "clusters" {
 output "tokens" {
   sensitive = true
   value     = { for name, _ in local.clusters : name => "made-up-token-${name}-${var.token_generation}" }
-}
-
-output "domain" {
-  value = "${var.env}.example.com"
 }

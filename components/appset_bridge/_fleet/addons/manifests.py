@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.marks import Manifest, Unknown, Value, masked
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._expr.template import Template, compile_tree
@@ -21,6 +23,8 @@ from appset_bridge._fleet.spec.addon import Settings
 from appset_bridge._fleet.spec.manifest import ObjectHeader
 
 KEYS = ("manifests", "externalSecrets")
+# Argo CD reads each rendered object a second time, as YAML in which these are no longer escaped.
+_UNREADABLE = re.compile("[\x7f-\x9f\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,6 +214,10 @@ def _checked(data: Value, at: Location) -> Manifest:
     if data.get("apiVersion") == "kustomize.config.k8s.io/v1beta1":
         cause = "this is a kustomization, which is no object that a cluster takes"
         raise BadInput(Problem("kind", at, cause, "deploy its directory with kustomize:"))
+    if found := _UNREADABLE.search(json.dumps(masked(data), ensure_ascii=False)):
+        cause = f"the object holds the control character U+{ord(found[0]):04X}"
+        fix = "remove it, since Argo CD cannot read it; or add | b64encode to that value"
+        raise BadInput(Problem("control-character", at, cause, fix))
     header = validate(ObjectHeader, data, at)
     return data | {"metadata": data["metadata"] | given_fields(header.metadata)}
 

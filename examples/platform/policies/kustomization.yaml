@@ -1,0 +1,1 @@
+resources: [no-latest-tag.yaml]

@@ -1,2 +1,0 @@
-crds:
-  enabled: true

@@ -1,3 +1,0 @@
-provider:
-  name: aws
-policy: upsert-only
