@@ -72,7 +72,8 @@ class RandomFleet:
             addon["manifests"] = [manifest("Thing", "one", "a.test/v1", spec=[size, text])]
             override["manifests"] = [manifest(name="extra")]
         if kind and rng.random() < 0.3:
-            addon["sources"] = [{"repoURL": "https://git.test/more", "path": "more"}]
+            helm = {"values": rng.choice(['{"a":1}', "a: 1"])}
+            addon["sources"] = [{"repoURL": "https://git.test/more", "path": "more", "helm": helm}]
         if has_instances:
             addon |= {"forEach": "${{ cluster.info.tenants }}", "namespace": "${{ each.key }}"}
         choices = {

@@ -12,6 +12,7 @@ from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._fleet.addons.layers import Layer
 from appset_bridge._fleet.addons.manifests import KEYS as MANIFEST_KEYS
+from appset_bridge._fleet.entries.text import with_parsed_values
 from appset_bridge._fleet.inputs import Scope
 from appset_bridge._fleet.kinds.sources import (
     KINDS,
@@ -59,7 +60,7 @@ def options_of(
     return Options(
         kind=kind,
         source=source,
-        further_sources=tuple(further),
+        further_sources=tuple(map(with_parsed_values, further)),
         namespace=settings.get("namespace", scope["addon"]["name"]),
         in_destination=settings.get("destinationNamespace", True),
         by_name=settings.get("destinationByName", False),

@@ -155,12 +155,12 @@ def _entry(data: Manifest, addon: str) -> Entry:
         settings={**{k: data[k] for k in _TOP_SETTINGS if k in data}, **data.get("spec", {})},
         preserve=bool(data.get("preserve")),
         values_repo=repo and ValuesInGit(repo["url"], repo["revision"], tuple(repo["files"])),
-        further_sources=tuple(map(_with_parsed_values, data.get("sources", ()))),
+        further_sources=tuple(map(with_parsed_values, data.get("sources", ()))),
         by_name=bool(data.get("byName")),
     )
 
 
-def _with_parsed_values(source: Manifest) -> Manifest:
+def with_parsed_values(source: Manifest) -> Manifest:
     """Values that we wrote as JSON become data again, so that entries can share their text."""
     try:
         text = source["helm"]["values"]
