@@ -164,6 +164,8 @@ def external(**fields):
         pytest.param({"manifests": [manifest(), manifest()]}, "ConfigMap/settings is", id="twice"),
         pytest.param({"manifests": [manifest(name="")]}, "manifests[0].metadata.name", id="name"),
         pytest.param({"manifests": [manifest(data={"a": "\x7f"})]}, "U+007F", id="DEL"),
+        pytest.param({"manifests": [manifest("Pod.")]}, "manifests[0].kind", id="kind"),
+        pytest.param({"manifests": [manifest(api="apps v1")]}, "[0].apiVersion", id="apiVersion"),
         pytest.param({"manifests": [7]}, "must be a Kubernetes object", id="a number"),
         pytest.param(
             {"manifests": [manifest(data={"a": f"x{TOKEN}"})], "inlineSensitive": True},
