@@ -18,7 +18,8 @@ from appset_bridge._core.marks import Sensitive, Unknown
 from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._selectors.schema import SELECTOR_SCHEMA
 
-_SELECTOR = "SelectorArgsDict"
+_SUFFIX = "ArgsDict"
+_SELECTOR = f"Selector{_SUFFIX}"
 _WIDTH = 88
 _JSON_TYPES = {
     "string": "str",
@@ -34,10 +35,15 @@ _HEAD = '''\
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import Any, Literal, Required, TypeAlias, TypedDict
 
-from pulumi import Input
+from pulumi import Input, Output
+
+# Input[T] names T three times. Around each nested TypedDict that multiplies, and mypy then takes
+# minutes to word one error. So an Output of a whole nested value is checked only when it runs.
+_Nested: TypeAlias = Mapping[str, Any] | Sequence[Any] | None
+NestedOutput: TypeAlias = Output[_Nested] | Awaitable[_Nested]
 
 
 def expression(text: str) -> Any:
@@ -65,7 +71,7 @@ class _Module:
             is_ours = model.__module__.startswith(FleetSpec.__module__.rpartition(".")[0])
             stem = model.__name__.removesuffix("Spec" * is_ours)
             stems = (stem, package + stem)
-            free = (f"{stem}ArgsDict" for stem in stems)
+            free = (stem + _SUFFIX for stem in stems)
             name = self._names[model] = next(n for n in free if n not in self._names.values())
             self.classes[name] = "\n".join(self._lines(model, name)) + "\n"
         return self._names[model]
@@ -135,7 +141,11 @@ def _selector() -> str:
 
 def _input(choices: list[str]) -> str:
     ordered = sorted(dict.fromkeys(choices), key="None".__eq__)
-    return "Any" if "Any" in choices else f"Input[{' | '.join(ordered)}]"
+    if "Any" in choices:
+        return "Any"
+    if any(_SUFFIX in choice for choice in choices):
+        return " | ".join(["NestedOutput", *ordered])
+    return f"Input[{' | '.join(ordered)}]"
 
 
 def _docstring(text: str) -> str:

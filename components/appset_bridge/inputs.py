@@ -4,10 +4,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import Any, Literal, Required, TypeAlias, TypedDict
 
-from pulumi import Input
+from pulumi import Input, Output
+
+# Input[T] names T three times. Around each nested TypedDict that multiplies, and mypy then takes
+# minutes to word one error. So an Output of a whole nested value is checked only when it runs.
+_Nested: TypeAlias = Mapping[str, Any] | Sequence[Any] | None
+NestedOutput: TypeAlias = Output[_Nested] | Awaitable[_Nested]
 
 
 def expression(text: str) -> Any:
@@ -44,35 +49,43 @@ class AccessArgsDict(TypedDict, total=False):
 class AddonArgsDict(TypedDict, total=False):
     """A chart, a Kustomize directory or other manifests on selected clusters."""
 
-    chart: Input[ChartArgsDict | None]
+    chart: NestedOutput | ChartArgsDict | None
     """The Helm chart."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Argo CD's Helm options for the chart, such as skipCrds and parameters."""
-    kustomize: Input[KustomizeSourceArgsDict | None]
+    kustomize: NestedOutput | KustomizeSourceArgsDict | None
     """A Kustomize directory, in place of a chart."""
-    directory: Input[DirectorySourceArgsDict | None]
+    directory: NestedOutput | DirectorySourceArgsDict | None
     """A directory of plain manifests, in place of a chart."""
-    sources: Input[Sequence[Input[FurtherSourceArgsDict]] | None]
+    sources: NestedOutput | Sequence[NestedOutput | FurtherSourceArgsDict] | None
     """Further sources, in Argo CD's own fields."""
     manifests: Input[Sequence[Input[str | Mapping[str, Any] | None]] | None]
     """Kubernetes objects: files, globs, or the objects themselves."""
-    external_secrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    external_secrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
-    externalSecrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    externalSecrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
     namespace: Input[str | None]
     """The namespace on each cluster. By default, the add-on's name."""
-    values_files: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    values_files: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
-    valuesFiles: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    valuesFiles: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
-    values_repo: Input[ValuesRepoArgsDict | None]
+    values_repo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    valuesRepo: Input[ValuesRepoArgsDict | None]
+    valuesRepo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    secrets: Input[Mapping[str, Input[Mapping[str, Input[str]] | SecretArgsDict | None]] | None]
+    secrets: (
+        NestedOutput
+        | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]
+        | None
+    )
     """Secrets to put on each selected cluster, by name. Null drops one of an earlier layer."""
     restart_on_rotation: Input[bool | str | Sequence[Input[str]] | None]
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
@@ -80,19 +93,19 @@ class AddonArgsDict(TypedDict, total=False):
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
     project: Input[str | None]
     """The AppProject. By default, `default`."""
-    sync_policy: Input[SyncPolicyArgsDict | None]
+    sync_policy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
-    syncPolicy: Input[SyncPolicyArgsDict | None]
+    syncPolicy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
     sync_options: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
     syncOptions: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
-    ignore_differences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignore_differences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    ignoreDifferences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignoreDifferences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    info: Input[Sequence[Input[NamedValueArgsDict]] | None]
+    info: NestedOutput | Sequence[NestedOutput | NamedValueArgsDict] | None
     """Notes that Argo CD shows with the Application."""
     revision_history_limit: Input[int | None]
     """How many syncs Argo CD remembers. By default 10, or fewer where the values are large."""
@@ -106,7 +119,7 @@ class AddonArgsDict(TypedDict, total=False):
     """Names the cluster in place of its server, as argocd-agent needs."""
     destinationByName: Input[bool | None]
     """Names the cluster in place of its server, as argocd-agent needs."""
-    spec: Input[OtherSpecFieldsArgsDict | None]
+    spec: NestedOutput | OtherSpecFieldsArgsDict | None
     """Any other field of the Application's spec."""
     labels: Input[Mapping[str, Input[str]] | None]
     """Labels on the Applications, beside the cluster's."""
@@ -124,7 +137,7 @@ class AddonArgsDict(TypedDict, total=False):
     """Whether removing an Application leaves its workloads."""
     preserveResourcesOnDeletion: Input[bool | None]
     """Whether removing an Application leaves its workloads."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """The clusters that get the add-on. By default, every cluster of this fleet."""
     exclude: Input[str | Sequence[Input[str]] | None]
     """Cluster names or globs to leave out."""
@@ -132,21 +145,25 @@ class AddonArgsDict(TypedDict, total=False):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     dependsOn: Input[str | Sequence[Input[str]] | None]
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
-    rollout: Input[RolloutArgsDict | Literal[False] | None]
+    rollout: NestedOutput | RolloutArgsDict | Literal[False] | None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
-    ignore_application_differences: Input[Sequence[Input[IgnoredFieldsArgsDict]] | None]
+    ignore_application_differences: (
+        NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
+    )
     """Fields of an Application that may be changed by hand. No deploy changes them either."""
-    ignoreApplicationDifferences: Input[Sequence[Input[IgnoredFieldsArgsDict]] | None]
+    ignoreApplicationDifferences: (
+        NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
+    )
     """Fields of an Application that may be changed by hand. No deploy changes them either."""
-    preserved_fields: Input[PreservedKeysArgsDict | None]
+    preserved_fields: NestedOutput | PreservedKeysArgsDict | None
     """Labels and annotations that others may put on an Application."""
-    preservedFields: Input[PreservedKeysArgsDict | None]
+    preservedFields: NestedOutput | PreservedKeysArgsDict | None
     """Labels and annotations that others may put on an Application."""
     for_each: Input[Mapping[str, Any] | Sequence[Any] | str]
     """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
     forEach: Input[Mapping[str, Any] | Sequence[Any] | str]
     """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
-    overrides: Input[Sequence[Input[OverrideArgsDict]] | None]
+    overrides: NestedOutput | Sequence[NestedOutput | OverrideArgsDict] | None
     """Changes for some clusters, applied in order."""
     inline_sensitive: Input[bool]
     """Allows sensitive Helm values. Whoever can read the Application can read them."""
@@ -163,9 +180,9 @@ class ApplicationSetArgsDict(TypedDict, total=False):
     """Argo CD's `apiVersion`."""
     kind: Required[Input[Literal["ApplicationSet"]]]
     """Argo CD's `kind`."""
-    metadata: Required[Input[SetMetadataArgsDict]]
+    metadata: Required[NestedOutput | SetMetadataArgsDict]
     """Argo CD's `metadata`."""
-    spec: Required[Input[SetSpecArgsDict]]
+    spec: Required[NestedOutput | SetSpecArgsDict]
     """Argo CD's `spec`."""
 
 
@@ -182,13 +199,13 @@ class ApplicationSourceArgsDict(TypedDict, total=False):
     """A branch, tag or commit, or a chart's version."""
     path: Input[str]
     """A directory in the repository."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
-    kustomize: Input[KustomizeArgsDict | None]
+    kustomize: NestedOutput | KustomizeArgsDict | None
     """Kustomize's options."""
-    directory: Input[DirectoryArgsDict | None]
+    directory: NestedOutput | DirectoryArgsDict | None
     """Options for a directory of plain manifests."""
-    plugin: Input[ToolPluginArgsDict | None]
+    plugin: NestedOutput | ToolPluginArgsDict | None
     """A config management plugin."""
     chart: Input[str]
     """A chart in a Helm repository."""
@@ -203,25 +220,25 @@ class ApplicationSpecArgsDict(TypedDict, total=False):
 
     project: Required[Input[str]]
     """The AppProject."""
-    destination: Required[Input[DestinationArgsDict]]
+    destination: Required[NestedOutput | DestinationArgsDict]
     """Argo CD's `destination`."""
-    source: Input[ApplicationSourceArgsDict | None]
+    source: NestedOutput | ApplicationSourceArgsDict | None
     """Argo CD's `source`."""
-    sources: Input[Sequence[Input[ApplicationSourceArgsDict]]]
+    sources: NestedOutput | Sequence[NestedOutput | ApplicationSourceArgsDict]
     """Several sources. When this is given, source is ignored."""
-    source_hydrator: Input[SourceHydratorArgsDict | None]
+    source_hydrator: NestedOutput | SourceHydratorArgsDict | None
     """Argo CD's `sourceHydrator`."""
-    sourceHydrator: Input[SourceHydratorArgsDict | None]
+    sourceHydrator: NestedOutput | SourceHydratorArgsDict | None
     """Argo CD's `sourceHydrator`."""
-    sync_policy: Input[SyncPolicyArgsDict | None]
+    sync_policy: NestedOutput | SyncPolicyArgsDict | None
     """Argo CD's `syncPolicy`."""
-    syncPolicy: Input[SyncPolicyArgsDict | None]
+    syncPolicy: NestedOutput | SyncPolicyArgsDict | None
     """Argo CD's `syncPolicy`."""
-    ignore_differences: Input[Sequence[Input[IgnoredDifferenceArgsDict]]]
+    ignore_differences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict]
     """Argo CD's `ignoreDifferences`."""
-    ignoreDifferences: Input[Sequence[Input[IgnoredDifferenceArgsDict]]]
+    ignoreDifferences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict]
     """Argo CD's `ignoreDifferences`."""
-    info: Input[Sequence[Input[NamedValueArgsDict]]]
+    info: NestedOutput | Sequence[NestedOutput | NamedValueArgsDict]
     """Notes that Argo CD shows with the Application."""
     revision_history_limit: Input[int | None]
     """Argo CD's `revisionHistoryLimit`."""
@@ -283,9 +300,9 @@ class AzurePullsArgsDict(TypedDict, total=False):
     """Only pull requests that have all of these."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     organization: Required[Input[str]]
     """Argo CD's `organization`."""
@@ -310,9 +327,9 @@ class AzureRepositoriesArgsDict(TypedDict, total=False):
     """Argo CD's `teamProject`."""
     teamProject: Input[str]
     """Argo CD's `teamProject`."""
-    access_token_ref: Input[SecretRefArgsDict]
+    access_token_ref: NestedOutput | SecretRefArgsDict
     """Argo CD's `accessTokenRef`."""
-    accessTokenRef: Input[SecretRefArgsDict]
+    accessTokenRef: NestedOutput | SecretRefArgsDict
     """Argo CD's `accessTokenRef`."""
 
 
@@ -334,18 +351,18 @@ class BasicAuthArgsDict(TypedDict, total=False):
 
     username: Required[Input[str]]
     """Argo CD's `username`."""
-    password_ref: Input[SecretRefArgsDict]
+    password_ref: NestedOutput | SecretRefArgsDict
     """Argo CD's `passwordRef`."""
-    passwordRef: Input[SecretRefArgsDict]
+    passwordRef: NestedOutput | SecretRefArgsDict
     """Argo CD's `passwordRef`."""
 
 
 class BearerTokenArgsDict(TypedDict, total=False):
     """The fields of BearerToken."""
 
-    token_ref: Input[SecretRefArgsDict]
+    token_ref: NestedOutput | SecretRefArgsDict
     """Argo CD's `tokenRef`."""
-    tokenRef: Input[SecretRefArgsDict]
+    tokenRef: NestedOutput | SecretRefArgsDict
     """Argo CD's `tokenRef`."""
 
 
@@ -354,13 +371,13 @@ class BitbucketPullsArgsDict(TypedDict, total=False):
 
     api: Input[str]
     """The URL of the service's API."""
-    basic_auth: Input[BasicAuthArgsDict | None]
+    basic_auth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    basicAuth: Input[BasicAuthArgsDict | None]
+    basicAuth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    bearer_token: Input[BearerTokenArgsDict | None]
+    bearer_token: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
-    bearerToken: Input[BearerTokenArgsDict | None]
+    bearerToken: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
     owner: Required[Input[str]]
     """Argo CD's `owner`."""
@@ -379,9 +396,9 @@ class BitbucketRepositoriesArgsDict(TypedDict, total=False):
     """Argo CD's `owner`."""
     user: Required[Input[str]]
     """Argo CD's `user`."""
-    app_password_ref: Input[SecretRefArgsDict]
+    app_password_ref: NestedOutput | SecretRefArgsDict
     """Argo CD's `appPasswordRef`."""
-    appPasswordRef: Input[SecretRefArgsDict]
+    appPasswordRef: NestedOutput | SecretRefArgsDict
     """Argo CD's `appPasswordRef`."""
 
 
@@ -390,21 +407,21 @@ class BitbucketServerPullsArgsDict(TypedDict, total=False):
 
     api: Input[str]
     """The URL of the service's API."""
-    basic_auth: Input[BasicAuthArgsDict | None]
+    basic_auth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    basicAuth: Input[BasicAuthArgsDict | None]
+    basicAuth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    bearer_token: Input[BearerTokenArgsDict | None]
+    bearer_token: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
-    bearerToken: Input[BearerTokenArgsDict | None]
+    bearerToken: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
     project: Required[Input[str]]
     """Argo CD's `project`."""
     insecure: Input[bool]
     """Accept any TLS certificate."""
-    ca_ref: Input[ConfigMapRefArgsDict | None]
+    ca_ref: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
-    caRef: Input[ConfigMapRefArgsDict | None]
+    caRef: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
     repo: Required[Input[str]]
     """Argo CD's `repo`."""
@@ -419,21 +436,21 @@ class BitbucketServerRepositoriesArgsDict(TypedDict, total=False):
     """One row for each branch, not only the default one."""
     api: Input[str]
     """The URL of the service's API."""
-    basic_auth: Input[BasicAuthArgsDict | None]
+    basic_auth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    basicAuth: Input[BasicAuthArgsDict | None]
+    basicAuth: NestedOutput | BasicAuthArgsDict | None
     """Argo CD's `basicAuth`."""
-    bearer_token: Input[BearerTokenArgsDict | None]
+    bearer_token: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
-    bearerToken: Input[BearerTokenArgsDict | None]
+    bearerToken: NestedOutput | BearerTokenArgsDict | None
     """Argo CD's `bearerToken`."""
     project: Required[Input[str]]
     """Argo CD's `project`."""
     insecure: Input[bool]
     """Accept any TLS certificate."""
-    ca_ref: Input[ConfigMapRefArgsDict | None]
+    ca_ref: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
-    caRef: Input[ConfigMapRefArgsDict | None]
+    caRef: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
 
 
@@ -465,7 +482,7 @@ class ClusterArgsDict(TypedDict, total=False):
     """False keeps `info` out of the annotations."""
     shard: Input[int | None]
     """Pins the appset-bridge/shard label."""
-    access: Input[AccessArgsDict | None]
+    access: NestedOutput | AccessArgsDict | None
     """How the deployer reaches the cluster for `secrets`."""
     preserve_resources_on_deletion: Input[bool | None]
     """Whether removing an add-on here leaves its workloads. By default, only if discovered."""
@@ -487,7 +504,7 @@ class ClusterArgsDict(TypedDict, total=False):
     """The cluster's name in Argo CD."""
     server: Input[str | None]
     """The API server's URL. https://kubernetes.default.svc is the hub's own cluster."""
-    config: Input[ClusterConfigArgsDict | None]
+    config: NestedOutput | ClusterConfigArgsDict | None
     """The credentials."""
     kubeconfig: Any
     """In place of `server` and `config`: a kubeconfig's text, its data or its path."""
@@ -522,17 +539,17 @@ class ClusterConfigArgsDict(TypedDict, total=False):
     """For basic authentication."""
     password: Input[str | None]
     """For basic authentication."""
-    tls_client_config: Input[TlsClientConfigArgsDict | None]
+    tls_client_config: NestedOutput | TlsClientConfigArgsDict | None
     """Certificates."""
-    tlsClientConfig: Input[TlsClientConfigArgsDict | None]
+    tlsClientConfig: NestedOutput | TlsClientConfigArgsDict | None
     """Certificates."""
-    aws_auth_config: Input[AwsAuthConfigArgsDict | None]
+    aws_auth_config: NestedOutput | AwsAuthConfigArgsDict | None
     """IAM authentication for EKS."""
-    awsAuthConfig: Input[AwsAuthConfigArgsDict | None]
+    awsAuthConfig: NestedOutput | AwsAuthConfigArgsDict | None
     """IAM authentication for EKS."""
-    exec_provider_config: Input[ExecProviderConfigArgsDict | None]
+    exec_provider_config: NestedOutput | ExecProviderConfigArgsDict | None
     """A credential plugin that runs in Argo CD's containers."""
-    execProviderConfig: Input[ExecProviderConfigArgsDict | None]
+    execProviderConfig: NestedOutput | ExecProviderConfigArgsDict | None
     """A credential plugin that runs in Argo CD's containers."""
     proxy_url: Input[str | None]
     """A proxy between Argo CD and the cluster."""
@@ -547,11 +564,11 @@ class ClusterConfigArgsDict(TypedDict, total=False):
 class ClusterGeneratorArgsDict(TypedDict, total=False):
     """The fields of ClusterGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
-    selector: Input[str | SelectorArgsDict | None]
+    selector: NestedOutput | str | SelectorArgsDict | None
     """Argo CD's `selector`."""
     flat_list: Input[bool]
     """One row that lists every cluster, instead of a row for each."""
@@ -562,7 +579,7 @@ class ClusterGeneratorArgsDict(TypedDict, total=False):
 class ClusterInfoGeneratorArgsDict(TypedDict, total=False):
     """The fields of ClusterInfoGenerator."""
 
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """Argo CD's `select`."""
     config_map: Input[str | None]
     """namespace/name of a ConfigMap. Each key is a cluster's name and holds a YAML map."""
@@ -576,7 +593,7 @@ class ClusterInfoGeneratorArgsDict(TypedDict, total=False):
     """Copy only these keys of a ConfigMap's or the clusters' own information."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
 
 
@@ -591,9 +608,9 @@ class CodeCommitRepositoriesArgsDict(TypedDict, total=False):
     """Argo CD's `region`."""
     role: Input[str]
     """Argo CD's `role`."""
-    tag_filters: Input[Sequence[Input[TagFilterArgsDict]]]
+    tag_filters: NestedOutput | Sequence[NestedOutput | TagFilterArgsDict]
     """Argo CD's `tagFilters`."""
-    tagFilters: Input[Sequence[Input[TagFilterArgsDict]]]
+    tagFilters: NestedOutput | Sequence[NestedOutput | TagFilterArgsDict]
     """Argo CD's `tagFilters`."""
 
 
@@ -611,9 +628,9 @@ class ConfigMapRefArgsDict(TypedDict, total=False):
 class DataFromArgsDict(TypedDict, total=False):
     """Many keys at once."""
 
-    extract: Input[RemoteRefArgsDict | None]
+    extract: NestedOutput | RemoteRefArgsDict | None
     """Every field of one secret."""
-    find: Input[FoundSecretsArgsDict | None]
+    find: NestedOutput | FoundSecretsArgsDict | None
     """Every secret that matches."""
     rewrite: Input[Sequence[Input[Mapping[str, Any]]] | None]
     """Renames the keys."""
@@ -626,7 +643,7 @@ class DataFromArgsDict(TypedDict, total=False):
 class DecisionGeneratorArgsDict(TypedDict, total=False):
     """The fields of DecisionGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
@@ -640,44 +657,52 @@ class DecisionGeneratorArgsDict(TypedDict, total=False):
     """The ConfigMap that says which kind of resource to read."""
     name: Input[str]
     """The resource. Give this or labelSelector."""
-    label_selector: Input[ResourceSelectorArgsDict | None]
+    label_selector: NestedOutput | ResourceSelectorArgsDict | None
     """Argo CD's `labelSelector`."""
-    labelSelector: Input[ResourceSelectorArgsDict | None]
+    labelSelector: NestedOutput | ResourceSelectorArgsDict | None
     """Argo CD's `labelSelector`."""
 
 
 class DefaultsArgsDict(TypedDict, total=False):
     """Settings for every add-on."""
 
-    chart: Input[ChartArgsDict | None]
+    chart: NestedOutput | ChartArgsDict | None
     """The Helm chart."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Argo CD's Helm options for the chart, such as skipCrds and parameters."""
-    kustomize: Input[KustomizeSourceArgsDict | None]
+    kustomize: NestedOutput | KustomizeSourceArgsDict | None
     """A Kustomize directory, in place of a chart."""
-    directory: Input[DirectorySourceArgsDict | None]
+    directory: NestedOutput | DirectorySourceArgsDict | None
     """A directory of plain manifests, in place of a chart."""
-    sources: Input[Sequence[Input[FurtherSourceArgsDict]] | None]
+    sources: NestedOutput | Sequence[NestedOutput | FurtherSourceArgsDict] | None
     """Further sources, in Argo CD's own fields."""
     manifests: Input[Sequence[Input[str | Mapping[str, Any] | None]] | None]
     """Kubernetes objects: files, globs, or the objects themselves."""
-    external_secrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    external_secrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
-    externalSecrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    externalSecrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
     namespace: Input[str | None]
     """The namespace on each cluster. By default, the add-on's name."""
-    values_files: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    values_files: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
-    valuesFiles: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    valuesFiles: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
-    values_repo: Input[ValuesRepoArgsDict | None]
+    values_repo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    valuesRepo: Input[ValuesRepoArgsDict | None]
+    valuesRepo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    secrets: Input[Mapping[str, Input[Mapping[str, Input[str]] | SecretArgsDict | None]] | None]
+    secrets: (
+        NestedOutput
+        | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]
+        | None
+    )
     """Secrets to put on each selected cluster, by name. Null drops one of an earlier layer."""
     restart_on_rotation: Input[bool | str | Sequence[Input[str]] | None]
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
@@ -685,19 +710,19 @@ class DefaultsArgsDict(TypedDict, total=False):
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
     project: Input[str | None]
     """The AppProject. By default, `default`."""
-    sync_policy: Input[SyncPolicyArgsDict | None]
+    sync_policy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
-    syncPolicy: Input[SyncPolicyArgsDict | None]
+    syncPolicy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
     sync_options: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
     syncOptions: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
-    ignore_differences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignore_differences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    ignoreDifferences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignoreDifferences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    info: Input[Sequence[Input[NamedValueArgsDict]] | None]
+    info: NestedOutput | Sequence[NestedOutput | NamedValueArgsDict] | None
     """Notes that Argo CD shows with the Application."""
     revision_history_limit: Input[int | None]
     """How many syncs Argo CD remembers. By default 10, or fewer where the values are large."""
@@ -711,7 +736,7 @@ class DefaultsArgsDict(TypedDict, total=False):
     """Names the cluster in place of its server, as argocd-agent needs."""
     destinationByName: Input[bool | None]
     """Names the cluster in place of its server, as argocd-agent needs."""
-    spec: Input[OtherSpecFieldsArgsDict | None]
+    spec: NestedOutput | OtherSpecFieldsArgsDict | None
     """Any other field of the Application's spec."""
     labels: Input[Mapping[str, Input[str]] | None]
     """Labels on the Applications, beside the cluster's."""
@@ -729,7 +754,7 @@ class DefaultsArgsDict(TypedDict, total=False):
     """Whether removing an Application leaves its workloads."""
     preserveResourcesOnDeletion: Input[bool | None]
     """Whether removing an Application leaves its workloads."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """The clusters that get the add-on. By default, every cluster of this fleet."""
     exclude: Input[str | Sequence[Input[str]] | None]
     """Cluster names or globs to leave out."""
@@ -737,15 +762,19 @@ class DefaultsArgsDict(TypedDict, total=False):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     dependsOn: Input[str | Sequence[Input[str]] | None]
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
-    rollout: Input[RolloutArgsDict | Literal[False] | None]
+    rollout: NestedOutput | RolloutArgsDict | Literal[False] | None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
-    ignore_application_differences: Input[Sequence[Input[IgnoredFieldsArgsDict]] | None]
+    ignore_application_differences: (
+        NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
+    )
     """Fields of an Application that may be changed by hand. No deploy changes them either."""
-    ignoreApplicationDifferences: Input[Sequence[Input[IgnoredFieldsArgsDict]] | None]
+    ignoreApplicationDifferences: (
+        NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
+    )
     """Fields of an Application that may be changed by hand. No deploy changes them either."""
-    preserved_fields: Input[PreservedKeysArgsDict | None]
+    preserved_fields: NestedOutput | PreservedKeysArgsDict | None
     """Labels and annotations that others may put on an Application."""
-    preservedFields: Input[PreservedKeysArgsDict | None]
+    preservedFields: NestedOutput | PreservedKeysArgsDict | None
     """Labels and annotations that others may put on an Application."""
 
 
@@ -769,7 +798,7 @@ class DirectoryArgsDict(TypedDict, total=False):
     """A glob of the files to read."""
     exclude: Input[str]
     """A glob of the files to skip."""
-    jsonnet: Input[JsonnetArgsDict | None]
+    jsonnet: NestedOutput | JsonnetArgsDict | None
     """Settings for the *.jsonnet files."""
 
 
@@ -782,7 +811,7 @@ class DirectorySourceArgsDict(TypedDict, total=False):
     """A glob of the files to read."""
     exclude: Input[str]
     """A glob of the files to skip."""
-    jsonnet: Input[JsonnetArgsDict | None]
+    jsonnet: NestedOutput | JsonnetArgsDict | None
     """Settings for the *.jsonnet files."""
     repo: Input[str | None]
     """A Git repository, or an oci:// artifact."""
@@ -807,7 +836,7 @@ class DiscoverArgsDict(TypedDict, total=False):
     """False keeps `info` out of the annotations."""
     shard: Input[int | None]
     """Pins the appset-bridge/shard label."""
-    access: Input[AccessArgsDict | None]
+    access: NestedOutput | AccessArgsDict | None
     """How the deployer reaches the cluster for `secrets`."""
     preserve_resources_on_deletion: Input[bool | None]
     """Whether removing an add-on here leaves its workloads. By default, only if discovered."""
@@ -821,7 +850,7 @@ class DiscoverArgsDict(TypedDict, total=False):
     """For `plan --manifests`: every API that neither Kubernetes nor an add-on provides."""
     apiVersions: Input[Sequence[Input[str]] | None]
     """For `plan --manifests`: every API that neither Kubernetes nor an add-on provides."""
-    discover: Required[Input[str | SelectorArgsDict | None]]
+    discover: Required[NestedOutput | str | SelectorArgsDict | None]
     """A selector over the hub's cluster Secrets. The other fields may use `cluster`."""
     secret_name: Input[str | None]
     """Only the cluster of this Secret."""
@@ -842,13 +871,13 @@ class DrySourceArgsDict(TypedDict, total=False):
     """A branch, tag or commit, or a chart's version."""
     path: Input[str]
     """A directory in the repository."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
-    kustomize: Input[KustomizeArgsDict | None]
+    kustomize: NestedOutput | KustomizeArgsDict | None
     """Kustomize's options."""
-    directory: Input[DirectoryArgsDict | None]
+    directory: NestedOutput | DirectoryArgsDict | None
     """Options for a directory of plain manifests."""
-    plugin: Input[ToolPluginArgsDict | None]
+    plugin: NestedOutput | ToolPluginArgsDict | None
     """A config management plugin."""
 
 
@@ -887,11 +916,23 @@ class ExternalSecretArgsDict(TypedDict, total=False):
 
     store: Input[str | None]
     """ClusterSecretStore/NAME or SecretStore/NAME."""
-    data: Input[Mapping[str, Input[str | RemoteRefArgsDict]] | None]
+    data: NestedOutput | Mapping[str, NestedOutput | str | RemoteRefArgsDict] | None
     """Each key of the Secret, with the secret in the store that fills it."""
-    data_from: Input[str | DataFromArgsDict | Sequence[Input[str | DataFromArgsDict]] | None]
+    data_from: (
+        NestedOutput
+        | str
+        | DataFromArgsDict
+        | Sequence[NestedOutput | str | DataFromArgsDict]
+        | None
+    )
     """Secrets in the store whose every field becomes a key."""
-    dataFrom: Input[str | DataFromArgsDict | Sequence[Input[str | DataFromArgsDict]] | None]
+    dataFrom: (
+        NestedOutput
+        | str
+        | DataFromArgsDict
+        | Sequence[NestedOutput | str | DataFromArgsDict]
+        | None
+    )
     """Secrets in the store whose every field becomes a key."""
     refresh_interval: Input[str | None]
     """How often the operator reads the store. By default, every hour."""
@@ -901,7 +942,7 @@ class ExternalSecretArgsDict(TypedDict, total=False):
     """When the operator reads the store."""
     refreshPolicy: Input[Literal["CreatedOnce", "Periodic", "OnChange"] | None]
     """When the operator reads the store."""
-    target: Input[SecretTargetArgsDict | None]
+    target: NestedOutput | SecretTargetArgsDict | None
     """The Secret that the operator writes."""
     namespace: Input[str | None]
     """By default, the add-on's namespace."""
@@ -935,7 +976,7 @@ class FreezeArgsDict(TypedDict, total=False):
 
     clusters: Input[str | Sequence[Input[str]] | None]
     """Cluster names or globs. With no `select` either, every cluster."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """A selector, in place of `clusters` or beside it."""
     addons: Input[str | Sequence[Input[str]] | None]
     """Add-on names or globs. By default, all."""
@@ -956,13 +997,13 @@ class FurtherSourceArgsDict(TypedDict, total=False):
     """A branch, tag or commit, or a chart's version."""
     path: Input[str]
     """A directory in the repository."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
-    kustomize: Input[KustomizeArgsDict | None]
+    kustomize: NestedOutput | KustomizeArgsDict | None
     """Kustomize's options."""
-    directory: Input[DirectoryArgsDict | None]
+    directory: NestedOutput | DirectoryArgsDict | None
     """Options for a directory of plain manifests."""
-    plugin: Input[ToolPluginArgsDict | None]
+    plugin: NestedOutput | ToolPluginArgsDict | None
     """A config management plugin."""
     chart: Input[str]
     """A chart in a Helm repository."""
@@ -975,42 +1016,42 @@ class FurtherSourceArgsDict(TypedDict, total=False):
 class GeneratorArgsDict(TypedDict, total=False):
     """One kind of generator, and an optional filter on its rows."""
 
-    list: Input[ListGeneratorArgsDict | None]
+    list: NestedOutput | ListGeneratorArgsDict | None
     """Rows that are written out."""
-    clusters: Input[ClusterGeneratorArgsDict | None]
+    clusters: NestedOutput | ClusterGeneratorArgsDict | None
     """A row for each cluster that is registered with Argo CD."""
-    cluster_info: Input[ClusterInfoGeneratorArgsDict | None]
+    cluster_info: NestedOutput | ClusterInfoGeneratorArgsDict | None
     """A cluster generator whose rows also hold each key of the cluster's information."""
-    clusterInfo: Input[ClusterInfoGeneratorArgsDict | None]
+    clusterInfo: NestedOutput | ClusterInfoGeneratorArgsDict | None
     """A cluster generator whose rows also hold each key of the cluster's information."""
-    git: Input[GitGeneratorArgsDict | None]
+    git: NestedOutput | GitGeneratorArgsDict | None
     """A row for each directory or file of a repository."""
-    scm_provider: Input[ScmGeneratorArgsDict | None]
+    scm_provider: NestedOutput | ScmGeneratorArgsDict | None
     """A row for each repository of an organisation."""
-    scmProvider: Input[ScmGeneratorArgsDict | None]
+    scmProvider: NestedOutput | ScmGeneratorArgsDict | None
     """A row for each repository of an organisation."""
-    pull_request: Input[PullRequestGeneratorArgsDict | None]
+    pull_request: NestedOutput | PullRequestGeneratorArgsDict | None
     """A row for each open pull request."""
-    pullRequest: Input[PullRequestGeneratorArgsDict | None]
+    pullRequest: NestedOutput | PullRequestGeneratorArgsDict | None
     """A row for each open pull request."""
-    cluster_decision_resource: Input[DecisionGeneratorArgsDict | None]
+    cluster_decision_resource: NestedOutput | DecisionGeneratorArgsDict | None
     """A row for each cluster that a custom resource's status names."""
-    clusterDecisionResource: Input[DecisionGeneratorArgsDict | None]
+    clusterDecisionResource: NestedOutput | DecisionGeneratorArgsDict | None
     """A row for each cluster that a custom resource's status names."""
-    plugin: Input[PluginGeneratorArgsDict | None]
+    plugin: NestedOutput | PluginGeneratorArgsDict | None
     """Rows from a web service."""
-    matrix: Input[MatrixGeneratorArgsDict | None]
+    matrix: NestedOutput | MatrixGeneratorArgsDict | None
     """Every combination of the rows of two generators."""
-    merge: Input[MergeGeneratorArgsDict | None]
+    merge: NestedOutput | MergeGeneratorArgsDict | None
     """The rows of one generator, overridden by those of others."""
-    selector: Input[str | SelectorArgsDict | None]
+    selector: NestedOutput | str | SelectorArgsDict | None
     """The post-selector. Its keys are parameters, such as name or metadata.labels.env."""
 
 
 class GitGeneratorArgsDict(TypedDict, total=False):
     """The fields of GitGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
@@ -1024,9 +1065,9 @@ class GitGeneratorArgsDict(TypedDict, total=False):
     """Argo CD's `repoURL`."""
     revision: Required[Input[str]]
     """Argo CD's `revision`."""
-    directories: Input[Sequence[Input[GitPathArgsDict]]]
+    directories: NestedOutput | Sequence[NestedOutput | GitPathArgsDict]
     """A row for each directory."""
-    files: Input[Sequence[Input[GitPathArgsDict]]]
+    files: NestedOutput | Sequence[NestedOutput | GitPathArgsDict]
     """A row for each JSON or YAML file, with its content."""
     path_param_prefix: Input[str]
     """Put the path parameters under this name."""
@@ -1041,9 +1082,9 @@ class GitHubPullsArgsDict(TypedDict, total=False):
     """Only pull requests that have all of these."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     app_secret_name: Input[str]
     """A repository credential that holds a GitHub App."""
@@ -1064,9 +1105,9 @@ class GitHubRepositoriesArgsDict(TypedDict, total=False):
     """One row for each branch, not only the default one."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     app_secret_name: Input[str]
     """A repository credential that holds a GitHub App."""
@@ -1083,15 +1124,15 @@ class GitLabPullsArgsDict(TypedDict, total=False):
     """Only pull requests that have all of these."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     insecure: Input[bool]
     """Accept any TLS certificate."""
-    ca_ref: Input[ConfigMapRefArgsDict | None]
+    ca_ref: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
-    caRef: Input[ConfigMapRefArgsDict | None]
+    caRef: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
     project: Required[Input[str]]
     """Argo CD's `project`."""
@@ -1110,15 +1151,15 @@ class GitLabRepositoriesArgsDict(TypedDict, total=False):
     """One row for each branch, not only the default one."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     insecure: Input[bool]
     """Accept any TLS certificate."""
-    ca_ref: Input[ConfigMapRefArgsDict | None]
+    ca_ref: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
-    caRef: Input[ConfigMapRefArgsDict | None]
+    caRef: NestedOutput | ConfigMapRefArgsDict | None
     """Argo CD's `caRef`."""
     group: Required[Input[str]]
     """Argo CD's `group`."""
@@ -1150,9 +1191,9 @@ class GiteaPullsArgsDict(TypedDict, total=False):
     """Only pull requests that have all of these."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     owner: Required[Input[str]]
     """Argo CD's `owner`."""
@@ -1171,9 +1212,9 @@ class GiteaRepositoriesArgsDict(TypedDict, total=False):
     """One row for each branch, not only the default one."""
     api: Input[str]
     """The URL of the service's API."""
-    token_ref: Input[SecretRefArgsDict | None]
+    token_ref: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
-    tokenRef: Input[SecretRefArgsDict | None]
+    tokenRef: NestedOutput | SecretRefArgsDict | None
     """Where the access token is."""
     owner: Required[Input[str]]
     """Argo CD's `owner`."""
@@ -1202,11 +1243,11 @@ class HelmArgsDict(TypedDict, total=False):
     """Values as data. When this is given, values is ignored."""
     valuesObject: Input[Mapping[str, Any] | None]
     """Values as data. When this is given, values is ignored."""
-    parameters: Input[Sequence[Input[HelmParameterArgsDict]]]
+    parameters: NestedOutput | Sequence[NestedOutput | HelmParameterArgsDict]
     """Single values, which beat all others."""
-    file_parameters: Input[Sequence[Input[HelmFileParameterArgsDict]]]
+    file_parameters: NestedOutput | Sequence[NestedOutput | HelmFileParameterArgsDict]
     """Single values that are read from files."""
-    fileParameters: Input[Sequence[Input[HelmFileParameterArgsDict]]]
+    fileParameters: NestedOutput | Sequence[NestedOutput | HelmFileParameterArgsDict]
     """Single values that are read from files."""
     pass_credentials: Input[bool]
     """Send the repository's credentials to every domain."""
@@ -1312,11 +1353,11 @@ class IgnoredFieldsArgsDict(TypedDict, total=False):
 class JsonnetArgsDict(TypedDict, total=False):
     """The fields of Jsonnet."""
 
-    ext_vars: Input[Sequence[Input[JsonnetVariableArgsDict]]]
+    ext_vars: NestedOutput | Sequence[NestedOutput | JsonnetVariableArgsDict]
     """External variables."""
-    extVars: Input[Sequence[Input[JsonnetVariableArgsDict]]]
+    extVars: NestedOutput | Sequence[NestedOutput | JsonnetVariableArgsDict]
     """External variables."""
-    tlas: Input[Sequence[Input[JsonnetVariableArgsDict]]]
+    tlas: NestedOutput | Sequence[NestedOutput | JsonnetVariableArgsDict]
     """Top-level arguments."""
     libs: Input[Sequence[Input[str]]]
     """More directories in which to find libraries."""
@@ -1348,9 +1389,9 @@ class KustomizeArgsDict(TypedDict, total=False):
     """Replaces every object's namespace."""
     images: Input[Sequence[Input[str]]]
     """Image overrides, as for kustomize edit set image."""
-    replicas: Input[Sequence[Input[KustomizeReplicasArgsDict]]]
+    replicas: NestedOutput | Sequence[NestedOutput | KustomizeReplicasArgsDict]
     """Replica counts, by workload."""
-    patches: Input[Sequence[Input[KustomizePatchArgsDict]]]
+    patches: NestedOutput | Sequence[NestedOutput | KustomizePatchArgsDict]
     """Patches to apply."""
     components: Input[Sequence[Input[str]]]
     """Components to add, as paths from the directory."""
@@ -1405,7 +1446,7 @@ class KustomizePatchArgsDict(TypedDict, total=False):
     """A strategic merge patch or a JSON patch, as text."""
     path: Input[str]
     """A file that holds the patch."""
-    target: Input[KustomizeTargetArgsDict | None]
+    target: NestedOutput | KustomizeTargetArgsDict | None
     """The objects to patch."""
     options: Input[Mapping[str, Input[bool]]]
     """Such as allowNameChange."""
@@ -1435,9 +1476,9 @@ class KustomizeSourceArgsDict(TypedDict, total=False):
     """Replaces every object's namespace."""
     images: Input[Sequence[Input[str]]]
     """Image overrides, as for kustomize edit set image."""
-    replicas: Input[Sequence[Input[KustomizeReplicasArgsDict]]]
+    replicas: NestedOutput | Sequence[NestedOutput | KustomizeReplicasArgsDict]
     """Replica counts, by workload."""
-    patches: Input[Sequence[Input[KustomizePatchArgsDict]]]
+    patches: NestedOutput | Sequence[NestedOutput | KustomizePatchArgsDict]
     """Patches to apply."""
     components: Input[Sequence[Input[str]]]
     """Components to add, as paths from the directory."""
@@ -1519,7 +1560,7 @@ class KustomizeTargetArgsDict(TypedDict, total=False):
 class ListGeneratorArgsDict(TypedDict, total=False):
     """The fields of ListGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     elements: Input[Sequence[Input[Mapping[str, Any]]]]
     """One row each."""
@@ -1532,18 +1573,18 @@ class ListGeneratorArgsDict(TypedDict, total=False):
 class MatrixGeneratorArgsDict(TypedDict, total=False):
     """The fields of MatrixGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
-    generators: Required[Input[Sequence[Input[GeneratorArgsDict]]]]
+    generators: Required[NestedOutput | Sequence[NestedOutput | GeneratorArgsDict]]
     """Exactly two. The second may use the parameters of the first."""
 
 
 class MergeGeneratorArgsDict(TypedDict, total=False):
     """The fields of MergeGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
-    generators: Required[Input[Sequence[Input[GeneratorArgsDict]]]]
+    generators: Required[NestedOutput | Sequence[NestedOutput | GeneratorArgsDict]]
     """The first decides the rows, and later ones override their parameters."""
     merge_keys: Input[Sequence[Input[str]]]
     """The parameters that identify a row."""
@@ -1576,35 +1617,43 @@ class OtherSpecFieldsArgsDict(TypedDict, total=False):
 class OverrideArgsDict(TypedDict, total=False):
     """Changes for some of an add-on's clusters."""
 
-    chart: Input[ChartArgsDict | None]
+    chart: NestedOutput | ChartArgsDict | None
     """The Helm chart."""
-    helm: Input[HelmArgsDict | None]
+    helm: NestedOutput | HelmArgsDict | None
     """Argo CD's Helm options for the chart, such as skipCrds and parameters."""
-    kustomize: Input[KustomizeSourceArgsDict | None]
+    kustomize: NestedOutput | KustomizeSourceArgsDict | None
     """A Kustomize directory, in place of a chart."""
-    directory: Input[DirectorySourceArgsDict | None]
+    directory: NestedOutput | DirectorySourceArgsDict | None
     """A directory of plain manifests, in place of a chart."""
-    sources: Input[Sequence[Input[FurtherSourceArgsDict]] | None]
+    sources: NestedOutput | Sequence[NestedOutput | FurtherSourceArgsDict] | None
     """Further sources, in Argo CD's own fields."""
     manifests: Input[Sequence[Input[str | Mapping[str, Any] | None]] | None]
     """Kubernetes objects: files, globs, or the objects themselves."""
-    external_secrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    external_secrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
-    externalSecrets: Input[Mapping[str, Input[ExternalSecretArgsDict | None]] | None]
+    externalSecrets: (
+        NestedOutput | Mapping[str, NestedOutput | ExternalSecretArgsDict | None] | None
+    )
     """ExternalSecrets for each selected cluster, by name. Null drops one of an earlier layer."""
     namespace: Input[str | None]
     """The namespace on each cluster. By default, the add-on's name."""
-    values_files: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    values_files: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
-    valuesFiles: Input[Sequence[Input[str | ValuesFileArgsDict]] | None]
+    valuesFiles: NestedOutput | Sequence[NestedOutput | str | ValuesFileArgsDict] | None
     """Helm values files, in order. They come before `values`."""
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
-    values_repo: Input[ValuesRepoArgsDict | None]
+    values_repo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    valuesRepo: Input[ValuesRepoArgsDict | None]
+    valuesRepo: NestedOutput | ValuesRepoArgsDict | None
     """Leaves plain values files in Git, out of the cluster Secret."""
-    secrets: Input[Mapping[str, Input[Mapping[str, Input[str]] | SecretArgsDict | None]] | None]
+    secrets: (
+        NestedOutput
+        | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]
+        | None
+    )
     """Secrets to put on each selected cluster, by name. Null drops one of an earlier layer."""
     restart_on_rotation: Input[bool | str | Sequence[Input[str]] | None]
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
@@ -1612,19 +1661,19 @@ class OverrideArgsDict(TypedDict, total=False):
     """Restarts pods when `secrets` change: true for `podAnnotations`, or the values' paths."""
     project: Input[str | None]
     """The AppProject. By default, `default`."""
-    sync_policy: Input[SyncPolicyArgsDict | None]
+    sync_policy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
-    syncPolicy: Input[SyncPolicyArgsDict | None]
+    syncPolicy: NestedOutput | SyncPolicyArgsDict | None
     """By default: sync automatically, self-heal, create the namespace, do not prune."""
     sync_options: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
     syncOptions: Input[Sequence[Input[str]] | None]
     """Options to add to the sync policy, such as ServerSideApply=true."""
-    ignore_differences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignore_differences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    ignoreDifferences: Input[Sequence[Input[IgnoredDifferenceArgsDict]] | None]
+    ignoreDifferences: NestedOutput | Sequence[NestedOutput | IgnoredDifferenceArgsDict] | None
     """Differences that Argo CD should not count as drift."""
-    info: Input[Sequence[Input[NamedValueArgsDict]] | None]
+    info: NestedOutput | Sequence[NestedOutput | NamedValueArgsDict] | None
     """Notes that Argo CD shows with the Application."""
     revision_history_limit: Input[int | None]
     """How many syncs Argo CD remembers. By default 10, or fewer where the values are large."""
@@ -1638,7 +1687,7 @@ class OverrideArgsDict(TypedDict, total=False):
     """Names the cluster in place of its server, as argocd-agent needs."""
     destinationByName: Input[bool | None]
     """Names the cluster in place of its server, as argocd-agent needs."""
-    spec: Input[OtherSpecFieldsArgsDict | None]
+    spec: NestedOutput | OtherSpecFieldsArgsDict | None
     """Any other field of the Application's spec."""
     labels: Input[Mapping[str, Input[str]] | None]
     """Labels on the Applications, beside the cluster's."""
@@ -1658,7 +1707,7 @@ class OverrideArgsDict(TypedDict, total=False):
     """Whether removing an Application leaves its workloads."""
     clusters: Input[str | Sequence[Input[str]] | None]
     """Cluster names or globs."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """A selector, in place of `clusters` or beside it."""
     version: Input[str | None]
     """The version of the add-on's `chart`, `kustomize` or `directory`."""
@@ -1667,7 +1716,7 @@ class OverrideArgsDict(TypedDict, total=False):
 class PluginGeneratorArgsDict(TypedDict, total=False):
     """The fields of PluginGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
@@ -1675,11 +1724,11 @@ class PluginGeneratorArgsDict(TypedDict, total=False):
     """How often Argo CD asks again."""
     requeueAfterSeconds: Input[int | None]
     """How often Argo CD asks again."""
-    config_map_ref: Input[PluginRefArgsDict]
+    config_map_ref: NestedOutput | PluginRefArgsDict
     """The ConfigMap that holds the plugin's URL and token."""
-    configMapRef: Input[PluginRefArgsDict]
+    configMapRef: NestedOutput | PluginRefArgsDict
     """The ConfigMap that holds the plugin's URL and token."""
-    input: Input[PluginInputArgsDict | None]
+    input: NestedOutput | PluginInputArgsDict | None
     """Argo CD's `input`."""
 
 
@@ -1794,7 +1843,7 @@ class PullFilterArgsDict(TypedDict, total=False):
 class PullRequestGeneratorArgsDict(TypedDict, total=False):
     """The fields of PullRequestGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
@@ -1802,21 +1851,21 @@ class PullRequestGeneratorArgsDict(TypedDict, total=False):
     """How often Argo CD asks again."""
     requeueAfterSeconds: Input[int | None]
     """How often Argo CD asks again."""
-    github: Input[GitHubPullsArgsDict | None]
+    github: NestedOutput | GitHubPullsArgsDict | None
     """Argo CD's `github`."""
-    gitlab: Input[GitLabPullsArgsDict | None]
+    gitlab: NestedOutput | GitLabPullsArgsDict | None
     """Argo CD's `gitlab`."""
-    gitea: Input[GiteaPullsArgsDict | None]
+    gitea: NestedOutput | GiteaPullsArgsDict | None
     """Argo CD's `gitea`."""
-    bitbucket: Input[BitbucketPullsArgsDict | None]
+    bitbucket: NestedOutput | BitbucketPullsArgsDict | None
     """Argo CD's `bitbucket`."""
-    bitbucket_server: Input[BitbucketServerPullsArgsDict | None]
+    bitbucket_server: NestedOutput | BitbucketServerPullsArgsDict | None
     """Argo CD's `bitbucketServer`."""
-    bitbucketServer: Input[BitbucketServerPullsArgsDict | None]
+    bitbucketServer: NestedOutput | BitbucketServerPullsArgsDict | None
     """Argo CD's `bitbucketServer`."""
-    azuredevops: Input[AzurePullsArgsDict | None]
+    azuredevops: NestedOutput | AzurePullsArgsDict | None
     """Argo CD's `azuredevops`."""
-    filters: Input[Sequence[Input[PullFilterArgsDict]]]
+    filters: NestedOutput | Sequence[NestedOutput | PullFilterArgsDict]
     """A pull request must pass one of these."""
     continue_on_repo_not_found_error: Input[bool]
     """Argo CD's `continueOnRepoNotFoundError`."""
@@ -1976,9 +2025,9 @@ class ResourceSelectorArgsDict(TypedDict, total=False):
     """Argo CD's `matchLabels`."""
     matchLabels: Input[Mapping[str, Input[str]]]
     """Argo CD's `matchLabels`."""
-    match_expressions: Input[Sequence[Input[ExpressionArgsDict]]]
+    match_expressions: NestedOutput | Sequence[NestedOutput | ExpressionArgsDict]
     """Argo CD's `matchExpressions`."""
-    matchExpressions: Input[Sequence[Input[ExpressionArgsDict]]]
+    matchExpressions: NestedOutput | Sequence[NestedOutput | ExpressionArgsDict]
     """Argo CD's `matchExpressions`."""
 
 
@@ -1987,7 +2036,7 @@ class RetryArgsDict(TypedDict, total=False):
 
     limit: Input[int]
     """How often to retry. Below zero is for ever."""
-    backoff: Input[BackoffArgsDict | None]
+    backoff: NestedOutput | BackoffArgsDict | None
     """The waits between tries."""
     refresh: Input[bool]
     """Retry with the newest revision."""
@@ -1996,14 +2045,14 @@ class RetryArgsDict(TypedDict, total=False):
 class RollingSyncArgsDict(TypedDict, total=False):
     """The fields of RollingSync."""
 
-    steps: Input[Sequence[Input[RolloutStepArgsDict]]]
+    steps: NestedOutput | Sequence[NestedOutput | RolloutStepArgsDict]
     """Argo CD's `steps`."""
 
 
 class RolloutArgsDict(TypedDict, total=False):
     """How a change to an add-on reaches its clusters."""
 
-    waves: Input[Sequence[Input[WaveArgsDict]] | None]
+    waves: NestedOutput | Sequence[NestedOutput | WaveArgsDict] | None
     """In order. A cluster is in the first wave that selects it."""
     timeout: Input[str | None]
     """How long each batch may take to get ready. By default, 10m."""
@@ -2018,9 +2067,9 @@ class RolloutArgsDict(TypedDict, total=False):
 class RolloutStepArgsDict(TypedDict, total=False):
     """The fields of RolloutStep."""
 
-    match_expressions: Input[Sequence[Input[ExpressionArgsDict]]]
+    match_expressions: NestedOutput | Sequence[NestedOutput | ExpressionArgsDict]
     """The Applications of this step, by their labels."""
-    matchExpressions: Input[Sequence[Input[ExpressionArgsDict]]]
+    matchExpressions: NestedOutput | Sequence[NestedOutput | ExpressionArgsDict]
     """The Applications of this step, by their labels."""
     max_update: Input[int | str]
     """How many to sync at once, or a percentage."""
@@ -2033,7 +2082,7 @@ class RuleArgsDict(TypedDict, total=False):
 
     name: Required[Input[str]]
     """What messages call the rule."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """The clusters whose Applications it holds for. By default, all."""
     require: Required[Input[str | bool]]
     """A ${{ }} that must be true. It reads application, cluster, addon, values and previous."""
@@ -2046,7 +2095,7 @@ class RuleArgsDict(TypedDict, total=False):
 class ScmGeneratorArgsDict(TypedDict, total=False):
     """The fields of ScmGenerator."""
 
-    template: Input[TemplateArgsDict | None]
+    template: NestedOutput | TemplateArgsDict | None
     """Wins over the set's template. It is ignored inside a matrix or merge."""
     values: Input[Mapping[str, Input[str]]]
     """More parameters for each row, as values.KEY."""
@@ -2054,27 +2103,27 @@ class ScmGeneratorArgsDict(TypedDict, total=False):
     """How often Argo CD asks again."""
     requeueAfterSeconds: Input[int | None]
     """How often Argo CD asks again."""
-    github: Input[GitHubRepositoriesArgsDict | None]
+    github: NestedOutput | GitHubRepositoriesArgsDict | None
     """Argo CD's `github`."""
-    gitlab: Input[GitLabRepositoriesArgsDict | None]
+    gitlab: NestedOutput | GitLabRepositoriesArgsDict | None
     """Argo CD's `gitlab`."""
-    gitea: Input[GiteaRepositoriesArgsDict | None]
+    gitea: NestedOutput | GiteaRepositoriesArgsDict | None
     """Argo CD's `gitea`."""
-    bitbucket: Input[BitbucketRepositoriesArgsDict | None]
+    bitbucket: NestedOutput | BitbucketRepositoriesArgsDict | None
     """Argo CD's `bitbucket`."""
-    bitbucket_server: Input[BitbucketServerRepositoriesArgsDict | None]
+    bitbucket_server: NestedOutput | BitbucketServerRepositoriesArgsDict | None
     """Argo CD's `bitbucketServer`."""
-    bitbucketServer: Input[BitbucketServerRepositoriesArgsDict | None]
+    bitbucketServer: NestedOutput | BitbucketServerRepositoriesArgsDict | None
     """Argo CD's `bitbucketServer`."""
-    azure_dev_ops: Input[AzureRepositoriesArgsDict | None]
+    azure_dev_ops: NestedOutput | AzureRepositoriesArgsDict | None
     """Argo CD's `azureDevOps`."""
-    azureDevOps: Input[AzureRepositoriesArgsDict | None]
+    azureDevOps: NestedOutput | AzureRepositoriesArgsDict | None
     """Argo CD's `azureDevOps`."""
-    aws_code_commit: Input[CodeCommitRepositoriesArgsDict | None]
+    aws_code_commit: NestedOutput | CodeCommitRepositoriesArgsDict | None
     """Argo CD's `awsCodeCommit`."""
-    awsCodeCommit: Input[CodeCommitRepositoriesArgsDict | None]
+    awsCodeCommit: NestedOutput | CodeCommitRepositoriesArgsDict | None
     """Argo CD's `awsCodeCommit`."""
-    filters: Input[Sequence[Input[RepositoryFilterArgsDict]]]
+    filters: NestedOutput | Sequence[NestedOutput | RepositoryFilterArgsDict]
     """A repository must pass one of these."""
     clone_protocol: Input[str]
     """ssh or https."""
@@ -2149,9 +2198,9 @@ class SetMetadataArgsDict(TypedDict, total=False):
 class SetSpecArgsDict(TypedDict, total=False):
     """The fields of SetSpec."""
 
-    generators: Required[Input[Sequence[Input[GeneratorArgsDict]]]]
+    generators: Required[NestedOutput | Sequence[NestedOutput | GeneratorArgsDict]]
     """Each yields rows of parameters, and each row yields an Application."""
-    template: Required[Input[TemplateArgsDict]]
+    template: Required[NestedOutput | TemplateArgsDict]
     """Argo CD's `template`."""
     template_patch: Input[str]
     """A template that yields YAML to merge into each Application."""
@@ -2165,19 +2214,19 @@ class SetSpecArgsDict(TypedDict, total=False):
     """Such as missingkey=error."""
     goTemplateOptions: Input[Sequence[Input[str]]]
     """Such as missingkey=error."""
-    sync_policy: Input[SetSyncPolicyArgsDict | None]
+    sync_policy: NestedOutput | SetSyncPolicyArgsDict | None
     """Argo CD's `syncPolicy`."""
-    syncPolicy: Input[SetSyncPolicyArgsDict | None]
+    syncPolicy: NestedOutput | SetSyncPolicyArgsDict | None
     """Argo CD's `syncPolicy`."""
-    strategy: Input[StrategyArgsDict | None]
+    strategy: NestedOutput | StrategyArgsDict | None
     """The order in which the Applications are synced."""
-    preserved_fields: Input[PreservedFieldsArgsDict | None]
+    preserved_fields: NestedOutput | PreservedFieldsArgsDict | None
     """Keys that others set on an Application, and the controller keeps."""
-    preservedFields: Input[PreservedFieldsArgsDict | None]
+    preservedFields: NestedOutput | PreservedFieldsArgsDict | None
     """Keys that others set on an Application, and the controller keeps."""
-    ignore_application_differences: Input[Sequence[Input[IgnoredFieldsArgsDict]]]
+    ignore_application_differences: NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict]
     """Fields of an Application that the controller does not put back."""
-    ignoreApplicationDifferences: Input[Sequence[Input[IgnoredFieldsArgsDict]]]
+    ignoreApplicationDifferences: NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict]
     """Fields of an Application that the controller does not put back."""
     apply_nested_selectors: Input[bool]
     """Ignored since Argo CD 3.0, where post-selectors apply at every depth."""
@@ -2229,17 +2278,17 @@ class SourceArgsDict(TypedDict, total=False):
 class SourceHydratorArgsDict(TypedDict, total=False):
     """The fields of SourceHydrator."""
 
-    dry_source: Input[DrySourceArgsDict]
+    dry_source: NestedOutput | DrySourceArgsDict
     """Argo CD's `drySource`."""
-    drySource: Input[DrySourceArgsDict]
+    drySource: NestedOutput | DrySourceArgsDict
     """Argo CD's `drySource`."""
-    sync_source: Input[SyncSourceArgsDict]
+    sync_source: NestedOutput | SyncSourceArgsDict
     """Argo CD's `syncSource`."""
-    syncSource: Input[SyncSourceArgsDict]
+    syncSource: NestedOutput | SyncSourceArgsDict
     """Argo CD's `syncSource`."""
-    hydrate_to: Input[HydrationTargetArgsDict | None]
+    hydrate_to: NestedOutput | HydrationTargetArgsDict | None
     """Argo CD's `hydrateTo`."""
-    hydrateTo: Input[HydrationTargetArgsDict | None]
+    hydrateTo: NestedOutput | HydrationTargetArgsDict | None
     """Argo CD's `hydrateTo`."""
 
 
@@ -2248,9 +2297,9 @@ class StrategyArgsDict(TypedDict, total=False):
 
     type: Input[str]
     """AllAtOnce or RollingSync."""
-    rolling_sync: Input[RollingSyncArgsDict | None]
+    rolling_sync: NestedOutput | RollingSyncArgsDict | None
     """Argo CD's `rollingSync`."""
-    rollingSync: Input[RollingSyncArgsDict | None]
+    rollingSync: NestedOutput | RollingSyncArgsDict | None
     """Argo CD's `rollingSync`."""
     deletion_order: Input[str]
     """AllAtOnce or Reverse."""
@@ -2261,17 +2310,17 @@ class StrategyArgsDict(TypedDict, total=False):
 class SyncPolicyArgsDict(TypedDict, total=False):
     """Argo CD's sync policy."""
 
-    automated: Input[AutomatedArgsDict | None]
+    automated: NestedOutput | AutomatedArgsDict | None
     """Sync without being asked."""
     sync_options: Input[Sequence[Input[str]]]
     """Such as CreateNamespace=true."""
     syncOptions: Input[Sequence[Input[str]]]
     """Such as CreateNamespace=true."""
-    retry: Input[RetryArgsDict | None]
+    retry: NestedOutput | RetryArgsDict | None
     """What to do when a sync fails."""
-    managed_namespace_metadata: Input[NamespaceMetadataArgsDict | None]
+    managed_namespace_metadata: NestedOutput | NamespaceMetadataArgsDict | None
     """Argo CD's `managedNamespaceMetadata`."""
-    managedNamespaceMetadata: Input[NamespaceMetadataArgsDict | None]
+    managedNamespaceMetadata: NestedOutput | NamespaceMetadataArgsDict | None
     """Argo CD's `managedNamespaceMetadata`."""
 
 
@@ -2298,9 +2347,9 @@ class TagFilterArgsDict(TypedDict, total=False):
 class TemplateArgsDict(TypedDict, total=False):
     """An Application, with {{ }} for the parameters of each row."""
 
-    metadata: Required[Input[TemplateMetadataArgsDict]]
+    metadata: Required[NestedOutput | TemplateMetadataArgsDict]
     """Argo CD's `metadata`."""
-    spec: Required[Input[ApplicationSpecArgsDict]]
+    spec: Required[NestedOutput | ApplicationSpecArgsDict]
     """Argo CD's `spec`."""
 
 
@@ -2360,9 +2409,9 @@ class ToolPluginArgsDict(TypedDict, total=False):
 
     name: Input[str]
     """By default, the plugin that recognises the directory."""
-    env: Input[Sequence[Input[NamedValueArgsDict]]]
+    env: NestedOutput | Sequence[NestedOutput | NamedValueArgsDict]
     """Environment variables for the plugin."""
-    parameters: Input[Sequence[Input[ToolParameterArgsDict]]]
+    parameters: NestedOutput | Sequence[NestedOutput | ToolParameterArgsDict]
     """The plugin's parameters."""
 
 
@@ -2391,7 +2440,7 @@ class WaveArgsDict(TypedDict, total=False):
 
     name: Required[Input[str]]
     """The wave's name in plans, in progress lines and in `until`."""
-    select: Input[str | SelectorArgsDict | None]
+    select: NestedOutput | str | SelectorArgsDict | None
     """The wave's clusters. With neither `select` nor `clusters`, it takes all that are left."""
     clusters: Input[str | Sequence[Input[str]] | None]
     """Cluster names or globs, in place of `select` or beside it."""

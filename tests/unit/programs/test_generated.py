@@ -34,6 +34,7 @@ SOUND = [
     f'Fleet("f", addons={{"a": {{"chart": {CHART}, "values_files": ["a", {{"path": "b"}}]}}}})',
     'Fleet("f", addons={"a": {"secrets": {"s": {"k": text}, "t": None}, "values": {"a": [1]}}})',
     'Fleet("f", defaults={"select": {"not": "a=b"}}, allow_delete=[text])',
+    'Fleet("f", addons={"a": {"select": text, "chart": text.apply(lambda t: {"repo": t})}})',
 ]
 HEAD = """\
 import pulumi
@@ -56,8 +57,8 @@ def test_strict_mypy_finds_each_mistake_and_nothing_else(tmp_path):
         "manual.py": "\n".join(blocks("docs/python.md", "python")),
     }
     for path in ROOT.glob("examples/*/*.py"):
-        name = f"{path.parent.name.replace('-', '_')}.py" if path.stem == "__main__" else path.name
-        programs[name] = path.read_text()
+        main = f"example_{path.parent.name.replace('-', '_')}.py"  # never the name of a library
+        programs[main if path.stem == "__main__" else path.name] = path.read_text()
     write_files(tmp_path, programs)
     # With the project's own settings and cache, the package is not analysed a second time.
     command = (sys.executable, "-m", "mypy")
