@@ -101,7 +101,7 @@ def _applications(shape: Shape) -> Iterator[tuple[str, list[Manifest]]]:
     with tempfile.TemporaryDirectory() as directory:
         bundle = Project.open(shape.write(Path(directory)), STACK).bundle()
     for set_name, outcome in predict(bundle, None).items():
-        yield set_name, [_synced(revealed(app.manifest), set_name) for app in outcome.apps.values()]
+        yield set_name, [synced(revealed(app.manifest), set_name) for app in outcome.apps.values()]
 
 
 def _as_listed(application: Manifest) -> Manifest:
@@ -112,7 +112,7 @@ def _as_listed(application: Manifest) -> Manifest:
     return {"group": group, "version": version, "kind": "Application", **named, **state}
 
 
-def _synced(application: Manifest, set_name: str) -> Manifest:
+def synced(application: Manifest, set_name: str) -> Manifest:
     """As it stands after one sync of a small chart: the status repeats the source three times."""
     metadata, spec = application["metadata"], application["spec"]
     source, destination = spec["source"], spec["destination"]

@@ -7,6 +7,7 @@ from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.stages import Phase
 from appset_bridge._project.project import Project
 from support.fleets import CHART, addon, cluster
+from support.pages import blocks
 
 CLUSTERS = [cluster("a", ring="canary"), *(cluster(name, ring="prod") for name in "bcde")]
 WAVES = [
@@ -197,3 +198,9 @@ def test_an_addon_on_the_cluster_secrets_refuses_an_order(workspace):
     assert done.code == 1
     assert "error[too-large] at addons.large.rollout" in done.stderr
     assert "valuesRepo" in done.stderr
+
+
+def test_the_manual_shows_the_order_of_its_example(workspace):
+    example = blocks("docs/rollouts.md", "yaml")[0]
+    text = workspace.plan(example, example.replace("1.27.1", "1.28.0")).ok().stdout
+    assert blocks("docs/rollouts.md", "text")[-1] in text

@@ -34,9 +34,11 @@ class StagedSets:
         self._bundle = comparison.bundle
         self._delivery = delivery = comparison.delivery
         self._owners = owners
-        # By add-on: the Applications that are still as the hub had them.
+        # By add-on: the Applications that are still as the hub had them. One that is handed
+        # over has been orphaned by the first write, and its entry would only take it back.
+        handed_over = comparison.hand_over.applications
         self._kept = {
-            addon: {*change.created, *change.changed, *change.removed}
+            addon: {*change.created, *change.changed, *change.removed}.difference(handed_over)
             for addon, change in delivery.changes.items()
             if addon in delivery.staged
         }
