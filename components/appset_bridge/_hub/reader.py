@@ -285,7 +285,7 @@ class View:
             return Record.read(self._record) if self._record else None
         except ValueError:
             cause = f"ConfigMap {self.record_name}, the fleet's record on the hub, is damaged"
-            fix = "delete it, and run `pulumi up --refresh`"
+            fix = "delete it, and run `pulumi up`"
             raise BadInput(Problem("hub", self._at, cause, fix)) from None
 
     def _fetch(self, wanted: Collection[str]) -> Iterator[App]:

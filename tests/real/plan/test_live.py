@@ -63,14 +63,13 @@ def test_the_plan_follows_the_hub(hub, make_project):
 
     project.write({"fleet.yaml": FLEET, **outputs("z1", "CANARY-1")})
     hub.patch("Secret", "cluster-eu", {"metadata": {"labels": {"env": "edited"}}})
-    hub.wait_for(lambda: hub.applications()["db-eu"]["metadata"]["labels"]["env"] == "edited")
     drift = stack.cli("plan", "--live", "--detailed-exitcode")
     assert drift.code == 2
     assert changes_of(drift.stdout)[-2:] == [
         "~ Secret cluster-eu: it was changed on the hub",
         '    metadata.labels.env: "edited" -> "prod"',
     ]
-    assert "pulumi up --refresh" in drift.stdout
+    assert "`pulumi up` puts it back" in drift.stdout
 
 
 def test_a_hand_written_application_that_is_taken_over_shows_no_secret(hub, workspace, monkeypatch):
