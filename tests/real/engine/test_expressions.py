@@ -18,6 +18,7 @@ from support.engine_sets import CLUSTERS, expression_set, shown
 from support.hub import Hub
 
 WORLD = World(CLUSTERS, versions=[version()])
+ROUNDS = 8
 CASES = [
     pytest.param(text, options, id=f"{topic}: {text[:60]}")
     for topic, (texts, options) in EXPRESSIONS.items()
@@ -115,3 +116,67 @@ def test_a_pattern_that_would_make_a_backtracking_matcher_hang(oracle):
 def test_the_unpredictable_functions_exist(oracle):
     text = f"{{{{ if false }}}}{{{{ list {' '.join(UNPREDICTABLE)} }}}}{{{{ end }}}}parsed"
     assert ours(text) == oracle(text) == [["parsed"]]
+
+
+def pieces(random, choices, most):
+    return "".join(random.choices(choices, k=random.randint(0, most)))
+
+
+def text_calls(random):
+    text = to_json(pieces(random, [*"aabZZQ12-_ .,+ \téÉßǅ日²", "HTTP", "xx", "\u00a0"], 9))
+    plain = ("title", "untitle", "swapcase", "initials", "camelcase", "snakecase", "kebabcase")
+    yield from (f"{name} {text}" for name in (*plain, "adler32sum", "b32enc"))
+    words = to_json(pieces(random, ["a", "bb", "cccccc", " ", " ", "é"], 12))
+    width, start = random.randint(-1, 12), random.randint(-1, 14)
+    yield from (f"{call} {words}" for call in (f"abbrev {width}", f"abbrevboth {start} {width}"))
+    yield from (f"{call} {words}" for call in (f"wrap {width}", f'wrapWith {width} "/"'))
+
+
+def encoding_calls(random):
+    for _ in range(6):
+        text = pieces(random, ["A", "B", "NBUQ", "\n"], 6) + "=" * random.choice([0, 1, 2, 3, 4, 6])
+        text = to_json(text + pieces(random, [*"=A\n!"], 2))
+        yield from (f"{name} {text}" for name in ("b64dec", "b32dec"))
+
+
+LAYOUT_PIECES = """
+    2006 06 01 1 Jan January Mon Monday 02 2 _2 __2 002 15 03 3 04 4 05 5 PM pm MST -07 -0700 -07:00
+    -07:00:00 Z07:00 Z070000 .000 .999 ,99 - : T _ x 7
+"""
+ZONES = ("UTC", "Local", "", "Europe/Amsterdam", "America/St_Johns", "Asia/Kathmandu", "Nowhere")
+
+
+def time_calls(random):
+    layout = to_json(pieces(random, [*LAYOUT_PIECES.split(), *" " * 8], 8))
+    when = random.randint(-(10 ** random.randint(8, 11)), 10 ** random.randint(8, 12))
+    printed = f'dateInZone {layout} {when} "{random.choice(ZONES)}"'
+    yield printed
+    damage = random.choice(
+        ["", "", '| replace "0" ""', '| replace "1" "3"', "| lower", "| trunc 9"]
+    )
+    yield f"{printed} {damage} | toDate {layout} | toString"
+    change = to_json(
+        pieces(random, ["-", "1h", "30m", ".5s", "1.ms", "0", "7us", "9", "d", "."], 3)
+    )
+    start = f'toDate "2006-01-02" "2024-02-29" | dateModify {change}'
+    yield from (f"{start} | toString", f"({start}).Format {layout}", f"durationRound {change}")
+    yield f'duration "{when // 10 ** random.randint(0, 9)}"'
+
+
+@pytest.mark.parametrize("calls", [text_calls, encoding_calls, time_calls])
+def test_random_texts_and_times(oracle, calls):
+    random = Random(calls.__name__)
+    for _ in range(ROUNDS):
+        every = [call for _ in range(25) for call in calls(random)]
+        texts = [f"{{{{ {call} | quote }}}}" for call in every]
+        [application] = generate(expression_set(*texts), WORLD).applications
+        results = zip(every, shown(application), oracle(*texts)[0], strict=True)
+        assert [each for each in results if each[1] != each[2]] == []
+
+
+def test_derived_passwords(oracle):
+    forms = ("maximum", "long", "long", "medium", "short", "basic", "pin", "other")
+    text = " ".join(
+        f'{{{{ derivePassword {n} "{form}" "p" "ü" "s" }}}}' for n, form in enumerate(forms)
+    )
+    assert ours(text) == oracle(text)

@@ -166,7 +166,7 @@ def test_a_whole_process_reads_stdin_and_imports_nothing_heavy():
     assert [line.split()[0] for line in done.stdout.splitlines()] == ["NAME", *PROD_NAMES]
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in imported
-    assert not imported & {"gotpl", "jinja2", "kubernetes", "pulumi", "pydantic", "subprocess"}
+    assert not imported & {"jinja2", "kubernetes", "pulumi", "pydantic", "subprocess"}
 
 
 PIECES = [*"ab01 \n\t:#-.'\"|/=@,_\\", "é", "😀", "\x85", "\r", "null", "y", "<<", "---", "k" * 300]

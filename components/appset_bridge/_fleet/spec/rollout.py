@@ -8,6 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
 from pydantic_core import core_schema
 
+from appset_bridge._core.durations import SECOND, parse_duration
 from appset_bridge._core.marks import Sensitive, Unknown, Value
 from appset_bridge._core.validation import Model, invalid
 from appset_bridge._fleet.spec.fields import Filled, Patterns, SelectorData
@@ -17,9 +18,9 @@ _PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")
 
 def seconds_in(duration: str) -> float:
     """The length of a duration that is written as in Go and Argo CD, such as 1h30m."""
-    from goduration.go import Duration
-
-    return float(Duration.parse(duration).total_seconds())
+    if (nanoseconds := parse_duration(duration)) is None:
+        raise ValueError("this is not a duration")
+    return nanoseconds / SECOND
 
 
 def _duration(text: str) -> str:

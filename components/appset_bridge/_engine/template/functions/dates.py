@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from appset_bridge._core.durations import SECOND, parse_duration
 from appset_bridge._engine.golang.strconv import fits_int64, parse_digits
+from appset_bridge._engine.golang.time import Time, duration_text
+from appset_bridge._engine.golang.time_parse import parse_time
 from appset_bridge._engine.golang.values import Int64, Object, wrapped
 from appset_bridge._engine.run import Rejected, Unpredictable
 from appset_bridge._engine.template.functions.table import Table
 
-if TYPE_CHECKING:
-    from goduration.go import Duration
-    from gotime.go import Location, Time
-
 table = Table()
 
-_SECOND = 10**9
 _UNITS = {"y": 365 * 86400, "mo": 30 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _HTML_LAYOUT = "2006-01-02"
 _YEAR_ONE = -62135596800  # Go's zero time, in Unix seconds
@@ -41,49 +39,33 @@ class Moment(Object):
         return self.time.format(layout)
 
     def Unix(self) -> Int64:
-        return Int64(self.time.unix_seconds)
+        return Int64(self.time.unix)
 
     def Year(self) -> int:
-        return self.time.year
+        return self.time.clock()[0]
 
     def Day(self) -> int:
-        return self.time.day
+        return self.time.clock()[1].day
 
     def UTC(self) -> Moment:
-        return Moment(self.time.utc())
+        return Moment(Time(self.time.nanoseconds))
 
     def IsZero(self) -> bool:
-        return self.time.is_zero()
+        return self.time.nanoseconds == _YEAR_ONE * SECOND
 
     def Before(self, other: Moment) -> bool:
-        return self.time.before(other.time)
+        return self.time.nanoseconds < other.time.nanoseconds
 
     def After(self, other: Moment) -> bool:
-        return self.time.after(other.time)
-
-
-def _zone(name: str) -> Location:
-    from gotime.go import Location
-
-    try:
-        return Location.load("UTC" if name == "Local" else name)
-    except (LookupError, OSError, ValueError):
-        return Location.load("UTC")
+        return self.time.nanoseconds > other.time.nanoseconds
 
 
 def _at(seconds: int) -> Moment:
-    from gotime.go import Time
-
-    return Moment(Time.from_unix(seconds, location=_zone("UTC")))
+    return Moment(Time(seconds * SECOND))
 
 
-def _parsed_duration(text: str) -> Duration | None:
-    from goduration.go import Duration
-
-    try:
-        return Duration.parse(text)
-    except ValueError:
-        return None
+def _later(moment: Moment, nanoseconds: int) -> Moment:
+    return Moment(moment.time._replace(nanoseconds=moment.time.nanoseconds + nanoseconds))
 
 
 @table.add("dateInZone", "date_in_zone")
@@ -91,12 +73,12 @@ def _date_in_zone(layout: str, when: Any, zone: str) -> str:
     moment = _at(when) if type(when) in (int, Int64) else when
     if not isinstance(moment, Moment):
         raise Unpredictable("a date that is neither a time nor an integer is read from the clock")
-    return moment.time.in_location(_zone(zone)).format(layout)
+    return moment.time.in_zone(zone).format(layout)
 
 
 @table.add("date")
 def _date(layout: str, when: Any) -> str:
-    return _date_in_zone(layout, when, "Local")
+    return _date_in_zone(layout, when, "UTC")
 
 
 @table.add("htmlDateInZone")
@@ -111,10 +93,8 @@ def _html_date(when: Any) -> str:
 
 @table.add("mustToDate")
 def _must_to_date(layout: str, text: str) -> Moment:
-    from gotime.go import Time
-
     try:
-        return Moment(Time.parse_in_location(layout, text, _zone("Local")))
+        return Moment(parse_time(layout, text))
     except ValueError:
         raise Rejected("the text does not fit the layout") from None
 
@@ -129,16 +109,16 @@ def _to_date(layout: str, text: str) -> Moment:
 
 @table.add("mustDateModify", "must_date_modify")
 def _must_date_modify(change: str, moment: Moment) -> Moment:
-    duration = _parsed_duration(change)
+    duration = parse_duration(change)
     if duration is None:
         raise Rejected("the text is not a duration")
-    return Moment(moment.time.add(duration))
+    return _later(moment, duration)
 
 
 @table.add("dateModify", "date_modify")
 def _date_modify(change: str, moment: Moment) -> Moment:
-    duration = _parsed_duration(change)
-    return moment if duration is None else Moment(moment.time.add(duration))
+    duration = parse_duration(change)
+    return moment if duration is None else _later(moment, duration)
 
 
 @table.add("unixEpoch")
@@ -148,14 +128,12 @@ def _unix_epoch(moment: Moment) -> str:
 
 @table.add("duration")
 def _duration(value: Any) -> str:
-    from goduration.go import Duration
-
     seconds = value if type(value) is Int64 else 0
     if isinstance(value, str):
         seconds = parse_digits(value) or 0
     if not fits_int64(seconds):
         seconds = 2**63 - 1 if seconds > 0 else -(2**63)
-    return str(Duration(wrapped(seconds * _SECOND)))
+    return duration_text(wrapped(seconds * SECOND))
 
 
 @table.add("durationRound")
@@ -163,9 +141,9 @@ def _duration_round(value: Any) -> str:
     if isinstance(value, Moment):
         raise Unpredictable("the age of a time is read from the clock")
     nanoseconds = value if type(value) is Int64 else 0
-    if isinstance(value, str) and (duration := _parsed_duration(value)) is not None:
-        nanoseconds = duration.nanoseconds
+    if isinstance(value, str) and (duration := parse_duration(value)) is not None:
+        nanoseconds = duration
     for suffix, seconds in _UNITS.items():
-        if abs(nanoseconds) > seconds * _SECOND:
-            return f"{abs(nanoseconds) // (seconds * _SECOND)}{suffix}"
+        if abs(nanoseconds) > seconds * SECOND:
+            return f"{abs(nanoseconds) // (seconds * SECOND)}{suffix}"
     return "0s"

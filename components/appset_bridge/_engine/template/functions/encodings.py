@@ -1,13 +1,16 @@
-"""Sprig's JSON, base64 and checksums."""
+"""Sprig's JSON, base64, base32 and checksums."""
 
 from __future__ import annotations
 
-import binascii
+import base64
 import hashlib
+import zlib
+from collections.abc import Callable
 from typing import Any
 
+from appset_bridge._engine.golang.base_n import from_base32, from_base64
 from appset_bridge._engine.golang.json_text import from_json, to_json
-from appset_bridge._engine.golang.values import to_bytes
+from appset_bridge._engine.golang.values import from_bytes, to_bytes
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.template.functions.table import Deep, Table
 
@@ -61,7 +64,34 @@ def _to_pretty_json(value: Deep) -> str:
 
 @table.add("b64enc")
 def _base64(text: str) -> str:
-    return binascii.b2a_base64(to_bytes(text), newline=False).decode()
+    return base64.b64encode(to_bytes(text)).decode()
+
+
+@table.add("b32enc")
+def _base32(text: str) -> str:
+    return base64.b32encode(to_bytes(text)).decode()
+
+
+def _decoded_or_error(decode: Callable[[str], bytes], text: str) -> str:
+    try:
+        return from_bytes(decode(text))
+    except ValueError as error:
+        return str(error)
+
+
+@table.add("b64dec")
+def _from_base64(text: str) -> str:
+    return _decoded_or_error(from_base64, text)
+
+
+@table.add("b32dec")
+def _from_base32(text: str) -> str:
+    return _decoded_or_error(from_base32, text)
+
+
+@table.add("adler32sum")
+def _adler32(text: str) -> str:
+    return str(zlib.adler32(to_bytes(text)))
 
 
 @table.add("sha1sum")

@@ -2,8 +2,9 @@
 
 from appset_bridge._engine.template.functions import (
     argocd,
-    borrowed,
     builtins,
+    cases,
+    crypto,
     dates,
     encodings,
     lists,
@@ -14,6 +15,7 @@ from appset_bridge._engine.template.functions import (
     strings,
     urls,
     values,
+    wrapping,
 )
 
 FUNCTIONS = {
@@ -28,7 +30,9 @@ FUNCTIONS = {
     **semver.table,
     **dates.table,
     **urls.table,
-    **borrowed.table,
+    **cases.table,
+    **wrapping.table,
+    **crypto.table,
     **argocd.table,
 }
 

@@ -45,19 +45,6 @@ def _trim_suffix(suffix: str, text: str) -> str:
     return text.removesuffix(suffix)
 
 
-@table.add("upper")
-def _upper(text: str) -> str:
-    if text.isascii():
-        return text.upper()
-    # Go maps one letter to one letter, so ß stays.
-    return "".join(next(u for u in (c.upper(), c.title(), c) if len(u) == 1) for c in text)
-
-
-@table.add("lower")
-def _lower(text: str) -> str:
-    return text.lower() if text.isascii() else "".join(c.lower()[0] for c in text)
-
-
 @table.add("contains")
 def _contains(part: str, text: str) -> bool:
     return part in text
