@@ -11,7 +11,6 @@ from pathlib import Path
 from appset_bridge._cli.generate_inputs import Inputs
 from appset_bridge._cli.main import BAD_INPUT
 from appset_bridge._cli.manifest_files import read_manifests
-from appset_bridge._cli.manifest_yaml import manifest_yaml
 from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems, print_table
 from appset_bridge._core.marks import Manifest, to_json
@@ -25,6 +24,7 @@ from appset_bridge._core.problems import (
     listed,
 )
 from appset_bridge._core.yaml_read import Document
+from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._engine.gaps import gap_warnings
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.sources import main_source
@@ -108,7 +108,7 @@ def _print(made: list[tuple[Document, Manifest]], inputs: Inputs, output: str) -
         lines = ",\n".join([to_json(application) for _, application in made])
         print(f"[\n{lines}\n]" if made else "[]")
     else:
-        sys.stdout.writelines(manifest_yaml(application) for _, application in made)
+        sys.stdout.writelines(write_yaml(application, separator=True) for _, application in made)
 
 
 def _row(appset: Document, application: Manifest, clusters: dict[str, str]) -> list[str]:

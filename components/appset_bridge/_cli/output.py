@@ -38,9 +38,9 @@ def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
             opening = ",\n"
         print("[]" if opening == "[\n" else "\n]")
         return
-    from appset_bridge._cli.manifest_yaml import manifest_yaml
+    from appset_bridge._core.yaml_write import write_yaml
 
-    sys.stdout.writelines(manifest_yaml(masked(manifest)) for manifest in manifests)
+    sys.stdout.writelines(write_yaml(masked(manifest), separator=True) for manifest in manifests)
 
 
 @contextmanager

@@ -1,34 +1,83 @@
 """Write YAML that Helm, Argo CD and PyYAML all read back as the same data."""
 
-from typing import Any
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import yaml
 
-from appset_bridge._core.marks import Value
+from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.yaml_scalars import resolve
 
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _text(dumper: Any, text: str) -> Any:
-    style = None
-    if "\n" in text:
-        style = "|"  # the emitter falls back to quotes where a block cannot hold the text
-    elif text[:1] in "+-.0123456789" or resolve(text) is not text:
-        style = '"'
-    if any(line_break in text for line_break in "\x85\u2028\u2029"):
-        style = '"'
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+_MAP_START, _MAP_END = yaml.MappingStartEvent(None, None, True), yaml.MappingEndEvent()
+_LIST_START, _LIST_END = yaml.SequenceStartEvent(None, None, True), yaml.SequenceEndEvent()
+_UNICODE_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-_Dumper.add_representer(str, _text)
+def scalar(text: str, quotes: str | None = None) -> yaml.ScalarEvent:
+    """The emitter picks safer ``quotes`` where these, or none, cannot hold the text."""
+    return yaml.ScalarEvent(None, None, (True, True), text, style=quotes)
 
 
-def write_yaml(*documents: Value) -> str:
-    """Unmarked data as YAML documents, with keys in their given order."""
-    return yaml.dump_all(
-        documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**31 - 1
-    )
+@lru_cache(maxsize=1 << 14, typed=True)  # thousands of similar manifests share most scalars
+def _portable_scalar(value: Value) -> yaml.ScalarEvent:
+    if not isinstance(value, str):
+        # PyYAML takes 1e+30 for text unless it has a decimal point.
+        return scalar(re.sub(r"^(-?[0-9]+)e", r"\1.0e", to_json(value)))
+    if not value.isascii():
+        value = _HALF_A_CHARACTER.sub("\ufffd", value)
+        if _UNICODE_LINE_BREAK.search(value):
+            return scalar(value, '"')
+    if "\n" in value:
+        return scalar(value, "|")
+    if value[:1] in "+-.0123456789" or resolve(value) is not value:
+        return scalar(value, '"')
+    return scalar(value, "'" if value in ("<<", "=") else None)
+
+
+class Style(NamedTuple):
+    """The choices that YAML leaves open. The default keeps keys in order, and folds no line."""
+
+    scalar: Callable[[Any], yaml.ScalarEvent] = _portable_scalar
+    keys: Callable[[dict[str, Any]], Iterable[str]] = iter
+    width: int = 2**31 - 1
+
+
+def write_yaml(*documents: Value, style: Style | None = None, separator: bool = False) -> str:
+    """Unmarked data as YAML documents. With ``separator``, the first starts with --- too."""
+    write_scalar, keys_of, width = style or Style()
+    text = io.StringIO()
+    emit: Callable[[yaml.Event], None] = yaml.CSafeDumper(
+        text, allow_unicode=True, width=width
+    ).emit
+
+    def write(data: Value) -> None:
+        if isinstance(data, dict):
+            emit(_MAP_START)
+            for key in keys_of(data):
+                emit(write_scalar(key))
+                if type(item := data[key]) is str:
+                    emit(write_scalar(item))
+                else:
+                    write(item)
+            emit(_MAP_END)
+        elif isinstance(data, list | tuple):
+            emit(_LIST_START)
+            for item in data:
+                write(item)
+            emit(_LIST_END)
+        else:
+            emit(write_scalar(data))
+
+    emit(yaml.StreamStartEvent())
+    for document in documents:
+        emit(yaml.DocumentStartEvent(explicit=separator))
+        write(document)
+        emit(yaml.DocumentEndEvent())
+    emit(yaml.StreamEndEvent())
+    return text.getvalue()

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from appset_bridge._cli.main import main
-from appset_bridge._cli.manifest_yaml import manifest_yaml
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._core.yaml_write import write_yaml
 from support.engine_cases import PROD, commit
@@ -180,5 +179,5 @@ DATA = st.recursive(
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(DATA)
 def test_the_yaml_reads_back_the_same(data):
-    text = manifest_yaml({"a": data, "z": 1})
+    text = write_yaml({"a": data, "z": 1}, separator=True)
     assert read_yaml(text, "")[0].data == yaml.safe_load(text) == {"a": data, "z": 1}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cmp_to_key
 from typing import Any
 
@@ -12,6 +11,7 @@ import yaml
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._core.yaml_scalars import resolve
+from appset_bridge._core.yaml_write import Style, scalar, write_yaml
 from appset_bridge._engine.golang.json_text import from_json, to_json
 from appset_bridge._engine.golang.strconv import shortest_float
 from appset_bridge._engine.golang.values import valid_text
@@ -47,42 +47,22 @@ def from_yaml(text: str) -> Any:
 
 
 def to_yaml(value: Any) -> str:
-    """Go's emitter is a port of libyaml, so the same events give the same folding and quoting."""
+    """Go's emitter is a port of libyaml, so the same choices give the same folding and quoting."""
     text = to_json(value)
     if re.search("[\x7f-\x84\x86-\x9f\ufffe\uffff]", text):
         raise Rejected("the text holds a control character")
     if re.search(r'\x85|\\u202[89]|"\ufeff', text):
         raise Unpredictable("YAML of text with a Unicode line break or a BOM is not modelled")
-    events = [
-        yaml.StreamStartEvent(),
-        yaml.DocumentStartEvent(),
-        *_events(from_json(text, integers=True)),
-        yaml.DocumentEndEvent(),
-        yaml.StreamEndEvent(),
-    ]
-    text = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True, width=80)
+    style = Style(_scalar, lambda data: sorted(data, key=cmp_to_key(_compare_keys)), width=80)
+    text = write_yaml(from_json(text, integers=True), style=style)
     return text[:-4] if text.endswith("\n...\n") else text
 
 
-def _events(data: Any) -> Iterator[yaml.Event]:
-    if isinstance(data, dict):
-        yield yaml.MappingStartEvent(None, None, True)
-        for key in sorted(data, key=cmp_to_key(_compare_keys)):
-            yield from _events(key)
-            yield from _events(data[key])
-        yield yaml.MappingEndEvent()
-    elif isinstance(data, list):
-        yield yaml.SequenceStartEvent(None, None, True)
-        for item in data:
-            yield from _events(item)
-        yield yaml.SequenceEndEvent()
-    elif isinstance(data, str):
-        style = "|" if "\n" in data else '"' if _reads_as_other_type(data) else None
-        yield yaml.ScalarEvent(None, None, (True, True), data, style=style)
-    else:
-        is_float = isinstance(data, float) or not -(2**63) <= (data or 0) < 2**64
-        text = shortest_float(float(data)) if is_float else to_json(data)
-        yield yaml.ScalarEvent(None, None, (True, True), text)
+def _scalar(value: Any) -> yaml.ScalarEvent:
+    if isinstance(value, str):
+        return scalar(value, "|" if "\n" in value else '"' if _reads_as_other_type(value) else None)
+    is_float = isinstance(value, float) or not -(2**63) <= (value or 0) < 2**64
+    return scalar(shortest_float(float(value)) if is_float else to_json(value))
 
 
 def _reads_as_other_type(text: str) -> bool:
