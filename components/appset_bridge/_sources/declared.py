@@ -1,15 +1,12 @@
 """Which backend a configuration declares. Its settings come from `terraform init`."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-_TOKEN = re.compile(
-    r"""(?P<skip> \#[^\n]* | //[^\n]* | /\*.*?\*/ | <<-?(?P<tag>\w+)\n.*?^[ \t]*(?P=tag)[ \t]*$ )
-      | "(?:\\.|[^"\\\n])*" | [\w-]+ | [{}=\n]""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
+from appset_bridge._sources.hcl import Block
+
+_KEYWORDS = ("backend", "cloud", "state_store")
 
 
 def declared_backends(name: str, text: str) -> set[str]:
@@ -17,24 +14,18 @@ def declared_backends(name: str, text: str) -> set[str]:
     return set(_in_json(text) if name.endswith(".json") else _in_hcl(text))
 
 
-def _in_hcl(text: str) -> Iterator[str]:
-    blocks: list[list[str]] = []
-    header: list[str] = []
-    for token in _TOKEN.finditer(text) if "terraform" in text else ():
-        if token["skip"]:
-            continue
-        if token[0] not in ("{", "}", "\n"):
-            header.append(token[0].strip('"'))
-            continue
-        if token[0] == "{":
-            # Quotes within an interpolation can hide a brace, so the depth is not relied on.
-            match blocks[-1:], header:
-                case [["terraform"]], ["backend", kind] | ["cloud" | "state_store" as kind, *_]:
-                    yield kind
-            blocks.append(header)
-        elif token[0] == "}":
-            del blocks[-1:]
-        header = []
+def _in_hcl(text: str) -> list[str]:
+    if "terraform" not in text or not any(word in text for word in _KEYWORDS):
+        return []
+    file, found = Block.parse(text), []
+    for settings in (each for each in file.blocks() if each.header == ["terraform"]):
+        for block in settings.blocks():
+            match block.header:
+                case ["backend", kind] | ["cloud" | "state_store" as kind, *_]:
+                    found.append(kind)
+    if file.has_syntax_error and not found:
+        raise ValueError("the syntax error may hide a backend")
+    return found
 
 
 def _in_json(text: str) -> Iterator[str]:

@@ -238,6 +238,18 @@ def test_a_declared_backend_hides_a_local_state(tmp_path, name, text, is_remote)
 
 
 @pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        pytest.param('terraform {\n backend "s3" {\n', ["configuration"], id="around a backend"),
+        pytest.param("terraform {}\nlocals {\n", [], id="where there can be none"),
+    ],
+)
+def test_a_syntax_error_does_not_hide_a_backend(tmp_path, text, codes):
+    outcome = load(write(tmp_path, {"a.tf": text, "terraform.tfstate": raw_state()}))
+    assert [error.code for error in outcome.problems.errors] == codes
+
+
+@pytest.mark.parametrize(
     ("text", "stored", "code"),
     [
         pytest.param('backend "gcs" {}', pointer("s3"), "not-initialised", id="changed"),

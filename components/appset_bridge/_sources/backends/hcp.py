@@ -2,12 +2,12 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, urljoin
 
 from appset_bridge._sources.access import Access
+from appset_bridge._sources.hcl import Block
 from appset_bridge._sources.place import (
     DEFAULT_WORKSPACE,
     Place,
@@ -106,6 +106,5 @@ def _token(host: str) -> str:
 def _token_in(text: str, host: str) -> str:
     if text.lstrip().startswith("{"):
         return str(json.loads(text)["credentials"][host]["token"])
-    live = re.sub(r"(?m)^\s*(#|//).*", "", text)
-    block = rf'credentials\s+"{re.escape(host)}"\s*\{{[^}}]*?\btoken\s*=\s*"([^"]+)"'
-    return str(re.findall(block, live)[0])
+    logins = [each for each in Block.parse(text).blocks() if each.header == ["credentials", host]]
+    return logins[0].attributes()["token"]

@@ -1,0 +1,50 @@
+"""Read the blocks of a file in HCL, the language of Terraform's configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Block(NamedTuple):
+    """A block, or a whole file. Nothing in it is evaluated."""
+
+    node: Node
+
+    @classmethod
+    def parse(cls, text: str) -> Block:
+        import tree_sitter_hcl
+        from tree_sitter import Language, Parser
+
+        return cls(Parser(Language(tree_sitter_hcl.language())).parse(text.encode()).root_node)
+
+    @property
+    def has_syntax_error(self) -> bool:
+        """The parser goes on after an error, so some of the blocks may still be found."""
+        return self.node.has_error
+
+    @property
+    def header(self) -> list[str]:
+        """The block's type, then its labels."""
+        words = self.node.named_children
+        return [_text(word) for word in words if word.type in ("identifier", "string_lit")]
+
+    def blocks(self) -> list[Block]:
+        return list(map(Block, self._items("block")))
+
+    def attributes(self) -> dict[str, str]:
+        """Each value as it is written, without its quotes."""
+        pairs = (each.named_children for each in self._items("attribute"))
+        return {_text(name): _text(value) for name, *_, value in pairs}
+
+    def _items(self, kind: str) -> Iterator[Node]:
+        for body in self.node.named_children:
+            if body.type == "body":
+                yield from (item for item in body.named_children if item.type == kind)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode().strip('"')
