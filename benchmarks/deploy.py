@@ -25,10 +25,10 @@ print(*comparison.deployed.applications_metadata, sep="\\n")
 _ONE_REPLY = """
 import json
 from appset_bridge._hub.connection import Connection, resolve
-from appset_bridge._hub.transport import Transport
+from appset_bridge._hub.session import Session
 
 path = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
-reply = Transport(*resolve(Connection())).send("GET", path, {}, None, False)
+reply = Session(*resolve(Connection())).send("GET", path, {}, None, False)
 print(*(item["metadata"]["name"] for item in json.loads(reply.data)["items"]), sep="\\n")
 """
 

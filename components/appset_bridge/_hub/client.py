@@ -1,4 +1,8 @@
-"""A small, thread-safe Kubernetes client that deals in plain JSON."""
+"""A small, thread-safe Kubernetes client that deals in plain JSON.
+
+No client library is used, because none runs credential plugins with a time limit and with their
+prompts, and what else they offer is little more than the paths that are built here.
+"""
 
 import json
 import re
@@ -30,10 +34,10 @@ class Client:
     """
 
     def __init__(self, connection: Connection) -> None:
-        from appset_bridge._hub.transport import Transport
+        from appset_bridge._hub.session import Session
 
-        self._transport = Transport(*resolve(connection))
-        self.server = self._transport.server
+        self._session = Session(*resolve(connection))
+        self.server = self._session.server
 
     def get(
         self, api_version: str, plural: str, namespace: str | None, name: str
@@ -212,7 +216,7 @@ class Client:
             headers["Accept-Encoding"] = "gzip"
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         target = f"{path}?{urlencode(query)}" if query else path
-        response = self._transport.send(method, target, headers, content, stream)
+        response = self._session.send(method, target, headers, content, stream)
         if response.status < 300:
             return response
         status = _object(response.data)

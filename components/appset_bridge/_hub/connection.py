@@ -1,9 +1,9 @@
 """From connection settings to one cluster and one user, chosen as kubectl chooses them.
 
-The official client's loader would not do: it takes the last ``current-context`` in a KUBECONFIG
-list where kubectl and Pulumi take the first, and its errors quote credentials.
+In a KUBECONFIG list the first ``current-context`` wins. No error quotes a credential.
 """
 
+import base64
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -123,3 +123,20 @@ def in_cluster(connection: Connection) -> tuple[Entry, Entry]:
         {"server": server, "certificate-authority": str(_SERVICE_ACCOUNT / "ca.crt")},
         {"tokenFile": str(_SERVICE_ACCOUNT / "token")},
     )
+
+
+def pem(entry: Entry, key: str) -> bytes:
+    """A certificate or key that the entry holds, or that it names a file for."""
+    if data := entry.get(f"{key}-data"):
+        try:
+            return base64.b64decode(data)
+        except (TypeError, ValueError):
+            raise KubeError(f"the kubeconfig's {key}-data is not base64") from None
+    return read_file(entry, key) if entry.get(key) else b""
+
+
+def read_file(entry: Entry, key: str) -> bytes:
+    try:
+        return Path(entry[key]).read_bytes()
+    except OSError as error:
+        raise KubeError(f"cannot read the kubeconfig's {key} file: {error.strerror}") from None

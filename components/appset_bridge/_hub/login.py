@@ -5,9 +5,9 @@ import math
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
-from appset_bridge._hub.connection import Entry, KubeError
+from appset_bridge._hub.auth_provider import provider_token
+from appset_bridge._hub.connection import Entry, KubeError, pem, read_file
 from appset_bridge._hub.exec_plugin import run_plugin
 
 _REREAD_SECONDS = 60  # a mounted token is rotated under us
@@ -27,23 +27,13 @@ def log_in(cluster: Entry, user: Entry) -> Login:
         raise KubeError("the kubeconfig's user has a field of the wrong form") from None
 
 
-def pem(entry: Entry, key: str) -> bytes:
-    """A certificate or key that the entry holds, or that it names a file for."""
-    if data := entry.get(f"{key}-data"):
-        try:
-            return base64.b64decode(data)
-        except (TypeError, ValueError):
-            raise KubeError(f"the kubeconfig's {key}-data is not base64") from None
-    return _read(entry, key) if entry.get(key) else b""
-
-
 def _log_in(cluster: Entry, user: Entry) -> Login:
     pair = [pem(user, "client-certificate"), pem(user, "client-key")]
     token, expires = user.get("token"), math.inf
     if user.get("tokenFile"):
-        token, expires = _read(user, "tokenFile").decode(), time.time() + _REREAD_SECONDS
+        token, expires = read_file(user, "tokenFile").decode(), time.time() + _REREAD_SECONDS
     elif user.get("auth-provider") and not token:
-        token, expires = _from_auth_provider(user), time.time() + _REREAD_SECONDS
+        token, expires = provider_token(user["auth-provider"])
     elif user.get("exec") and not token and not any(pair):
         plugin = user["exec"]
         info = _cluster_info(cluster) if plugin.get("provideClusterInfo") else None
@@ -65,13 +55,6 @@ def _log_in(cluster: Entry, user: Entry) -> Login:
     return Login(headers, b"\n".join(filter(None, pair)), expires)
 
 
-def _read(entry: Entry, key: str) -> bytes:
-    try:
-        return Path(entry[key]).read_bytes()
-    except OSError as error:
-        raise KubeError(f"cannot read the kubeconfig's {key} file: {error.strerror}") from None
-
-
 def _cluster_info(cluster: Entry) -> Entry:
     shared = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url")
     info = {key: cluster[key] for key in shared if key in cluster}
@@ -81,23 +64,3 @@ def _cluster_info(cluster: Entry) -> Entry:
         if extension["name"] == "client.authentication.k8s.io/exec":
             info["config"] = extension["extension"]
     return info
-
-
-def _from_auth_provider(user: Entry) -> str:
-    """OIDC and GCP logins, by the official client. Importing it takes about a second."""
-    from kubernetes import client, config
-
-    alone = {
-        "clusters": [{"name": "it", "cluster": {}}],
-        "users": [{"name": "it", "user": {"auth-provider": user["auth-provider"]}}],
-        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-    }
-    settings = client.Configuration()
-    try:
-        config.load_kube_config_from_dict(alone, "it", settings, persist_config=False)
-        keys = settings.api_key  # older clients use the second name
-        return str(keys.get("BearerToken") or keys["authorization"]).removeprefix("Bearer ")
-    except Exception:  # its errors may quote the tokens
-        raise KubeError(
-            "cannot log in: the kubeconfig's auth-provider gave no token; log in with kubectl first"
-        ) from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from appset_bridge._net.retries import Transient, is_transient
 from appset_bridge._terraform.faults import Unreadable
 
 DEFAULT_WORKSPACE = "default"
@@ -61,10 +62,8 @@ class Place:
         return json.dumps([self.backend, kept], sort_keys=True)
 
 
-class Passing(Unreadable):
+class Passing(Unreadable, Transient):
     """A fault that may be gone at the next try."""
-
-    wait = 0.0  # seconds, if the server said
 
 
 def bad_settings(cause: str, fix: str) -> Unreadable:
@@ -99,7 +98,7 @@ def refused(status: int, credentials: str) -> Unreadable:
     if status == 403:
         return Unreadable("state-forbidden", "cannot be read: access is denied (403)", credentials)
     cause = f"cannot be read: the server answered {status}"
-    if status in (408, 429) or status >= 500:
+    if is_transient(status):
         return Passing("state-unavailable", cause, "try again later, or check the server")
     return Unreadable("state-refused", cause, "check the address and the backend's settings")
 

@@ -1,19 +1,16 @@
 """Read from a backend: each thing once, and a few tries for a fault that may pass."""
 
 import importlib
-import time
 from collections.abc import Callable
 from typing import Protocol, TypeVar, cast
 
+from appset_bridge._net import retries
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import Passing, Place
 from appset_bridge._terraform.faults import Unreadable
 
 T = TypeVar("T")
 
-PAUSES = (0.25, 0.75, 2.0)  # seconds between tries
-LONGEST_PAUSE = 20.0
-CONNECT_SECONDS = 10
 READ_SECONDS = 30
 
 _MODULES = {name: name for name in ("s3", "gcs", "azurerm", "http", "pg", "kubernetes", "consul")}
@@ -63,13 +60,8 @@ def list_objects(place: Place, prefix: str, access: Access) -> list[str]:
 
 
 def retried(attempt: Callable[[], T]) -> T:
-    for pause in PAUSES:
-        try:
-            return attempt()
-        except Passing as fault:
-            time.sleep(min(max(pause, fault.wait), LONGEST_PAUSE))
     try:
-        return attempt()
+        return retries.retried(attempt)
     except Passing as fault:
-        cause = f"{fault.cause} (tried {len(PAUSES) + 1} times)"
+        cause = f"{fault.cause} (tried {len(retries.PAUSES) + 1} times)"
         raise Unreadable(fault.code, cause, fault.fix) from None

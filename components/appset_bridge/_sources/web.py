@@ -1,19 +1,15 @@
-"""One HTTP request, trusting what Terraform trusts and keeping credentials to their host."""
+"""Download from a server, keeping credentials to their host and failures in a source's terms."""
 
 import base64
-import http.client
 import io
 import json
-import socket
 import ssl
-import tempfile
-import urllib.error
-import urllib.request
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
+from appset_bridge._net import http, tls
 from appset_bridge._sources import remote
 from appset_bridge._sources.place import (
     Passing,
@@ -27,6 +23,7 @@ from appset_bridge._terraform.faults import Unreadable
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+    from urllib3 import BaseHTTPResponse
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 10
@@ -70,15 +67,20 @@ class Site:
         headers = dict(self.headers)
         for _ in range(_MOST_REDIRECTS):
             try:
-                with self._open(url, method, headers) as response:
-                    if response.status not in _REDIRECTS:
-                        body = b"" if response.status in also else self._body(response)
-                        said = {key.lower(): text for key, text in response.headers.items()}
-                        return Answer(response.status, said, body)
-                    target = urljoin(url, response.headers.get("Location", ""))
+                answer = self._exchange(url, method, headers, also)
+                if answer.status not in _REDIRECTS:
+                    return answer
+                target = urljoin(url, answer.headers.get("location", ""))
                 before, after = urlsplit(url), urlsplit(target)
-            except (OSError, http.client.HTTPException, ValueError) as error:
-                raise self._fault(error) from None
+            except http.Untrusted:
+                raise untrusted(self.ca_setting) from None
+            except http.Unreachable as failure:
+                raise unreachable(str(failure)) from None
+            except http.Malformed as failure:
+                raise bad_settings(f"cannot be reached: {failure}", "correct that") from None
+            except ValueError:
+                fix = "percent-encode special characters, and take line breaks out of credentials"
+                raise bad_settings("has a malformed URL or header", fix) from None
             if after.scheme not in ("https", before.scheme):
                 raise _bad_redirect("redirects to an address that is not https")
             if after[:2] != before[:2]:
@@ -97,52 +99,36 @@ class Site:
             raise Unreadable("state-refused", cause, "check the host") from None
         return found
 
-    def _open(self, url: str, method: str, headers: dict[str, str]) -> http.client.HTTPResponse:
-        opener = urllib.request.OpenerDirector()  # with no handler for file:, redirects or errors
-        if urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"):
-            opener.add_handler(urllib.request.ProxyHandler())
-        opener.add_handler(urllib.request.HTTPHandler())
-        opener.add_handler(urllib.request.UnknownHandler())
-        if self.tls or url.startswith("https:"):
-            opener.add_handler(urllib.request.HTTPSHandler(context=self.tls or tls_context()))
-        request = urllib.request.Request(
-            quote(url, safe="%/:=&?~#+!$,;'@()*[]"),
-            headers={"User-Agent": "appset-bridge", **headers},
-            method=method,
-        )
-        response: http.client.HTTPResponse = opener.open(request, timeout=remote.READ_SECONDS)
-        return response
+    def _exchange(
+        self, address: str, method: str, headers: dict[str, str], also: Container[int]
+    ) -> Answer:
+        url = http.parse_url(address, "https", "http")
+        if not url or url.auth:
+            raise ValueError("this is no address of a server")
+        headers = {"User-Agent": http.USER_AGENT, **headers}
+        with (
+            http.connections(url, remote.READ_SECONDS, self.tls) as pool,
+            http.failures_explained(),
+            pool.urlopen(
+                method, url.url, False, headers=headers, preload_content=False
+            ) as response,
+        ):
+            is_wanted = response.status not in _REDIRECTS and response.status not in also
+            said = {key.lower(): text for key, text in response.headers.items()}
+            return Answer(response.status, said, self._body(response) if is_wanted else b"")
 
-    def _body(self, response: http.client.HTTPResponse) -> bytes:
+    def _body(self, response: "BaseHTTPResponse") -> bytes:
         if response.status not in (200, 204):
             fault = refused(response.status, self.access_fix)
-            asked = response.headers.get("Retry-After", "")
-            if isinstance(fault, Passing) and asked.isdecimal():
-                fault.wait = float(asked)
+            if isinstance(fault, Passing):
+                fault.wait = http.retry_after(response)
             raise fault
-        if (response.length or 0) > faults.MAX_BYTES:
+        if (response.length_remaining or 0) > faults.MAX_BYTES:
             raise faults.too_large()
         body = Download()
-        while piece := response.read(_PIECE):
+        for piece in response.stream(_PIECE):
             body.write(piece)
-        if response.length:
-            raise unreachable("the connection broke")
         return body.getvalue()
-
-    def _fault(self, error: BaseException) -> Unreadable:
-        match error.reason if isinstance(error, urllib.error.URLError) else error:
-            case TimeoutError():
-                return unreachable("it did not answer in time")
-            case socket.gaierror():
-                return unreachable("its host name is not known")
-            case ConnectionRefusedError():
-                return unreachable("the server does not accept connections")
-            case ssl.SSLError() as failure if not isinstance(failure, ssl.SSLEOFError):
-                return untrusted(self.ca_setting)
-            case ValueError() | http.client.InvalidURL() | str():
-                fix = "percent-encode special characters, and take line breaks out of credentials"
-                return bad_settings("has a malformed URL or header", fix)
-        return unreachable("the connection broke")
 
 
 def basic_login(user: str, password: str) -> dict[str, str]:
@@ -155,18 +141,9 @@ def tls_context(
 ) -> ssl.SSLContext:
     """From PEM texts. With no authority of its own, the system's are trusted."""
     try:
-        context = ssl.create_default_context(cadata=authority or None)
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Go is not strict either
-        if certificate:
-            with tempfile.NamedTemporaryFile("w") as file:  # ssl reads a key only from a file
-                file.write(f"{certificate}\n{key}")
-                file.flush()
-                context.load_cert_chain(file.name, password="")
-    except (ssl.SSLError, TypeError, ValueError):
+        return tls.tls_context(authority, certificate and f"{certificate}\n{key}", verify=verify)
+    except tls.NotPem:
         raise bad_settings("has a certificate or key that is not PEM", "give PEM text") from None
-    if not verify:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    return context
 
 
 def _bad_redirect(cause: str) -> Unreadable:

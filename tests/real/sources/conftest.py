@@ -1,8 +1,8 @@
 import pytest
 
-from appset_bridge._sources import remote
+from appset_bridge._net import retries
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(remote, "PAUSES", (0.01,) * len(remote.PAUSES))
+    monkeypatch.setattr(retries, "PAUSES", (0.01,) * len(retries.PAUSES))

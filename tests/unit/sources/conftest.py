@@ -1,12 +1,12 @@
 import pytest
 
-from appset_bridge._sources import remote
+from appset_bridge._net import retries
 from support.state_servers import web_server
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(remote, "PAUSES", (0.001,) * len(remote.PAUSES))
+    monkeypatch.setattr(retries, "PAUSES", (0.001,) * len(retries.PAUSES))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from appset_bridge._net import retries
 from appset_bridge._sandbox.pki import Authority
 from appset_bridge._sandbox.processes import free_port
 from appset_bridge._sources import remote
@@ -63,7 +64,7 @@ def test_faults_that_pass(web, monkeypatch):
         STATE,
     ]
     assert load(f"{web.url}/s").outputs == small_outputs()
-    assert pauses == [remote.PAUSES[0], 7, remote.LONGEST_PAUSE]
+    assert pauses == [retries.PAUSES[0], 7, retries.LONGEST_PAUSE]
 
 
 def test_time_out_and_no_server(web, monkeypatch):

@@ -10,13 +10,15 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-import urllib3
 
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._hub import exec_plugin, transport
+from appset_bridge._hub import exec_plugin, session
 from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.connection import resolve
 from appset_bridge._hub.kubeconfigs import from_argocd
+from appset_bridge._net import retries
+from appset_bridge._sandbox.pki import Authority
+from support.state_servers import web_server
 
 SECRET = ("v1", "secrets", "a", "b")
 FOUND = (200, {"kind": "Secret", "metadata": {}})
@@ -59,7 +61,7 @@ def server(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as web:
         web.url, web.seen, web.pauses = f"http://127.0.0.1:{web.server_port}", [], []
-        monkeypatch.setattr(transport.time, "sleep", web.pauses.append)
+        monkeypatch.setattr(retries.time, "sleep", web.pauses.append)
         threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
         yield web
         web.shutdown()
@@ -222,15 +224,58 @@ def test_headers(server, user, header, value):
     [
         pytest.param([(429, {}, ("Retry-After", "3"))], [3], id="throttled"),
         pytest.param([(429, {}, ("Retry-After", "9999"))], [20], id="throttled for long"),
-        pytest.param([(500, {}), (503, b"<html>")], [0.2, 0.5], id="server errors"),
-        pytest.param([SILENCE], [0.2], id="time-out"),
+        pytest.param([(500, {}), (503, b"<html>")], [0.25, 0.75], id="server errors"),
+        pytest.param([SILENCE], [0.25], id="time-out"),
     ],
 )
 def test_a_passing_failure_is_retried(server, monkeypatch, answers, pauses):
-    monkeypatch.setattr(transport, "TIMEOUT", urllib3.Timeout(2))
+    monkeypatch.setattr(session, "READ_SECONDS", 2)
     server.answers = [*answers, FOUND]
     assert Client(Connection(kubeconfig(server.url))).get(*SECRET)
     assert server.pauses == pauses
+
+
+def id_token(expires):
+    return f"e30.{base64.urlsafe_b64encode(json.dumps({'exp': expires}).encode()).decode()}.x"
+
+
+@pytest.mark.parametrize("granted", [{"id_token": id_token(2**40)}, {"error": "canary"}])
+def test_an_expired_oidc_token_is_renewed(server, granted):
+    authority = Authority()
+    with web_server(authority.issue("CN=issuer")) as issuer:
+        issuer.answers["/.well-known/openid-configuration"] = {"token_endpoint": f"{issuer.url}/t"}
+        issuer.answers["/t"] = granted
+        settings = {
+            "id-token": id_token(1),
+            "refresh-token": "canary",
+            "client-id": "c",
+            "idp-issuer-url": issuer.url,
+            "idp-certificate-authority-data": base64.b64encode(
+                authority.certificate.encode()
+            ).decode(),
+        }
+        server.answers = [FOUND, FOUND]
+        user = {"auth-provider": {"name": "oidc", "config": settings}}
+        client = Client(Connection(kubeconfig(server.url, **user)))
+        if "error" in granted:
+            with pytest.raises(KubeError, match=r"gave no token; log in with kubectl first$"):
+                client.get(*SECRET)
+        else:
+            assert client.get(*SECRET) and client.get(*SECRET)
+            assert server.seen[1]["Authorization"] == f"Bearer {granted['id_token']}"
+    [_, asked] = issuer.requests
+    assert asked.body == b"client_id=c&refresh_token=canary&grant_type=refresh_token"
+
+
+def test_gcloud_renews_the_token_of_an_old_gke_kubeconfig(server, tmp_path):
+    granted = {"credential": {"access_token": "new", "token_expiry": "2999-01-01T00:00:00Z"}}
+    (tmp_path / "answer").write_text(json.dumps(granted))
+    settings = {"access-token": "old", "expiry": "2001-01-01T00:00:00Z"}
+    settings |= {"cmd-path": "cat", "cmd-args": str(tmp_path / "answer")}
+    server.answers = [FOUND]
+    user = {"auth-provider": {"name": "gcp", "config": settings}}
+    Client(Connection(kubeconfig(server.url, **user))).get(*SECRET)
+    assert server.seen[0]["Authorization"] == "Bearer new"
 
 
 PAGE = (200, {"kind": "SecretList", "metadata": {"continue": "next"}, "items": [{}]})

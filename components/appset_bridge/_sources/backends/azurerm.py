@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from appset_bridge._net.retries import CONNECT_SECONDS
 from appset_bridge._sources import remote
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import (
@@ -110,7 +111,7 @@ def _connect(place: Place) -> Any:
         place.required("container_name"),
         _credential(place, account),
         retry_total=0,
-        connection_timeout=remote.CONNECT_SECONDS,
+        connection_timeout=CONNECT_SECONDS,
         read_timeout=remote.READ_SECONDS,
     )
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from appset_bridge._net.retries import CONNECT_SECONDS
 from appset_bridge._sources import remote
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import (
@@ -61,7 +62,7 @@ def names(place: Place, prefix: str, access: Access) -> list[str]:
 
 
 def _one_try() -> dict[str, Any]:
-    return {"timeout": (remote.CONNECT_SECONDS, remote.READ_SECONDS), "retry": None}
+    return {"timeout": (CONNECT_SECONDS, remote.READ_SECONDS), "retry": None}
 
 
 def _client(place: Place, access: Access) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from appset_bridge._net.retries import CONNECT_SECONDS
 from appset_bridge._sources import remote
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import (
@@ -35,7 +36,7 @@ def read(place: Place, access: Access) -> bytes:
     server = place.text("conn_str", "PG_CONN_STR")  # if empty, libpq reads PGHOST and the like
     try:
         with psycopg.connect(
-            server, connect_timeout=remote.CONNECT_SECONDS, client_encoding="utf8"
+            server, connect_timeout=CONNECT_SECONDS, client_encoding="utf8"
         ) as connection:
             connection.read_only = True
             connection.execute(f"SET LOCAL statement_timeout = {remote.READ_SECONDS * 1000:.0f}")

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from appset_bridge._net.http import allow_unverified
+from appset_bridge._net.retries import CONNECT_SECONDS
 from appset_bridge._sources import remote
 from appset_bridge._sources.access import WORKERS, Access
 from appset_bridge._sources.place import (
@@ -147,7 +149,7 @@ def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) 
         endpoint = f"https://{endpoint}"
     by_path = place.flag("use_path_style") or place.flag("force_path_style")
     config = sdk("botocore.config", "s3").Config(
-        connect_timeout=remote.CONNECT_SECONDS,
+        connect_timeout=CONNECT_SECONDS,
         read_timeout=remote.READ_SECONDS,
         retries={"total_max_attempts": 1},
         max_pool_connections=WORKERS,
@@ -155,10 +157,8 @@ def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) 
         use_fips_endpoint=place.flag("use_fips_endpoint") or None,
         use_dualstack_endpoint=place.flag("use_dualstack_endpoint") or None,
     )
-    if place.flag("insecure"):  # asked for by name, so a warning on each request tells nothing
-        sdk("urllib3", "s3").disable_warnings(
-            sdk("urllib3.exceptions", "s3").InsecureRequestWarning
-        )
+    if place.flag("insecure"):
+        allow_unverified()
     return session.client(
         name,
         region_name=place.text("region", "AWS_REGION") or None,

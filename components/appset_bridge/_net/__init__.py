@@ -1,0 +1,1 @@
+"""HTTP, TLS and retries, for Kubernetes and for every other server that we read."""
