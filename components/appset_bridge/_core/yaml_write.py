@@ -24,11 +24,13 @@ def scalar(text: str, quotes: str | None = None) -> yaml.ScalarEvent:
     return yaml.ScalarEvent(None, None, (True, True), text, style=quotes)
 
 
-@lru_cache(maxsize=1 << 14, typed=True)  # thousands of similar manifests share most scalars
 def _portable_scalar(value: Value) -> yaml.ScalarEvent:
-    if not isinstance(value, str):
-        # PyYAML takes 1e+30 for text unless it has a decimal point.
-        return scalar(re.sub(r"^(-?[0-9]+)e", r"\1.0e", to_json(value)))
+    # PyYAML takes 1e+30 for text unless it has a decimal point.
+    return scalar(re.sub(r"^(-?[0-9]+)e", r"\1.0e", to_json(value)))
+
+
+@lru_cache(maxsize=1 << 14)  # thousands of similar manifests share most of their texts
+def _portable_text(value: str) -> yaml.ScalarEvent:
     if not value.isascii():
         value = _HALF_A_CHARACTER.sub("\ufffd", value)
         if _UNICODE_LINE_BREAK.search(value):
@@ -43,14 +45,15 @@ def _portable_scalar(value: Value) -> yaml.ScalarEvent:
 class Style(NamedTuple):
     """The choices that YAML leaves open. The default keeps keys in order, and folds no line."""
 
-    scalar: Callable[[Any], yaml.ScalarEvent] = _portable_scalar
+    text: Callable[[str], yaml.ScalarEvent] = _portable_text
+    other_scalar: Callable[[Any], yaml.ScalarEvent] = _portable_scalar
     keys: Callable[[dict[str, Any]], Iterable[str]] = iter
     width: int = 2**31 - 1
 
 
 def write_yaml(*documents: Value, style: Style | None = None, separator: bool = False) -> str:
     """Unmarked data as YAML documents. With ``separator``, the first starts with --- too."""
-    write_scalar, keys_of, width = style or Style()
+    write_text, write_scalar, keys_of, width = style or Style()
     text = io.StringIO()
     emit: Callable[[yaml.Event], None] = yaml.CSafeDumper(
         text, allow_unicode=True, width=width
@@ -60,9 +63,9 @@ def write_yaml(*documents: Value, style: Style | None = None, separator: bool = 
         if isinstance(data, dict):
             emit(_MAP_START)
             for key in keys_of(data):
-                emit(write_scalar(key))
+                emit(write_text(key))
                 if type(item := data[key]) is str:
-                    emit(write_scalar(item))
+                    emit(write_text(item))
                 else:
                     write(item)
             emit(_MAP_END)
@@ -72,7 +75,7 @@ def write_yaml(*documents: Value, style: Style | None = None, separator: bool = 
                 write(item)
             emit(_LIST_END)
         else:
-            emit(write_scalar(data))
+            emit(write_text(data) if isinstance(data, str) else write_scalar(data))
 
     emit(yaml.StreamStartEvent())
     for document in documents:

@@ -53,14 +53,18 @@ def to_yaml(value: Any) -> str:
         raise Rejected("the text holds a control character")
     if re.search(r'\x85|\\u202[89]|"\ufeff', text):
         raise Unpredictable("YAML of text with a Unicode line break or a BOM is not modelled")
-    style = Style(_scalar, lambda data: sorted(data, key=cmp_to_key(_compare_keys)), width=80)
+    style = Style(
+        _text, _scalar, lambda data: sorted(data, key=cmp_to_key(_compare_keys)), width=80
+    )
     text = write_yaml(from_json(text, integers=True), style=style)
     return text[:-4] if text.endswith("\n...\n") else text
 
 
+def _text(text: str) -> yaml.ScalarEvent:
+    return scalar(text, "|" if "\n" in text else '"' if _reads_as_other_type(text) else None)
+
+
 def _scalar(value: Any) -> yaml.ScalarEvent:
-    if isinstance(value, str):
-        return scalar(value, "|" if "\n" in value else '"' if _reads_as_other_type(value) else None)
     is_float = isinstance(value, float) or not -(2**63) <= (value or 0) < 2**64
     return scalar(shortest_float(float(value)) if is_float else to_json(value))
 
