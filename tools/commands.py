@@ -17,7 +17,7 @@ usage: ./dev demo               Terraform state to Argo CD Applications, on a lo
        ./dev compat [ARGUMENT…] tests/compat: slow checks against other versions and programs
        ./dev bench [NAME…]      the benchmarks, or the named ones
        ./dev run COMMAND…       a command, with the package and every tool on PATH
-       ./dev generate           write the Python types and schema.json, after a model changes
+       ./dev generate           write the files that are derived from the models
        ./dev lock               pin the dependencies of pyproject.toml in tools/requirements.txt
 
 What they need is installed on first use, under ~/.cache/appset-bridge or $APPSET_BRIDGE_CACHE."""

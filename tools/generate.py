@@ -5,15 +5,17 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+from tools.engine_fields import fields_module
 from tools.python import ROOT
 from tools.typed_inputs import inputs_module
 
 _INPUTS = ROOT / "components/appset_bridge/inputs.py"
+_FIELDS = ROOT / "components/appset_bridge/_engine/fields.py"
 
 
-def _inputs() -> str:
-    command = ["ruff", "format", f"--stdin-filename={_INPUTS}"]
-    return subprocess.check_output(command, input=inputs_module(), encoding="utf-8", timeout=120)
+def _formatted(path: Path, source: str) -> str:
+    command = ["ruff", "format", f"--stdin-filename={path}"]
+    return subprocess.check_output(command, input=source, encoding="utf-8", timeout=120)
 
 
 def _package_schema() -> str:
@@ -22,7 +24,11 @@ def _package_schema() -> str:
     return json.dumps(package_schema(), indent=2, ensure_ascii=False) + "\n"
 
 
-GENERATED: dict[Path, Callable[[], str]] = {_INPUTS: _inputs, ROOT / "schema.json": _package_schema}
+GENERATED: dict[Path, Callable[[], str]] = {
+    _INPUTS: lambda: _formatted(_INPUTS, inputs_module()),
+    _FIELDS: lambda: _formatted(_FIELDS, fields_module()),
+    ROOT / "schema.json": _package_schema,
+}
 
 if __name__ == "__main__":
     for path, content in GENERATED.items():

@@ -2,6 +2,8 @@
 
 A field's default is Go's zero value, which Argo CD leaves out when it writes the object. Where
 Argo CD tells an absent field from an empty one, the default is None.
+
+Fields stand in Go's order, since a template's fields are rendered in that order.
 """
 
 from typing import Annotated, Any, TypeAlias
@@ -41,36 +43,36 @@ class HelmFileParameter(GoStruct):
 
 
 class Helm(GoStruct):
-    release_name: str = ""
-    """The default is the Application's name."""
     value_files: list[str] = []
     """Values files in the source, or $ref/path in another source."""
-    ignore_missing_value_files: bool = False
-    """Go on when one of valueFiles does not exist."""
-    values: str = ""
-    """Values as YAML text. Unlike valuesObject, it keeps a null."""
-    values_object: dict[str, Any] | None = None
-    """Values as data. When this is given, values is ignored."""
     parameters: list[HelmParameter] = []
     """Single values, which beat all others."""
+    release_name: str = ""
+    """The default is the Application's name."""
+    values: str = ""
+    """Values as YAML text. Unlike valuesObject, it keeps a null."""
     file_parameters: list[HelmFileParameter] = []
     """Single values that are read from files."""
+    version: str = ""
+    """Which Helm to run, such as v3."""
     pass_credentials: bool = False
     """Send the repository's credentials to every domain."""
+    ignore_missing_value_files: bool = False
+    """Go on when one of valueFiles does not exist."""
     skip_crds: bool = False
     """Leave out the chart's crds directory."""
-    skip_schema_validation: bool = False
-    """Do not check the values against the chart's schema."""
-    skip_tests: bool = False
-    """Leave out the chart's tests."""
+    values_object: dict[str, Any] | None = None
+    """Values as data. When this is given, values is ignored."""
     namespace: str = ""
     """The namespace to render for. The default is the destination's."""
     kube_version: str = ""
     """The Kubernetes version to render for. The default is the cluster's."""
     api_versions: list[str] = []
     """The APIs to render for. The default is the cluster's."""
-    version: str = ""
-    """Which Helm to run, such as v3."""
+    skip_tests: bool = False
+    """Leave out the chart's tests."""
+    skip_schema_validation: bool = False
+    """Do not check the values against the chart's schema."""
 
 
 class KustomizeTarget(GoStruct):
@@ -84,17 +86,17 @@ class KustomizeTarget(GoStruct):
     """A regular expression for their names."""
     namespace: str = ""
     """The objects' namespace."""
-    label_selector: str = ""
-    """A selector over their labels."""
     annotation_selector: str = ""
     """A selector over their annotations."""
+    label_selector: str = ""
+    """A selector over their labels."""
 
 
 class KustomizePatch(GoStruct):
-    patch: str = ""
-    """A strategic merge patch or a JSON patch, as text."""
     path: str = ""
     """A file that holds the patch."""
+    patch: str = ""
+    """A strategic merge patch or a JSON patch, as text."""
     target: KustomizeTarget | None = None
     """The objects to patch."""
     options: dict[str, bool] = {}
@@ -113,10 +115,22 @@ class Kustomize(GoStruct):
     """Goes before every object's name."""
     name_suffix: str = ""
     """Goes after every object's name."""
-    namespace: str = ""
-    """Replaces every object's namespace."""
     images: list[str] = []
     """Image overrides, as for kustomize edit set image."""
+    common_labels: dict[str, str] = {}
+    """Labels for every object."""
+    version: str = ""
+    """Which Kustomize to run."""
+    common_annotations: dict[str, str] = {}
+    """Annotations for every object."""
+    force_common_labels: bool = False
+    """Replace the kustomization's own labels of those names."""
+    force_common_annotations: bool = False
+    """Replace the kustomization's own annotations of those names."""
+    namespace: str = ""
+    """Replaces every object's namespace."""
+    common_annotations_envsubst: bool = False
+    """Fill in Argo CD's build variables in commonAnnotations."""
     replicas: list[KustomizeReplicas] = []
     """Replica counts, by workload."""
     patches: list[KustomizePatch] = []
@@ -125,26 +139,14 @@ class Kustomize(GoStruct):
     """Components to add, as paths from the directory."""
     ignore_missing_components: bool = False
     """Go on when a component does not exist."""
-    common_labels: dict[str, str] = {}
-    """Labels for every object."""
-    force_common_labels: bool = False
-    """Replace the kustomization's own labels of those names."""
     label_without_selector: bool = False
     """Keep commonLabels out of selectors and pod templates."""
-    label_include_templates: bool = False
-    """With labelWithoutSelector, still label pod templates."""
-    common_annotations: dict[str, str] = {}
-    """Annotations for every object."""
-    force_common_annotations: bool = False
-    """Replace the kustomization's own annotations of those names."""
-    common_annotations_envsubst: bool = False
-    """Fill in Argo CD's build variables in commonAnnotations."""
     kube_version: str = ""
     """The Kubernetes version for the charts that Kustomize renders."""
     api_versions: list[str] = []
     """The APIs for the charts that Kustomize renders."""
-    version: str = ""
-    """Which Kustomize to run."""
+    label_include_templates: bool = False
+    """With labelWithoutSelector, still label pod templates."""
 
 
 class JsonnetVariable(NamedValue):
@@ -164,12 +166,12 @@ class Jsonnet(GoStruct):
 class Directory(GoStruct):
     recurse: bool = False
     """Read the directories below too."""
-    include: str = ""
-    """A glob of the files to read."""
-    exclude: str = ""
-    """A glob of the files to skip."""
     jsonnet: Jsonnet | None = None
     """Settings for the *.jsonnet files."""
+    exclude: str = ""
+    """A glob of the files to skip."""
+    include: str = ""
+    """A glob of the files to read."""
 
 
 class ToolParameter(GoStruct):
@@ -177,10 +179,10 @@ class ToolParameter(GoStruct):
     """The parameter's name."""
     string: str | None = None
     """Its value, if that is text."""
-    array: list[str] | None = None
-    """Its value, if that is a list."""
     map: dict[str, str] | None = None
     """Its value, if that is a map."""
+    array: list[str] | None = None
+    """Its value, if that is a list."""
 
 
 class ToolPlugin(GoStruct):
@@ -195,10 +197,10 @@ class ToolPlugin(GoStruct):
 class DrySource(GoStruct):
     repo_url: str = Field(alias="repoURL")
     """A Git, Helm or OCI repository."""
-    target_revision: str = ""
-    """A branch, tag or commit, or a chart's version."""
     path: str = ""
     """A directory in the repository."""
+    target_revision: str = ""
+    """A branch, tag or commit, or a chart's version."""
     helm: Helm | None = None
     """Helm's options."""
     kustomize: Kustomize | None = None
@@ -235,20 +237,20 @@ class SourceHydrator(GoStruct):
 class Destination(GoStruct):
     server: str = ""
     """The cluster's URL. Give this or name."""
+    namespace: str = ""
     name: str = ""
     """The cluster's name in Argo CD."""
-    namespace: str = ""
 
 
 class Automated(GoStruct):
-    enabled: bool | None = None
-    """False turns automatic sync off."""
     prune: bool | None = None
     """Delete resources that left the source."""
     self_heal: bool | None = None
     """Undo changes made in the cluster."""
     allow_empty: bool | None = None
     """Prune even when the source yields nothing."""
+    enabled: bool | None = None
+    """False turns automatic sync off."""
 
 
 class Backoff(GoStruct):
@@ -302,10 +304,10 @@ class IgnoredFields(GoStruct):
 
 
 class IgnoredDifference(IgnoredFields):
-    kind: str
-    """The objects' kind."""
     group: str = ""
     """The objects' API group."""
+    kind: str
+    """The objects' kind."""
     namespace: str = ""
     """The objects' namespace."""
     managed_fields_managers: list[str] = []
@@ -313,23 +315,27 @@ class IgnoredDifference(IgnoredFields):
 
 
 class ApplicationSpec(GoStruct):
+    source: Source | None = None
+    destination: Destination
     project: str
     """The AppProject."""
-    destination: Destination
-    source: Source | None = None
-    sources: list[Source] = []
-    """Several sources. When this is given, source is ignored."""
-    source_hydrator: SourceHydrator | None = None
     sync_policy: SyncPolicy | None = None
     ignore_differences: list[IgnoredDifference] = []
     info: list[NamedValue] = []
     """Notes that Argo CD shows with the Application."""
     revision_history_limit: int | None = None
+    sources: list[Source] = []
+    """Several sources. When this is given, source is ignored."""
+    source_hydrator: SourceHydrator | None = None
 
 
-class TemplateMetadata(Marks):
+class TemplateMetadata(GoStruct):
     name: str = ""
     namespace: str = ""
+    labels: dict[str, str] = {}
+    """The labels."""
+    annotations: dict[str, str] = {}
+    """The annotations."""
     finalizers: list[str] = []
 
 

@@ -49,6 +49,10 @@ class Struct:
         self.fields = {name: f if isinstance(f, Field) else Field(f) for name, f in fields.items()}
         self.by_lower_case = {name.lower(): name for name in fields}
 
+    def having(self, **fields: Shape) -> Struct:
+        """The same, with these fields added or replaced."""
+        return Struct(**{**self.fields, **fields})
+
 
 def zero(shape: Shape) -> Any:
     if isinstance(shape, Struct):
