@@ -18,7 +18,7 @@ from appset_bridge._engine.run import Halt, OverLimit, Panic, Path, Rejected, Ru
 from appset_bridge._engine.schema import CHILD, SET_SPEC
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.validation import application_fault
-from appset_bridge._engine.versions import Behaviour, behaviours
+from appset_bridge._engine.versions import NEWEST, Behaviour, behaviours, described
 from appset_bridge._engine.world import World, name_of, part
 
 __all__ = ["Generated", "clusters_used", "generate", "normalized"]
@@ -59,7 +59,7 @@ def generate(appset: Manifest, world: World, at: Location | None = None) -> Gene
     at = at or Location(f"ApplicationSet {name_of(appset)}")
     try:
         result = _generate(appset, world, at)
-        if all(each.is_before_3_4 for each in behaviours(world.versions)):
+        if all(each.value < Behaviour.V3_4.value for each in behaviours(world.versions)):
             return replace(
                 result, applications=tuple(map(without_false_flags, result.applications))
             )
@@ -84,7 +84,8 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
 
     def attempt(run: Run) -> Generated:
         try:
-            return _validated(Controller(spec, namespace, world, run).applications(), world, at)
+            applications = Controller(spec, namespace, world, run).applications()
+            return _validated(applications, world, run, at)
         except Halt as halt:
             return _halted(halt, at)
 
@@ -100,21 +101,21 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
         gaps = tuple(gap for gap in run.gaps.found if gap.application in made)
         return replace(result, problems=problems, gaps=gaps), run.versions_differ_at
 
-    newest, path = evaluate(Behaviour.CURRENT)
+    newest, path = evaluate(NEWEST)
     if path is None:
         return newest
     running = world.running_version()
     results = {
-        each: newest if each is Behaviour.CURRENT else evaluate(each)[0]
+        each: newest if each is NEWEST else evaluate(each)[0]
         for each in behaviours([running] if running else world.versions)
     }
-    likeliest, result = next(iter(results.items()))
+    result = next(iter(results.values()))
     differing = {k: each for k, each in results.items() if _outcome(each) != _outcome(result)}
     if not differing:
         return result
     cause = (
-        f"Argo CD {', '.join(each.value for each in differing)} would make other Applications "
-        f"of this set than {likeliest.value}, whose result is shown"
+        f"a version of Argo CD {described(differing)} would make other Applications of this set. "
+        f"What is shown is for {described(results.keys() - differing.keys())}"
     )
     fix = "state the hub's version, such as 3.4.5, in argocd.version, or with --argocd-version"
     note = warning("argocd-version", at.child(*path), cause, fix)
@@ -152,24 +153,24 @@ def _halted(halt: Halt, at: Location) -> Generated:
     return Generated(stopped=True, problems=(_error(code, halt, at),))
 
 
-def _validated(applications: list[Manifest], world: World, at: Location) -> Generated:
+def _validated(applications: list[Manifest], world: World, run: Run, at: Location) -> Generated:
     names = [application["metadata"].get("name", "") for application in applications]
-    by_name, copies = dict(zip(names, applications, strict=True)), Counter(names)
+    firsts, copies = dict(zip(names[::-1], applications[::-1], strict=True)), Counter(names)
     valid, skipped = [], []
     faults: dict[tuple[Any, ...], tuple[Rejected, list[str]]] = {}
-    for name in sorted(by_name):
+    for name in sorted(firsts):
+        fault = application_fault(firsts[name], world, run)
+        is_made = fault is None
         if copies[name] > 1:
             fix = "put a parameter that differs between the rows into the name"
             path = ("spec", "template", "metadata", "name")
-            fault: Rejected | None = Rejected(
-                "has a duplicate name: several rows yield it", fix, path
-            )
-        else:
-            fault = application_fault(by_name[name], world)
-        if fault is None:
-            valid.append(by_name[name])
+            fault = Rejected("has a duplicate name: several rows yield it", fix, path)
+            is_made = is_made and run.is_before(Behaviour.V3_2, path)  # from its first row
+        if is_made:
+            valid.append(firsts[name])
         else:
             skipped.append(name)
+        if fault:
             faults.setdefault((fault.cause, fault.path), (fault, []))[1].append(name)
     problems = tuple(_skipping(fault, affected, at) for fault, affected in faults.values())
     return Generated(tuple(valid), frozenset(skipped), problems=problems)

@@ -117,11 +117,10 @@ class Renderer:
         """What a matrix fills in before its second child renders the values for its own rows."""
         if not any("{{" in key + text for key, text in values.items()):
             return values
-        match self._run.behaviour(path):
-            case Behaviour.LATE_3_3 | Behaviour.OLDER:
-                return self._compile(MapOf(str), values, path, False)
-            case Behaviour.EARLY_3_4:
-                return values
+        if self._run.is_before(Behaviour.V3_4, path):
+            return self._compile(MapOf(str), values, path, False)
+        if self._run.is_before(Behaviour.V3_4_4, path):
+            return values
         others = [option for option in self._options if not option.startswith("missingkey=")]
         strict = Renderer(self._run, go=self.go, options=[*others, "missingkey=error"])
         texts = {key: strict.builder(str, text, (*path, key)) for key, text in values.items()}

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import Step
 from appset_bridge._engine.gaps import Gaps
-from appset_bridge._engine.versions import Behaviour
+from appset_bridge._engine.versions import NEWEST, Behaviour
 
 Path: TypeAlias = tuple[Step, ...]
 Row: TypeAlias = dict[str, Any]
@@ -76,7 +76,7 @@ class Run:
 
     SHUFFLES = 3
 
-    def __init__(self, shuffle: int = 0, behaviour: Behaviour = Behaviour.CURRENT) -> None:
+    def __init__(self, shuffle: int = 0, behaviour: Behaviour = NEWEST) -> None:
         self._shuffle = shuffle
         self._behaviour = behaviour
         self.versions_differ_at: Path | None = None
@@ -85,10 +85,10 @@ class Run:
         self.warnings: dict[tuple[str, Path], Halt] = {}
         self.gaps = Gaps()
 
-    def behaviour(self, path: Path) -> Behaviour:
-        """Ask only where versions may differ, since the set is then evaluated for each."""
+    def is_before(self, change: Behaviour, path: Path = ("spec", "template")) -> bool:
+        """Whether Argo CD is older than that. Asking has the set evaluated for each version."""
         self.versions_differ_at = self.versions_differ_at or path
-        return self._behaviour
+        return bool(self._behaviour.value < change.value)
 
     def ordered(self, items: Iterable[T]) -> list[T]:
         """As given, reversed, or rotated by one."""

@@ -12,7 +12,8 @@ from appset_bridge._core.names import (
     label_value_fault,
     object_name_fault,
 )
-from appset_bridge._engine.run import Rejected
+from appset_bridge._engine.run import Rejected, Run
+from appset_bridge._engine.versions import Behaviour
 from appset_bridge._engine.world import World
 
 _MAX_ANNOTATION_BYTES = 256 * 1024
@@ -20,7 +21,7 @@ _TEMPLATE = ("spec", "template")
 _BLOCKS_DELETIONS = "repair the template; until then Argo CD also deletes nothing for this set"
 
 
-def application_fault(application: Manifest, world: World) -> Rejected | None:
+def application_fault(application: Manifest, world: World, run: Run) -> Rejected | None:
     """The cause is worded to follow the Application's name."""
     spec = application["spec"]
     project = spec["project"]
@@ -30,7 +31,7 @@ def application_fault(application: Manifest, world: World) -> Rejected | None:
             f'is in the project "{project}", which does not exist' if project else "has no project"
         )
         return Rejected(cause, "name an AppProject that exists", (*_TEMPLATE, "spec", "project"))
-    if cause := _destination_fault(spec["destination"], world):
+    if cause := _destination_fault(spec["destination"], world, run):
         fix = "give either the server or the name of one cluster that has a Secret"
         return Rejected(cause, fix, (*_TEMPLATE, "spec", "destination"))
     if fault := _metadata_fault(application["metadata"]):
@@ -38,10 +39,12 @@ def application_fault(application: Manifest, world: World) -> Rejected | None:
     return None
 
 
-def _destination_fault(destination: Manifest, world: World) -> str | None:
+def _destination_fault(destination: Manifest, world: World, run: Run) -> str | None:
     name, server = destination.get("name"), destination.get("server")
     if bool(name) == bool(server):
         return f"has {'both a server and' if name else 'neither a server nor'} a destination name"
+    if server and server.endswith("/") and run.is_before(Behaviour.V3_3):
+        return f'goes to "{server}", and before Argo CD 3.3 a server must not end in a slash'
     if not world.check_destinations:
         return None
     if name:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import Enum
+from itertools import groupby
 from typing import TypeAlias
 
 from appset_bridge._core.marks import Manifest
@@ -16,23 +17,18 @@ _VERSION = re.compile(r"v?([0-9]{1,9})\.([0-9]{1,9})(?:\.([0-9]{1,9}))?(?:[.+-].
 
 
 class Behaviour(Enum):
-    """A range of versions that agree with each other, newest first.
+    """A range of versions that generate alike, by its first version. The newest comes first."""
 
-    They differ in how a matrix fills the ``values`` of its second child from the first child's
-    row, and in whether a post-selector sees labels, annotations and ``values`` in Go mode.
-    """
-
-    CURRENT = "3.4.4 and later"  # fills each value whose keys the row has
-    EARLY_3_4 = "3.4.0 to 3.4.3"  # fills none
-    LATE_3_3 = "3.3 from 3.3.9"  # fills all, and its post-selectors see no map of strings
-    OLDER = "3.3.8 and earlier"  # the same, and it crashes on a cluster decision that is not text
-
-    @property
-    def is_before_3_4(self) -> bool:
-        return self in (Behaviour.LATE_3_3, Behaviour.OLDER)
+    V3_4_4 = (3, 4, 4)  # a matrix fills each of its second child's values whose keys it has
+    V3_4 = (3, 4, 0)  # it fills none, and post-selectors see into maps of strings
+    V3_3_9 = (3, 3, 9)  # a cluster decision may hold more than text
+    V3_3 = (3, 3, 0)  # a server may end in a slash, and a Go template is named "base"
+    V3_2 = (3, 2, 0)  # no Application of a duplicate name is made, and empty lists give no row
+    OLDER = (0, 0, 0)
 
 
-_FIRST_VERSIONS = dict(zip(Behaviour, [(3, 4, 4), (3, 4, 0), (3, 3, 9), (0, 0, 0)], strict=True))
+NEWEST = Behaviour.V3_4_4
+_OLDEST_ASSUMED = Behaviour.V3_3  # an older hub has to be stated or seen
 
 
 def parse_version(text: str) -> Version | None:
@@ -41,13 +37,27 @@ def parse_version(text: str) -> Version | None:
 
 
 def behaviours(versions: Iterable[Version]) -> list[Behaviour]:
-    """Every behaviour that one of the versions may have. With no version, all of them."""
+    """Every behaviour that one of the versions may have, or with none, that a hub may have."""
     found: list[Behaviour] = []
     for version in versions:
-        starts = _FIRST_VERSIONS.items()
-        found += [each for each, first in starts if first[:2] == version]  # any patch of it
-        found.append(next(each for each, first in starts if first <= (*version, 0)))
-    return list(dict.fromkeys(found or Behaviour))
+        found += [each for each in Behaviour if each.value[:2] == version]  # any patch of it
+        found.append(next(each for each in Behaviour if each.value <= (*version, 0)))
+    assumed = (each for each in Behaviour if each.value >= _OLDEST_ASSUMED.value)
+    return list(dict.fromkeys(found or assumed))
+
+
+def described(chosen: Collection[Behaviour]) -> str:
+    """The versions in words, such as "at least 3.3.0 but before 3.4.4"."""
+    ranges, end = [], ""
+    for is_chosen, group in groupby(Behaviour, chosen.__contains__):
+        *_, oldest = group
+        start = "" if oldest is Behaviour.OLDER else ".".join(map(str, oldest.value))
+        if is_chosen and start and end:
+            ranges.append(f"at least {start} but before {end}")
+        elif is_chosen:
+            ranges.append(f"{start} or later" if start else f"before {end}")
+        end = start
+    return ", or ".join(ranges)
 
 
 def controller_version(deployment: Manifest) -> Version | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from appset_bridge._core.marks import Manifest, Value, masked, same
 from appset_bridge._core.problems import Problem, listed
+from appset_bridge._engine.versions import described
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.cluster_changes import cluster_name, relabelled
@@ -205,8 +206,8 @@ class Forecaster:
     def _note_other_versions(self, name: str, earlier: Outcome, outcome: Outcome) -> None:
         if found := removed_on_other_versions(self._transition, earlier, outcome):
             cause = (
-                "argocd.version does not rule out Argo CD "
-                f"{', '.join(each.value for each in found)}, where this change is a removal"
+                "this change is a removal on a version of Argo CD that argocd.version does not "
+                f"rule out: {described(found)}"
             )
             self._result.risks.append(Risk(name, cause, frozenset().union(*found.values())))
 

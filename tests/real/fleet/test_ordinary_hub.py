@@ -57,11 +57,11 @@ def test_a_rewritten_secret_an_arn_and_the_hubs_version(world, make_project):
         config = json.loads(decoded(secret())["config"]) | {"bearerToken": "edited"}
         hub.patch("Secret", "cluster-eu", {"stringData": {"config": json.dumps(config)}})
         assert "Secret/cluster-eu has drifted" in stack.cli("plan", "--live").output
+
+        imported = project.directory / "imported"
+        for kind, name in (("Secret", "cluster-spoke"), ("ApplicationSet", "s")):
+            hub.patch(kind, name, {"metadata": {"annotations": {"appset-bridge/owner": None}}})
+        project.run("appset-bridge", "import", imported).ok()
+        assert f"server: {ARN}" in (imported / "fleet.yaml").read_text()
     finally:
         hub.client.delete("apps/v1", "deployments", "argocd", "controller")
-
-    imported = project.directory / "imported"
-    for kind, name in (("Secret", "cluster-spoke"), ("ApplicationSet", "s")):
-        hub.patch(kind, name, {"metadata": {"annotations": {"appset-bridge/owner": None}}})
-    project.run("appset-bridge", "import", imported).ok()
-    assert f"server: {ARN}" in (imported / "fleet.yaml").read_text()

@@ -52,7 +52,9 @@ def test_a_matrixs_second_values(workspace, text, version, namespace, warns):
     [
         pytest.param(fleet(), fleet(team="blue"), "its namespace changes", id="unknown"),
         pytest.param(fleet(version="3.4.3"), fleet(version="3.4.3", team="blue"), None, id="3.4.3"),
-        pytest.param(fleet(), fleet("team-red"), "3.4.0 to 3.4.3, where", id="on one version"),
+        pytest.param(
+            fleet(), fleet("team-red"), "least 3.4.0 but before 3.4.4", id="on one version"
+        ),
         pytest.param(fleet(), fleet("team-red", "3.5"), None, id="that version is ruled out"),
         pytest.param(fleet("{{ .name }}"), fleet("{{ .name }}", team="b"), None, id="on none"),
         pytest.param(fleet(), fleet(version="3.4.3"), None, id="only the version is stated"),

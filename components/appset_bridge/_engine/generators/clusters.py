@@ -7,6 +7,7 @@ from appset_bridge._core.names import IN_CLUSTER_SERVER, SECRET_TYPE_LABEL
 from appset_bridge._engine.generators.context import Context, selector_of
 from appset_bridge._engine.golang.values import Maps, NilMaps, StringMap
 from appset_bridge._engine.run import Path, Row
+from appset_bridge._engine.versions import Behaviour
 from appset_bridge._engine.world import IN_CLUSTER_NAME, Cluster, World
 
 _LOCAL = {
@@ -34,7 +35,10 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
     if not any(selector.values()) and all(c.server != IN_CLUSTER_SERVER for c in clusters):
         found.append(dict(_LOCAL))  # it has no Secret, and so no metadata at all
     context.add_values(found, settings, path)
-    return [{"clusters": Maps(found) or NilMaps()}] if is_flat else found
+    if not is_flat:
+        return found
+    is_null = not found and not context.run.is_before(Behaviour.V3_2, path)
+    return [{"clusters": NilMaps() if is_null else Maps(found)}]
 
 
 def selected(world: World, selector: Manifest, path: Path) -> list[Cluster]:

@@ -27,7 +27,7 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
         name = "" if decision.get(match_key) is None else show(decision[match_key])
         read = decision.values() if name in servers else [decision.get(match_key) or ""]
         is_text = all(isinstance(field, str) for field in read)
-        if not is_text and context.run.behaviour(path) is Behaviour.OLDER:
+        if not is_text and context.run.is_before(Behaviour.V3_3_9, path):
             raise Panic("a decision has a field that is not text", "upgrade to Argo CD 3.3.9")
         if not name or name not in servers:
             continue

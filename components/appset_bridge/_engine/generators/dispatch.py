@@ -43,7 +43,7 @@ def row_filter(
     selector = selector_of(generator["selector"], (*path, "selector"), validate_values=False)
     maps = True
     if context.go and any(key.startswith(_STRING_MAPS) for key in selector.keys):
-        maps = not context.run.behaviour((*path, "selector")).is_before_3_4
+        maps = not context.run.is_before(Behaviour.V3_4, (*path, "selector"))
     return lambda rows: [row for row in rows if selector.matches(flattened(row, string_maps=maps))]
 
 

@@ -13,6 +13,7 @@ from appset_bridge._engine.golang.values import Strings, from_bytes
 from appset_bridge._engine.golang.yaml_text import from_yaml
 from appset_bridge._engine.run import Path, Rejected, Row, Unpredictable
 from appset_bridge._engine.tags import normalize
+from appset_bridge._engine.versions import Behaviour
 from appset_bridge._engine.world import Checkout
 
 
@@ -49,7 +50,11 @@ def _listing(context: Context, settings: Manifest) -> list[tuple[str, str | None
         chosen = _chosen(context, visible, settings["directories"], directory_matcher)
         return [(directory, None, [{}]) for directory in chosen]
     return [
-        (path.rpartition("/")[0] or ".", path.rpartition("/")[2], _contents(checkout, path))
+        (
+            path.rpartition("/")[0] or ".",
+            path.rpartition("/")[2],
+            _contents(context, checkout, path),
+        )
         for path in _chosen(context, checkout.files(), settings["files"], file_matcher)
     ]
 
@@ -63,7 +68,7 @@ def _chosen(context: Context, paths: Any, rules: list[Manifest], matcher: Any) -
     return sorted(included - excluded)
 
 
-def _contents(checkout: Checkout, path: str) -> list[Any]:
+def _contents(context: Context, checkout: Checkout, path: str) -> list[Any]:
     fix = "repair that file, or exclude it"
     try:
         content = _read(checkout, path)
@@ -76,6 +81,8 @@ def _contents(checkout: Checkout, path: str) -> list[Any]:
     contents = data if isinstance(data, list) else [data]
     if rows_in(contents) is None:
         raise Rejected(f"the file {path} holds neither a map nor a list of maps", fix)
+    if not contents and context.run.is_before(Behaviour.V3_2, ("spec", "generators")):
+        return [{}]
     return contents
 
 

@@ -16,6 +16,7 @@ from appset_bridge._engine.template.functions.library import NAMES
 from appset_bridge._engine.template.look_ups import printing
 from appset_bridge._engine.template.nodes import Body, Control, Include, Jump, Pipeline, Statement
 from appset_bridge._engine.template.parser import MAIN, parse
+from appset_bridge._engine.versions import Behaviour
 
 Output: TypeAlias = list[str]
 Step: TypeAlias = Callable[[Any, Slots, Output], None]
@@ -33,19 +34,20 @@ class _Continue(Exception):
 
 
 @lru_cache(maxsize=4096)
-def _parsed(source: str) -> dict[str, Body]:
-    return parse(source, NAMES)
+def _parsed(source: str, name: str) -> dict[str, Body]:
+    return parse(source, NAMES, name)
 
 
 def compile_template(source: str, run: Run, missing_key: str) -> Callable[[Row], str]:
     """Raises ``Rejected`` if the template does not parse."""
-    bodies = _parsed(source)
-    if all(isinstance(node, str) or _only_prints(node) for node in bodies[MAIN]):
-        return _concatenation(bodies[MAIN], run, missing_key)
+    own = "" if f'"{MAIN}"' in source and run.is_before(Behaviour.V3_3) else MAIN
+    bodies = _parsed(source, own)
+    if all(isinstance(node, str) or _only_prints(node) for node in bodies[own]):
+        return _concatenation(bodies[own], run, missing_key)
     templates: dict[str, Template] = {}
     for name, body in bodies.items():
         templates[name] = _Statements(run, missing_key, templates, len(source)).template(body)
-    main = templates[MAIN]
+    main = templates[own]
 
     def render(row: Row) -> str:
         output: Output = []

@@ -32,9 +32,9 @@ _KEYWORDS = {
 }
 
 
-def parse(source: str, functions: Container[str]) -> dict[str, Body]:
-    """The template, under ``MAIN``, and those that it defines."""
-    return _Parser(source, functions).templates()
+def parse(source: str, functions: Container[str], name: str = MAIN) -> dict[str, Body]:
+    """The template, under its name, and those that it defines."""
+    return _Parser(source, functions).templates(name)
 
 
 def _is_blank(body: Body) -> bool:
@@ -51,8 +51,8 @@ class _Parser:
         self._variables = ["$"]
         self._loops = 0
 
-    def templates(self) -> dict[str, Body]:
-        self._define(MAIN, self._body("", top=True)[0])
+    def templates(self, name: str) -> dict[str, Body]:
+        self._define(name, self._body("", top=True)[0])
         return self._templates
 
     def _fail(self, cause: str) -> NoReturn:

@@ -6,8 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from appset_bridge._engine.golang.values import Object, Uint64
-from appset_bridge._engine.run import Rejected
+from appset_bridge._engine.run import Rejected, Run
 from appset_bridge._engine.template.functions.table import Table
+from appset_bridge._engine.versions import Behaviour
 
 table = Table()
 
@@ -18,6 +19,7 @@ _VERSION = (
 )
 _PATTERN = rf"v?[0-9xX*]+(?:\.[0-9xX*]+){{0,2}}(?:-{_LABELS})?(?:\+{_LABELS})?"
 _TERM = rf"(!=|>=|=>|<=|=<|~>|[=><~^]|)\s*+({_PATTERN})"
+_LEADING_ZERO = r"(?<![-+.\w])v?(?:[0-9]+\.){0,2}0[0-9]"
 _WILDCARDS = ("x", "X", "*")
 
 
@@ -147,11 +149,22 @@ def _alternatives(constraint: str) -> list[list[_Term]]:
 
 
 @table.add("semver")
-def _semver(text: str) -> Version:
+def _semver(run: Run, text: str) -> Version:
+    _check_leading_zeros(run, text)
     return Version(text)
 
 
 @table.add("semverCompare")
+def _compare(run: Run, constraint: str, text: str) -> bool:
+    _check_leading_zeros(run, f"{constraint} {text}")
+    return satisfies(constraint, text)
+
+
+def _check_leading_zeros(run: Run, text: str) -> None:
+    if re.search(_LEADING_ZERO, text) and run.is_before(Behaviour.V3_2):
+        raise Rejected("before Argo CD 3.2, no number in a version may start with 0")
+
+
 def satisfies(constraint: str, text: str) -> bool:
     alternatives, version = _alternatives(constraint), Version(text)
     return any(
