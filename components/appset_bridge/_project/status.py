@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location
+from appset_bridge._core.redaction import redacted
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.connection import KubeError
@@ -16,7 +17,6 @@ from appset_bridge._hub.stored import bare
 from appset_bridge._plan.inventory import Predicted, cluster_names, inventory
 from appset_bridge._plan.prediction import Outcome
 from appset_bridge._plan.quotable import QuotableSecrets
-from appset_bridge._plan.redaction import redacted
 from appset_bridge._plan.rollout.holds import apply_holds, may_hold
 from appset_bridge._plan.status import HubSet, Row, Survey
 from appset_bridge._project.progress import counting

@@ -15,10 +15,10 @@ SECRET = {"stringData": {"config": json.dumps(CONFIG), "pin": "4711", "key": 'tw
     ("reason", "shown"),
     [
         pytest.param("tlsClientConfig.insecure must be false", None, id="no secret"),
-        pytest.param("token eyJhbGciOi... is old", "token (sensitive) is old", id="cut short"),
-        pytest.param("pin='4711', not 47110", "(sensitive) not 47110", id="a short value"),
-        pytest.param(r'bad: "two \"canary\"\nlines"', "bad: (sensitive) (sensitive)", id="escaped"),
-        pytest.param("map[pin:NDcxMQ==] is weak", "(sensitive) is weak", id="base64"),
+        pytest.param("token eyJhbGciOi... is old", "token (sensitive).. is old", id="cut short"),
+        pytest.param("pin='4711' is weak", "pin='(sensitive)' is weak", id="a short value"),
+        pytest.param(r'bad: "two \"canary\"\nlines"', 'bad: "(sensitive)"', id="escaped"),
+        pytest.param("map[pin:NDcxMQ==] is weak", "map[pin:(sensitive)] is weak", id="base64"),
     ],
 )
 def test_a_webhooks_reason(reason, shown):

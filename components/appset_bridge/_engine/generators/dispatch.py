@@ -19,6 +19,7 @@ from appset_bridge._engine.run import (
 )
 from appset_bridge._engine.schema import CHILD, NESTED
 from appset_bridge._engine.shapes import Reader
+from appset_bridge._engine.versions import Behaviour
 
 _STRING_MAPS = ("metadata.labels", "metadata.annotations", "values")
 _GENERATORS = {

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown
-from appset_bridge._plan.redaction import redacted
+from appset_bridge._core.redaction import redacted
 
 PEM = "-----BEGIN KEY-----\nMIIEvQIBADANBgkq\nhkiG9w0\n-----END KEY-----\n"
 
