@@ -193,12 +193,12 @@ class ApplicationSourceArgsDict(TypedDict, total=False):
     """A Git, Helm or OCI repository."""
     repoURL: Input[str]
     """A Git, Helm or OCI repository."""
+    path: Input[str]
+    """A directory in the repository."""
     target_revision: Input[str]
     """A branch, tag or commit, or a chart's version."""
     targetRevision: Input[str]
     """A branch, tag or commit, or a chart's version."""
-    path: Input[str]
-    """A directory in the repository."""
     helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
     kustomize: NestedOutput | KustomizeArgsDict | None
@@ -218,18 +218,12 @@ class ApplicationSourceArgsDict(TypedDict, total=False):
 class ApplicationSpecArgsDict(TypedDict, total=False):
     """The fields of ApplicationSpec."""
 
-    project: Required[Input[str]]
-    """The AppProject."""
-    destination: Required[NestedOutput | DestinationArgsDict]
-    """Argo CD's `destination`."""
     source: NestedOutput | ApplicationSourceArgsDict | None
     """Argo CD's `source`."""
-    sources: NestedOutput | Sequence[NestedOutput | ApplicationSourceArgsDict]
-    """Several sources. When this is given, source is ignored."""
-    source_hydrator: NestedOutput | SourceHydratorArgsDict | None
-    """Argo CD's `sourceHydrator`."""
-    sourceHydrator: NestedOutput | SourceHydratorArgsDict | None
-    """Argo CD's `sourceHydrator`."""
+    destination: Required[NestedOutput | DestinationArgsDict]
+    """Argo CD's `destination`."""
+    project: Required[Input[str]]
+    """The AppProject."""
     sync_policy: NestedOutput | SyncPolicyArgsDict | None
     """Argo CD's `syncPolicy`."""
     syncPolicy: NestedOutput | SyncPolicyArgsDict | None
@@ -244,6 +238,12 @@ class ApplicationSpecArgsDict(TypedDict, total=False):
     """Argo CD's `revisionHistoryLimit`."""
     revisionHistoryLimit: Input[int | None]
     """Argo CD's `revisionHistoryLimit`."""
+    sources: NestedOutput | Sequence[NestedOutput | ApplicationSourceArgsDict]
+    """Several sources. When this is given, source is ignored."""
+    source_hydrator: NestedOutput | SourceHydratorArgsDict | None
+    """Argo CD's `sourceHydrator`."""
+    sourceHydrator: NestedOutput | SourceHydratorArgsDict | None
+    """Argo CD's `sourceHydrator`."""
 
 
 class ArgoCdArgsDict(TypedDict, total=False):
@@ -264,8 +264,6 @@ class ArgoCdArgsDict(TypedDict, total=False):
 class AutomatedArgsDict(TypedDict, total=False):
     """The fields of Automated."""
 
-    enabled: Input[bool | None]
-    """False turns automatic sync off."""
     prune: Input[bool | None]
     """Delete resources that left the source."""
     self_heal: Input[bool | None]
@@ -276,6 +274,8 @@ class AutomatedArgsDict(TypedDict, total=False):
     """Prune even when the source yields nothing."""
     allowEmpty: Input[bool | None]
     """Prune even when the source yields nothing."""
+    enabled: Input[bool | None]
+    """False turns automatic sync off."""
 
 
 class AwsAuthConfigArgsDict(TypedDict, total=False):
@@ -783,10 +783,10 @@ class DestinationArgsDict(TypedDict, total=False):
 
     server: Input[str]
     """The cluster's URL. Give this or name."""
-    name: Input[str]
-    """The cluster's name in Argo CD."""
     namespace: Input[str]
     """Argo CD's `namespace`."""
+    name: Input[str]
+    """The cluster's name in Argo CD."""
 
 
 class DirectoryArgsDict(TypedDict, total=False):
@@ -794,12 +794,12 @@ class DirectoryArgsDict(TypedDict, total=False):
 
     recurse: Input[bool]
     """Read the directories below too."""
-    include: Input[str]
-    """A glob of the files to read."""
-    exclude: Input[str]
-    """A glob of the files to skip."""
     jsonnet: NestedOutput | JsonnetArgsDict | None
     """Settings for the *.jsonnet files."""
+    exclude: Input[str]
+    """A glob of the files to skip."""
+    include: Input[str]
+    """A glob of the files to read."""
 
 
 class DirectorySourceArgsDict(TypedDict, total=False):
@@ -807,12 +807,12 @@ class DirectorySourceArgsDict(TypedDict, total=False):
 
     recurse: Input[bool]
     """Read the directories below too."""
-    include: Input[str]
-    """A glob of the files to read."""
-    exclude: Input[str]
-    """A glob of the files to skip."""
     jsonnet: NestedOutput | JsonnetArgsDict | None
     """Settings for the *.jsonnet files."""
+    exclude: Input[str]
+    """A glob of the files to skip."""
+    include: Input[str]
+    """A glob of the files to read."""
     repo: Input[str | None]
     """A Git repository, or an oci:// artifact."""
     path: Input[str | None]
@@ -865,12 +865,12 @@ class DrySourceArgsDict(TypedDict, total=False):
     """A Git, Helm or OCI repository."""
     repoURL: Input[str]
     """A Git, Helm or OCI repository."""
+    path: Input[str]
+    """A directory in the repository."""
     target_revision: Input[str]
     """A branch, tag or commit, or a chart's version."""
     targetRevision: Input[str]
     """A branch, tag or commit, or a chart's version."""
-    path: Input[str]
-    """A directory in the repository."""
     helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
     kustomize: NestedOutput | KustomizeArgsDict | None
@@ -991,12 +991,12 @@ class FurtherSourceArgsDict(TypedDict, total=False):
     """A Git, Helm or OCI repository."""
     repoURL: Input[str]
     """A Git, Helm or OCI repository."""
+    path: Input[str]
+    """A directory in the repository."""
     target_revision: Input[str]
     """A branch, tag or commit, or a chart's version."""
     targetRevision: Input[str]
     """A branch, tag or commit, or a chart's version."""
-    path: Input[str]
-    """A directory in the repository."""
     helm: NestedOutput | HelmArgsDict | None
     """Helm's options."""
     kustomize: NestedOutput | KustomizeArgsDict | None
@@ -1225,46 +1225,40 @@ class GiteaRepositoriesArgsDict(TypedDict, total=False):
 class HelmArgsDict(TypedDict, total=False):
     """The fields of Helm."""
 
-    release_name: Input[str]
-    """The default is the Application's name."""
-    releaseName: Input[str]
-    """The default is the Application's name."""
     value_files: Input[Sequence[Input[str]]]
     """Values files in the source, or $ref/path in another source."""
     valueFiles: Input[Sequence[Input[str]]]
     """Values files in the source, or $ref/path in another source."""
-    ignore_missing_value_files: Input[bool]
-    """Go on when one of valueFiles does not exist."""
-    ignoreMissingValueFiles: Input[bool]
-    """Go on when one of valueFiles does not exist."""
-    values: Input[str]
-    """Values as YAML text. Unlike valuesObject, it keeps a null."""
-    values_object: Input[Mapping[str, Any] | None]
-    """Values as data. When this is given, values is ignored."""
-    valuesObject: Input[Mapping[str, Any] | None]
-    """Values as data. When this is given, values is ignored."""
     parameters: NestedOutput | Sequence[NestedOutput | HelmParameterArgsDict]
     """Single values, which beat all others."""
+    release_name: Input[str]
+    """The default is the Application's name."""
+    releaseName: Input[str]
+    """The default is the Application's name."""
+    values: Input[str]
+    """Values as YAML text. Unlike valuesObject, it keeps a null."""
     file_parameters: NestedOutput | Sequence[NestedOutput | HelmFileParameterArgsDict]
     """Single values that are read from files."""
     fileParameters: NestedOutput | Sequence[NestedOutput | HelmFileParameterArgsDict]
     """Single values that are read from files."""
+    version: Input[str]
+    """Which Helm to run, such as v3."""
     pass_credentials: Input[bool]
     """Send the repository's credentials to every domain."""
     passCredentials: Input[bool]
     """Send the repository's credentials to every domain."""
+    ignore_missing_value_files: Input[bool]
+    """Go on when one of valueFiles does not exist."""
+    ignoreMissingValueFiles: Input[bool]
+    """Go on when one of valueFiles does not exist."""
     skip_crds: Input[bool]
     """Leave out the chart's crds directory."""
     skipCrds: Input[bool]
     """Leave out the chart's crds directory."""
-    skip_schema_validation: Input[bool]
-    """Do not check the values against the chart's schema."""
-    skipSchemaValidation: Input[bool]
-    """Do not check the values against the chart's schema."""
-    skip_tests: Input[bool]
-    """Leave out the chart's tests."""
-    skipTests: Input[bool]
-    """Leave out the chart's tests."""
+    values_object: Input[Mapping[str, Any] | None]
+    """Values as data. When this is given, values is ignored."""
+    valuesObject: Input[Mapping[str, Any] | None]
+    """Values as data. When this is given, values is ignored."""
     namespace: Input[str]
     """The namespace to render for. The default is the destination's."""
     kube_version: Input[str]
@@ -1275,8 +1269,14 @@ class HelmArgsDict(TypedDict, total=False):
     """The APIs to render for. The default is the cluster's."""
     apiVersions: Input[Sequence[Input[str]]]
     """The APIs to render for. The default is the cluster's."""
-    version: Input[str]
-    """Which Helm to run, such as v3."""
+    skip_tests: Input[bool]
+    """Leave out the chart's tests."""
+    skipTests: Input[bool]
+    """Leave out the chart's tests."""
+    skip_schema_validation: Input[bool]
+    """Do not check the values against the chart's schema."""
+    skipSchemaValidation: Input[bool]
+    """Do not check the values against the chart's schema."""
 
 
 class HelmFileParameterArgsDict(TypedDict, total=False):
@@ -1323,10 +1323,10 @@ class IgnoredDifferenceArgsDict(TypedDict, total=False):
     """Fields to ignore, as jq paths."""
     jqPathExpressions: Input[Sequence[Input[str]]]
     """Fields to ignore, as jq paths."""
-    kind: Required[Input[str]]
-    """The objects' kind."""
     group: Input[str]
     """The objects' API group."""
+    kind: Required[Input[str]]
+    """The objects' kind."""
     namespace: Input[str]
     """The objects' namespace."""
     managed_fields_managers: Input[Sequence[Input[str]]]
@@ -1385,10 +1385,32 @@ class KustomizeArgsDict(TypedDict, total=False):
     """Goes after every object's name."""
     nameSuffix: Input[str]
     """Goes after every object's name."""
-    namespace: Input[str]
-    """Replaces every object's namespace."""
     images: Input[Sequence[Input[str]]]
     """Image overrides, as for kustomize edit set image."""
+    common_labels: Input[Mapping[str, Input[str]]]
+    """Labels for every object."""
+    commonLabels: Input[Mapping[str, Input[str]]]
+    """Labels for every object."""
+    version: Input[str]
+    """Which Kustomize to run."""
+    common_annotations: Input[Mapping[str, Input[str]]]
+    """Annotations for every object."""
+    commonAnnotations: Input[Mapping[str, Input[str]]]
+    """Annotations for every object."""
+    force_common_labels: Input[bool]
+    """Replace the kustomization's own labels of those names."""
+    forceCommonLabels: Input[bool]
+    """Replace the kustomization's own labels of those names."""
+    force_common_annotations: Input[bool]
+    """Replace the kustomization's own annotations of those names."""
+    forceCommonAnnotations: Input[bool]
+    """Replace the kustomization's own annotations of those names."""
+    namespace: Input[str]
+    """Replaces every object's namespace."""
+    common_annotations_envsubst: Input[bool]
+    """Fill in Argo CD's build variables in commonAnnotations."""
+    commonAnnotationsEnvsubst: Input[bool]
+    """Fill in Argo CD's build variables in commonAnnotations."""
     replicas: NestedOutput | Sequence[NestedOutput | KustomizeReplicasArgsDict]
     """Replica counts, by workload."""
     patches: NestedOutput | Sequence[NestedOutput | KustomizePatchArgsDict]
@@ -1399,34 +1421,10 @@ class KustomizeArgsDict(TypedDict, total=False):
     """Go on when a component does not exist."""
     ignoreMissingComponents: Input[bool]
     """Go on when a component does not exist."""
-    common_labels: Input[Mapping[str, Input[str]]]
-    """Labels for every object."""
-    commonLabels: Input[Mapping[str, Input[str]]]
-    """Labels for every object."""
-    force_common_labels: Input[bool]
-    """Replace the kustomization's own labels of those names."""
-    forceCommonLabels: Input[bool]
-    """Replace the kustomization's own labels of those names."""
     label_without_selector: Input[bool]
     """Keep commonLabels out of selectors and pod templates."""
     labelWithoutSelector: Input[bool]
     """Keep commonLabels out of selectors and pod templates."""
-    label_include_templates: Input[bool]
-    """With labelWithoutSelector, still label pod templates."""
-    labelIncludeTemplates: Input[bool]
-    """With labelWithoutSelector, still label pod templates."""
-    common_annotations: Input[Mapping[str, Input[str]]]
-    """Annotations for every object."""
-    commonAnnotations: Input[Mapping[str, Input[str]]]
-    """Annotations for every object."""
-    force_common_annotations: Input[bool]
-    """Replace the kustomization's own annotations of those names."""
-    forceCommonAnnotations: Input[bool]
-    """Replace the kustomization's own annotations of those names."""
-    common_annotations_envsubst: Input[bool]
-    """Fill in Argo CD's build variables in commonAnnotations."""
-    commonAnnotationsEnvsubst: Input[bool]
-    """Fill in Argo CD's build variables in commonAnnotations."""
     kube_version: Input[str]
     """The Kubernetes version for the charts that Kustomize renders."""
     kubeVersion: Input[str]
@@ -1435,17 +1433,19 @@ class KustomizeArgsDict(TypedDict, total=False):
     """The APIs for the charts that Kustomize renders."""
     apiVersions: Input[Sequence[Input[str]]]
     """The APIs for the charts that Kustomize renders."""
-    version: Input[str]
-    """Which Kustomize to run."""
+    label_include_templates: Input[bool]
+    """With labelWithoutSelector, still label pod templates."""
+    labelIncludeTemplates: Input[bool]
+    """With labelWithoutSelector, still label pod templates."""
 
 
 class KustomizePatchArgsDict(TypedDict, total=False):
     """The fields of KustomizePatch."""
 
-    patch: Input[str]
-    """A strategic merge patch or a JSON patch, as text."""
     path: Input[str]
     """A file that holds the patch."""
+    patch: Input[str]
+    """A strategic merge patch or a JSON patch, as text."""
     target: NestedOutput | KustomizeTargetArgsDict | None
     """The objects to patch."""
     options: Input[Mapping[str, Input[bool]]]
@@ -1472,10 +1472,32 @@ class KustomizeSourceArgsDict(TypedDict, total=False):
     """Goes after every object's name."""
     nameSuffix: Input[str]
     """Goes after every object's name."""
-    namespace: Input[str]
-    """Replaces every object's namespace."""
     images: Input[Sequence[Input[str]]]
     """Image overrides, as for kustomize edit set image."""
+    common_labels: Input[Mapping[str, Input[str]]]
+    """Labels for every object."""
+    commonLabels: Input[Mapping[str, Input[str]]]
+    """Labels for every object."""
+    version: Input[str | None]
+    """A branch, tag or commit."""
+    common_annotations: Input[Mapping[str, Input[str]]]
+    """Annotations for every object."""
+    commonAnnotations: Input[Mapping[str, Input[str]]]
+    """Annotations for every object."""
+    force_common_labels: Input[bool]
+    """Replace the kustomization's own labels of those names."""
+    forceCommonLabels: Input[bool]
+    """Replace the kustomization's own labels of those names."""
+    force_common_annotations: Input[bool]
+    """Replace the kustomization's own annotations of those names."""
+    forceCommonAnnotations: Input[bool]
+    """Replace the kustomization's own annotations of those names."""
+    namespace: Input[str]
+    """Replaces every object's namespace."""
+    common_annotations_envsubst: Input[bool]
+    """Fill in Argo CD's build variables in commonAnnotations."""
+    commonAnnotationsEnvsubst: Input[bool]
+    """Fill in Argo CD's build variables in commonAnnotations."""
     replicas: NestedOutput | Sequence[NestedOutput | KustomizeReplicasArgsDict]
     """Replica counts, by workload."""
     patches: NestedOutput | Sequence[NestedOutput | KustomizePatchArgsDict]
@@ -1486,34 +1508,10 @@ class KustomizeSourceArgsDict(TypedDict, total=False):
     """Go on when a component does not exist."""
     ignoreMissingComponents: Input[bool]
     """Go on when a component does not exist."""
-    common_labels: Input[Mapping[str, Input[str]]]
-    """Labels for every object."""
-    commonLabels: Input[Mapping[str, Input[str]]]
-    """Labels for every object."""
-    force_common_labels: Input[bool]
-    """Replace the kustomization's own labels of those names."""
-    forceCommonLabels: Input[bool]
-    """Replace the kustomization's own labels of those names."""
     label_without_selector: Input[bool]
     """Keep commonLabels out of selectors and pod templates."""
     labelWithoutSelector: Input[bool]
     """Keep commonLabels out of selectors and pod templates."""
-    label_include_templates: Input[bool]
-    """With labelWithoutSelector, still label pod templates."""
-    labelIncludeTemplates: Input[bool]
-    """With labelWithoutSelector, still label pod templates."""
-    common_annotations: Input[Mapping[str, Input[str]]]
-    """Annotations for every object."""
-    commonAnnotations: Input[Mapping[str, Input[str]]]
-    """Annotations for every object."""
-    force_common_annotations: Input[bool]
-    """Replace the kustomization's own annotations of those names."""
-    forceCommonAnnotations: Input[bool]
-    """Replace the kustomization's own annotations of those names."""
-    common_annotations_envsubst: Input[bool]
-    """Fill in Argo CD's build variables in commonAnnotations."""
-    commonAnnotationsEnvsubst: Input[bool]
-    """Fill in Argo CD's build variables in commonAnnotations."""
     kube_version: Input[str]
     """The Kubernetes version for the charts that Kustomize renders."""
     kubeVersion: Input[str]
@@ -1522,8 +1520,10 @@ class KustomizeSourceArgsDict(TypedDict, total=False):
     """The APIs for the charts that Kustomize renders."""
     apiVersions: Input[Sequence[Input[str]]]
     """The APIs for the charts that Kustomize renders."""
-    version: Input[str | None]
-    """A branch, tag or commit."""
+    label_include_templates: Input[bool]
+    """With labelWithoutSelector, still label pod templates."""
+    labelIncludeTemplates: Input[bool]
+    """With labelWithoutSelector, still label pod templates."""
     repo: Input[str | None]
     """A Git repository, or an oci:// artifact."""
     path: Input[str | None]
@@ -1547,14 +1547,14 @@ class KustomizeTargetArgsDict(TypedDict, total=False):
     """A regular expression for their names."""
     namespace: Input[str]
     """The objects' namespace."""
-    label_selector: Input[str]
-    """A selector over their labels."""
-    labelSelector: Input[str]
-    """A selector over their labels."""
     annotation_selector: Input[str]
     """A selector over their annotations."""
     annotationSelector: Input[str]
     """A selector over their annotations."""
+    label_selector: Input[str]
+    """A selector over their labels."""
+    labelSelector: Input[str]
+    """A selector over their labels."""
 
 
 class ListGeneratorArgsDict(TypedDict, total=False):
@@ -2356,14 +2356,14 @@ class TemplateArgsDict(TypedDict, total=False):
 class TemplateMetadataArgsDict(TypedDict, total=False):
     """The fields of TemplateMetadata."""
 
-    labels: Input[Mapping[str, Input[str]]]
-    """The labels."""
-    annotations: Input[Mapping[str, Input[str]]]
-    """The annotations."""
     name: Input[str]
     """Argo CD's `name`."""
     namespace: Input[str]
     """Argo CD's `namespace`."""
+    labels: Input[Mapping[str, Input[str]]]
+    """The labels."""
+    annotations: Input[Mapping[str, Input[str]]]
+    """The annotations."""
     finalizers: Input[Sequence[Input[str]]]
     """Argo CD's `finalizers`."""
 
@@ -2398,10 +2398,10 @@ class ToolParameterArgsDict(TypedDict, total=False):
     """The parameter's name."""
     string: Input[str | None]
     """Its value, if that is text."""
-    array: Input[Sequence[Input[str]] | None]
-    """Its value, if that is a list."""
     map: Input[Mapping[str, Input[str]] | None]
     """Its value, if that is a map."""
+    array: Input[Sequence[Input[str]] | None]
+    """Its value, if that is a list."""
 
 
 class ToolPluginArgsDict(TypedDict, total=False):
