@@ -1,0 +1,3 @@
+from support.plans import workspace
+
+__all__ = ["workspace"]
