@@ -15,31 +15,31 @@ _WARNINGS = """
     project-kinds project-namespace project-object project-source replaced repository
     repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
     source source-unknown surprise sync-window tainted too-large unfilled unknown-key
-    unknown-warning unmarked-secret unused-allow-delete unused-allow-empty unused-value
-    values-left-out values-outside values-stay-in-git
+    unknown-warning unmarked-secret unused-allow-delete unused-allow-empty unused-hand-over
+    unused-value values-left-out values-outside values-stay-in-git
 """
 
 _ERRORS_ONLY = """
     accept address amount api-version backend-pointer backend-settings backend-unsupported base
-    base64 binary binary-plan certificate choice cluster-info config configuration conflict cycle
-    directory documents duplicate duration emptied empty-file empty-values encoding exists
-    expression expression-limit expression-syntax expression-type file foreign frozen
-    gained-finalizer generator git glob glob-no-match helm ignored-field included j2-structure
-    j2-unsupported kind kubeconfig login lost-state manifest manifests-chart mark-unmatched
-    missing-dependency missing-extra missing-file missing-key moved name nesting no-access no-chart
-    no-sets no-wave not-a-chart not-a-kustomization not-converted not-initialised not-known
-    not-selected not-state nothing-to-import owner passphrase-missing passphrase-wrong path
-    plan-errored plan-source provider pruned pulumi python-only removal required reserved secret
-    selector selector-flat-list selector-key selector-operator selector-too-large selector-values
-    sensitive server shard shared-name source-empty source-kind source-missing source-unreachable
-    stack state-credentials state-damaged state-destroyed state-empty state-encryption
-    state-forbidden state-lineage state-missing state-refused state-stale state-tls state-too-new
-    state-too-old state-truncated state-unavailable state-unreachable state-unreadable store strict
-    sync-option terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter
-    unknown-function unknown-instance unknown-method unknown-name unknown-output unknown-resource
-    unknown-set unknown-source unknown-test unknown-wave unpredicted unreadable unreadable-entries
-    unwritable usage value values-documents values-repo values-type version wave-order will-not-sync
-    yaml
+    base64 binary binary-plan certificate choice cluster-info config configuration conflict
+    control-character cycle directory documents duplicate duration emptied empty-file empty-values
+    encoding exists expression expression-limit expression-syntax expression-type file foreign
+    frozen gained-finalizer generator git glob glob-no-match hand-over helm ignored-field included
+    j2-structure j2-unsupported kind kubeconfig login lost-state manifest manifests-chart
+    mark-unmatched missing-dependency missing-extra missing-file missing-key moved name nesting
+    no-access no-chart no-sets no-wave not-a-chart not-a-kustomization not-converted not-initialised
+    not-known not-selected not-state nothing-to-import owner passphrase-missing passphrase-wrong
+    path plan-errored plan-source provider pruned pulumi python-only removal required reserved
+    secret selector selector-flat-list selector-key selector-operator selector-too-large
+    selector-values sensitive server shard shared-name source-empty source-kind source-missing
+    source-unreachable stack state-credentials state-damaged state-destroyed state-empty
+    state-encryption state-forbidden state-lineage state-missing state-refused state-stale state-tls
+    state-too-new state-too-old state-truncated state-unavailable state-unreachable state-unreadable
+    store strict sync-option terragrunt too-deep type unknown unknown-addon unknown-cluster
+    unknown-filter unknown-function unknown-instance unknown-method unknown-name unknown-output
+    unknown-resource unknown-set unknown-source unknown-test unknown-wave unpredicted unreadable
+    unreadable-entries unwritable usage value values-documents values-repo values-type version
+    wave-order will-not-sync yaml
 """
 
 WARNING_CODES = frozenset(_WARNINGS.split())
