@@ -25,7 +25,9 @@ def documented_rights():
 
 def paragraphs(output):
     """What the error says about each add-on."""
-    error = output[output.rindex("not everything became ready") : output.rindex("Nothing was del")]
+    error = output[
+        output.rindex("not everything became ready") : output.rindex("to go on from here")
+    ]
     indent = re.search(r"\n( +)", error)[1]
     _, *parts = re.split(rf"\n{indent}(\S+): ", error)
     return dict(zip(parts[::2], parts[1::2], strict=True))
@@ -53,20 +55,21 @@ def test_a_bad_change_stops_where_it_shows_and_a_fix_goes_through(world, make_pr
             "too-many": addon(overrides=sick_on("a", "b"), rollout={"waves": tolerant}),
             "undone": addon(overrides=sick_on("b"), rollout=rollback),
             "dependent": addon(dependsOn=["tolerated"], rollout=False),
+            "cut-off": addon(select="edge", rollout=SHORT if bad else {}),
             "same-manifests": world.addon(values={"unused": version}),
             "unpruned": world.addon(values={"extra": version == "1.0.0"}),
         }
         rollout = {"waves": [CANARY, REST], "timeout": "100s" if bad else "5m"}
-        clusters = [world.cluster(name) for name in "abc"]
-        return {
-            "fleet.yaml": {"clusters": clusters, "defaults": {"rollout": rollout}, "addons": addons}
-        }
+        clusters = [*map(world.cluster, "abc"), world.cluster("d", edge="true")]
+        defaults = {"rollout": rollout, "select": "!edge"}
+        return {"fleet.yaml": {"clusters": clusters, "defaults": defaults, "addons": addons}}
 
     stack = make_project(fleet("1.0.0"), world.hub).stack()
     stack.config("secrets.key", SECRET, secret=True)
     stack.up()
 
     stack.project.write(fleet("2.0.0", bad=True))
+    world.port("d").stop()
     with RunningUp(stack) as up:
         up.says("soaking for 10m")
         world.set_health("soaking", "a", "Degraded", "crashed later")
@@ -85,6 +88,7 @@ def test_a_bad_change_stops_where_it_shows_and_a_fix_goes_through(world, make_pr
         "undone": ("111", "rolled back: a, b"),
         "dependent": ("122", "dependent-a not started, since tolerated is not ready there"),
     }
+    assert "cut-off-d" in said.pop("cut-off")
     assert said.keys() == expected.keys(), failed.output
     for name, (running, words) in expected.items():
         assert re.fullmatch(running, versions(world, name, "abc")), name
@@ -100,11 +104,13 @@ def test_a_bad_change_stops_where_it_shows_and_a_fix_goes_through(world, make_pr
     assert SECRET not in failed.output + stack.cli("status").output + json.dumps(stack.export())
 
     world.set_health("soaking", "a", "Healthy")
+    world.port("d").start()
     stack.project.write(fleet("3.0.0"))
     fixed = stack.up(env=world.hub.account("deployer", documented_rights(), tmp_path)).output
     assert "retrying-a: ended the sync of its earlier entry, which was still retrying" in fixed
     assert "hanging-a: ended the sync of its earlier entry, which was stuck" in fixed
     assert {versions(world, name, "abc") for name in expected} == {"333"}
+    assert versions(world, "cut-off", "d") == "3"
     assert SECRET not in fixed
 
 

@@ -2,10 +2,12 @@
 
 import pytest
 
+from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.stages import Phase
 from appset_bridge._project.project import Project
+from appset_bridge._pulumi.components.spelling import spelt_as_in_files
 from support.fleets import CHART, addon, cluster
 from support.pages import blocks
 
@@ -187,6 +189,25 @@ def test_every_instance_on_a_cluster_changes_in_one_step(workspace):
     assert order.waves[1].batches == [["b", "c"], ["d", "e"]]
     phases = [stage.phase for stage in comparison.schedule.stages]
     assert phases[-2:] == [Phase.ROLLOUT, Phase.ROLLED_OUT_SETS]
+
+
+def test_under_wait_an_entry_goes_only_when_the_rest_is_ready(workspace):
+    def bundle(**keys):
+        workspace.write({"clusters": CLUSTERS, "wait": True, "addons": {"dns": addon(**keys)}})
+        return Project.open(workspace.directory, None).bundle()
+
+    deployed = deployed_from(bundle(), None)
+    assert not compare(deployed, bundle(values={"x": 1}), None).delivery.staged
+    assert compare(deployed, bundle(values={"x": 1}, exclude="e"), None).delivery.staged == {"dns"}
+
+
+def test_python_spellings_reach_the_waves():
+    wave = {"name": "all", "max_failures": 1}
+    given = {"depends_on": ["base"], "rollout": {"on_failure": "rollback", "waves": [wave]}}
+    assert spelt_as_in_files({"addons": {"mesh": given}}, FleetSpec)["addons"]["mesh"] == {
+        "dependsOn": ["base"],
+        "rollout": {"onFailure": "rollback", "waves": [{"name": "all", "maxFailures": 1}]},
+    }
 
 
 def test_an_addon_on_the_cluster_secrets_refuses_an_order(workspace):

@@ -83,6 +83,12 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
     if staged.isdisjoint(each.addon for each in bundle.addon_sets.values()):
         staged.clear()  # only whole sets go, and their deletion keeps this order by itself
     staged |= {addon for addon in policy.ordered_at if changes[addon].written}
+    if any(order.is_due for order in orders.values()):  # removals wait until the rest is ready
+        staged |= {
+            addon
+            for addon in orders.keys() & changes.keys()
+            if leaving[addon] and changes[addon].after.carrier is Carrier.SET
+        }
     problems = [
         *holding.problems,
         *(

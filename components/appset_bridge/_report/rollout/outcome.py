@@ -14,7 +14,7 @@ from appset_bridge._report.rollout.wording import clusters_of, duration
 
 _MOST_REASONS = 10  # for each add-on
 _ADVICE = (
-    "Nothing was deleted. Run `pulumi up` again to go on from here, after a fix or a revert."
+    "Run `pulumi up` again to go on from here, after a fix or a revert."
     " `appset-bridge status` shows every Application."
 )
 
