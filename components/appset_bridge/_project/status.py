@@ -12,6 +12,7 @@ from appset_bridge._core.redaction import redacted
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.connection import KubeError
+from appset_bridge._hub.objects import set_error
 from appset_bridge._hub.reader import reading, set_of
 from appset_bridge._hub.stored import bare
 from appset_bridge._plan.inventory import Predicted, cluster_names, inventory
@@ -84,11 +85,10 @@ class StatusReader:
             yield metadata["name"], HubSet(addon, ignored, self._error_of(live))
 
     def _error_of(self, live_set: Manifest) -> str:
-        for condition in (live_set.get("status") or {}).get("conditions") or ():
-            if (condition.get("type"), condition.get("status")) == ("ErrorOccurred", "True"):
-                secrets = [bare(live_set), QuotableSecrets(self._bundle).logins]
-                return " ".join(redacted(condition.get("message", ""), secrets).split())
-        return ""
+        if not (error := set_error(live_set)):
+            return ""
+        secrets = [bare(live_set), QuotableSecrets(self._bundle).logins]
+        return " ".join(redacted(error, secrets).split())
 
     def _holds(self) -> dict[str, str]:
         if not (self._bundle and may_hold(self._bundle)):
