@@ -102,3 +102,17 @@ def test_an_upgrade_that_is_killed_goes_on_in_the_next_run(hub, make_project):
         assert (untouched(hub), hub.errors()) == (before, {})
     stack.up()
     assert_upgraded(stack, hub, before)
+
+
+def test_an_upgrade_whose_rollout_stops_loses_no_application(hub, make_project):
+    """This hub syncs nothing, so the first wave never gets ready."""
+    stack = restored(hub, make_project, FOLDER / "stack-0.1.0.json")
+    before = untouched(hub)
+    waves = "[{name: first, select: env=test}, {name: rest}]"
+    rollout = f"  web:\n    rollout: {{timeout: 1s, waves: {waves}}}\n"
+    fleet = (FOLDER / "project/fleet.yaml").read_text().replace("  web:\n", rollout)
+    stack.project.write({"fleet.yaml": fleet})
+    assert "web: stopped at wave first" in stack.up(check=False).output
+    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    hub.wait_for(hub.is_idle)
+    assert (untouched(hub), hub.errors()) == (before, {})
