@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
-from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating, version_of
 from appset_bridge._plan.rollout.removals import removal_stages
@@ -37,6 +36,9 @@ class Removal:
 
     def delete(self, keys: Iterable[str]) -> None:
         """Delete the objects, given as KIND/NAME, and wait until they are gone."""
+        # It loads the fleet's models, and the provider starts in every run, while few delete.
+        from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
+
         found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
         self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
         needs = {
