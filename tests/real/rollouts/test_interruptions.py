@@ -77,3 +77,32 @@ def test_a_killed_run_is_resumed_from_the_hub(world, make_project, tmp_path):
     assert world.hub.uids() == uids
     annotations = world.hub.get("ApplicationSet", "dev-dns")["metadata"]["annotations"]
     assert "appset-bridge/unconfirmed" not in annotations
+
+
+def test_a_run_stops_for_another_writer_and_for_a_hub_that_stays_away(
+    world, make_project, tmp_path
+):
+    stack = make_project(fleet(world, "1.0.0"), world.hub).stack()
+    stack.up()
+    hold(world, "a")
+    stack.project.write(files := fleet(world, "2.0.0"))
+    with RunningUp(stack) as up:
+        up.says("wave canary: updating a")
+        theirs = {"metadata": {"annotations": {"appset-bridge/digest": "of another run"}}}
+        world.hub.patch("ApplicationSet", "dev-dns", theirs)
+        release(world, "a")
+        assert "another run has written ApplicationSet/dev-dns" in up.finished().output
+
+    files["fleet.yaml"]["addons"]["dns"]["rollout"]["timeout"] = "3s"
+    files["fleet.yaml"]["addons"]["dns"]["rollout"]["waves"][0]["soak"] = "10m"
+    unsoaked = {"metadata": {"annotations": {"appset-bridge/unconfirmed": '["dns-a"]'}}}
+    world.hub.patch("ApplicationSet", "dev-dns", unsoaked)
+    stack.project.write(files)
+    hub = FaultyHub(world.hub)
+    with hub.serving(tmp_path) as env, RunningUp(stack, env) as up:
+        up.says("soaking for 10m")
+        hub.fail("drop")
+        output = up.finished().output
+    assert "the hub has not answered for as long as the timeout" in output
+    assert "dns: stopped at wave canary" in output
+    assert versions(world, "dns", "abc") == "211"
