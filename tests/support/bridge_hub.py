@@ -165,6 +165,6 @@ def files_of(directory):
 
 
 def from_the_guide(heading, language):
-    """The first code block of a section of docs/migration.md."""
-    section = (ROOT / "docs/migration.md").read_text().partition(f"## {heading}\n")[2]
+    """The first code block of a section of docs/how-to/adopt-a-hub.md."""
+    section = (ROOT / "docs/how-to/adopt-a-hub.md").read_text().partition(f"## {heading}\n")[2]
     return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]

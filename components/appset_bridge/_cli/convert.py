@@ -136,5 +136,7 @@ def _print_summary(converted: _Converted, total: int, file: str | None) -> None:
                 f"  Stop whatever deploys {listed(others)} from pruning or recreating it, then run "
                 "kubectl delete applicationset NAME --cascade=orphan."
             )
-        lines.append(f"Then {how}, and read `appset-bridge plan --live`. See docs/migration.md.")
+        lines.append(
+            f"Then {how}, and read `appset-bridge plan --live`. See docs/how-to/adopt-a-hub.md."
+        )
     print(*map(printable, lines), sep="\n", file=sys.stderr)

@@ -233,7 +233,9 @@ def shared_name(bundle: Bundle, shared: list[str], first: str, second: str) -> P
     )
     fix = "give one of them another applicationName or template name, or narrow its selector"
     if (first in bundle.addon_sets) != (second in bundle.addon_sets):
-        fix += ". To replace the set with the add-on, follow the steps in docs/migration.md"
+        fix += (
+            ". To replace the set with the add-on, follow the steps in docs/how-to/adopt-a-hub.md"
+        )
     return Problem("shared-name", place_of(bundle, first) if at is bundle.at else at, cause, fix)
 
 

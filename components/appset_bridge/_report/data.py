@@ -1,4 +1,4 @@
-"""The plan as JSON. docs/pull-requests.md describes the shape."""
+"""The plan as JSON. docs/reference/pull-requests.md describes the shape."""
 
 from __future__ import annotations
 

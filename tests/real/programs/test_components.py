@@ -240,7 +240,9 @@ def test_bad_arguments(hub, make_project):
 
 def test_the_code_in_the_manual(hub, make_project):
     hub.apply(cluster_secret("old"))
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL
+    )
     eks = state(
         sensitive=("tokens", "dns_token"),
         clusters={"eu": {"endpoint": "https://eu.test"}},

@@ -123,7 +123,7 @@ def test_from_a_wheel_with_the_lowest_versions(wheel, hub, destination, make_pro
     start_a_project(make_project, hub, env)
 
     # The plugin that the wheel puts on PATH, with the manual's program.
-    page = (ROOT / "docs/other-languages.md").read_text()
+    page = (ROOT / "docs/reference/other-languages.md").read_text()
     fleet = {
         "name": "yaml",
         "allowDestroy": True,  # an older pydantic does not know the keys in camelCase

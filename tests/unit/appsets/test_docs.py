@@ -1,4 +1,4 @@
-"""Each example in docs/selectors.md compiles to what stands below it."""
+"""Each example in docs/reference/selectors.md compiles to what stands below it."""
 
 import re
 from unittest.mock import ANY
@@ -10,7 +10,7 @@ from appset_bridge._core.yaml_read import read_yaml
 from support.paths import ROOT
 from support.selectors import application_set, compiled
 
-PAGE = (ROOT / "docs" / "selectors.md").read_text()
+PAGE = (ROOT / "docs/reference/selectors.md").read_text()
 EXAMPLES = dict(
     re.findall(r"^#+ ([^\n]+)\n[^#`]*```yaml\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE)
 )

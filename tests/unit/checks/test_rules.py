@@ -134,7 +134,7 @@ def test_a_selection_warns_only_when_it_looks_wrong(workspace, clusters, use, co
 
 
 def test_the_manuals_rules_and_settings_work(workspace):
-    rules, settings = (yaml.safe_load(each) for each in blocks("docs/checks.md", "yaml"))
+    rules, settings = (yaml.safe_load(each) for each in blocks("docs/reference/checks.md", "yaml"))
     workspace.plan(fleet(), fleet() | rules | settings).ok()
     assert "pin a version of x" in workspace.plan(fleet(), fleet(version="main") | rules).stdout
 

@@ -34,14 +34,14 @@ def test_links_and_excerpts(page):
     "model", [FleetSpec, ClusterSpec, DiscoverSpec, ClusterConfig, AddonSpec, Override]
 )
 def test_every_key_is_described(model):
-    text = (ROOT / "docs/fleet-file.md").read_text()
+    text = (ROOT / "docs/reference/fleet-file.md").read_text()
     assert [
         info.alias for info in model.model_fields.values() if f"`{info.alias}`" not in text
     ] == []
 
 
 def test_every_command_and_flag_is_described():
-    words = set(re.findall(r"[\w-]+", (ROOT / "docs/commands.md").read_text()))
+    words = set(re.findall(r"[\w-]+", (ROOT / "docs/reference/commands.md").read_text()))
     commands = make_parser()._subparsers._group_actions[0].choices
     flags = {flag for sub in commands.values() for flag in sub._option_string_actions} - {"-h"}
     assert (commands.keys() | flags) - words == set()
@@ -50,7 +50,8 @@ def test_every_command_and_flag_is_described():
 def test_the_projects_and_repositories_example_builds(tmp_path):
     stack = {"config": {"secrets": {"registry": "a", "githubKey": "b"}}}
     write_files(
-        tmp_path, {"fleet.yaml": blocks("docs/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack}
+        tmp_path,
+        {"fleet.yaml": blocks("docs/reference/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack},
     )
     objects = Project.open(tmp_path, None).bundle().objects
     assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts", "Secret/repo-github"]

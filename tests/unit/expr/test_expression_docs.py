@@ -7,7 +7,9 @@ from appset_bridge._expr.j2 import compile_j2
 from support.expressions import outcome
 from support.paths import ROOT
 
-FLEET, J2 = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/expressions.md").read_text(), re.DOTALL)
+FLEET, J2 = re.findall(
+    r"```yaml\n(.*?)```", (ROOT / "docs/reference/expressions.md").read_text(), re.DOTALL
+)
 OUTPUTS = {"subnets": [{"id": "s-1"}], "pools": [{"name": "gpu", "size": 2}]}
 SCOPE = {
     "cluster": {"name": "eu", "labels": {"env": "prod"}, "info": {"root_ca": "A\nB"}},

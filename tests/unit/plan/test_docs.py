@@ -1,4 +1,4 @@
-"""docs/pull-requests.md shows what the command really prints."""
+"""docs/reference/pull-requests.md shows what the command really prints."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from support.fleets import addon, cluster, own_project
 from support.paths import ROOT
 from support.plans import commit
 
-PAGE = (ROOT / "docs/pull-requests.md").read_text()
+PAGE = (ROOT / "docs/reference/pull-requests.md").read_text()
 SESSIONS = re.findall(r"```console\n(.*?)```", PAGE, re.DOTALL)
 
 

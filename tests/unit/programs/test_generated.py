@@ -54,7 +54,7 @@ def test_a_generated_file_is_current(path):
 def test_strict_mypy_finds_each_mistake_and_nothing_else(tmp_path):
     programs = {
         "calls.py": HEAD + "\n".join([*MISTAKES, *SOUND]),
-        "manual.py": "\n".join(blocks("docs/python.md", "python")),
+        "manual.py": "\n".join(blocks("docs/reference/python.md", "python")),
     }
     for path in ROOT.glob("examples/*/*.py"):
         main = f"example_{path.parent.name.replace('-', '_')}.py"  # never the name of a library

@@ -11,7 +11,7 @@ from appset_bridge._plan.prediction import place_of
 
 _REMOVE_AT_THE_SOURCE = (
     "take the set out of whatever deploys it, in a way that does not prune it, "
-    "and then delete it with kubectl delete --cascade=orphan. See docs/migration.md"
+    "and then delete it with kubectl delete --cascade=orphan. See docs/how-to/adopt-a-hub.md"
 )
 
 
