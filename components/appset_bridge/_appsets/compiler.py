@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from appset_bridge._appsets import cautions, generators
+from appset_bridge._appsets import generators, set_warnings
 from appset_bridge._appsets.cluster_info import InfoCompiler
 from appset_bridge._appsets.conform import conformed
 from appset_bridge._appsets.context import ClusterFacts, Place, SetContext, refuse
@@ -55,7 +55,7 @@ def compile_set(manifest: Manifest, at: Location, context: SetContext) -> Compil
             for generator in compiler.compiled(entry, at.child("generators", index), place)
         ]
         manifest = {**manifest, "spec": {**spec, "generators": stock}}
-        problems.extend(cautions.ignored_policy(spec, at, context))
+        problems.extend(set_warnings.ignored_policy(spec, at, context))
     resources = info.resources()
     _raise_errors(problems)
     _check_size(manifest, at)

@@ -10,7 +10,7 @@ import itertools
 import math
 from dataclasses import replace
 
-from appset_bridge._appsets import cautions
+from appset_bridge._appsets import set_warnings
 from appset_bridge._appsets.cluster_info import InfoCompiler
 from appset_bridge._appsets.conform import as_typed, without_nulls
 from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
@@ -84,13 +84,13 @@ class GeneratorCompiler:
         if selector.unknown is not None:
             return [{variants[0].kind: selector.unknown}]
         context = self._context
-        self._problems.extend(cautions.post_selector_surprises(selector, kind, place, context))
+        self._problems.extend(set_warnings.post_selector_surprises(selector, kind, place, context))
         as_it_is = is_stock(entry["selector"]) and all(each.is_plain for each in variants)
         if not selector.keys.isdisjoint(NAME_KEYS):
             if _is_named_by_cluster(kind, entry[kind]):
                 as_it_is = False
             elif as_it_is:
-                self._problems.add(cautions.name_by_label(selector.at))
+                self._problems.add(set_warnings.name_by_label(selector.at))
             else:
                 cause = "the name of these rows may not be their cluster's, and this rule needs it"
                 fix = "move the rule to a cluster generator's selector"
@@ -110,7 +110,7 @@ class GeneratorCompiler:
             ]
             if all(can_filter(each, place) for each in joined):
                 return joined
-            self._problems.add(cautions.several_reads(selector.at))
+            self._problems.add(set_warnings.several_reads(selector.at))
         return [replace(each, tests=each.tests + branch) for each in variants for branch in split]
 
     def _variants(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
@@ -126,7 +126,7 @@ class GeneratorCompiler:
             case "matrix" | "merge":
                 return self._combined(kind, body, at, place)
             case "clusterDecisionResource" if place.rendered and "name" in body:
-                self._problems.add(cautions.decision_by_name(at.child("name")))
+                self._problems.add(set_warnings.decision_by_name(at.child("name")))
             case "list":
                 return [Variant(kind, list_body(body, at, place, self._problems))]
         return [Variant(kind, body)]
@@ -137,7 +137,7 @@ class GeneratorCompiler:
 
     def _noted(self, variants: list[Variant], selector: Selector) -> list[Variant]:
         if len(variants) > 1:
-            self._problems.add(cautions.several_reads(selector.at))
+            self._problems.add(set_warnings.several_reads(selector.at))
         return variants
 
     def _on_labels(self, data: Value, at: Location, place: Place) -> Selector:
@@ -153,7 +153,7 @@ class GeneratorCompiler:
             if (
                 data
             ):  # `clusters: {}` is how Argo CD's manual says "all", but `matchLabels: {}` is not
-                self._problems.add(cautions.empty_selector(at))
+                self._problems.add(set_warnings.empty_selector(at))
         else:
             self._warn_about(selector, at)
         if not stock or CLUSTER_NAME_LABEL in selector.keys:
@@ -162,7 +162,7 @@ class GeneratorCompiler:
             except BadInput:
                 if not stock:
                     raise
-                self._problems.add(cautions.name_by_label(at))
+                self._problems.add(set_warnings.name_by_label(at))
         verbatim = {"selector": _verbatim(data, at)} if "selector" in body else {}
         return [Variant("clusters", body | verbatim)]
 

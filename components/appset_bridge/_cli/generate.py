@@ -25,8 +25,8 @@ from appset_bridge._core.problems import (
 )
 from appset_bridge._core.yaml_read import Document
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._engine.gaps import gap_warnings
 from appset_bridge._engine.generate import generate
+from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._engine.sources import main_source
 from appset_bridge._engine.versions import parse_version
 from appset_bridge._engine.world import Checkout, Git, name_of

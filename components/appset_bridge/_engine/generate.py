@@ -11,8 +11,8 @@ from appset_bridge._core.marks import Manifest, as_text
 from appset_bridge._core.problems import Location, Problem, counted, dotted, warning
 from appset_bridge._engine.application import normalized, without_false_flags
 from appset_bridge._engine.controller import Controller
-from appset_bridge._engine.gaps import Gap
 from appset_bridge._engine.generators.clusters import selected
+from appset_bridge._engine.missing_parameters import Gap
 from appset_bridge._engine.reads import generators_in
 from appset_bridge._engine.run import Halt, OverLimit, Panic, Path, Rejected, Run, Unpredictable
 from appset_bridge._engine.schema import CHILD, SET_SPEC

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import Step
-from appset_bridge._engine.gaps import Gaps
+from appset_bridge._engine.missing_parameters import Gaps
 from appset_bridge._engine.versions import NEWEST, Behaviour
 
 Path: TypeAlias = tuple[Step, ...]

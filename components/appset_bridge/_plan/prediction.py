@@ -20,7 +20,7 @@ from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import address_of
 
 if TYPE_CHECKING:
-    from appset_bridge._engine.gaps import Gap
+    from appset_bridge._engine.missing_parameters import Gap
     from appset_bridge._engine.world import Checkout, World
 
     Git = Callable[[str, str], Checkout | None]

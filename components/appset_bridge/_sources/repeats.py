@@ -13,7 +13,7 @@ from functools import partial
 from appset_bridge._core.marks import Sensitive, Value, declassified, marks_in
 from appset_bridge._core.problems import Step
 from appset_bridge._sources.access import Loaded, SourceRequest
-from appset_bridge._terraform.laundering import SHORTEST_EQUAL, SHORTEST_INSIDE, found_inside
+from appset_bridge._terraform.lost_marks import SHORTEST_EQUAL, SHORTEST_INSIDE, found_inside
 from appset_bridge._terraform.masks import levels
 from appset_bridge._terraform.rules import Rule, rules_from
 

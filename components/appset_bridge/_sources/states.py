@@ -24,7 +24,7 @@ from appset_bridge._sources.targets import Address, Target
 from appset_bridge._sources.urls import is_garbled_login, is_url, without_credentials
 from appset_bridge._terraform.encryption import passphrases_in
 from appset_bridge._terraform.faults import Unreadable
-from appset_bridge._terraform.laundering import laundered
+from appset_bridge._terraform.lost_marks import unmarked_copies
 from appset_bridge._terraform.masks import below
 from appset_bridge._terraform.state import State, read_state
 
@@ -48,7 +48,7 @@ class StateSource:
         self._origin = below("sources", name)
         self._at = request.at.child("terraform")
         self._marking = Marking(request)
-        self._laundered: dict[str, set[str]] = {}  # by member
+        self._unmarked_copies: dict[str, set[str]] = {}  # by member
         given = declassified(self._spec.passphrase)
         self._passphrases = [given] if isinstance(given, str) else []
         self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
@@ -88,7 +88,7 @@ class StateSource:
         }
         values = {m: {"outputs": s.outputs, "resources": s.resources} for m, s in states.items()}
         types = {match: state.types for match, state in states.items()}
-        doubtful = {match: self._laundered[members[match].key] for match in states}
+        doubtful = {match: self._unmarked_copies[members[match].key] for match in states}
         if address.is_glob:
             return Loaded(values, stamps, types, doubtful, is_glob=True)
         return Loaded(values[""], stamps, types[""], doubtful)
@@ -160,8 +160,8 @@ class StateSource:
         self._problems.add(fault.problem(subject, at))
 
     def _warn_about(self, state: State, key: str) -> None:
-        found = list(laundered(state, self._marking.rules))
-        self._laundered[key] = {str(path[0]) for path, _ in found}
+        found = list(unmarked_copies(state, self._marking.rules))
+        self._unmarked_copies[key] = {str(path[0]) for path, _ in found}
         for path, where in found[:_MOST_LAUNDERED]:
             name = dotted(path)
             cause = f'output {name} of state "{key}" is not marked, but holds a secret of {where}'

@@ -14,7 +14,7 @@ from appset_bridge._terraform.history import Stamp
 from appset_bridge._terraform.masks import below, check_depth, marked
 from appset_bridge._terraform.raw import read_raw
 from appset_bridge._terraform.resources import Resources, checked_shape
-from appset_bridge._terraform.shown import read_plan, read_shown_state
+from appset_bridge._terraform.show_json import read_plan, read_shown_state
 
 
 @dataclass(frozen=True, slots=True)

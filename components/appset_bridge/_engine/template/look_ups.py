@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from appset_bridge._engine.gaps import Gaps
+from appset_bridge._engine.missing_parameters import Gaps
 from appset_bridge._engine.template.arguments import Expression, Slots
 from appset_bridge._engine.template.expressions import Expressions
 from appset_bridge._engine.template.nodes import (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from appset_bridge._core.problems import Problem
-from appset_bridge._engine.gaps import gap_warnings
+from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
 from appset_bridge._plan.checks.emptied import EmptyAllowance, emptied_sources

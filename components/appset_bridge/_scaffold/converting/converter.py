@@ -20,7 +20,7 @@ from appset_bridge._fleet.model import Cluster
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.converting.conditions import distinct_cases, label_cases
-from appset_bridge._scaffold.converting.meaning import Meanings
+from appset_bridge._scaffold.converting.equivalence import Meanings
 from appset_bridge._scaffold.converting.proof import Candidate, Proof
 from appset_bridge._scaffold.converting.samples import sample_clusters
 from appset_bridge._scaffold.converting.settings import Style

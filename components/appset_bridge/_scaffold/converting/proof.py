@@ -15,7 +15,12 @@ from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import Cluster
 from appset_bridge._plan.prediction import HubSnapshot
 from appset_bridge._project.project import Project
-from appset_bridge._scaffold.converting.meaning import Meanings, Unreadable, differences, server_of
+from appset_bridge._scaffold.converting.equivalence import (
+    Meanings,
+    Unreadable,
+    differences,
+    server_of,
+)
 from appset_bridge._scaffold.converting.symbols import CannotConvert
 from appset_bridge._sources.files import Disk
 

@@ -16,7 +16,7 @@ _MOST_SEARCHED = 200_000_000
 _SEPARATORS = str.maketrans(dict.fromkeys("\0:@=;,&?\"'", " "))
 
 
-def laundered(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step, ...], str]]:
+def unmarked_copies(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step, ...], str]]:
     """For each output with an unmarked copy of a secret: where it is, and where it is marked."""
     secrets, texts = dict(state.resource_secrets), []
     for level in levels(state.outputs, has_marks=True):
