@@ -1,9 +1,6 @@
 import pytest
 
 from support.kinds import by_name, fleet
-from support.plans import workspace
-
-__all__ = ["workspace"]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What Argo CD would refuse. tests/real/checks shows that it does."""
+"""What Argo CD would refuse. tests/real/plan/checks shows that it does."""
 
 import base64
 import re

@@ -1,7 +1,12 @@
+"""Fixtures that run the command in the test's own process."""
+
 import pytest
 
 from appset_bridge._cli.main import main
+from support.plans import workspace
 from support.project import Run, write_files
+
+__all__ = ["workspace"]
 
 
 @pytest.fixture

@@ -1,3 +1,0 @@
-from support.plans import workspace
-
-__all__ = ["workspace"]
