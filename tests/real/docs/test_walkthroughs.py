@@ -11,10 +11,9 @@ def test_the_readme_plan(tmp_path):
     shutil.copytree(ROOT / "terraform", tmp_path / "terraform")
     (tmp_path / "fleet.yaml").write_text(blocks("README.md", "yaml")[0])
     main = tmp_path / "terraform/main.tf"
-    changed = (
-        main.read_text().replace('"core", nodes = 4', '"edge", nodes = 4').replace("= 6", "= 8")
-    )
-    main.write_text(changed)
+    changed = main.read_text().replace('"core", nodes = 4', '"edge", nodes = 4')
+    changed = changed.replace('"edge", nodes = 1', '"core", nodes = 1')
+    main.write_text(changed.replace("= 6", "= 8"))
     tofu = ("tofu", "-chdir=terraform")
     run(*tofu, "plan", "-state=prod.tfstate", "-var=env=prod", "-out=plan", cwd=tmp_path).ok()
     shown = run(*tofu, "show", "-json", "plan", cwd=tmp_path).ok().stdout
