@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from types import UnionType
 from typing import Any, NoReturn, TypeAlias
 
 from appset_bridge._core.problems import Step
@@ -114,7 +115,7 @@ def first_sensitive(value: Value) -> Sensitive | None:
 def first_unknown(value: Value) -> Unknown | None:
     """An unknown anywhere in the value, also under a sensitive mark."""
     for _, mark in marks_in(value):
-        found = mark if isinstance(mark, Unknown) else first_unknown(mark.reveal())
+        found = mark if isinstance(mark, Unknown) else first_unknown(mark._content)
         if found is not None:
             return found
     return None
@@ -150,9 +151,61 @@ def masked(value: Value) -> Value:
     return _flattened(value, lambda m: SENSITIVE_TEXT if isinstance(m, Sensitive) else m.text)
 
 
-def revealed(value: Value) -> Value:
-    """Plain data with sensitive content in clear. An unknown becomes its placeholder."""
-    return _flattened(value, lambda m: revealed(m.reveal()) if isinstance(m, Sensitive) else m.text)
+def revealed(value: Value, *, keep_unknown: bool = False) -> Value:
+    """The value with its sensitive content in clear. This is the only way to get that content.
+
+    The result is plain data, in which an unknown is its placeholder and a ``JsonText`` is text.
+    With ``keep_unknown`` both stay as they are, and so do the marks inside a ``JsonText``.
+    """
+    if keep_unknown:
+        return map_leaves(value, _content_of)
+    return _flattened(value, lambda m: revealed(m._content) if isinstance(m, Sensitive) else m.text)
+
+
+def _content_of(leaf: Value) -> Value:
+    return leaf._content if isinstance(leaf, Sensitive) else leaf
+
+
+def transformed(
+    value: Value,
+    change: Callable[[Value], Value],
+    *,
+    keep_unknown: bool = False,
+    origin: str | None = None,
+) -> Value:
+    """What ``change`` makes of the value. It is sensitive as a whole if any part of the value is.
+
+    ``change`` gets the value as ``revealed`` gives it, so it must not store it or quote it in an
+    error. With an ``origin`` the result is always sensitive, and has that origin.
+    """
+    if origin is None and (mark := first_sensitive(value)) is not None:
+        origin = mark.origin
+    result = change(revealed(value, keep_unknown=keep_unknown))
+    return result if origin is None else Sensitive(result, origin)
+
+
+def measured(value: Value, measure: Callable[[Value], int]) -> int:
+    """A size, or a yes or no, that ``measure`` finds in the value as ``revealed`` gives it."""
+    result: object = measure(revealed(value))
+    if not isinstance(result, int):
+        raise TypeError("a measure must give a whole number or a boolean")
+    return result
+
+
+def content_type(value: Value) -> type:
+    """The type of a value, or of its content if it is sensitive."""
+    return content_type(value._content) if isinstance(value, Sensitive) else type(value)
+
+
+def has_type(value: Value, kind: type | UnionType) -> bool:
+    """Like ``isinstance``, but a sensitive value counts as its content."""
+    return issubclass(content_type(value), kind)
+
+
+def as_unknown(value: Value) -> Unknown | None:
+    """The unknown that stands for the whole value, also under a sensitive mark."""
+    content = _content_of(value)
+    return content if isinstance(content, Unknown) else None
 
 
 def declassified(value: Value) -> Value:
@@ -180,7 +233,7 @@ def same(one: Value, other: Value, *, exact: bool = False) -> bool:
         return keys and all(same(item, other[key], exact=exact) for key, item in one.items())
     if kind is Sensitive:
         origins = not exact or one.origin == other.origin
-        return origins and same(one.reveal(), other.reveal(), exact=exact)
+        return origins and same(one._content, other._content, exact=exact)
     if kind is JsonText:
         return same(one.value, other.value, exact=True) if exact else _same_across_types(one, other)
     return bool(one.text == other.text if kind is Unknown and not exact else one == other)
