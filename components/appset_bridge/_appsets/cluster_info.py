@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
+from appset_bridge._appsets.context import GeneratorPosition, SetContext, Variant, refuse
 from appset_bridge._appsets.info_objects import INFO_CONFIG_MAP, INFO_LABEL, info_resource
 from appset_bridge._appsets.info_sources import Info, InfoSource, read_info, source_of
 from appset_bridge._appsets.lowering import cluster_variants, finished
@@ -21,7 +21,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.names import short_hash
 from appset_bridge._core.problems import Location, Problem, Problems, listed, warning
-from appset_bridge._selectors.selector import Rule, Selector
+from appset_bridge._selectors.selector import LabelRule, Selector
 
 # Only a row that found its information has this parameter, and only such a row is kept.
 FOUND = "appset-bridge/info"
@@ -54,7 +54,7 @@ class InfoCompiler:
         self._uses: dict[InfoSource, _Use] = {}
 
     def variants(
-        self, body: Manifest, selector: Selector, at: Location, place: Place
+        self, body: Manifest, selector: Selector, at: Location, place: GeneratorPosition
     ) -> list[Variant]:
         if not place.can_nest:
             cause = "clusterInfo needs one more level of nesting, and none is left"
@@ -75,7 +75,7 @@ class InfoCompiler:
         for variant in cluster_variants(selector, base, place.child(), self._context):
             children = [finished(variant, place.child()), {"clusterDecisionResource": rows}]
             merge = {"mergeKeys": ["server"], "generators": children, **rest}
-            merges.append(Variant("merge", merge, (Rule(FOUND),)))
+            merges.append(Variant("merge", merge, (LabelRule(FOUND),)))
         return merges
 
     def resources(self) -> tuple[Manifest, ...]:

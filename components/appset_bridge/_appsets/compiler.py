@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from appset_bridge._appsets import generators, set_warnings
 from appset_bridge._appsets.cluster_info import InfoCompiler
 from appset_bridge._appsets.conform import conformed
-from appset_bridge._appsets.context import ClusterFacts, Place, SetContext, refuse
+from appset_bridge._appsets.context import ClusterFacts, GeneratorPosition, SetContext, refuse
 from appset_bridge._appsets.info_objects import shared_objects
 from appset_bridge._appsets.lowering import children_of
 from appset_bridge._appsets.models.application_set import ApplicationSet
@@ -48,7 +48,7 @@ def compile_set(manifest: Manifest, at: Location, context: SetContext) -> Compil
     info = InfoCompiler(manifest, context, problems)
     if isinstance(spec, dict) and isinstance(spec["generators"], list):
         compiler = generators.GeneratorCompiler(context, info, problems)
-        place = Place(go_template=spec.get("goTemplate", False) is not False)
+        place = GeneratorPosition(go_template=spec.get("goTemplate", False) is not False)
         stock = [
             generator
             for index, entry in enumerate(spec["generators"])

@@ -53,7 +53,7 @@ class SetContext:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class GeneratorPosition:
     """Where a generator stands, which decides what Argo CD fills in and what can be nested."""
 
     go_template: bool
@@ -70,8 +70,10 @@ class Place:
     def can_nest(self) -> bool:
         return self.depth < 2
 
-    def child(self, *, second: bool = False) -> Place:
-        return Place(self.go_template, self.depth + 1, second, self.rendered, self.level_is_taken)
+    def child(self, *, second: bool = False) -> GeneratorPosition:
+        return GeneratorPosition(
+            self.go_template, self.depth + 1, second, self.rendered, self.level_is_taken
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,14 @@
 """The elements of a list generator, in a form that reaches Argo CD whole."""
 
 from appset_bridge._appsets.conform import as_typed, without_nulls
-from appset_bridge._appsets.context import Place
+from appset_bridge._appsets.context import GeneratorPosition
 from appset_bridge._core.marks import Manifest, Value, first_unknown, to_json
 from appset_bridge._core.problems import Location, Problem, Problems
 
 
-def list_body(body: Manifest, at: Location, place: Place, problems: Problems) -> Manifest:
+def list_body(
+    body: Manifest, at: Location, place: GeneratorPosition, problems: Problems
+) -> Manifest:
     if not isinstance(body.get("elements"), list):
         return body
     at = at.child("elements")

@@ -13,7 +13,7 @@ from dataclasses import replace
 from appset_bridge._appsets import set_warnings
 from appset_bridge._appsets.cluster_info import InfoCompiler
 from appset_bridge._appsets.conform import as_typed, without_nulls
-from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
+from appset_bridge._appsets.context import GeneratorPosition, SetContext, Variant, refuse
 from appset_bridge._appsets.elements import list_body
 from appset_bridge._appsets.lowering import (
     NAME_KEYS,
@@ -43,14 +43,14 @@ class GeneratorCompiler:
         self._info = info
         self._problems = problems
 
-    def compiled(self, entry: Value, at: Location, place: Place) -> list[Value]:
+    def compiled(self, entry: Value, at: Location, place: GeneratorPosition) -> list[Value]:
         """At least one generator. After a problem, the entry itself stands in."""
         with self._problems.caught():
             if isinstance(entry, dict):
                 return self._entry(entry, at, place)
         return [entry]
 
-    def _entry(self, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
+    def _entry(self, entry: Manifest, at: Location, place: GeneratorPosition) -> list[Manifest]:
         kinds = [key for key in entry if key != "selector"]
         if not kinds:
             if not place.depth:
@@ -67,7 +67,9 @@ class GeneratorCompiler:
             results = [[{key: value for (each,) in results for key, value in each.items()}]]
         return [generator | newer for result in results for generator in result]
 
-    def _filtered(self, kind: str, entry: Manifest, at: Location, place: Place) -> list[Manifest]:
+    def _filtered(
+        self, kind: str, entry: Manifest, at: Location, place: GeneratorPosition
+    ) -> list[Manifest]:
         """One kind of generator, behind the entry's post-selector."""
         selector = None
         with self._problems.caught():
@@ -100,7 +102,9 @@ class GeneratorCompiler:
             return [{each.kind: each.body, "selector": stock} for each in variants]
         return [finished(each, place) for each in self._behind(selector, variants, place)]
 
-    def _behind(self, selector: Selector, variants: list[Variant], place: Place) -> list[Variant]:
+    def _behind(
+        self, selector: Selector, variants: list[Variant], place: GeneratorPosition
+    ) -> list[Variant]:
         split = row_branches(selector, self._context)
         _check_expansion(sum(len(each.alternatives) for each in variants) * len(split), selector.at)
         if len(split) > 1 and any(key.startswith("metadata.") for key in selector.keys - NAME_KEYS):
@@ -113,7 +117,9 @@ class GeneratorCompiler:
             self._problems.add(set_warnings.several_reads(selector.at))
         return [replace(each, tests=each.tests + branch) for each in variants for branch in split]
 
-    def _variants(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
+    def _variants(
+        self, kind: str, body: Manifest, at: Location, place: GeneratorPosition
+    ) -> list[Variant]:
         match kind:
             case "clusters":
                 return self._clusters(body, at.child("selector"), place)
@@ -140,10 +146,10 @@ class GeneratorCompiler:
             self._problems.add(set_warnings.several_reads(selector.at))
         return variants
 
-    def _on_labels(self, data: Value, at: Location, place: Place) -> Selector:
+    def _on_labels(self, data: Value, at: Location, place: GeneratorPosition) -> Selector:
         return parse_selector(data, at, Dialect(False, place.rendered, place.rendered))
 
-    def _clusters(self, body: Manifest, at: Location, place: Place) -> list[Variant]:
+    def _clusters(self, body: Manifest, at: Location, place: GeneratorPosition) -> list[Variant]:
         data = body.get("selector", {})
         selector = self._on_labels(data, at, place)
         if selector.unknown is not None:
@@ -166,7 +172,9 @@ class GeneratorCompiler:
         verbatim = {"selector": _verbatim(data, at)} if "selector" in body else {}
         return [Variant("clusters", body | verbatim)]
 
-    def _combined(self, kind: str, body: Manifest, at: Location, place: Place) -> list[Variant]:
+    def _combined(
+        self, kind: str, body: Manifest, at: Location, place: GeneratorPosition
+    ) -> list[Variant]:
         if not place.can_nest:
             cause = f"Argo CD allows a {kind} inside one other matrix or merge, but not inside two"
             refuse("nesting", at, cause, "move it up a level, or split the set")

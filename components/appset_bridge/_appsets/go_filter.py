@@ -8,7 +8,7 @@ from appset_bridge._appsets.context import refuse
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location
 from appset_bridge._selectors.branches import Branch
-from appset_bridge._selectors.selector import Rule, TemplatedList, Test
+from appset_bridge._selectors.selector import LabelRule, TemplatedList, Test
 
 _QUOTED = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _ACTION = re.compile(rf"""\{{\{{(-\s)?(/\*.*?\*/|(?:{_QUOTED}|[^"`'])*?)(\s-)?\}}\}}""", re.DOTALL)
@@ -66,7 +66,7 @@ class _Writer:
         if isinstance(test, TemplatedList):
             text = self._variable(test.template, test.at)
             holds = rf"(has {value} (regexSplit `\s*,\s*` (trim {text}) -1 | compact))"
-        elif isinstance(test, Rule) and test.values:
+        elif isinstance(test, LabelRule) and test.values:
             choices = " ".join(self._text(each, test) for each in sorted(test.values))
             holds = f"(has {value} (list {choices}))"
         else:
@@ -74,7 +74,7 @@ class _Writer:
         return f"(not {holds})" if test.negated else holds
 
     def _text(self, text: str, test: Test) -> str:
-        templated = "{{" in text and (not isinstance(test, Rule) or test.templated)
+        templated = "{{" in text and (not isinstance(test, LabelRule) or test.templated)
         return self._variable(text, test.at) if templated else _literal(text)
 
     def _variable(self, template: str, at: Location) -> str:

@@ -6,7 +6,7 @@ from appset_bridge._appsets.stock import stock_generator, stock_selector
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.names import short_hash
 from appset_bridge._selectors.branches import Branch
-from appset_bridge._selectors.selector import Rule
+from appset_bridge._selectors.selector import LabelRule
 
 _NOT_ASKED = "(any)"
 
@@ -17,7 +17,9 @@ def legacy_filter(alternatives: Sequence[Branch]) -> Manifest:
     Tags cannot decide anything, but a post-selector can. So each test gets a parameter. An
     alternative's element fills it from the row if it has that test, and else lets it pass.
     """
-    tests = list(dict.fromkeys(t for each in alternatives for t in each if isinstance(t, Rule)))
+    tests = list(
+        dict.fromkeys(t for each in alternatives for t in each if isinstance(t, LabelRule))
+    )
     # In a matrix, two generators must not give one parameter different values.
     prefix = f"appset-bridge/{short_hash(to_json(stock_selector(tests)), 6)}"
     keys = {test: f"{prefix}-{number}" for number, test in enumerate(tests)}
@@ -30,12 +32,12 @@ def legacy_filter(alternatives: Sequence[Branch]) -> Manifest:
     return stock_generator("list", {"elements": elements}, rules)
 
 
-def _tag(test: Rule) -> str:
+def _tag(test: LabelRule) -> str:
     return f"{{{{{test.key}}}}}"
 
 
-def _rule(key: str, test: Rule) -> Rule:
+def _rule(key: str, test: LabelRule) -> LabelRule:
     values, negated = test.values, test.negated
     if values is None:  # the tag of an absent parameter stays as it is written
         values, negated = frozenset({_tag(test)}), not negated
-    return Rule(key, values if negated else values | {_NOT_ASKED}, negated)
+    return LabelRule(key, values if negated else values | {_NOT_ASKED}, negated)

@@ -11,7 +11,7 @@ one in between. So wherever a nesting level is left, the clusters are read once 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from appset_bridge._appsets.context import Place, SetContext, Variant, refuse
+from appset_bridge._appsets.context import GeneratorPosition, SetContext, Variant, refuse
 from appset_bridge._appsets.go_filter import escaped, go_filter, has_one_path
 from appset_bridge._appsets.legacy_filter import legacy_filter
 from appset_bridge._appsets.stock import stock_generator, stock_selector
@@ -22,8 +22,8 @@ from appset_bridge._selectors.selector import (
     ALWAYS,
     NEVER,
     Comparison,
+    LabelRule,
     Node,
-    Rule,
     Selector,
     TemplatedList,
     Test,
@@ -33,12 +33,12 @@ from appset_bridge._selectors.selector import (
 LABEL_PARAMETERS = "metadata.labels."
 NAME_KEYS = frozenset({CLUSTER_NAME_LABEL, LABEL_PARAMETERS + CLUSTER_NAME_LABEL})
 
-_NO_CLUSTER = (Rule(SECRET_TYPE_LABEL, None, negated=True),)
-_NO_ROW = (Rule("name"), Rule("name", None, negated=True))
+_NO_CLUSTER = (LabelRule(SECRET_TYPE_LABEL, None, negated=True),)
+_NO_ROW = (LabelRule("name"), LabelRule("name", None, negated=True))
 
 
 def cluster_variants(
-    selector: Selector, body: Manifest, place: Place, context: SetContext
+    selector: Selector, body: Manifest, place: GeneratorPosition, context: SetContext
 ) -> list[Variant]:
     """Cluster generators that together yield each matching cluster once."""
     split = _branches(_by_name(selector, [CLUSTER_NAME_LABEL], CLUSTER_NAME_LABEL, context))
@@ -51,7 +51,7 @@ def cluster_variants(
         fix = "give the clusters one label and select that, or filter .clusters in the template"
         refuse("selector-flat-list", selector.at, cause, fix)
     if not (place.can_nest or place.rendered_whole) and any(
-        isinstance(test, Rule) and test.templated for each in variants for test in each.tests
+        isinstance(test, LabelRule) and test.templated for each in variants for test in each.tests
     ):
         cause = "a templated cluster name needs one more level of nesting, and none is left"
         refuse("nesting", selector.at, cause, "move it out of the inner matrix or merge")
@@ -69,19 +69,19 @@ def row_branches(selector: Selector, context: SetContext) -> list[Branch]:
     return _branches(_by_name(selector, NAME_KEYS, "name", context)) or [_NO_ROW]
 
 
-def can_filter(variant: Variant, place: Place) -> bool:
+def can_filter(variant: Variant, place: GeneratorPosition) -> bool:
     """Whether a filter can choose between its alternatives."""
     keys = [test.key for each in variant.alternatives for test in each]
     readable = all(has_one_path(key) if place.go_template else "{{" not in key for key in keys)
     return readable and not place.level_is_taken and _has_room(variant, place)
 
 
-def finished(variant: Variant, place: Place) -> Manifest:
+def finished(variant: Variant, place: GeneratorPosition) -> Manifest:
     """The generator, with its tests applied."""
     body = variant.body
     if not isinstance(body, dict):
         return {variant.kind: body}
-    rules = [test for test in variant.tests if isinstance(test, Rule)]
+    rules = [test for test in variant.tests if isinstance(test, LabelRule)]
     lists = tuple(test for test in variant.tests if isinstance(test, TemplatedList))
     alternatives = [lists + each for each in variant.alternatives if lists + each]
     if not alternatives and (place.rendered_whole or not any(rule.templated for rule in rules)):
@@ -114,7 +114,7 @@ def _by_name(selector: Selector, keys: Iterable[str], to: str, context: SetConte
     def change(test: Test) -> Node:
         if test.key not in keys:
             return test
-        if not isinstance(test, Rule):
+        if not isinstance(test, LabelRule):
             return replace(test, key=to)
         if test.values is None:
             return NEVER if test.negated else ALWAYS
@@ -126,7 +126,9 @@ def _by_name(selector: Selector, keys: Iterable[str], to: str, context: SetConte
 
 
 def _cluster_variant(branch: Branch, body: Manifest) -> Variant:
-    rules = [test for test in branch if isinstance(test, Rule) and test.key != CLUSTER_NAME_LABEL]
+    rules = [
+        test for test in branch if isinstance(test, LabelRule) and test.key != CLUSTER_NAME_LABEL
+    ]
     # An empty selector would add in-cluster, which has no Secret.
     selector = stock_selector(rules) if rules else {"matchLabels": {SECRET_TYPE_LABEL: "cluster"}}
     placed = set(rules)
@@ -139,19 +141,19 @@ def _on_row(test: Test) -> Test:
     return replace(test, key=key)
 
 
-def _kept_rule(rule: Rule) -> Rule:
+def _kept_rule(rule: LabelRule) -> LabelRule:
     if rule.templated or rule.values is None:
         return rule
     return replace(rule, values=frozenset(map(escaped, rule.values)))
 
 
-def _has_room(variant: Variant, place: Place) -> bool:
+def _has_room(variant: Variant, place: GeneratorPosition) -> bool:
     children = children_of(variant.body)
     levels = bool(children) + any("matrix" in child or "merge" in child for child in children)
     return place.depth + levels < 2
 
 
-def _filter(alternatives: list[Branch], variant: Variant, place: Place) -> Manifest:
+def _filter(alternatives: list[Branch], variant: Variant, place: GeneratorPosition) -> Manifest:
     if not alternatives:
         return {"list": {"elements": [], "elementsYaml": "[{}]"}}
     for test in (t for each in alternatives for t in each if isinstance(t, TemplatedList)):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from appset_bridge._appsets.context import Place, SetContext
+from appset_bridge._appsets.context import GeneratorPosition, SetContext
 from appset_bridge._appsets.lowering import LABEL_PARAMETERS, NAME_KEYS
 from appset_bridge._core.marks import Manifest, Unknown
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._core.problems import Location, Problem, warning
-from appset_bridge._selectors.selector import ALWAYS, Labels, Rule, Selector, Test, rewritten
+from appset_bridge._selectors.selector import ALWAYS, LabelRule, Labels, Selector, Test, rewritten
 from appset_bridge._selectors.surprises import surprises
 
 _FLATTENS_TYPED_MAPS = (3, 4)
@@ -55,7 +55,7 @@ def ignored_policy(spec: Manifest, at: Location, context: SetContext) -> Iterato
 
 
 def post_selector_surprises(
-    selector: Selector, kind: str, place: Place, context: SetContext
+    selector: Selector, kind: str, place: GeneratorPosition, context: SetContext
 ) -> Iterator[Problem]:
     for test in selector.tests:
         if _holds_idle_template(test):
@@ -73,7 +73,7 @@ def post_selector_surprises(
 
 
 def _holds_idle_template(test: Test) -> bool:
-    literal = test.values if isinstance(test, Rule) and not test.templated else None
+    literal = test.values if isinstance(test, LabelRule) and not test.templated else None
     return any("{{" in value for value in literal or ())
 
 

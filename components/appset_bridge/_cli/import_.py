@@ -23,7 +23,7 @@ from appset_bridge._scaffold.importing.draft import Draft
 from appset_bridge._scaffold.importing.importer import frame_for, settle
 from appset_bridge._scaffold.importing.refresh import refresh_copies
 from appset_bridge._scaffold.importing.survey import Survey, survey
-from appset_bridge._scaffold.importing.target import Target, schema_file
+from appset_bridge._scaffold.importing.target import ImportTarget, schema_file
 from appset_bridge._scaffold.new_files import creating
 
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if fault := names.namespace_fault(args.namespace):
         cause = f"a namespace {fault}"
         raise BadInput(Problem("name", Location("--namespace"), cause, "name Argo CD's namespace"))
-    target = Target.at(Path(args.directory), args.stack)
+    target = ImportTarget.at(Path(args.directory), args.stack)
     with creating(target.directory, target.missing):
         project = target.open(args.context)
         project.repositories = named_paths(args.repo, "--repo", "URL=DIR")

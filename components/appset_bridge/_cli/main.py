@@ -22,7 +22,7 @@ _BROKEN_PIPE = 141
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # argparse's own exit code is 2, which a pipeline would take for "there are changes".
         self.exit(BAD_INPUT, f"{self.format_usage()}{self.prog}: error: {message}\n")
@@ -37,7 +37,7 @@ class _Version(argparse.Action):
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="appset-bridge",
         description="Terraform state in, Argo CD Applications out. Run it in a project.",
         epilog="Exit codes: 0 done, 1 bad input, 2 changes (with --detailed-exitcode), "

@@ -17,7 +17,7 @@ from appset_bridge._fleet.addons.membership import Membership
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import FleetCluster, Release
 
 _WIDEST = 60  # comments line up, except after a longer line
 
@@ -82,7 +82,7 @@ def _instance_among(releases: list[Release], key: str | None) -> Release:
     raise BadInput(Problem("unknown-instance", at, cause, fix))
 
 
-def _not_selected(addon: Addon, cluster: Cluster) -> Problem:
+def _not_selected(addon: Addon, cluster: FleetCluster) -> Problem:
     refusal = Membership(addon).refusal(cluster)
     undecided = (part.application_set for part in addon.context.undecided_parts)
     if refusal is None and addon.instances and addon.set_name not in undecided:

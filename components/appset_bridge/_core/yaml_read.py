@@ -56,7 +56,7 @@ def read_yaml(
         cause = f"the file is over the limit of {MAX_CHARACTERS >> 20} MiB"
         raise BadInput(Problem("too-large", Location(file), cause, "split it into several files"))
     try:
-        return _Reader(text.removeprefix("\ufeff"), file, ours, manifests).documents()
+        return _YamlReader(text.removeprefix("\ufeff"), file, ours, manifests).documents()
     except yaml.YAMLError as error:
         raise BadInput(_syntax_problem(error, text, file)) from None
 
@@ -97,7 +97,7 @@ def _moved(layout: Layout, line: int) -> Layout:
     return Layout(line, layout.children, layout.typed, layout.style, layout.warnings)
 
 
-class _Reader:
+class _YamlReader:
     def __init__(self, text: str, file: str, ours: bool, manifests: bool) -> None:
         self._text = text
         self._file = file

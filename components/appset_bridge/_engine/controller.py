@@ -11,14 +11,14 @@ from appset_bridge._engine.application import written
 from appset_bridge._engine.generators import dispatch
 from appset_bridge._engine.generators.context import Context
 from appset_bridge._engine.patch import apply_patch, read_patch
-from appset_bridge._engine.render import Builder, Renderer
+from appset_bridge._engine.render import Builder, TemplateRenderer
 from appset_bridge._engine.run import (
     STEPS_PER_ROW,
     Halt,
     OverLimit,
     Path,
     Row,
-    Run,
+    SetEvaluation,
     Unpredictable,
     check_row_count,
 )
@@ -31,12 +31,12 @@ _PATCH = ("spec", "templatePatch")
 
 
 class Controller:
-    def __init__(self, spec: Manifest, namespace: str, world: World, run: Run) -> None:
+    def __init__(self, spec: Manifest, namespace: str, world: World, run: SetEvaluation) -> None:
         self._spec = spec
         self._namespace = namespace
         self._run = run
         options = spec.get("goTemplateOptions", ())
-        self._renderer = Renderer(run, go=spec.get("goTemplate", False), options=options)
+        self._renderer = TemplateRenderer(run, go=spec.get("goTemplate", False), options=options)
         project = spec["template"]["spec"]["project"]
         self._context = Context(world, run, self._renderer, project, dispatch.child, {})
         self._patches: dict[str, Manifest] = {}

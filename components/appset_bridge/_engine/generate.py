@@ -14,7 +14,15 @@ from appset_bridge._engine.controller import Controller
 from appset_bridge._engine.generators.clusters import selected
 from appset_bridge._engine.missing_parameters import Gap
 from appset_bridge._engine.reads import generators_in
-from appset_bridge._engine.run import Halt, OverLimit, Panic, Path, Rejected, Run, Unpredictable
+from appset_bridge._engine.run import (
+    Halt,
+    OverLimit,
+    Panic,
+    Path,
+    Rejected,
+    SetEvaluation,
+    Unpredictable,
+)
 from appset_bridge._engine.schema import CHILD, SET_SPEC
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.validation import application_fault
@@ -82,7 +90,7 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
         return Generated(stopped=True, problems=(*refusals, *notes))
     namespace = as_text(part(appset, "metadata").get("namespace") or "")
 
-    def attempt(run: Run) -> Generated:
+    def attempt(run: SetEvaluation) -> Generated:
         try:
             applications = Controller(spec, namespace, world, run).applications()
             return _validated(applications, world, run, at)
@@ -90,9 +98,12 @@ def _generate(appset: Manifest, world: World, at: Location) -> Generated:
             return _halted(halt, at)
 
     def evaluate(behaviour: Behaviour) -> tuple[Generated, Path | None]:
-        result = attempt(run := Run(0, behaviour))
+        result = attempt(run := SetEvaluation(0, behaviour))
         if run.doubt and not result.not_predicted:
-            others = [attempt(Run(shuffle, behaviour)) for shuffle in range(1, Run.SHUFFLES)]
+            others = [
+                attempt(SetEvaluation(shuffle, behaviour))
+                for shuffle in range(1, SetEvaluation.SHUFFLES)
+            ]
             if any(_outcome(other) != _outcome(result) for other in others):
                 settled = all(_names(other) == _names(result) for other in others)
                 result = replace(_halted(run.doubt, at), applications=result.applications * settled)
@@ -153,7 +164,9 @@ def _halted(halt: Halt, at: Location) -> Generated:
     return Generated(stopped=True, problems=(_error(code, halt, at),))
 
 
-def _validated(applications: list[Manifest], world: World, run: Run, at: Location) -> Generated:
+def _validated(
+    applications: list[Manifest], world: World, run: SetEvaluation, at: Location
+) -> Generated:
     names = [application["metadata"].get("name", "") for application in applications]
     firsts, copies = dict(zip(names[::-1], applications[::-1], strict=True)), Counter(names)
     valid, skipped = [], []

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from appset_bridge._engine.golang.json_text import stored_number
 from appset_bridge._engine.golang.values import valid_text
-from appset_bridge._engine.run import Halt, MissingKey, Panic, Path, Row, Run
+from appset_bridge._engine.run import Halt, MissingKey, Panic, Path, Row, SetEvaluation
 from appset_bridge._engine.shapes import ListOf, MapOf, Shape, Struct
 from appset_bridge._engine.tags import compile_tags, has_tags
 from appset_bridge._engine.versions import Behaviour
@@ -18,13 +18,13 @@ Builder: TypeAlias = Callable[[Row], Any]
 _MISSING_KEY_OPTIONS = {f"missingkey={mode}" for mode in ("invalid", "default", "zero", "error")}
 
 
-class Renderer:
+class TemplateRenderer:
     """``compile`` gives a builder, or the finished value where nothing in it is a template.
 
     Results share those finished parts with each other, so nothing may change them in place.
     """
 
-    def __init__(self, run: Run, *, go: bool, options: Sequence[str]) -> None:
+    def __init__(self, run: SetEvaluation, *, go: bool, options: Sequence[str]) -> None:
         self._run = run
         self.go = go
         self._options = options
@@ -122,7 +122,7 @@ class Renderer:
         if self._run.is_before(Behaviour.V3_4_4, path):
             return values
         others = [option for option in self._options if not option.startswith("missingkey=")]
-        strict = Renderer(self._run, go=self.go, options=[*others, "missingkey=error"])
+        strict = TemplateRenderer(self._run, go=self.go, options=[*others, "missingkey=error"])
         texts = {key: strict.builder(str, text, (*path, key)) for key, text in values.items()}
 
         def filled(row: Row) -> dict[str, str]:

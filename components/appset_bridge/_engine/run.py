@@ -67,7 +67,7 @@ def check_row_count(count: int) -> None:
         raise OverLimit(f"the generators make rows over the limit of {MAX_ROWS:,}")
 
 
-class Run:
+class SetEvaluation:
     """The budget of one evaluation, and its choices where Go's map order is random.
 
     A set that meets such a choice is evaluated again with other ``shuffle`` values. If every

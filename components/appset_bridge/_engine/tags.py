@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, SetEvaluation
 
 # What Go trims as white space. Python would also take the control characters 1C to 1F.
 SPACE = (
@@ -25,7 +25,7 @@ def has_tags(text: str) -> bool:
     return any("}}" in line.partition("{{")[2] for line in text.split("\n"))
 
 
-def compile_tags(source: str, run: Run) -> Callable[[Row], str]:
+def compile_tags(source: str, run: SetEvaluation) -> Callable[[Row], str]:
     """The legacy syntax: a tag that names no text parameter stays as it was written."""
     texts, holes, position = [], [], 0
     while (start := source.find("{{", position)) >= 0:

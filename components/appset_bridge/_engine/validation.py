@@ -12,7 +12,7 @@ from appset_bridge._core.names import (
     label_value_fault,
     object_name_fault,
 )
-from appset_bridge._engine.run import Rejected, Run
+from appset_bridge._engine.run import Rejected, SetEvaluation
 from appset_bridge._engine.versions import Behaviour
 from appset_bridge._engine.world import World
 
@@ -21,7 +21,7 @@ _TEMPLATE = ("spec", "template")
 _BLOCKS_DELETIONS = "repair the template; until then Argo CD also deletes nothing for this set"
 
 
-def application_fault(application: Manifest, world: World, run: Run) -> Rejected | None:
+def application_fault(application: Manifest, world: World, run: SetEvaluation) -> Rejected | None:
     """The cause is worded to follow the Application's name."""
     spec = application["spec"]
     project = spec["project"]
@@ -39,7 +39,7 @@ def application_fault(application: Manifest, world: World, run: Run) -> Rejected
     return None
 
 
-def _destination_fault(destination: Manifest, world: World, run: Run) -> str | None:
+def _destination_fault(destination: Manifest, world: World, run: SetEvaluation) -> str | None:
     name, server = destination.get("name"), destination.get("server")
     if bool(name) == bool(server):
         return f"has {'both a server and' if name else 'neither a server nor'} a destination name"

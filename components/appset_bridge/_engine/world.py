@@ -54,7 +54,7 @@ def texts(manifest: Any, *keys: str) -> dict[str, str]:
     return {key: as_text(value) for key, value in entries.items() if value is not None}
 
 
-class Cluster:
+class ClusterSecret:
     """A cluster Secret, without its credentials."""
 
     def __init__(self, secret: Manifest) -> None:
@@ -117,9 +117,9 @@ class World:
     running_version: Callable[[], Version | None] = lambda: None
 
     @cached_property
-    def clusters(self) -> list[Cluster]:
+    def clusters(self) -> list[ClusterSecret]:
         ours = (s for s in self.secrets if _label(s, SECRET_TYPE_LABEL) == "cluster")
-        return sorted(map(Cluster, ours), key=lambda cluster: (cluster.name, cluster.server))
+        return sorted(map(ClusterSecret, ours), key=lambda cluster: (cluster.name, cluster.server))
 
     @cached_property
     def servers(self) -> frozenset[str]:

@@ -20,9 +20,9 @@ from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import (
     CHARACTERS_A_STEP,
     Code,
+    EvaluationState,
     Marks,
     Missing,
-    Run,
     apply,
     build_map,
     choose,
@@ -32,7 +32,7 @@ from appset_bridge._expr.runtime import (
     storable,
 )
 
-Arguments = Callable[[Run, Marks], tuple[list[Value], dict[str, Value]]]
+Arguments = Callable[[EvaluationState, Marks], tuple[list[Value], dict[str, Value]]]
 
 _COMPARISONS = {
     "eq": "==",
@@ -86,7 +86,7 @@ def _range(*bounds: int) -> range:
     return numbers
 
 
-def _dict(run: Run, base: Value = (), /, **entries: Value) -> Value:
+def _dict(run: EvaluationState, base: Value = (), /, **entries: Value) -> Value:
     def extended(start: Value) -> Value:
         pairs = start.items() if isinstance(start, Mapping) else elements(run, start)
         if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
@@ -97,7 +97,7 @@ def _dict(run: Run, base: Value = (), /, **entries: Value) -> Value:
     return rearrange(run, "dict()", extended, {} if type(base) is tuple else base)
 
 
-def _slice(run: Run, sequence: Value, *bounds: Value) -> Value:
+def _slice(run: EvaluationState, sequence: Value, *bounds: Value) -> Value:
     def cut(items: Value, *bounds: Value) -> Value:
         if not isinstance(items, str | list):
             raise wrong_type(f"{kind_of(items)} cannot be sliced", "give text or a list")
@@ -108,7 +108,7 @@ def _slice(run: Run, sequence: Value, *bounds: Value) -> Value:
     return rearrange(run, "slicing", cut, sequence, *bounds)
 
 
-def _get(run: Run, holder: Value, key: Value, fallback: Value = None, /) -> Value:
+def _get(run: EvaluationState, holder: Value, key: Value, fallback: Value = None, /) -> Value:
     marks = Marks()
     if not isinstance(marks.lift(run, holder), Mapping) and marks.unknown is None:
         raise wrong_type(f"{kind_of(holder)} has no method get()", "check what stands before it")
@@ -130,7 +130,7 @@ class Compiler:
             case None:
                 return lambda run: None
             case nodes.Const():
-                constant = settle(Run({}), node.value)
+                constant = settle(EvaluationState({}), node.value)
                 return lambda run: constant
             case nodes.Getitem(arg=nodes.Slice() as span):
                 parts = self.each([node.node, span.start, span.stop, span.step])
@@ -199,7 +199,7 @@ class Compiler:
 
     def _step(self, node: nodes.Expr) -> Step | Code:
         if isinstance(node, nodes.Const) and type(node.value) in (str, int):
-            step: Step = settle(Run({}), node.value)
+            step: Step = settle(EvaluationState({}), node.value)
             return step
         return self.expression(node)
 
@@ -213,11 +213,11 @@ class Compiler:
     def _logic(self, node: nodes.And | nodes.Or) -> Code:
         left, right = self.condition(node.left, [node.right]), self.expression(node.right)
 
-        def both(run: Run) -> Value:
+        def both(run: EvaluationState) -> Value:
             value = left(run)
             return choose(run, value, right, lambda _: value)
 
-        def either(run: Run) -> Value:
+        def either(run: EvaluationState) -> Value:
             value = left(run)
             return choose(run, value, lambda _: value, right)
 
@@ -237,7 +237,7 @@ class Compiler:
             (OPERATORS[_COMPARISONS[o.op]], self.condition(o.expr, skippable)) for o in node.ops
         ]
 
-        def compare(run: Run, left: Value, index: int) -> Value:
+        def compare(run: EvaluationState, left: Value, index: int) -> Value:
             operate, operand = links[index]
             right = operand(run)
             holds = operate(run, left, right)
@@ -272,7 +272,7 @@ class Compiler:
         more = self.expression(node.dyn_args or nodes.List([]))
         more_named = self.expression(node.dyn_kwargs) if node.dyn_kwargs else lambda run: {}
 
-        def evaluate(run: Run, marks: Marks) -> tuple[list[Value], dict[str, Value]]:
+        def evaluate(run: EvaluationState, marks: Marks) -> tuple[list[Value], dict[str, Value]]:
             extra, extra_named = marks.lift(run, more(run)), marks.lift(run, more_named(run))
             if type(extra) is not list or type(extra_named) is not dict:
                 if marks.unknown is None:
@@ -312,7 +312,7 @@ class Compiler:
     def calling(self, node: nodes.Call, function: Callable[..., Value]) -> Code:
         arguments = self.arguments(node)
 
-        def call(run: Run) -> Value:
+        def call(run: EvaluationState) -> Value:
             args, kwargs = arguments(run, spread := Marks())
             if spread.unknown is not None:
                 return spread.over(run, [args, kwargs])

@@ -18,9 +18,9 @@ from appset_bridge._expr.operators import OPERATORS, call_method, join, negate
 from appset_bridge._expr.paths import Path, attribute, existence
 from appset_bridge._expr.predicates import TESTS
 from appset_bridge._expr.runtime import (
+    EvaluationState,
     Marks,
     Missing,
-    Run,
     apply,
     choose,
     rearrange,
@@ -46,7 +46,7 @@ def find(kind: str, name: str, count: int, keywords: tuple[str, ...]) -> Callabl
     return table[name]
 
 
-def elements(run: Run, collection: Value) -> list[Value]:
+def elements(run: EvaluationState, collection: Value) -> list[Value]:
     """What a loop over an unmarked value sees."""
     if not isinstance(collection, list | str | Mapping):
         cause = f"{kind_of(collection)} has no items to go through"
@@ -55,13 +55,15 @@ def elements(run: Run, collection: Value) -> list[Value]:
     return list(collection)
 
 
-def default(run: Run, value: Value, /, default_value: Value = "", boolean: Value = False) -> Value:
+def default(
+    run: EvaluationState, value: Value, /, default_value: Value = "", boolean: Value = False
+) -> Value:
     if type(value) is Missing:
         return (
             default_value if value.origin is None else _secretly(run, value.origin, default_value)
         )
 
-    def if_true(run: Run) -> Value:
+    def if_true(run: EvaluationState) -> Value:
         return choose(run, value, lambda _: value, lambda _: default_value)
 
     if type(value) is Unknown:
@@ -69,13 +71,13 @@ def default(run: Run, value: Value, /, default_value: Value = "", boolean: Value
     return choose(run, boolean, if_true, lambda _: value)
 
 
-def _secretly(run: Run, origin: str, value: Value) -> Value:
+def _secretly(run: EvaluationState, origin: str, value: Value) -> Value:
     marks = Marks()
     marks.origin = origin
     return marks.over(run, value)
 
 
-def _required(run: Run, value: Value, /, message: Value = None) -> Value:
+def _required(run: EvaluationState, value: Value, /, message: Value = None) -> Value:
     """As in Helm, null and empty text are refused, but not 0, false or an empty collection."""
     told = message if type(message) is str else None
     if type(value) is Missing and told is None:
@@ -87,13 +89,13 @@ def _required(run: Run, value: Value, /, message: Value = None) -> Value:
     return value
 
 
-def _nonsensitive(run: Run, value: Value, /) -> Value:
+def _nonsensitive(run: EvaluationState, value: Value, /) -> Value:
     if type(value) is Missing:
         return replace(value, explain=value.failure, origin=None)
     return declassified(settle(run, value))
 
 
-def _merge(run: Run, base: Value, /, *layers: Value) -> Value:
+def _merge(run: EvaluationState, base: Value, /, *layers: Value) -> Value:
     maps = [settle(run, layer) for layer in (base, *layers)]
     for layer in maps:
         marks = Marks()
@@ -103,7 +105,7 @@ def _merge(run: Run, base: Value, /, *layers: Value) -> Value:
     return reduce(merge_values, maps)
 
 
-def _end(index: int, run: Run, collection: Value) -> Value:
+def _end(index: int, run: EvaluationState, collection: Value) -> Value:
     items = collection if type(collection) is list else elements(run, collection)
     return items[index] if items else Missing(_empty)
 
@@ -112,26 +114,30 @@ def _empty() -> Failure:
     return Failure("unknown-key", "the list is empty, so no item can be picked", "add | default(…)")
 
 
-def _reverse(run: Run, collection: Value) -> Value:
+def _reverse(run: EvaluationState, collection: Value) -> Value:
     items = elements(run, collection)[::-1]
     return "".join(items) if isinstance(collection, str) else items
 
 
-def _chunks(name: str, run: Run, collection: Value, count: int, fill_with: Value = None) -> Value:
+def _chunks(
+    name: str, run: EvaluationState, collection: Value, count: int, fill_with: Value = None
+) -> Value:
     check_items(count)
     run.charge(max(count, 0))
     function = do_batch if name == "batch" else sync_do_slice
     return list(function(elements(run, collection), count, fill_with))
 
 
-def _plucked(run: Run, collection: Value, name: Value, fallback: Value = None) -> list[Value]:
+def _plucked(
+    run: EvaluationState, collection: Value, name: Value, fallback: Value = None
+) -> list[Value]:
     path = attribute(name)
     if fallback is None:
         return [storable(path.pluck(run, item)[0]) for item in elements(run, collection)]
     return [default(run, _reach(run, path, item), fallback) for item in elements(run, collection)]
 
 
-def _reach(run: Run, path: Path, item: Value) -> Value:
+def _reach(run: EvaluationState, path: Path, item: Value) -> Value:
     """Follow a path, where any step may be missing."""
     for step in path.steps:
         if type(item) is not Missing:
@@ -139,7 +145,7 @@ def _reach(run: Run, path: Path, item: Value) -> Value:
     return item
 
 
-def _map(run: Run, collection: Value, /, *args: Value, **kwargs: Value) -> Value:
+def _map(run: EvaluationState, collection: Value, /, *args: Value, **kwargs: Value) -> Value:
     if not args:
         if "attribute" not in kwargs or set(kwargs) - {"attribute", "default"}:
             raise TypeError("it takes a filter's name, or attribute= and default=")
@@ -151,7 +157,13 @@ def _map(run: Run, collection: Value, /, *args: Value, **kwargs: Value) -> Value
 
 
 def _select(
-    wanted: bool, run: Run, collection: Value, name: Value, /, *args: Value, **kwargs: Value
+    wanted: bool,
+    run: EvaluationState,
+    collection: Value,
+    name: Value,
+    /,
+    *args: Value,
+    **kwargs: Value,
 ) -> Value:
     path, marks, kept = attribute(name), Marks(), []
     test = find("test", text_of(args[0]), len(args) - 1, tuple(kwargs)) if args else None
@@ -170,13 +182,13 @@ def _select(
 
 
 def _select_items(
-    wanted: bool, run: Run, collection: Value, /, *args: Value, **kwargs: Value
+    wanted: bool, run: EvaluationState, collection: Value, /, *args: Value, **kwargs: Value
 ) -> Value:
     return _select(wanted, run, collection, None, *args, **kwargs)
 
 
 def _by_keys(
-    run: Run,
+    run: EvaluationState,
     items: list[Value],
     keys: list[Value],
     arrange: Callable[[list[dict[str, Value]]], Value],
@@ -196,7 +208,7 @@ def _items(rows: Iterable[dict[str, Value]]) -> list[Value]:
 
 
 def _sort(
-    run: Run,
+    run: EvaluationState,
     collection: Value,
     reverse: bool = False,
     case_sensitive: bool = False,
@@ -214,7 +226,11 @@ def _sort(
 
 
 def _dictsort(
-    run: Run, entries: Value, case_sensitive: bool = False, by: str = "key", reverse: bool = False
+    run: EvaluationState,
+    entries: Value,
+    case_sensitive: bool = False,
+    by: str = "key",
+    reverse: bool = False,
 ) -> Value:
     if by not in ("key", "value"):
         raise ValueError('it sorts by "key" or by "value"')
@@ -224,7 +240,7 @@ def _dictsort(
 
 
 def _unique(
-    run: Run, collection: Value, case_sensitive: bool = False, attribute: Value = None
+    run: EvaluationState, collection: Value, case_sensitive: bool = False, attribute: Value = None
 ) -> Value:
     def first_of_each(rows: list[dict[str, Value]]) -> Value:
         for row in rows:
@@ -237,7 +253,11 @@ def _unique(
 
 
 def _extreme(
-    name: str, run: Run, collection: Value, case_sensitive: bool = False, attribute: Value = None
+    name: str,
+    run: EvaluationState,
+    collection: Value,
+    case_sensitive: bool = False,
+    attribute: Value = None,
 ) -> Value:
     if not (items := elements(run, collection)):
         return Missing(_empty)
@@ -246,7 +266,7 @@ def _extreme(
 
 
 def _groupby(
-    run: Run,
+    run: EvaluationState,
     collection: Value,
     attribute: Value,
     default: Value = None,
@@ -260,16 +280,18 @@ def _groupby(
     return _by_keys(run, elements(run, collection), keys, group)
 
 
-def _join(run: Run, collection: Value, d: Value = "", attribute: Value = None) -> Value:
+def _join(run: EvaluationState, collection: Value, d: Value = "", attribute: Value = None) -> Value:
     items = elements(run, collection) if attribute is None else _plucked(run, collection, attribute)
     return apply(run, 'the filter "join"', join, text_of(d), items)
 
 
-def _sum(run: Run, collection: Value, attribute: Value = None, start: Value = 0) -> Value:
+def _sum(
+    run: EvaluationState, collection: Value, attribute: Value = None, start: Value = 0
+) -> Value:
     return reduce(partial(OPERATORS["+"], run), _plucked(run, collection, attribute), start)
 
 
-def _length(run: Run, collection: Value) -> int:
+def _length(run: EvaluationState, collection: Value) -> int:
     if not isinstance(collection, list | str | Mapping):
         raise wrong_type(f"{kind_of(collection)} has no length", "give text, a list or a map")
     return len(collection)

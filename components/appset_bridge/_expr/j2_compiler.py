@@ -12,7 +12,7 @@ from appset_bridge._core.marks import Unknown, Value
 from appset_bridge._expr.compiler import Compiler
 from appset_bridge._expr.failures import Failure
 from appset_bridge._expr.filters import elements
-from appset_bridge._expr.j2_output import Fragment, Slot, Source, source_lines
+from appset_bridge._expr.j2_output import Fragment, LiteralText, Slot, source_lines
 from appset_bridge._expr.j2_runtime import (
     Macro,
     Rendering,
@@ -27,7 +27,7 @@ from appset_bridge._expr.j2_runtime import (
     unpack,
 )
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import Code, Missing, Run, settle
+from appset_bridge._expr.runtime import Code, EvaluationState, Missing, settle
 from appset_bridge._expr.usage import OTHER_NAMES, sources_in
 
 _BLOCK = "(block)"  # the name under which a block's filters find its output
@@ -128,7 +128,7 @@ class TemplateCompiler(Compiler):
         if not any(map(self._calls_macro, calls)):
             return code
 
-        def steering(run: Run) -> Value:  # a macro can change a namespace
+        def steering(run: EvaluationState) -> Value:  # a macro can change a namespace
             cast(Rendering, run).decide(value := code(run))
             return value
 
@@ -167,7 +167,7 @@ class TemplateCompiler(Compiler):
                 dumped = any(f.name == "toyaml" for f in node.find_all(nodes.Filter))
                 inner, options = self._written(subject), self.arguments(node)
 
-                def indented(run: Run) -> Value:
+                def indented(run: EvaluationState) -> Value:
                     args, kwargs = options(run, cast(Rendering, run).control)
                     return indent(cast(Rendering, run), inner(run), dumped, args, kwargs)
 
@@ -178,7 +178,7 @@ class TemplateCompiler(Compiler):
         with self._reading(line):
             code = self._written(node)
 
-        def evaluate(run: Run) -> Value:
+        def evaluate(run: EvaluationState) -> Value:
             value = code(run)
             if type(value) is Fragment:
                 return value.pieces
@@ -193,13 +193,13 @@ class TemplateCompiler(Compiler):
         return write
 
     def _steering(
-        self, node: nodes.Node, line: int, then: Callable[[Run, Value], Value]
+        self, node: nodes.Node, line: int, then: Callable[[EvaluationState, Value], Value]
     ) -> Callable[[Rendering], Value]:
         """A condition or a loop's items. Either may be unknown."""
         with self._reading(line):
             code = self.expression(node)
 
-        def evaluate(run: Run) -> Value:
+        def evaluate(run: EvaluationState) -> Value:
             content = cast(Rendering, run).decide(code(run))
             return content if type(content) is Unknown else then(run, content)
 
@@ -315,7 +315,7 @@ class TemplateCompiler(Compiler):
             finish(run)
             del run.scope[_BLOCK]
             # Text that no value took part in is still the template's own.
-            if own_text and all(isinstance(piece, Source) for piece in fragment.pieces):
+            if own_text and all(isinstance(piece, LiteralText) for piece in fragment.pieces):
                 match run.output[start:]:
                     case [Slot(value=str(text))]:
                         run.output[start:] = source_lines(text, node.lineno)
@@ -360,5 +360,5 @@ def _filtering(chain: nodes.Expr | None, subject: nodes.Expr) -> nodes.Expr:
     return chain
 
 
-def _truth(run: Run, content: Value) -> bool:
+def _truth(run: EvaluationState, content: Value) -> bool:
     return bool(content)

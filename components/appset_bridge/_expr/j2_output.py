@@ -17,14 +17,21 @@ from appset_bridge._core.problems import BadInput, Layout, Location, Problem, St
 from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._expr.failures import Failure, check_text
 from appset_bridge._expr.filters import FILTERS
-from appset_bridge._expr.runtime import BROKEN, Missing, Run, apply, build_map, concatenate
+from appset_bridge._expr.runtime import (
+    BROKEN,
+    EvaluationState,
+    Missing,
+    apply,
+    build_map,
+    concatenate,
+)
 from appset_bridge._expr.values_file import only_document
 
 # Unicode keeps these two for a program's own use.
 _PLACEHOLDER = re.compile("\ufdd0([0-9]{1,7})\ufdd1")
 
 
-class Source(NamedTuple):
+class LiteralText(NamedTuple):
     """The template's own text: one line, or a part of one."""
 
     text: str
@@ -44,32 +51,34 @@ class Slot(NamedTuple):
 class Fragment:
     """A macro's or a block's output. It stays template text until something computes on it."""
 
-    pieces: list[Source | Slot]
+    pieces: list[LiteralText | Slot]
 
-    def text(self, run: Run) -> Value:
+    def text(self, run: EvaluationState) -> Value:
         run.charge(len(self.pieces))
-        parts = [p.text if isinstance(p, Source) else _indented(run, p, 0) for p in self.pieces]
+        parts = [
+            p.text if isinstance(p, LiteralText) else _indented(run, p, 0) for p in self.pieces
+        ]
         return concatenate(run, parts)
 
     def indented(self, width: int, first: bool) -> Fragment:
-        pieces: list[Source | Slot] = []
+        pieces: list[LiteralText | Slot] = []
         starts_line = first
         for piece in self.pieces:
             if starts_line and piece[0] != "\n":
-                pieces.append(Source(" " * width, piece.line))
-            starts_line = isinstance(piece, Source) and piece.text.endswith("\n")
+                pieces.append(LiteralText(" " * width, piece.line))
+            starts_line = isinstance(piece, LiteralText) and piece.text.endswith("\n")
             if isinstance(piece, Slot) and piece.indent is not None:
                 piece = piece._replace(indent=piece.indent + width)
             pieces.append(piece)
         return Fragment(pieces)
 
-    def trimmed(self, run: Run) -> Fragment:
+    def trimmed(self, run: EvaluationState) -> Fragment:
         pieces = self.pieces[:]
         for strip in (str.rstrip, str.lstrip):
-            while pieces and isinstance(last := pieces[-1], Source):
+            while pieces and isinstance(last := pieces[-1], LiteralText):
                 pieces.pop()
                 if text := strip(last.text):
-                    pieces.append(Source(text, last.line))
+                    pieces.append(LiteralText(text, last.line))
                     break
             else:
                 if pieces and type(pieces[-1][0]) in (str, Sensitive):
@@ -83,11 +92,11 @@ def _if_text(change: Callable[[str], str], value: Value) -> Value:
     return change(value) if isinstance(value, str) else value
 
 
-def source_lines(text: str, line: int) -> list[Source]:
-    return [Source(part, line + n) for n, part in enumerate(re.findall(r".*\n|.+", text))]
+def source_lines(text: str, line: int) -> list[LiteralText]:
+    return [LiteralText(part, line + n) for n, part in enumerate(re.findall(r".*\n|.+", text))]
 
 
-def _indented(run: Run, slot: Slot, margin: int) -> Value:
+def _indented(run: EvaluationState, slot: Slot, margin: int) -> Value:
     if slot.indent is None or slot.indent <= margin:
         return slot.value
     return FILTERS["indent"](run, slot.value, slot.indent - margin)
@@ -102,7 +111,7 @@ def _parse(text: str, file: str) -> Document:
 class Filler:
     """Parses a template's output, and puts the values in."""
 
-    def __init__(self, run: Run, pieces: list[Source | Slot], file: str) -> None:
+    def __init__(self, run: EvaluationState, pieces: list[LiteralText | Slot], file: str) -> None:
         self._run, self._file = run, file
         self._slots: list[Slot] = []
         self._margins: list[int] = []  # for each slot, the indentation of its line
@@ -110,7 +119,9 @@ class Filler:
         self._problems: list[Problem] = []
         texts, margin, line = [], 0, None
         for piece in pieces:
-            text = piece.text if isinstance(piece, Source) else f"\ufdd0{len(self._slots)}\ufdd1"
+            text = (
+                piece.text if isinstance(piece, LiteralText) else f"\ufdd0{len(self._slots)}\ufdd1"
+            )
             texts.append(text)
             if line is None:
                 margin += len(text) - len(text.lstrip(" "))

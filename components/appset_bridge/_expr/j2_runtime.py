@@ -11,15 +11,15 @@ from appset_bridge._core.marks import Unknown, Value, kind_of
 from appset_bridge._core.problems import counted, listed
 from appset_bridge._expr.failures import Failure, check_text, over_limit, wrong_type
 from appset_bridge._expr.filters import FILTERS
-from appset_bridge._expr.j2_output import Fragment, Slot, Source
+from appset_bridge._expr.j2_output import Fragment, LiteralText, Slot
 from appset_bridge._expr.runtime import (
     BROKEN,
     STEPS_A_FAILURE,
     Code,
+    EvaluationState,
     Marks,
     Missing,
     Record,
-    Run,
     concatenate,
     storable,
 )
@@ -28,13 +28,13 @@ MAX_CALLS = 32
 _MOST_FAILURES = 50
 
 
-class Rendering(Run):
+class Rendering(EvaluationState):
     __slots__ = ("calls", "control", "failures", "line", "output")
     scope: dict[str, Value]
 
     def __init__(self, scope: Mapping[str, Value]) -> None:
         super().__init__(dict(scope))
-        self.output: list[Source | Slot] = []
+        self.output: list[LiteralText | Slot] = []
         self.control = Marks()  # of everything that decided which statements ran
         self.failures: list[Failure] = []
         self.calls = 0
@@ -66,7 +66,7 @@ class Rendering(Run):
         self.control.lift(self, value)
         return content if marks.unknown is None else marks.unknown
 
-    def write(self, pieces: Sequence[Source | Slot]) -> None:
+    def write(self, pieces: Sequence[LiteralText | Slot]) -> None:
         self.charge(len(pieces))
         self.output += pieces
 
@@ -139,7 +139,9 @@ def loop_record(items: list[Value], index: int) -> Record:
     return Record("loop", fields | {k: items[i] for k, i in neighbours.items() if 0 <= i < count})
 
 
-def namespace(run: Run, start: Value = None, /, *more: Value, **fields: Value) -> Record:
+def namespace(
+    run: EvaluationState, start: Value = None, /, *more: Value, **fields: Value
+) -> Record:
     if more or not (start is None or type(start) is dict):
         raise wrong_type(
             "namespace() takes a plain map, or names with values", "write namespace(a=1)"
@@ -147,7 +149,7 @@ def namespace(run: Run, start: Value = None, /, *more: Value, **fields: Value) -
     return Record("namespace", {k: storable(v) for k, v in ((start or {}) | fields).items()})
 
 
-def unpack(run: Run, value: Value, count: int) -> list[Value]:
+def unpack(run: EvaluationState, value: Value, count: int) -> list[Value]:
     marks = Marks()
     items = marks.lift(run, value)
     if marks.unknown is not None:
@@ -158,7 +160,7 @@ def unpack(run: Run, value: Value, count: int) -> list[Value]:
     return [marks.over(run, item) for item in items]
 
 
-def as_value(run: Run, value: Value) -> Value:
+def as_value(run: EvaluationState, value: Value) -> Value:
     return value.text(run) if type(value) is Fragment else value
 
 
@@ -170,7 +172,7 @@ def call_macro(
     return value.call(run, args, kwargs)
 
 
-def trim(run: Run, value: Value) -> Value:
+def trim(run: EvaluationState, value: Value) -> Value:
     if type(value) is Fragment:
         run.charge(len(value.pieces))
         return value.trimmed(run)
@@ -191,7 +193,7 @@ def indent(
     return value.indented(width, first)
 
 
-def set_field(run: Run, name: str, field: str, value: Value) -> None:
+def set_field(run: EvaluationState, name: str, field: str, value: Value) -> None:
     holder = run.scope.get(name)
     if type(holder) is Record and holder.kind == "namespace":
         holder.fields[field] = storable(value)

@@ -11,7 +11,14 @@ from functools import partial
 from appset_bridge._core.marks import Value, as_text, kind_of
 from appset_bridge._core.problems import suggestion
 from appset_bridge._expr.failures import Failure, check_bits, check_items, check_text, wrong_type
-from appset_bridge._expr.runtime import CHARACTERS_A_STEP, Marks, Run, apply, rearrange, text_of
+from appset_bridge._expr.runtime import (
+    CHARACTERS_A_STEP,
+    EvaluationState,
+    Marks,
+    apply,
+    rearrange,
+    text_of,
+)
 
 _PERCENT_FIELD = re.compile(r"%(?:\([^()]*\))?([-#0 +\d.*(]*)[hlL]?.", re.DOTALL)
 _NUMBER = re.compile(r"\d+")
@@ -119,7 +126,9 @@ def unknown_method(name: str) -> Failure:
     return Failure("unknown-method", f'there is no method "{name}"', fix)
 
 
-def call_method(run: Run, name: str, subject: Value, /, *args: Value, **kwargs: Value) -> Value:
+def call_method(
+    run: EvaluationState, name: str, subject: Value, /, *args: Value, **kwargs: Value
+) -> Value:
     def lacking(value: Value) -> Failure:
         return wrong_type(f"{kind_of(value)} has no method {name}()", "check what stands before it")
 
@@ -142,14 +151,14 @@ def call_method(run: Run, name: str, subject: Value, /, *args: Value, **kwargs: 
     return apply(run, f"{name}()", of_data, subject, *args, **kwargs)
 
 
-def _add(run: Run, left: Value, right: Value) -> Value:
+def _add(run: EvaluationState, left: Value, right: Value) -> Value:
     if type(left) is list and type(right) is list:
         run.charge(len(left) + len(right))
         return left + right
     return apply(run, "+", operator.add, left, right)
 
 
-def _is_in(run: Run, item: Value, holder: Value) -> Value:
+def _is_in(run: EvaluationState, item: Value, holder: Value) -> Value:
     if isinstance(holder, Mapping):
         return apply(
             run, "in", lambda key: isinstance(key, str | int) and as_text(key) in holder, item
@@ -161,7 +170,7 @@ def _as_key(item: Value, holder: Value) -> Value:
     return as_text(item) if isinstance(holder, dict) and isinstance(item, int) else item
 
 
-def negate(run: Run, value: Value) -> Value:
+def negate(run: EvaluationState, value: Value) -> Value:
     if type(value) is bool:
         return not value
     marks = Marks()
@@ -169,12 +178,12 @@ def negate(run: Run, value: Value) -> Value:
 
 
 def _binary(
-    symbol: str, function: Callable[..., Value], run: Run, left: Value, right: Value
+    symbol: str, function: Callable[..., Value], run: EvaluationState, left: Value, right: Value
 ) -> Value:
     return apply(run, symbol, function, left, right)
 
 
-def _equal(run: Run, left: Value, right: Value) -> Value:
+def _equal(run: EvaluationState, left: Value, right: Value) -> Value:
     if type(left) is str and type(right) is str:
         run.steps -= len(left) // CHARACTERS_A_STEP
         return left == right
@@ -194,7 +203,7 @@ _PLAIN_OPERATORS: dict[str, Callable[..., Value]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-OPERATORS: dict[str, Callable[[Run, Value, Value], Value]] = {
+OPERATORS: dict[str, Callable[[EvaluationState, Value, Value], Value]] = {
     **{symbol: partial(_binary, symbol, function) for symbol, function in _PLAIN_OPERATORS.items()},
     "+": _add,
     "==": _equal,

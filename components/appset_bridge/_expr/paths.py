@@ -9,7 +9,7 @@ from functools import partial
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, as_text, kind_of
 from appset_bridge._core.problems import Step, counted, dotted, suggestion
 from appset_bridge._expr.failures import Failure, wrong_type
-from appset_bridge._expr.runtime import Code, Marks, Missing, Record, Run, guess
+from appset_bridge._expr.runtime import Code, EvaluationState, Marks, Missing, Record, guess
 from appset_bridge._expr.usage import OTHER_NAMES, Sources, sources_in
 
 _ABSENT = object()
@@ -35,7 +35,7 @@ class Path:
 
         may_be_source = noted and root not in OTHER_NAMES
 
-        def read(run: Run) -> Value:
+        def read(run: EvaluationState) -> Value:
             try:
                 value = start = run.scope[root]
                 for step in steps:
@@ -50,15 +50,15 @@ class Path:
 
         return read
 
-    def walk(self, run: Run) -> Value:
+    def walk(self, run: EvaluationState) -> Value:
         return self._look_up(run, whole=True)[0]
 
-    def exists(self, run: Run) -> Value:
+    def exists(self, run: EvaluationState) -> Value:
         """`is defined`. That a plain map has a key is plain, whatever the key holds."""
         value, plain = self._look_up(run, whole=False)
         return existence(run, value, plain and isinstance(self.root, str))
 
-    def pluck(self, run: Run, item: Value) -> tuple[Value, bool]:
+    def pluck(self, run: EvaluationState, item: Value) -> tuple[Value, bool]:
         """Follow the steps from an item. Also says whether only plain look-ups led there."""
         return self._follow(run, item, self._keys(run), ())
 
@@ -66,13 +66,17 @@ class Path:
         """The path, up to the first step that is not known to be plain text or a number."""
         known = list(self._trail())
         for step in self.steps:
-            key = guess(Run(scope), step) if callable(step) and scope is not None else step
+            key = (
+                guess(EvaluationState(scope), step)
+                if callable(step) and scope is not None
+                else step
+            )
             if type(key) is not str and type(key) is not int:
                 break
             known.append(key)
         return tuple(known)
 
-    def _look_up(self, run: Run, *, whole: bool) -> tuple[Value, bool]:
+    def _look_up(self, run: EvaluationState, *, whole: bool) -> tuple[Value, bool]:
         start, keys = self._start(run), self._keys(run)
         if self.root not in OTHER_NAMES and (sources := sources_in(run.scope)):
             sources.note(start, keys, whole=whole)
@@ -81,17 +85,17 @@ class Path:
     def _trail(self) -> tuple[Step, ...]:
         return (self.root,) if isinstance(self.root, str) else ()
 
-    def _keys(self, run: Run) -> list[Value]:
+    def _keys(self, run: EvaluationState) -> list[Value]:
         return [step(run) if callable(step) else step for step in self.steps]
 
-    def _start(self, run: Run) -> Value:
+    def _start(self, run: EvaluationState) -> Value:
         if not isinstance(self.root, str):
             return self.root(run)
         value = run.scope.get(self.root, _ABSENT)
         return Missing(partial(_no_name, self.root, run.scope)) if value is _ABSENT else value
 
     def _follow(
-        self, run: Run, value: Value, keys: list[Value], trail: tuple[Step, ...]
+        self, run: EvaluationState, value: Value, keys: list[Value], trail: tuple[Step, ...]
     ) -> tuple[Value, bool]:
         marks = Marks()
         for done, key in enumerate(keys):
@@ -109,14 +113,14 @@ class Path:
             value = found
         return marks.over(run, value), bool(keys) and not marks.found
 
-    def _candidates(self, run: Run, holder: Value, keys: list[Value]) -> list[Value]:
+    def _candidates(self, run: EvaluationState, holder: Value, keys: list[Value]) -> list[Value]:
         """What the rest of the path could give, whichever item an unknown key picks."""
         items = holder.values() if isinstance(holder, Mapping) else holder
         if not isinstance(holder, Mapping | list):
             return keys
         run.charge(len(holder))
 
-        def rest(item: Value, run: Run) -> Value:
+        def rest(item: Value, run: EvaluationState) -> Value:
             return self._follow(run, item, keys, ())[0]
 
         return [guess(run, partial(rest, item)) for item in items]
@@ -156,7 +160,7 @@ def attribute(name: Value) -> Path:
     return Path("", tuple(int(part) if part.isdecimal() else part for part in parts))
 
 
-def existence(run: Run, value: Value, certain: bool = False) -> Value:
+def existence(run: EvaluationState, value: Value, certain: bool = False) -> Value:
     """Whether a value is defined. Unless that is ``certain`` to be plain, it follows the marks."""
     if type(value) is Missing:
         return False if value.origin is None else Sensitive(False, value.origin)

@@ -9,7 +9,7 @@ from jinja2.tests import TESTS as JINJA_TESTS
 from appset_bridge._core.marks import Value
 from appset_bridge._expr.operators import OPERATORS, negate
 from appset_bridge._expr.paths import existence
-from appset_bridge._expr.runtime import Marks, Run, apply, text_of
+from appset_bridge._expr.runtime import EvaluationState, Marks, apply, text_of
 
 _OF_TYPE = "boolean false float integer iterable mapping none number sequence string true"
 _COMPARISONS = {
@@ -33,7 +33,7 @@ _OF_CONTENT: dict[str, Callable[..., Value]] = {
 
 
 def _of_type(name: str) -> Callable[..., Value]:
-    def test(run: Run, value: Value, /) -> Value:
+    def test(run: EvaluationState, value: Value, /) -> Value:
         marks = Marks()
         return marks.over(run, _LIBRARY[name](marks.lift(run, value)))
 

@@ -63,7 +63,7 @@ class Record:
     fields: dict[str, Value]
 
 
-class Run:
+class EvaluationState:
     """The names in scope and the steps left."""
 
     __slots__ = ("lazy", "scope", "steps")
@@ -79,7 +79,7 @@ class Run:
             raise over_limit("the work", f"{MAX_STEPS:,} steps")
 
 
-Code: TypeAlias = Callable[[Run], Value]
+Code: TypeAlias = Callable[[EvaluationState], Value]
 
 
 class Marks:
@@ -95,7 +95,7 @@ class Marks:
     def found(self) -> bool:
         return self.origin is not None or self.unknown is not None
 
-    def lift(self, run: Run, value: Value) -> Value:
+    def lift(self, run: EvaluationState, value: Value) -> Value:
         """Take the marks off a value itself, and leave those of its items."""
         kind = type(value)
         if kind is Sensitive:
@@ -117,7 +117,7 @@ class Marks:
             raise value.failure()
         return value
 
-    def strip(self, run: Run, value: Value) -> Value:
+    def strip(self, run: EvaluationState, value: Value) -> Value:
         """Take the marks off at every depth."""
         kind = type(value)
         if kind is str:
@@ -135,7 +135,7 @@ class Marks:
             return {self.strip(run, key): self.strip(run, item) for key, item in value.items()}
         return settle(run, value)
 
-    def over(self, run: Run, result: Value) -> Value:
+    def over(self, run: EvaluationState, result: Value) -> Value:
         """Put the marks on a result, as a whole."""
         if not self.found:
             return result
@@ -157,7 +157,7 @@ class Marks:
     def hush(self, failure: Failure) -> Failure:
         return failure if self.origin is None else failure.hushed(self.origin)
 
-    def operate(self, run: Run, what: str, operation: Callable[[], Value]) -> Value:
+    def operate(self, run: EvaluationState, what: str, operation: Callable[[], Value]) -> Value:
         """Run an operation on inputs whose marks are held here."""
         run.charge(1)
         try:
@@ -171,7 +171,12 @@ class Marks:
 
 
 def apply(
-    run: Run, what: str, function: Callable[..., Value], /, *args: Value, **kwargs: Value
+    run: EvaluationState,
+    what: str,
+    function: Callable[..., Value],
+    /,
+    *args: Value,
+    **kwargs: Value,
 ) -> Value:
     """Call a function on unmarked data. Its result gets every mark of every argument."""
     marks = Marks()
@@ -183,7 +188,7 @@ def apply(
 
 
 def rearrange(
-    run: Run,
+    run: EvaluationState,
     what: str,
     function: Callable[..., Value],
     subject: Value,
@@ -201,7 +206,7 @@ def rearrange(
     return marks.operate(run, what, lambda: function(collection, *plain, **named))
 
 
-def settle(run: Run, value: Value, depth: int = 0) -> Value:
+def settle(run: EvaluationState, value: Value, depth: int = 0) -> Value:
     """Check that a result is JSON data within the limits. Marks stay where they are."""
     kind = type(value)
     if kind is str:
@@ -259,7 +264,7 @@ def text_of(value: Value) -> str:
     return as_text(value)
 
 
-def concatenate(run: Run, parts: list[Value]) -> Value:
+def concatenate(run: EvaluationState, parts: list[Value]) -> Value:
     """Join values into text."""
     if all(type(part) is str for part in parts):
         length = sum(map(len, parts))
@@ -283,7 +288,7 @@ def storable(value: Value) -> Value:
     return value
 
 
-def build_map(run: Run, pairs: Iterable[tuple[Value, Value]]) -> Value:
+def build_map(run: EvaluationState, pairs: Iterable[tuple[Value, Value]]) -> Value:
     """A map from computed keys. One marked key marks the whole map."""
     marks = Marks()
     entries = [(marks.lift(run, key), storable(item)) for key, item in pairs]
@@ -298,7 +303,7 @@ def _key(key: Value) -> str:
     return as_text(key)
 
 
-def guess(run: Run, code: Code) -> Value:
+def guess(run: EvaluationState, code: Code) -> Value:
     """The value of a branch that may not be taken, in which a failure does not count."""
     try:
         return settle(run, code(run))
@@ -307,7 +312,7 @@ def guess(run: Run, code: Code) -> Value:
         return None
 
 
-def choose(run: Run, condition: Value, then: Code, otherwise: Code) -> Value:
+def choose(run: EvaluationState, condition: Value, then: Code, otherwise: Code) -> Value:
     """Take one branch. The result gets the marks of the condition."""
     if type(condition) is bool:
         return then(run) if condition else otherwise(run)

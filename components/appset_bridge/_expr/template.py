@@ -11,7 +11,14 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Step
 from appset_bridge._expr.expression import OPEN, Expression, split
 from appset_bridge._expr.failures import Failure, too_deep
 from appset_bridge._expr.paths import Path
-from appset_bridge._expr.runtime import BROKEN, Code, Run, build_map, concatenate, settle
+from appset_bridge._expr.runtime import (
+    BROKEN,
+    Code,
+    EvaluationState,
+    build_map,
+    concatenate,
+    settle,
+)
 from appset_bridge._expr.usage import sources_in
 
 __all__ = ["BROKEN", "Template", "compile_tree", "has_expression", "references"]
@@ -63,7 +70,7 @@ def _constant(value: Value) -> _Node:
 
 def _guarded(code: Code, at: Location, lazy: bool = False) -> _Node:
     def evaluate(scope: Scope, problems: list[Problem]) -> Value:
-        run = Run(scope, lazy)
+        run = EvaluationState(scope, lazy)
         try:
             value = code(run)
             sources = sources_in(scope) if lazy else None

@@ -14,7 +14,7 @@ from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.checks import Checks
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._fleet.model import Cluster, DestinationSecret, Release, UndecidedPart
+from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
@@ -37,7 +37,7 @@ class Bundle:
     owner: str  # the component's URN, which holds its project and stack
     at: Location
     settings: FleetSettings
-    clusters: Mapping[str, Cluster]
+    clusters: Mapping[str, FleetCluster]
     addons: Mapping[str, Addon]
     addon_sets: Mapping[str, AddonSet]  # by the set's name: the entries that are to be written
     read_by_sets: Reads  # by hand-written sets, for which an add-on's keys stay on the Secrets
@@ -81,7 +81,7 @@ class Bundle:
         for addon in self.addons.values():
             yield from addon.releases.values()
 
-    def metadata_of(self, cluster: Cluster) -> dict[str, dict[str, Value]]:
+    def metadata_of(self, cluster: FleetCluster) -> dict[str, dict[str, Value]]:
         """The labels and annotations that we write on a cluster's Secret."""
         labels, annotations = dict(cluster.own_labels), dict(cluster.annotations)
         for each in self._labelled_addons:
@@ -126,7 +126,7 @@ class Bundle:
         )
         return list(islice(found, _MOST_OVERSIZED))
 
-    def secret_of(self, cluster: Cluster) -> HubObject:
+    def secret_of(self, cluster: FleetCluster) -> HubObject:
         return manifests.cluster_secret(cluster, self.namespace, self.metadata_of(cluster))
 
     @cached_property

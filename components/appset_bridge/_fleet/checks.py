@@ -22,7 +22,7 @@ _PER_APPLICATION = ("require", "message")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class FleetRule:
     spec: RuleSpec
     selector: Selector | None
     require: Template
@@ -33,7 +33,7 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class Checks:
     allow_empty: Mapping[str, Location] = field(default_factory=dict)
-    rules: Sequence[Rule] = ()
+    rules: Sequence[FleetRule] = ()
     source_places: Mapping[str, Location] = field(default_factory=dict)
 
 
@@ -70,7 +70,7 @@ def strict_failure(warnings: int, incomplete: int, at: Location) -> list[Problem
 
 def read_checks(parts: Parts, scope: Scope, problems: Problems) -> Checks:
     allow_empty: dict[str, Location] = {}
-    rules: dict[str, Rule] = {}
+    rules: dict[str, FleetRule] = {}
     for section in parts.checks:
         if "rules" in section.data:
             for rule in _rules(section.child("rules"), scope, problems):
@@ -84,7 +84,7 @@ def read_checks(parts: Parts, scope: Scope, problems: Problems) -> Checks:
     return Checks(allow_empty, list(rules.values()), places)
 
 
-def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[Rule]:
+def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[FleetRule]:
     if not isinstance(section.data, list):
         problems.add(wrong_type(section.data, section.at, "a list of rules"))
         return
@@ -110,7 +110,7 @@ def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[Rule
             with problems.caught():
                 at = fragment.at.child("select")
                 selector = None if spec.select is None else parse_selector(spec.select, at)
-                yield Rule(spec, selector, later["require"], later.get("message"), fragment.at)
+                yield FleetRule(spec, selector, later["require"], later.get("message"), fragment.at)
 
 
 def _template(fragment: Fragment, scope: Scope, problems: Problems) -> Template:

@@ -16,7 +16,7 @@ from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.manifests import DeclaredObject
 from appset_bridge._fleet.addons.values import Piece
 from appset_bridge._fleet.inputs import Fragment, Scope
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import FleetCluster, Release
 
 Path: TypeAlias = tuple[Step, ...]
 Follow: TypeAlias = Callable[[Path], Sequence["Origin"]]
@@ -124,7 +124,7 @@ def _end(scope: Scope, path: Path) -> list[Origin]:
     return [Origin(path, lookup(scope, path))]
 
 
-def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
+def of_cluster(cluster: FleetCluster, scope: Scope, path: Path) -> Origin:
     """``path`` is below ${{ cluster }}, or else below the cluster's entry."""
     fragment = cluster.fragment
     own = {**scope, "cluster": cluster.scope, "each": cluster.each}
@@ -143,7 +143,7 @@ def of_cluster(cluster: Cluster, scope: Scope, path: Path) -> Origin:
     return trace(("cluster", *path), lookup(cluster.scope, path), fragment, place, own, follow)
 
 
-def of_for_each(addon: Addon, cluster: Cluster, path: Path) -> Origin:
+def of_for_each(addon: Addon, cluster: FleetCluster, path: Path) -> Origin:
     """``path`` is below what the add-on's `forEach` gives on the cluster."""
     assert addon.instances
     scope = addon.scope_on(cluster, None)

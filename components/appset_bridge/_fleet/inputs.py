@@ -41,7 +41,7 @@ class Fragment:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class LoadedSource:
     value: Value
     stamps: Mapping[str, Stamp]
     is_glob: bool = False
@@ -68,7 +68,7 @@ class Inputs(Protocol):
 
     def sources(
         self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
-    ) -> dict[str, Source]:
+    ) -> dict[str, LoadedSource]:
         """Those that could be read."""
 
     def read_object(

@@ -17,7 +17,7 @@ ReleaseKey: TypeAlias = tuple[str, str | None]  # the cluster's name, and the in
 
 
 @dataclass(frozen=True, slots=True)
-class Cluster:
+class FleetCluster:
     name: str
     server: str | Unknown
     secret_name: str
@@ -91,7 +91,7 @@ class Release:
     """An add-on, or an instance of it, on one cluster: its entry, and what that came from."""
 
     addon: str
-    cluster: Cluster
+    cluster: FleetCluster
     entry: Entry
     options: Options
     values: Value  # all layers, also those that Argo CD reads from Git

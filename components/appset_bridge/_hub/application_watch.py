@@ -18,7 +18,7 @@ _REFUSALS = (400, 401, 403, 404)
 _EXPIRED = 410
 
 
-class _Change(NamedTuple):
+class _WatchEvent(NamedTuple):
     name: str
     application: Manifest | None
 
@@ -39,7 +39,7 @@ class ApplicationWatch:
 
     def __init__(self, client: Client, namespace: str, selector: str = "") -> None:
         self._client, self._namespace, self._selector = client, namespace, selector
-        self._queue: queue.Queue[_Change | _Connection | Exception] = queue.Queue(2 * PAGE_SIZE)
+        self._queue: queue.Queue[_WatchEvent | _Connection | Exception] = queue.Queue(2 * PAGE_SIZE)
         self._closed = threading.Event()
         self._names: set[str] = set()
         # True once `poll` has handed over the whole list, for as long as the hub answers.
@@ -120,9 +120,9 @@ class ApplicationWatch:
     def _report(self, application: Manifest, *, is_gone: bool = False) -> None:
         name = application["metadata"]["name"]
         (self._names.discard if is_gone else self._names.add)(name)
-        self._hand_over(_Change(name, None if is_gone else application))
+        self._hand_over(_WatchEvent(name, None if is_gone else application))
 
-    def _hand_over(self, news: _Change | _Connection | Exception) -> None:
+    def _hand_over(self, news: _WatchEvent | _Connection | Exception) -> None:
         while not self._closed.is_set():
             with suppress(queue.Full):
                 return self._queue.put(news, timeout=0.5)

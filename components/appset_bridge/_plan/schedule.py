@@ -21,7 +21,7 @@ from appset_bridge._plan.stages import (
     Schedule,
     Stage,
     Step,
-    Target,
+    StepTarget,
     Wait,
     Write,
 )
@@ -53,20 +53,20 @@ def make_schedule(
 def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
     bundle, changes = transition.bundle, transition.changes
     for _, manifest in bundle.shared:
-        yield Phase.FOUNDATIONS, Write(Target.SHARED, key_of(manifest), True)
+        yield Phase.FOUNDATIONS, Write(StepTarget.SHARED, key_of(manifest), True)
     for key, item in bundle.objects.items():
         phase = Phase.FOUNDATIONS if item.role is Role.PROJECT else Phase.PREREQUISITES
         if item.role is Role.SET:
             phase = order[item.name].phase
         elif item.role is Role.CLUSTER:
             phase = Phase.CLUSTERS if key in transition.before else Phase.NEW_CLUSTERS
-        yield phase, Write(Target.HUB, key, key in changes)
+        yield phase, Write(StepTarget.HUB, key, key in changes)
     for cluster in bundle.clusters.values():
         if cluster.discovered:
             key = f"Secret/{cluster.secret_name}"
-            yield Phase.CLUSTERS, Write(Target.LABELS, key, key in changes)
+            yield Phase.CLUSTERS, Write(StepTarget.LABELS, key, key in changes)
     for key in bundle.destination_secrets:  # only its cluster knows whether one changes
-        yield Phase.DESTINATION_SECRETS, Write(Target.DESTINATION, key, True)
+        yield Phase.DESTINATION_SECRETS, Write(StepTarget.DESTINATION, key, True)
 
 
 def _with_hand_over(writes: _Placed, hand_over: HandOver) -> _Placed:
@@ -86,7 +86,7 @@ def _with_rollout(writes: _Placed, delivery: Delivery) -> _Placed:
     """A set that the rollout writes step by step gets its own write afterwards."""
     staged = {f"ApplicationSet/{delivery.set_name(addon)}": addon for addon in delivery.staged}
     for phase, step in writes:
-        if isinstance(step, Write) and step.target is Target.HUB and step.key in staged:
+        if isinstance(step, Write) and step.target is StepTarget.HUB and step.key in staged:
             if phase is Phase.MOVING_SETS:
                 yield phase, Move((staged[step.key],))
             yield Phase.ROLLED_OUT_SETS, step
@@ -102,13 +102,13 @@ def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Place
         if change.before and change.after is None:
             phase = Phase.REMOVED_CLUSTERS if is_cluster(change.before) else Phase.REMOVED_OTHERS
             is_set = change.before["kind"] == "ApplicationSet"
-            yield Phase.REMOVED_SETS if is_set else phase, Delete(Target.HUB, key)
+            yield Phase.REMOVED_SETS if is_set else phase, Delete(StepTarget.HUB, key)
     known = {cluster.secret_name for cluster in bundle.clusters.values()}
     for name in record.labelled if record and not bundle.may_hold("Secret") else ():
         if name not in known:
-            yield Phase.REMOVED_CLUSTERS, Delete(Target.LABELS, f"Secret/{name}")
+            yield Phase.REMOVED_CLUSTERS, Delete(StepTarget.LABELS, f"Secret/{name}")
     for key in dropped_secrets:
-        yield Phase.REMOVED_OTHERS, Delete(Target.DESTINATION, key)
+        yield Phase.REMOVED_OTHERS, Delete(StepTarget.DESTINATION, key)
 
 
 def _goes_with_its_set(transition: Transition, app: App) -> bool:

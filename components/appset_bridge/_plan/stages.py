@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Literal, TypeAlias
 
 
-class Target(StrEnum):
+class StepTarget(StrEnum):
     """What a step acts on. Each has its own form of key."""
 
     HUB = "hub"  # KIND/NAME of an object that the fleet owns
@@ -19,7 +19,7 @@ class Target(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    target: Target
+    target: StepTarget
     key: str
     changes: bool  # False if the hub holds it already. It is declared to Pulumi all the same.
 
@@ -32,7 +32,7 @@ class Wait:
 
 @dataclass(frozen=True, slots=True)
 class Delete:
-    target: Target
+    target: StepTarget
     key: str
 
 

@@ -20,7 +20,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import without_ignored
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
-from appset_bridge._fleet.inputs import Fragment, RotationKey, Source
+from appset_bridge._fleet.inputs import Fragment, LoadedSource, RotationKey
 from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
 from appset_bridge._fleet.objects.record import key_secret_name
 from appset_bridge._fleet.objects.secret_data import secret_field
@@ -258,10 +258,11 @@ class Project:
 
     def sources(
         self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
-    ) -> dict[str, Source]:
+    ) -> dict[str, LoadedSource]:
         loaded = self._load(requests, problems)
         return {
-            name: Source(each.value, each.stamps, each.is_glob) for name, each in loaded.items()
+            name: LoadedSource(each.value, each.stamps, each.is_glob)
+            for name, each in loaded.items()
         }
 
     def _load(

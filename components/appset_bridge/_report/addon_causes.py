@@ -12,7 +12,7 @@ from appset_bridge._fleet.addons.layers import PER_RELEASE
 from appset_bridge._fleet.addons.membership import Membership, Refusal
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import FleetCluster, Release
 from appset_bridge._plan.applications import App
 from appset_bridge._report.causes import NOT_SET, between, joined, of_value, set_by
 from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, of_object_field
@@ -217,7 +217,7 @@ def _places(path: Path, release: Release) -> list[Path]:
     return next(found, [below, ("spec", *below)])
 
 
-def _for_each(addon: Addon, cluster: Cluster) -> Origin | None:
+def _for_each(addon: Addon, cluster: FleetCluster) -> Origin | None:
     return of_for_each(addon, cluster, ()) if addon.instances else None
 
 

@@ -29,7 +29,7 @@ from appset_bridge._report.addon_causes import AddonCauses, in_values
 from appset_bridge._report.causes import joined
 from appset_bridge._report.diff import hidden, texts_in
 from appset_bridge._report.manifest_changes import manifest_fields
-from appset_bridge._report.model import Action, Category, Change, Field
+from appset_bridge._report.model import Action, Category, Field, PlannedChange
 from appset_bridge._report.objects import pending_fields
 from appset_bridge._report.sides import Sides
 
@@ -51,7 +51,7 @@ def secrets_of(before: App | None, after: App | None, record: Record | None) -> 
 
 
 class Applications:
-    def __init__(self, sides: Sides, objects: Sequence[Change]) -> None:
+    def __init__(self, sides: Sides, objects: Sequence[PlannedChange]) -> None:
         self._sides = sides
         self._addons = AddonCauses(sides)
         self._sets = {c.name: c for c in objects if c.category is Category.SET}
@@ -67,12 +67,12 @@ class Applications:
         self._holds_unknown = cache(self._set_holds_unknown)
         self._interned: dict[tuple[Field, ...], tuple[Field, ...]] = {}
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[PlannedChange]:
         for pair in self._sides.comparison.changes:
             if change := self._change(pair):
                 yield change
 
-    def _change(self, pair: comparison.ApplicationChange) -> Change | None:
+    def _change(self, pair: comparison.ApplicationChange) -> PlannedChange | None:
         before, after, removal = pair.before, pair.after, pair.removal
         app = after or before
         assert app
@@ -97,7 +97,7 @@ class Applications:
                 cause = guess if guess.startswith(removal.why) else f"{removal.why} ({guess})"
             cause = cause or removal.why
         fields = self._interned.setdefault(fields, fields)
-        change = Change(
+        change = PlannedChange(
             Category.APPLICATION,
             "Application",
             pair.name,

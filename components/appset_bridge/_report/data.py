@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.problems import Problem, dotted
-from appset_bridge._report.model import Category, Change, Field, Plan
+from appset_bridge._report.model import Category, Field, Plan, PlannedChange
 from appset_bridge._report.rollout.order import order_data
 
 FORMAT_VERSION = 1
@@ -42,7 +42,7 @@ def as_json(plan: Plan) -> Iterator[str]:
     yield "\n}\n"
 
 
-def _change(change: Change) -> Value:
+def _change(change: PlannedChange) -> Value:
     causes = dict.fromkeys([change.cause, *(field.cause for field in change.fields)])
     return {
         "kind": change.kind,

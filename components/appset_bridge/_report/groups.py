@@ -7,16 +7,16 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from appset_bridge._report.model import Action, Category, Change, Field
+from appset_bridge._report.model import Action, Category, Field, PlannedChange
 
 CLUSTER = "<cluster>"
 
 
 @dataclass(slots=True)
-class Group:
+class ChangeGroup:
     """An object with changes of its own and shared ones is a member of several groups."""
 
-    members: Sequence[Change]
+    members: Sequence[PlannedChange]
     cause: str = ""
     fields: list[Field] = field(default_factory=list)
 
@@ -25,7 +25,7 @@ class Group:
 _Part = tuple[Hashable, Field]
 
 
-def grouped(changes: Sequence[Change]) -> list[Group]:
+def grouped(changes: Sequence[PlannedChange]) -> list[ChangeGroup]:
     """Deletions first. Within an action, Applications come before the objects that carry them."""
     holders: dict[_Part, list[int]] = {}
     for index, change in enumerate(changes):
@@ -36,11 +36,11 @@ def grouped(changes: Sequence[Change]) -> list[Group]:
         for each in change.fields:
             holders.setdefault((kind, each), []).append(index)
 
-    groups: dict[tuple[int, ...], Group] = {}
+    groups: dict[tuple[int, ...], ChangeGroup] = {}
     for part, indexes in _merged(holders, changes):
         members = tuple(sorted(indexes))
         if members not in groups:
-            groups[members] = Group([changes[index] for index in members])
+            groups[members] = ChangeGroup([changes[index] for index in members])
         if part.path:
             groups[members].fields.append(part)
         else:
@@ -50,13 +50,13 @@ def grouped(changes: Sequence[Change]) -> list[Group]:
     return sorted(groups.values(), key=_order)
 
 
-def _kind(change: Change) -> Hashable:
+def _kind(change: PlannedChange) -> Hashable:
     subject = _general_text(change.name, change.cluster) if change.application else None
     return change.category, change.kind, subject, change.action, change.workloads, change.allowed
 
 
 def _merged(
-    holders: dict[_Part, list[int]], changes: Sequence[Change]
+    holders: dict[_Part, list[int]], changes: Sequence[PlannedChange]
 ) -> Iterable[tuple[Field, list[int]]]:
     """Join the parts that differ only in the name of their one cluster."""
     alike: dict[_Part, list[tuple[Field, list[int]]]] = {}
@@ -88,7 +88,7 @@ def _word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])")
 
 
-def _order(group: Group) -> tuple[object, ...]:
+def _order(group: ChangeGroup) -> tuple[object, ...]:
     first = group.members[0]
     is_removal = first.action in (Action.DELETE, Action.REPLACE)
     return (

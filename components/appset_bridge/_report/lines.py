@@ -13,8 +13,8 @@ from appset_bridge._core.marks import UNKNOWN_TEXT
 from appset_bridge._core.problems import Problem, counted, dotted, listed
 from appset_bridge._plan.comparison import Workloads
 from appset_bridge._report.folding import Fold, folded
-from appset_bridge._report.groups import Group, grouped
-from appset_bridge._report.model import Action, Category, Change, Field, Plan
+from appset_bridge._report.groups import ChangeGroup, grouped
+from appset_bridge._report.model import Action, Category, Field, Plan, PlannedChange
 
 SIGNS = {Action.DELETE: "-", Action.REPLACE: "!", Action.CHANGE: "~", Action.CREATE: "+"}
 _TITLES = {
@@ -47,7 +47,7 @@ _LEAD = 30  # characters of a long value that are kept before its first differen
 class Block:
     head: str
     body: Sequence[str] = ()
-    members: Sequence[Change] = ()
+    members: Sequence[PlannedChange] = ()
 
 
 def printable(text: str) -> str:
@@ -94,7 +94,7 @@ def change_blocks(plan: Plan, *, full: bool = False) -> list[Block]:
     return [_block(group, full) for group in grouped(shown)]
 
 
-def _block(group: Group, full: bool) -> Block:
+def _block(group: ChangeGroup, full: bool) -> Block:
     first, many = group.members[0], len(group.members) > 1
     names = [change.application or change.name for change in group.members]
     is_removal = first.action in (Action.DELETE, Action.REPLACE)
@@ -124,7 +124,7 @@ def _block(group: Group, full: bool) -> Block:
     return Block(printable(f"{SIGNS[first.action]} {head}"), lines, group.members)
 
 
-def _fate(change: Change, many: bool) -> str:
+def _fate(change: PlannedChange, many: bool) -> str:
     if change.workloads is None:
         return "DELETED" if change.action is Action.DELETE and not change.application else ""
     verb = "DELETED" if change.action is Action.DELETE else "REPLACED"
@@ -135,7 +135,7 @@ def _fate(change: Change, many: bool) -> str:
     return f"{verb} {_FATES[change.workloads].format(its='their' if many else 'its')}"
 
 
-def _allowance(change: Change) -> str:
+def _allowance(change: PlannedChange) -> str:
     if change.allowed is None:
         return ""
     return "allowed by allowDelete" if change.allowed else "NOT in allowDelete"

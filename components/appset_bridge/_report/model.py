@@ -49,7 +49,7 @@ class Field(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class PlannedChange:
     category: Category
     kind: str
     name: str
@@ -83,7 +83,7 @@ class RunOrder:
 class Plan:
     stack: str
     against: str  # what it is compared with, in words
-    changes: Sequence[Change]
+    changes: Sequence[PlannedChange]
     unchanged: int  # Applications
     incomplete: Sequence[str] = ()  # sentences
     not_compared: Sequence[str] = ()  # names of values

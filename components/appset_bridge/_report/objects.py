@@ -17,14 +17,14 @@ from appset_bridge._plan.cluster_changes import ObjectChange
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import content
 from appset_bridge._report.diff import texts_in
-from appset_bridge._report.model import Action, Category, Change, Field
+from appset_bridge._report.model import Action, Category, Field, PlannedChange
 from appset_bridge._report.sides import DRIFTED, Sides
 
 _CATEGORIES = {"ApplicationSet": Category.SET, "AppProject": Category.PROJECT}
 _CARRIES = "what it holds for its Applications changes"
 
 
-def object_changes(sides: Sides) -> Iterator[Change]:
+def object_changes(sides: Sides) -> Iterator[PlannedChange]:
     for pair in sides.comparison.transition.changes.values():
         if pair.key in sides.comparison.hand_over.secrets:
             continue
@@ -41,20 +41,20 @@ def pending_fields(manifest: Value) -> tuple[Field, ...]:
     return tuple(Field(path, Action.CREATE, unknown=True) for path in paths)
 
 
-def _drifted(change: Change) -> Change:
+def _drifted(change: PlannedChange) -> PlannedChange:
     cause = "it was deleted from the hub" if change.action is Action.CREATE else DRIFTED
     fields = tuple(field._replace(cause=cause) for field in change.fields)
     return replace(change, cause="" if fields else cause, fields=fields, implied=False)
 
 
-def _object_change(sides: Sides, pair: ObjectChange) -> Change | None:
+def _object_change(sides: Sides, pair: ObjectChange) -> PlannedChange | None:
     manifest = pair.after or pair.before or {}
     kind, name = manifest["kind"], manifest["metadata"]["name"]
     category = _CATEGORIES.get(kind, Category.OTHER)
     if names.SECRET_TYPE_LABEL in (manifest["metadata"].get("labels") or {}):
         category = Category.CLUSTER if is_cluster(manifest) else Category.REPOSITORY
     action = Action.CHANGE if pair.before else Action.CREATE
-    change = Change(category, kind, name, action if pair.after else Action.DELETE)
+    change = PlannedChange(category, kind, name, action if pair.after else Action.DELETE)
     if category is Category.CLUSTER:
         return _cluster(sides, pair, change)
     item = sides.new.objects.get(pair.key)
@@ -86,7 +86,9 @@ def _fields(sides: Sides, before: Manifest, after: Manifest) -> list[Field]:
     return fields
 
 
-def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) -> Change | None:
+def _addon_set(
+    sides: Sides, before: Manifest, after: Manifest, change: PlannedChange
+) -> PlannedChange | None:
     """Its entries are shown on the Applications."""
     transition = sides.comparison.transition
     wanted, was = sides.new.addon_sets[change.name], transition.deployed.addon_set(change.name)
@@ -117,7 +119,7 @@ def _addon_set(sides: Sides, before: Manifest, after: Manifest, change: Change) 
     return replace(change, cause=_CARRIES, implied=True)
 
 
-def _cluster(sides: Sides, pair: ObjectChange, change: Change) -> Change | None:
+def _cluster(sides: Sides, pair: ObjectChange, change: PlannedChange) -> PlannedChange | None:
     name = masked((pair.after or pair.before or {})["stringData"].get("name", ""))
     change = replace(change, cluster=name)
     cluster = sides.new.clusters.get(name)
@@ -175,12 +177,12 @@ def _in_entry(sides: Sides, name: str, path: Path) -> Path:
     return path[1:]
 
 
-def _handed_over(sides: Sides) -> Iterator[Change]:
+def _handed_over(sides: Sides) -> Iterator[PlannedChange]:
     hand_over = sides.comparison.hand_over
 
-    def change(category: Category, kind: str, name: str, cluster: str) -> Change:
+    def change(category: Category, kind: str, name: str, cluster: str) -> PlannedChange:
         cause = f"cluster {cluster} is handed over, so it stays with no owner"
-        return Change(category, kind, name, Action.CHANGE, cause, cluster=cluster)
+        return PlannedChange(category, kind, name, Action.CHANGE, cause, cluster=cluster)
 
     for name, left in hand_over.applications.items():
         orphaned = change(Category.APPLICATION, "Application", name, left.cluster)
@@ -189,13 +191,15 @@ def _handed_over(sides: Sides) -> Iterator[Change]:
         yield change(Category.CLUSTER, "Secret", key.removeprefix("Secret/"), cluster)
 
 
-def _destination_secrets(sides: Sides) -> Iterator[Change]:
+def _destination_secrets(sides: Sides) -> Iterator[PlannedChange]:
     record = sides.comparison.deployed.record
     recorded = record.secrets if record else {}
 
-    def change(key: str, action: Action, cause: str = "") -> Change:
+    def change(key: str, action: Action, cause: str = "") -> PlannedChange:
         cluster = key.rsplit("/", 2)[0]
-        return Change(Category.DESTINATION_SECRET, "Secret", key, action, cause, cluster=cluster)
+        return PlannedChange(
+            Category.DESTINATION_SECRET, "Secret", key, action, cause, cluster=cluster
+        )
 
     for key in sides.comparison.dropped_secrets:
         patterns = sides.new.allowed

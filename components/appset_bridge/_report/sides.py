@@ -17,7 +17,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
 from appset_bridge._fleet.includes import read_fragments
 from appset_bridge._fleet.inputs import Fragment, Inputs
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._report.causes import NOT_SET, between, set_by
 from appset_bridge._report.diff import Differ
@@ -66,7 +66,7 @@ class Sides:
             return self._unwritten_cause(cluster, path) or cause
         return cause or f"{place} gives another value"
 
-    def _unwritten_cause(self, cluster: Cluster, path: Path) -> str | None:
+    def _unwritten_cause(self, cluster: FleetCluster, path: Path) -> str | None:
         """For a label or annotation that the cluster gets, although its entry has no such line."""
         if len(path) != 2 or path[0] not in ("labels", "annotations"):
             return None

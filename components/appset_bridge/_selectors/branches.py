@@ -10,10 +10,10 @@ from appset_bridge._core.problems import BadInput, Problem
 from appset_bridge._selectors.selector import (
     ALWAYS,
     NEVER,
-    Group,
+    LabelRule,
     Node,
-    Rule,
     Selector,
+    SelectorGroup,
     Test,
     Undecided,
     group,
@@ -58,7 +58,7 @@ class _Range:
     values: frozenset[str] = frozenset()
 
     @staticmethod
-    def of(rule: Rule) -> _Range:
+    def of(rule: LabelRule) -> _Range:
         if rule.values is None:
             return _Range(rule.negated, not rule.negated)
         return _Range(rule.negated, rule.negated, rule.values)
@@ -73,17 +73,17 @@ class _Range:
     def __bool__(self) -> bool:
         return self.absent or self.all_but or bool(self.values)
 
-    def rules(self, key: str) -> Iterator[Rule]:
+    def rules(self, key: str) -> Iterator[LabelRule]:
         if self.all_but and not self.absent:
-            yield Rule(key)
+            yield LabelRule(key)
         if self.values:
-            yield Rule(key, self.values, self.all_but)
+            yield LabelRule(key, self.values, self.all_but)
         elif not self.all_but:
-            yield Rule(key, None, True)
+            yield LabelRule(key, None, True)
 
 
-def _is_literal(node: Node) -> TypeGuard[Rule]:
-    return isinstance(node, Rule) and not node.templated
+def _is_literal(node: Node) -> TypeGuard[LabelRule]:
+    return isinstance(node, LabelRule) and not node.templated
 
 
 @dataclass(slots=True)
@@ -106,8 +106,8 @@ class _Facts:
         """Learn every test that the node cannot hold without, and give what is left to decide."""
         while True:
             node = self._reduced(node)
-            parts = node.parts if isinstance(node, Group) and not node.any_of else (node,)
-            needed = [part for part in parts if not isinstance(part, Group | Undecided)]
+            parts = node.parts if isinstance(node, SelectorGroup) and not node.any_of else (node,)
+            needed = [part for part in parts if not isinstance(part, SelectorGroup | Undecided)]
             if not needed:
                 return node
             for test in needed:
@@ -123,7 +123,7 @@ class _Facts:
 
     def _reduced(self, node: Node) -> Node:
         assert not isinstance(node, Undecided)
-        if isinstance(node, Group):
+        if isinstance(node, SelectorGroup):
             parts = [self._reduced(part) for part in node.parts]
             return group(node.any_of, _joined(parts) if node.any_of else parts)
         if not _is_literal(node):
@@ -140,7 +140,7 @@ class _Facts:
 def _joined(alternatives: list[Node]) -> list[Node]:
     """``k=a`` or ``k=b`` is ``k in (a,b)``, which needs no second branch."""
     joined: list[Node] = []
-    lists: dict[str, tuple[int, Rule, set[str]]] = {}
+    lists: dict[str, tuple[int, LabelRule, set[str]]] = {}
     for node in alternatives:
         if _is_literal(node) and node.values and not node.negated:
             place, _, values = lists.setdefault(node.key, (len(joined), node, set()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from appset_bridge._selectors.selector import Group, Labels, Node, Rule, Selector
+from appset_bridge._selectors.selector import LabelRule, Labels, Node, Selector, SelectorGroup
 
 
 class LabelIndex:
@@ -26,10 +26,10 @@ class LabelIndex:
 
     def _narrowed(self, node: Node) -> list[list[str]] | None:
         """Lists of names, left unjoined since most are not needed. None stands for all."""
-        if isinstance(node, Rule) and node.values and not (node.negated or node.templated):
+        if isinstance(node, LabelRule) and node.values and not (node.negated or node.templated):
             values = (None, *node.values | node.label_values)
             return [self._holders.get((node.key, value), []) for value in values]
-        if not isinstance(node, Group):
+        if not isinstance(node, SelectorGroup):
             return None
         parts = [found for part in node.parts if (found := self._narrowed(part)) is not None]
         if not node.any_of:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._selectors.dialect import Dialect, shortened
-from appset_bridge._selectors.selector import Comparison, Rule, whole_number
+from appset_bridge._selectors.selector import Comparison, LabelRule, whole_number
 
 FORMS = "key=value, key!=value, key in (a,b), key notin (a,b), key and !key, joined by commas"
 
@@ -23,11 +23,11 @@ class _Token(NamedTuple):
     is_word: bool
 
 
-def parse_string(text: str, at: Location, dialect: Dialect) -> list[Rule | Comparison]:
-    return _Parser(text, at, dialect).requirements()
+def parse_string(text: str, at: Location, dialect: Dialect) -> list[LabelRule | Comparison]:
+    return _KubectlParser(text, at, dialect).requirements()
 
 
-class _Parser:
+class _KubectlParser:
     def __init__(self, text: str, at: Location, dialect: Dialect) -> None:
         self._text = text
         self._at = at
@@ -37,8 +37,8 @@ class _Parser:
         tokens = [_Token(found[0], found.start(), not found[1]) for found in pattern.finditer(text)]
         self._ahead = [_Token("", len(text), False), *reversed(tokens)]
 
-    def requirements(self) -> list[Rule | Comparison]:
-        found: list[Rule | Comparison] = []
+    def requirements(self) -> list[LabelRule | Comparison]:
+        found: list[LabelRule | Comparison] = []
         while self._next.text:
             if found and not self._take(","):
                 raise self._unexpected('"," or the end')
@@ -54,14 +54,14 @@ class _Parser:
     def _take(self, *choices: str) -> str | None:
         return self._ahead.pop().text if self._next.text in choices else None
 
-    def _requirement(self) -> Rule | Comparison:
+    def _requirement(self) -> LabelRule | Comparison:
         absent = self._take("!") is not None
         if not self._next.is_word:
             raise self._unexpected("a label key")
         key = self._next.text
         self._note(self._ahead.pop(), self._dialect.key_fault(key))
         if absent or self._next.text in ("", ","):
-            return Rule(key, None, absent, self._dialect.is_template(key), self._at)
+            return LabelRule(key, None, absent, self._dialect.is_template(key), self._at)
         operator = self._take(*_OPERATORS)
         if operator is None:
             raise self._unexpected("an operator (=, !=, in or notin)")
@@ -70,7 +70,7 @@ class _Parser:
         values = self._list(key) if operator.endswith("in") else [self._value(key)]
         negated = operator in ("!=", "notin")
         templated = any(map(self._dialect.is_template, (key, *values)))
-        return Rule(key, frozenset(values), negated, templated, self._at, negated)
+        return LabelRule(key, frozenset(values), negated, templated, self._at, negated)
 
     def _comparison(self, key: str, sign: str) -> Comparison:
         bound = whole_number(self._next.text) if self._next.text.isdigit() else None

@@ -2,7 +2,7 @@
 
 from appset_bridge._core.marks import Value, first_unknown, kind_of
 from appset_bridge._core.names import label_key_fault, label_value_fault
-from appset_bridge._selectors.selector import Rule, Selector, Undecided, all_of
+from appset_bridge._selectors.selector import LabelRule, Selector, Undecided, all_of
 
 
 def label_selector(data: Value, *, validate_values: bool) -> Selector:
@@ -34,7 +34,7 @@ def _typed(data: Value, kind: type, what: str) -> Value:
     return data
 
 
-def _rule(key: str, operator: str, values: list[Value], validate_values: bool) -> Rule:
+def _rule(key: str, operator: str, values: list[Value], validate_values: bool) -> LabelRule:
     if operator not in ("In", "NotIn", "Exists", "DoesNotExist"):
         raise ValueError(f'"{operator}" is not a valid label selector operator')
     if fault := label_key_fault(key):
@@ -45,4 +45,4 @@ def _rule(key: str, operator: str, values: list[Value], validate_values: bool) -
     for text in texts if validate_values else ():
         if fault := label_value_fault(text):
             raise ValueError(f'the label value "{text}" {fault}')
-    return Rule(key, frozenset(texts) or None, "Not" in operator, exact=True)
+    return LabelRule(key, frozenset(texts) or None, "Not" in operator, exact=True)

@@ -9,8 +9,8 @@ from appset_bridge._selectors.kubectl import parse_string
 from appset_bridge._selectors.selector import (
     ALWAYS,
     Comparison,
+    LabelRule,
     Node,
-    Rule,
     Selector,
     TemplatedList,
     Undecided,
@@ -34,7 +34,7 @@ def parse_selector(data: Value, at: Location, dialect: Dialect = LABELS) -> Sele
     """Raise ``BadInput`` with every problem. ``${{ }}`` must be evaluated already."""
     if leaks := list(_sensitive_parts(data, at)):
         raise BadInput(*leaks)
-    reader = _Reader(dialect)
+    reader = _SelectorReader(dialect)
     root = reader.selector(data, at, 0)
     reader.problems.check()
     return Selector(root, at)
@@ -62,7 +62,7 @@ def _sensitive_parts(data: Value, at: Location) -> Iterator[Problem]:
             yield Problem("sensitive", at.child(*path), cause, fix)
 
 
-class _Reader:
+class _SelectorReader:
     """Notes each problem and reads on. What it returns after a problem is never used."""
 
     def __init__(self, dialect: Dialect) -> None:
@@ -158,7 +158,7 @@ class _Reader:
         if data.get("values") not in (None, []) or data.get("valuesString") is not None:
             cause, fix = f'operator "{operator}" takes no values', 'remove them, or use "In"'
             return self._bad(at, cause, fix, "selector-values")
-        return Rule(key, None, operator == "DoesNotExist", self._dialect.is_template(key), at)
+        return LabelRule(key, None, operator == "DoesNotExist", self._dialect.is_template(key), at)
 
     def _membership(self, key: str, operator: str, data: dict[str, Value], at: Location) -> Node:
         listed, joined, negated = data.get("values"), data.get("valuesString"), operator == "NotIn"
@@ -205,7 +205,7 @@ class _Reader:
         read = [self._value(key, *value) for value in values]
         texts = frozenset(item for item in read if isinstance(item, str))
         templated = any(map(self._dialect.is_template, (key, *texts)))
-        rule = Rule(key, texts, negated, templated, at, written_not_in)
+        rule = LabelRule(key, texts, negated, templated, at, written_not_in)
         return next((item for item in read if not isinstance(item, str)), rule)
 
     def _value(self, key: str, data: Value, at: Location) -> str | Node:

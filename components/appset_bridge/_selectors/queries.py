@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from appset_bridge._selectors.branches import branches
-from appset_bridge._selectors.selector import Comparison, Rule, Selector, Test, rewritten
+from appset_bridge._selectors.selector import Comparison, LabelRule, Selector, Test, rewritten
 
 
 def server_queries(selector: Selector) -> list[str]:
@@ -18,7 +18,7 @@ def server_queries(selector: Selector) -> list[str]:
 
 
 def _by_label_values(test: Test) -> Test:
-    if isinstance(test, Rule) and test.values:
+    if isinstance(test, LabelRule) and test.values:
         return replace(test, values=test.label_values)
     return test
 
@@ -27,7 +27,7 @@ def _requirement(test: Test) -> str:
     if isinstance(test, Comparison):
         # A negated one only keeps two branches apart, and a union does not need that.
         return "" if test.negated else f"{test.key}{test.sign}{test.bound}"
-    assert isinstance(test, Rule)
+    assert isinstance(test, LabelRule)
     if test.values is None:
         return f"!{test.key}" if test.negated else test.key
     values = ",".join(sorted(test.values))

@@ -18,7 +18,7 @@ _WHOLE_NUMBER = re.compile(r"[+-]?0*[0-9]{1,19}")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class LabelRule:
     """In, or Exists when ``values`` is None. Negated, it is NotIn or DoesNotExist."""
 
     key: str
@@ -94,7 +94,7 @@ class Undecided:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class SelectorGroup:
     """``anyOf`` or ``allOf``."""
 
     any_of: bool
@@ -112,11 +112,11 @@ class Group:
         return result
 
 
-Test: TypeAlias = Rule | Comparison | TemplatedList
-Node: TypeAlias = Test | Undecided | Group
+Test: TypeAlias = LabelRule | Comparison | TemplatedList
+Node: TypeAlias = Test | Undecided | SelectorGroup
 
-ALWAYS = Group(False, ())
-NEVER = Group(True, ())
+ALWAYS = SelectorGroup(False, ())
+NEVER = SelectorGroup(True, ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,7 @@ def group(any_of: bool, parts: Iterable[Node]) -> Node:
     """A group with nothing redundant: no group of its own kind inside, and no constant."""
     kept: list[Node] = []
     for part in parts:
-        if not isinstance(part, Group):
+        if not isinstance(part, SelectorGroup):
             kept.append(part)
         elif part.any_of is any_of:
             kept += part.parts
@@ -157,7 +157,7 @@ def group(any_of: bool, parts: Iterable[Node]) -> Node:
             kept.append(part)
         else:
             return part
-    return kept[0] if len(kept) == 1 else Group(any_of, tuple(kept))
+    return kept[0] if len(kept) == 1 else SelectorGroup(any_of, tuple(kept))
 
 
 def all_of(parts: Iterable[Node]) -> Node:
@@ -169,13 +169,13 @@ def opposite(test: Test) -> Test:
 
 
 def negation(node: Node) -> Node:
-    if isinstance(node, Group):
-        return Group(not node.any_of, tuple(map(negation, node.parts)))
+    if isinstance(node, SelectorGroup):
+        return SelectorGroup(not node.any_of, tuple(map(negation, node.parts)))
     return node if isinstance(node, Undecided) else opposite(node)
 
 
 def leaves(node: Node) -> Iterator[Test | Undecided]:
-    if isinstance(node, Group):
+    if isinstance(node, SelectorGroup):
         for part in node.parts:
             yield from leaves(part)
     else:
@@ -184,7 +184,7 @@ def leaves(node: Node) -> Iterator[Test | Undecided]:
 
 def rewritten(selector: Selector, change: Callable[[Test], Node]) -> Selector:
     def visit(node: Node) -> Node:
-        if isinstance(node, Group):
+        if isinstance(node, SelectorGroup):
             return group(node.any_of, map(visit, node.parts))
         return node if isinstance(node, Undecided) else change(node)
 

@@ -9,8 +9,8 @@ from appset_bridge._core.names import CLUSTER_NAME_LABEL, name_in_labels
 from appset_bridge._core.problems import Location, Problem, listed, suggestion, warning
 from appset_bridge._selectors.selector import (
     ALWAYS,
+    LabelRule,
     Labels,
-    Rule,
     Selector,
     all_of,
     rewritten,
@@ -63,11 +63,11 @@ def likely_meant(typed: str, choices: Iterable[str]) -> str | None:
     return None
 
 
-def _rules(selector: Selector) -> list[Rule]:
-    return [test for test in selector.tests if isinstance(test, Rule) and not test.templated]
+def _rules(selector: Selector) -> list[LabelRule]:
+    return [test for test in selector.tests if isinstance(test, LabelRule) and not test.templated]
 
 
-def _is_misspelt(rule: Rule, clusters: Mapping[str, Labels]) -> bool:
+def _is_misspelt(rule: LabelRule, clusters: Mapping[str, Labels]) -> bool:
     values = {each[rule.key] for each in clusters.values() if rule.key in each}
     if not values:
         return bool(likely_meant(rule.key, {key for each in clusters.values() for key in each}))
@@ -75,7 +75,7 @@ def _is_misspelt(rule: Rule, clusters: Mapping[str, Labels]) -> bool:
     return any(likely_meant(each, texts) for each in rule.label_values - values)
 
 
-def _sorts_clusters(rule: Rule, clusters: Mapping[str, Labels]) -> bool:
+def _sorts_clusters(rule: LabelRule, clusters: Mapping[str, Labels]) -> bool:
     """A label that only the excluded clusters have is an opt-out, which the others rightly lack."""
     labelled = [each for each in clusters.values() if rule.key in each]
     return any(map(rule.matches, labelled)) if labelled else _is_misspelt(rule, clusters)
@@ -95,7 +95,9 @@ def _near_miss(selector: Selector, clusters: Mapping[str, Labels]) -> str:
     return "check that its rules can hold together, or label the clusters that it is meant for"
 
 
-def _unknown_names(rule: Rule, clusters: Mapping[str, Labels], at: Location) -> Iterator[Problem]:
+def _unknown_names(
+    rule: LabelRule, clusters: Mapping[str, Labels], at: Location
+) -> Iterator[Problem]:
     known = set(map(name_in_labels, clusters))
     for name in sorted(rule.values or ()):
         if name_in_labels(name) not in known:
@@ -104,11 +106,11 @@ def _unknown_names(rule: Rule, clusters: Mapping[str, Labels], at: Location) -> 
 
 
 def _unlabelled(
-    selector: Selector, rule: Rule, selected: Mapping[str, Labels], at: Location
+    selector: Selector, rule: LabelRule, selected: Mapping[str, Labels], at: Location
 ) -> Iterator[Problem]:
     """The clusters that are selected only because NotIn accepts a missing label."""
     strict = rewritten(
-        selector, lambda test: all_of([test, Rule(rule.key)]) if test is rule else test
+        selector, lambda test: all_of([test, LabelRule(rule.key)]) if test is rule else test
     )
     names = sorted(name for name, labels in selected.items() if strict.matches(labels) is False)
     if names:

@@ -7,7 +7,7 @@ from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Problem, suggestion
 from appset_bridge._sources.access import SourceRequest
 from appset_bridge._terraform.masks import below
-from appset_bridge._terraform.rules import Rule, rules_from
+from appset_bridge._terraform.rules import SensitivityRule, rules_from
 from appset_bridge._terraform.state import State
 
 
@@ -17,7 +17,7 @@ class Marking:
     def __init__(self, request: SourceRequest) -> None:
         self._at = request.at
         self.rules = rules_from(request.spec.sensitive, request.spec.nonsensitive)
-        self._matched: set[Rule] = set()
+        self._matched: set[SensitivityRule] = set()
 
     def on_values(self, values: Value, origin: str) -> Value:
         for rule in self.rules:

@@ -15,7 +15,7 @@ from appset_bridge._core.problems import Step
 from appset_bridge._sources.access import Loaded, SourceRequest
 from appset_bridge._terraform.lost_marks import SHORTEST_EQUAL, SHORTEST_INSIDE, found_inside
 from appset_bridge._terraform.masks import levels
-from appset_bridge._terraform.rules import Rule, rules_from
+from appset_bridge._terraform.rules import SensitivityRule, rules_from
 
 # In a sensitive map or a Secret, these stand beside the secret and turn up elsewhere by right.
 _ORDINARY_KEY = re.compile(
@@ -98,7 +98,7 @@ def _secrets_of(member: Mapping[str, Value]) -> Iterator[tuple[str, str]]:
 class _Marker:
     secrets: Mapping[str, _Secret]
     member: tuple[str, str]
-    exemptions: Sequence[Rule]
+    exemptions: Sequence[SensitivityRule]
 
     def resource(self, long_ones: list[str], address: str, attributes: Value) -> Value:
         inside = found_inside(long_ones, _texts_in(attributes))
@@ -119,5 +119,5 @@ class _Marker:
         return Sensitive(value, secret.origin)
 
     @staticmethod
-    def _exempts(rule: Rule, path: tuple[Step, ...]) -> bool:
+    def _exempts(rule: SensitivityRule, path: tuple[Step, ...]) -> bool:
         return rule.covers(path) or path[:1] == (rule.text,)  # a key such as ca.crt

@@ -20,7 +20,7 @@ from appset_bridge._sources import targets
 from appset_bridge._sources.access import Access, Isolated, Loaded, SourceRequest
 from appset_bridge._sources.files import Disk
 from appset_bridge._sources.marking import Marking
-from appset_bridge._sources.targets import Address, Target
+from appset_bridge._sources.targets import Address, StateTarget
 from appset_bridge._sources.urls import is_garbled_login, is_url, without_credentials
 from appset_bridge._terraform.encryption import passphrases_in
 from appset_bridge._terraform.faults import Unreadable
@@ -36,7 +36,7 @@ _MOST_LAUNDERED = 20  # warnings for one state; the rest show once these are set
 class _Member:
     key: str  # NAME, or NAME/MATCH
     origin: str
-    target: Target | None  # None: only a plan has it
+    target: StateTarget | None  # None: only a plan has it
 
 
 class StateSource:

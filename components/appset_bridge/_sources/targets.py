@@ -39,14 +39,14 @@ class Address:
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class StateTarget:
     """One state. Finding its place can take a while, so that is left to a worker."""
 
     name: str  # for messages until the place is known
     find: Callable[[], Place]
 
 
-def targets_of(address: Address, access: Access) -> dict[str, Target]:
+def targets_of(address: Address, access: Access) -> dict[str, StateTarget]:
     """By matched text. A single state has the key ""."""
     if "**" in address.text and address.is_glob:
         raise Unreadable("address", "has a **", "write one * for each level, as in */*.tfstate")
@@ -78,7 +78,7 @@ def read_file(path: Path, files: Files) -> bytes:
         return files.read(path)
 
 
-def _remote(address: Address, access: Access) -> dict[str, Target]:
+def _remote(address: Address, access: Access) -> dict[str, StateTarget]:
     place = place_of_url(address.text, address.workspace, address.settings)
     _check_settings(address, place)
     if not address.is_glob:
@@ -99,13 +99,15 @@ def _remote(address: Address, access: Access) -> dict[str, Target]:
     }
 
 
-def _fixed(place: Place) -> Target:
-    return Target("the state", lambda: place)
+def _fixed(place: Place) -> StateTarget:
+    return StateTarget("the state", lambda: place)
 
 
-def _local(address: Address, access: Access) -> dict[str, Target]:
-    def target(path: Path) -> Target:
-        return Target(shown(path, address.directory), lambda: _place_of_path(path, address, access))
+def _local(address: Address, access: Access) -> dict[str, StateTarget]:
+    def target(path: Path) -> StateTarget:
+        return StateTarget(
+            shown(path, address.directory), lambda: _place_of_path(path, address, access)
+        )
 
     pattern = os.path.expanduser(address.text)  # noqa: PTH111, which fails on an unknown user
     if not address.is_glob:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import Step
 from appset_bridge._terraform.masks import children, levels
-from appset_bridge._terraform.rules import Rule
+from appset_bridge._terraform.rules import SensitivityRule
 from appset_bridge._terraform.state import State
 
 # Shorter texts, such as "admin" and "true", are alike by chance.
@@ -16,7 +16,9 @@ _MOST_SEARCHED = 200_000_000
 _SEPARATORS = str.maketrans(dict.fromkeys("\0:@=;,&?\"'", " "))
 
 
-def unmarked_copies(state: State, rules: Sequence[Rule]) -> Iterator[tuple[tuple[Step, ...], str]]:
+def unmarked_copies(
+    state: State, rules: Sequence[SensitivityRule]
+) -> Iterator[tuple[tuple[Step, ...], str]]:
     """For each output with an unmarked copy of a secret: where it is, and where it is marked."""
     secrets, texts = dict(state.resource_secrets), []
     for level in levels(state.outputs, has_marks=True):

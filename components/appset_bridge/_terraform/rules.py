@@ -42,7 +42,7 @@ def parse_path(text: str) -> Path | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class SensitivityRule:
     text: str
     path: Path
     sensitive: bool
@@ -98,10 +98,10 @@ def _selects(step: Step | EllipsisType, key: Step) -> bool:
     return step is ... or str(step) == str(key)
 
 
-def rules_from(sensitive: Iterable[str], nonsensitive: Iterable[str]) -> list[Rule]:
+def rules_from(sensitive: Iterable[str], nonsensitive: Iterable[str]) -> list[SensitivityRule]:
     """In the order to apply them: the longer path wins, and between equals ``sensitive`` does."""
     rules = [
-        Rule(text, parse_path(text) or (text,), is_sensitive, position)
+        SensitivityRule(text, parse_path(text) or (text,), is_sensitive, position)
         for is_sensitive, texts in ((True, sensitive), (False, nonsensitive))
         for position, text in enumerate(texts)
     ]

@@ -8,9 +8,9 @@ from appset_bridge._core.names import OWNER_ANNOTATION
 from appset_bridge._hub.client import Client
 from appset_bridge._hub.kubeconfigs import from_argocd
 from appset_bridge._hub.managed import destination_secret
-from appset_bridge._hub.managed.deletions import Deletions
-from appset_bridge._hub.managed.destination_secret import DestinationSecret
-from appset_bridge._hub.managed.teardown import Teardown
+from appset_bridge._hub.managed.deletions import DeletionsKind
+from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
+from appset_bridge._hub.managed.teardown import TeardownKind
 from support.hub import cluster_secret
 
 KEY = "Secret/cluster-eu"
@@ -31,19 +31,19 @@ def test_an_object_goes_only_if_it_is_ours_at_that_moment(hub, place, monkeypatc
         return Client.delete(*arguments, **options)
 
     monkeypatch.setattr(Client, "delete", delete_after_another_write)
-    deletions = Deletions(pytest.fail, DestinationSecret(pytest.fail))
+    deletions = DeletionsKind(pytest.fail, DestinationSecretKind(pytest.fail))
     deletions.create(place | {"owners": ["me"], "stages": [{"delete": [KEY]}]})
     assert (hub.get("Secret", "cluster-eu") is not None) == stays
 
 
 def test_a_replaced_teardown_deletes_nothing_in_a_later_run_either(hub, place):
     properties = place | {"owner": "me", "anchor": KEY}
-    old, new = (Teardown(pytest.fail).create(properties) for _ in range(2))
-    Teardown(pytest.fail).delete(old, properties)
+    old, new = (TeardownKind(pytest.fail).create(properties) for _ in range(2))
+    TeardownKind(pytest.fail).delete(old, properties)
     assert hub.get("Secret", "cluster-eu")
     # If Pulumi never stored the new resource, the old one notices and claims again.
-    assert Teardown(pytest.fail).diff(old, properties, properties, set()).needed
-    Teardown(pytest.fail).delete(new, properties)
+    assert TeardownKind(pytest.fail).diff(old, properties, properties, set()).needed
+    TeardownKind(pytest.fail).delete(new, properties)
     assert hub.get("Secret", "cluster-eu") is None
 
 
@@ -54,7 +54,7 @@ def test_a_cluster_that_never_answers_is_waited_for_once(monkeypatch):
     monkeypatch.setattr(
         destination_secret, "client_for", lambda p: asked.append(p) or client_for(p)
     )
-    kind = DestinationSecret(warnings.append)
+    kind = DestinationSecretKind(warnings.append)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         kubeconfig = from_argocd(f"https://127.0.0.1:{silent.getsockname()[1]}", {})
         secret = {"cluster": "eu", "kubeconfig": kubeconfig, "namespace": "shop", "owner": "me"}

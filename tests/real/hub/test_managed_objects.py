@@ -8,10 +8,10 @@ import pytest
 
 from appset_bridge._core.names import OWNER_ANNOTATION
 from appset_bridge._hub.client import Client
-from appset_bridge._hub.managed.destination_secret import DestinationSecret
-from appset_bridge._hub.managed.kind import Change, Refusal
-from appset_bridge._hub.managed.secret_labels import SecretLabels
-from appset_bridge._hub.managed.shared_object import SharedObject
+from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
+from appset_bridge._hub.managed.kind import Refusal, ResourceDiff
+from appset_bridge._hub.managed.secret_labels import SecretLabelsKind
+from appset_bridge._hub.managed.shared_object import SharedObjectKind
 from appset_bridge._sandbox.processes import free_port
 from support.hub import cluster_secret, decoded
 
@@ -43,7 +43,7 @@ def before_next_apply(monkeypatch):
 class TestDestinationSecret:
     @pytest.fixture
     def kind(self, warnings):
-        return DestinationSecret(warnings.append)
+        return DestinationSecretKind(warnings.append)
 
     @pytest.fixture
     def first(self, hub):
@@ -109,7 +109,7 @@ class TestDestinationSecret:
 
     def test_a_refresh_tells_gone_from_unreachable(self, hub, kind, first, warnings):
         claim = kind.create(first)
-        assert kind.diff(claim, kind.read(claim, first), first, set()) == Change(False)
+        assert kind.diff(claim, kind.read(claim, first), first, set()) == ResourceDiff(False)
         hub.delete("Secret", "db")
         assert kind.read(claim, first) is None
         elsewhere = hub.api.kubeconfig_text().replace(
@@ -134,11 +134,15 @@ class TestDestinationSecret:
     @pytest.mark.parametrize(
         ("changes", "unknown", "expected"),
         [
-            pytest.param({"annotations": {}}, set(), Change(False), id="empty is absent"),
-            pytest.param({"kubeconfig": "other"}, set(), Change(True), id="address"),
-            pytest.param({"type": "x/y"}, set(), Change(True), id="type"),
-            pytest.param({"secretName": "b"}, set(), Change(True, ("secretName",)), id="name"),
-            pytest.param({"namespace": ...}, {"namespace"}, Change(True), id="unknown namespace"),
+            pytest.param({"annotations": {}}, set(), ResourceDiff(False), id="empty is absent"),
+            pytest.param({"kubeconfig": "other"}, set(), ResourceDiff(True), id="address"),
+            pytest.param({"type": "x/y"}, set(), ResourceDiff(True), id="type"),
+            pytest.param(
+                {"secretName": "b"}, set(), ResourceDiff(True, ("secretName",)), id="name"
+            ),
+            pytest.param(
+                {"namespace": ...}, {"namespace"}, ResourceDiff(True), id="unknown namespace"
+            ),
         ],
     )
     def test_diff(self, kind, first, changes, unknown, expected):
@@ -148,7 +152,7 @@ class TestDestinationSecret:
 class TestSecretLabels:
     @pytest.fixture
     def kind(self, warnings):
-        return SecretLabels(warnings.append)
+        return SecretLabelsKind(warnings.append)
 
     @pytest.fixture
     def first(self, hub):
@@ -171,7 +175,7 @@ class TestSecretLabels:
         found = self.content(hub)
         claim = kind.create(first)
         hub.apply(cluster_secret("a", labels={"env": "prod"}))  # its owner runs again
-        assert kind.diff(claim, first, first, set()) == Change(False)
+        assert kind.diff(claim, first, first, set()) == ResourceDiff(False)
         renamed = first | {"manager": "renamed", "labels": {"ours": "y"}}
         kind.write(claim, first, renamed)
         assert self.content(hub)[1] == found[1] | {"ours": "y"}
@@ -183,7 +187,7 @@ class TestSecretLabels:
         claims = kind.create(first), kind.create(second)
         kind.delete(claims[0], first)
         assert "ours" not in self.content(hub)[1]
-        assert kind.diff(claims[1], second, second, set()) == Change(False)
+        assert kind.diff(claims[1], second, second, set()) == ResourceDiff(False)
 
     def test_a_label_of_its_owner_is_not_overwritten(self, hub, kind, first):
         found = self.content(hub)
@@ -231,9 +235,9 @@ def test_a_shared_object_is_never_changed(hub, warnings):
             "manifest": json.dumps(manifest | {"data": {"by": text}}),
         }
 
-    kind = SharedObject(warnings.append)
+    kind = SharedObjectKind(warnings.append)
     claim = kind.create(wanted("first"))
     kind.create(wanted("second"))
-    assert kind.diff(claim, wanted("first"), wanted("third"), set()) == Change(False)
+    assert kind.diff(claim, wanted("first"), wanted("third"), set()) == ResourceDiff(False)
     kind.delete(claim, wanted("first"))
     assert hub.get("ConfigMap", "shared")["data"] == {"by": "first"}

@@ -5,7 +5,7 @@ import pytest
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown
 from appset_bridge._report.diff import Differ
 from appset_bridge._report.lines import change_blocks
-from appset_bridge._report.model import Action, Category, Change, Plan
+from appset_bridge._report.model import Action, Category, Plan, PlannedChange
 
 LATER, UNREAD = Unknown("an output"), Unknown("secrets.key", pending=False)
 LONG = "x" * 300
@@ -64,7 +64,9 @@ CASES = {
 def test_lines(name):
     before, after, *expected = CASES[name]
     fields = Differ().fields({"k": before}, {"k": after})
-    change = Change(Category.APPLICATION, "Application", "a", Action.CHANGE, fields=tuple(fields))
+    change = PlannedChange(
+        Category.APPLICATION, "Application", "a", Action.CHANGE, fields=tuple(fields)
+    )
     [block] = change_blocks(Plan("dev", "main", [change], 0))
     assert [line.strip() for line in block.body] == expected
     assert "CANARY" not in repr(fields)

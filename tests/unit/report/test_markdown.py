@@ -9,7 +9,7 @@ from appset_bridge._core.problems import Location, Problem
 from appset_bridge._plan.comparison import Workloads
 from appset_bridge._report.diff import Differ
 from appset_bridge._report.markdown import LIMIT, as_markdown
-from appset_bridge._report.model import Action, Category, Change, Plan
+from appset_bridge._report.model import Action, Category, Plan, PlannedChange
 from appset_bridge._report.text import as_summary, as_text
 
 PIECES = ["```", "````", "~~~", "`", "\n", "\r", "\u2028", "\x1b", " ", "</pre>", "<!--", "🚀"]
@@ -19,7 +19,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 def application(name, action=Action.CHANGE, before=None, after=None, **more):
     fields = tuple(Differ().fields(before, after))
-    return Change(Category.APPLICATION, "Application", name, action, fields=fields, **more)
+    return PlannedChange(Category.APPLICATION, "Application", name, action, fields=fields, **more)
 
 
 def plan_of(texts, copies):

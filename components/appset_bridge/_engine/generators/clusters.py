@@ -8,7 +8,7 @@ from appset_bridge._engine.generators.context import Context, selector_of
 from appset_bridge._engine.golang.values import Maps, NilMaps, StringMap
 from appset_bridge._engine.run import Path, Row
 from appset_bridge._engine.versions import Behaviour
-from appset_bridge._engine.world import IN_CLUSTER_NAME, Cluster, World
+from appset_bridge._engine.world import IN_CLUSTER_NAME, ClusterSecret, World
 
 _LOCAL = {
     "name": IN_CLUSTER_NAME,
@@ -25,7 +25,7 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
         context.run.spend(len(context.world.clusters) // 4)
         matching = selected(context.world, selector, (*path, "selector"))
         context.remembered[key] = _one_of_each_name(context, matching, path)
-    clusters: list[Cluster] = context.remembered[key]
+    clusters: list[ClusterSecret] = context.remembered[key]
     if is_flat := settings.get("flatList"):
         fix = "sort what the template takes from .clusters"
         clusters = context.run.arbitrary(clusters, "the order of a flatList", fix, path)
@@ -41,15 +41,17 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
     return [{"clusters": NilMaps() if is_null else Maps(found)}]
 
 
-def selected(world: World, selector: Manifest, path: Path) -> list[Cluster]:
+def selected(world: World, selector: Manifest, path: Path) -> list[ClusterSecret]:
     # Argo CD overwrites this label in the selector, so whatever was asked of it is not heard.
     labels = {k: v for k, v in selector.get("matchLabels", {}).items() if k != SECRET_TYPE_LABEL}
     matches = selector_of({**selector, "matchLabels": labels}, path, validate_values=True).matches
     return [cluster for cluster in world.clusters if matches(cluster.labels)]
 
 
-def _one_of_each_name(context: Context, clusters: list[Cluster], path: Path) -> list[Cluster]:
-    by_name: dict[str, list[Cluster]] = {}
+def _one_of_each_name(
+    context: Context, clusters: list[ClusterSecret], path: Path
+) -> list[ClusterSecret]:
+    by_name: dict[str, list[ClusterSecret]] = {}
     for cluster in clusters:
         by_name.setdefault(cluster.name, []).append(cluster)
     for name, rivals in by_name.items():
@@ -59,7 +61,7 @@ def _one_of_each_name(context: Context, clusters: list[Cluster], path: Path) -> 
     return [rivals[0] for rivals in by_name.values()]
 
 
-def _go_row(cluster: Cluster) -> Row:
+def _go_row(cluster: ClusterSecret) -> Row:
     metadata = {"labels": StringMap(cluster.labels)}
     if cluster.annotations:
         metadata["annotations"] = StringMap(cluster.annotations)

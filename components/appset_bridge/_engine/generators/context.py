@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from appset_bridge._core.marks import Manifest
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.golang.values import StringMap
-from appset_bridge._engine.render import Renderer
-from appset_bridge._engine.run import Path, Rejected, Row, Run
+from appset_bridge._engine.render import TemplateRenderer
+from appset_bridge._engine.run import Path, Rejected, Row, SetEvaluation
 from appset_bridge._engine.world import World
 from appset_bridge._selectors.kubernetes import label_selector
 from appset_bridge._selectors.selector import Selector
@@ -17,8 +17,8 @@ from appset_bridge._selectors.selector import Selector
 
 class Context(NamedTuple):
     world: World
-    run: Run
-    renderer: Renderer
+    run: SetEvaluation
+    renderer: TemplateRenderer
     project: str  # as the set's template spells it
     # Given a matrix's or merge's child, a function from the row that it may refer to, to its rows.
     child: Callable[[Context, Manifest, Path], Callable[[Row], list[Row]]]

@@ -40,7 +40,7 @@ _ANY_FRACTION = "(?:[.,][0-9]+)?"
 
 def parse_time(layout: str, text: str) -> Time:
     """Raises ``ValueError`` if the text does not fit the layout, or names no real date."""
-    reader = _Reader(text)
+    reader = _TimeReader(text)
     pieces = ELEMENT.split(layout)  # literal text and elements, in turns
     for index, piece in enumerate(pieces):
         if index % 2:
@@ -51,7 +51,7 @@ def parse_time(layout: str, text: str) -> Time:
     return reader.time()
 
 
-class _Reader:
+class _TimeReader:
     def __init__(self, text: str) -> None:
         self._text, self._position = text, 0
         self._numbers: dict[str, int] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from appset_bridge._engine.golang.values import NilMap, StringMap, type_name
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Run
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, SetEvaluation
 from appset_bridge._engine.template.functions.maps import STRING_MAP_FIX
 
 Slots: TypeAlias = list[Any]  # the value of each variable; $ is the first
@@ -40,7 +40,7 @@ def checked(value: Any, kind: str, function: str) -> Any:
     return value
 
 
-def typed(value: Expression, kind: str, function: str, run: Run) -> Expression:
+def typed(value: Expression, kind: str, function: str, run: SetEvaluation) -> Expression:
     """The expression as an argument of that kind."""
     expected = _PYTHON_TYPES.get(kind)
 

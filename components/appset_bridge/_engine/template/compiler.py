@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.golang.values import is_integer, type_name
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, Run
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Row, SetEvaluation
 from appset_bridge._engine.template.arguments import NULL, Slots
 from appset_bridge._engine.template.expressions import Expressions, failing
 from appset_bridge._engine.template.functions.library import NAMES
@@ -38,7 +38,7 @@ def _parsed(source: str, name: str) -> dict[str, Body]:
     return parse(source, NAMES, name)
 
 
-def compile_template(source: str, run: Run, missing_key: str) -> Callable[[Row], str]:
+def compile_template(source: str, run: SetEvaluation, missing_key: str) -> Callable[[Row], str]:
     """Raises ``Rejected`` if the template does not parse."""
     own = "" if f'"{MAIN}"' in source and run.is_before(Behaviour.V3_3) else MAIN
     bodies = _parsed(source, own)
@@ -61,12 +61,12 @@ def _only_prints(node: Statement) -> bool:
     return isinstance(node, Pipeline) and not node.variables
 
 
-def _printed(value: Any, run: Run) -> str:
+def _printed(value: Any, run: SetEvaluation) -> str:
     run.weigh(value)
     return "<no value>" if value is None else show(value)
 
 
-def _concatenation(body: Body, run: Run, missing_key: str) -> Callable[[Row], str]:
+def _concatenation(body: Body, run: SetEvaluation, missing_key: str) -> Callable[[Row], str]:
     """The usual template is text with values in it, and needs no machinery for control."""
     expressions = Expressions(run, missing_key)
     texts = [node if isinstance(node, str) else "" for node in body]
@@ -100,7 +100,7 @@ def _concatenation(body: Body, run: Run, missing_key: str) -> Callable[[Row], st
 
 class _Statements:
     def __init__(
-        self, run: Run, missing_key: str, templates: dict[str, Template], size: int
+        self, run: SetEvaluation, missing_key: str, templates: dict[str, Template], size: int
     ) -> None:
         self._run = run
         self._expressions = Expressions(run, missing_key)

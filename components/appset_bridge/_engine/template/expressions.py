@@ -12,7 +12,7 @@ from appset_bridge._engine.run import (
     Halt,
     MissingKey,
     Rejected,
-    Run,
+    SetEvaluation,
     Unpredictable,
     check_text_size,
 )
@@ -57,7 +57,7 @@ def _label_lookup(receiver: Expression, key: str, general: Expression) -> Expres
 class Expressions:
     """Compiles the pipelines of one template, and gives its variables their slots."""
 
-    def __init__(self, run: Run, missing_key: str) -> None:
+    def __init__(self, run: SetEvaluation, missing_key: str) -> None:
         self._run = run
         self._missing_key = missing_key
         self.visible = [("$", 0)]

@@ -34,14 +34,14 @@ _KEYWORDS = {
 
 def parse(source: str, functions: Container[str], name: str = MAIN) -> dict[str, Body]:
     """The template, under its name, and those that it defines."""
-    return _Parser(source, functions).templates(name)
+    return _TemplateParser(source, functions).templates(name)
 
 
 def _is_blank(body: Body) -> bool:
     return all(isinstance(node, str) and not node.strip() for node in body)
 
 
-class _Parser:
+class _TemplateParser:
     def __init__(self, source: str, functions: Container[str]) -> None:
         self._source = source
         self._functions = functions

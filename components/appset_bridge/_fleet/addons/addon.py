@@ -41,7 +41,7 @@ from appset_bridge._fleet.evaluation import (
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.model import (
-    Cluster,
+    FleetCluster,
     Instance,
     Options,
     Release,
@@ -62,7 +62,7 @@ class BuildContext:
     fleet: str
     settings: FleetSettings
     defaults: Fragment | None
-    clusters: Mapping[str, Cluster]
+    clusters: Mapping[str, FleetCluster]
     scope: Scope
     inputs: Inputs
     files: ValuesFiles
@@ -165,7 +165,7 @@ class Addon:
             undecided=next(unknowns, None),
         )
 
-    def scope_on(self, cluster: Cluster, instance: Instance | None) -> dict[str, Value]:
+    def scope_on(self, cluster: FleetCluster, instance: Instance | None) -> dict[str, Value]:
         scope = {**self.scope, "cluster": cluster.scope}
         if instance:
             scope["each"] = instance.scope
@@ -194,7 +194,7 @@ class Addon:
         """Whether it is known that the add-on, and which of its overrides, apply."""
         return cluster not in self._undecided
 
-    def add(self, cluster: Cluster) -> None:
+    def add(self, cluster: FleetCluster) -> None:
         """Evaluate the add-on for a cluster that it selects, or may select."""
         found = Problems()
         releases: list[Release] = []
@@ -268,7 +268,7 @@ class Addon:
             self._options[key] = options
         return options
 
-    def _releases_on(self, cluster: Cluster, found: Problems) -> list[Release]:
+    def _releases_on(self, cluster: FleetCluster, found: Problems) -> list[Release]:
         if not self.is_decided(cluster.name):
             raise NotKnown(Unknown("a label or selector"), self.fragment.at.child("select"))
         if self.instances is None:
@@ -280,7 +280,9 @@ class Addon:
         found.extend(overlaps(releases, self.instances.fragment.at))
         return releases
 
-    def _release(self, cluster: Cluster, instance: Instance | None, found: Problems) -> Release:
+    def _release(
+        self, cluster: FleetCluster, instance: Instance | None, found: Problems
+    ) -> Release:
         layers = self.layers_for(cluster.name)
         scope = self.scope_on(cluster, instance)
         try:

@@ -16,7 +16,7 @@ from appset_bridge._fleet.evaluation import given_fields
 from appset_bridge._fleet.kinds.history_limit import HistoryLimits
 from appset_bridge._fleet.kinds.manifests_source import as_main_source, manifests_source
 from appset_bridge._fleet.kinds.sync_order import in_sync_order, operators_among
-from appset_bridge._fleet.model import Cluster, Instance, Options
+from appset_bridge._fleet.model import FleetCluster, Instance, Options
 
 if TYPE_CHECKING:
     from appset_bridge._fleet.addons.addon import BuildContext
@@ -37,7 +37,7 @@ class EntryBuilder:
 
     def entry(
         self,
-        cluster: Cluster,
+        cluster: FleetCluster,
         instance: Instance | None,
         options: Options,
         computed: Computed,

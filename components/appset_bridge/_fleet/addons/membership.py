@@ -9,16 +9,16 @@ from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.evaluation import evaluated, resolved
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.selector import (
     Comparison,
-    Group,
+    LabelRule,
     Labels,
     Node,
-    Rule,
     Selector,
+    SelectorGroup,
     leaves,
 )
 
@@ -52,7 +52,7 @@ class Membership:
     def at(self) -> Location | None:
         return self.select.at if self.select else None
 
-    def refusal(self, cluster: Cluster) -> Refusal | None:
+    def refusal(self, cluster: FleetCluster) -> Refusal | None:
         """None if it is selected, or may be."""
         for pattern, fragment in self._excluded:
             if named_by(cluster.name, [pattern]):
@@ -60,24 +60,26 @@ class Membership:
         if not self.select or self._selector.matches(cluster.labels) is not False:
             return None
         failed = _failed(self._selector.root, cluster.labels)
-        keys = (test.key for test in leaves(failed) if isinstance(test, Rule | Comparison))
+        keys = (test.key for test in leaves(failed) if isinstance(test, LabelRule | Comparison))
         return Refusal("select", self.select, _spoken(failed), tuple(dict.fromkeys(keys)))
 
 
 def _failed(node: Node, labels: Labels) -> Node:
-    if not isinstance(node, Group) or node.any_of:
+    if not isinstance(node, SelectorGroup) or node.any_of:
         return node
     return _failed(next(part for part in node.parts if part.matches(labels) is False), labels)
 
 
 def _spoken(node: Node) -> str:
     """As kubectl would write it, where it can."""
-    if isinstance(node, Group):
-        parts = (f"({_spoken(p)})" if isinstance(p, Group) else _spoken(p) for p in node.parts)
+    if isinstance(node, SelectorGroup):
+        parts = (
+            f"({_spoken(p)})" if isinstance(p, SelectorGroup) else _spoken(p) for p in node.parts
+        )
         return (" or " if node.any_of else ",").join(parts) or "an empty anyOf"
     if isinstance(node, Comparison):
         return f"{'not ' * node.negated}{node.key}{node.sign}{node.bound}"
-    if not isinstance(node, Rule):
+    if not isinstance(node, LabelRule):
         return "an unknown rule"
     if node.values is None:
         return "!" * node.negated + node.key

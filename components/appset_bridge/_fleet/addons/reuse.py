@@ -16,7 +16,7 @@ from appset_bridge._expr.j2 import J2
 from appset_bridge._expr.template import Template
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.model import Cluster, Release
+from appset_bridge._fleet.model import FleetCluster, Release
 
 # A key that is computed from one of these is not followed, so its whole map is compared.
 _NOT_FOLLOWED = dict.fromkeys(("cluster", "each", "values"), Unknown("an earlier build"))
@@ -111,7 +111,7 @@ class Reuse:
         return same(now, then, exact=True)
 
 
-def _same_cluster(now: Cluster, then: Cluster | None) -> bool:
+def _same_cluster(now: FleetCluster, then: FleetCluster | None) -> bool:
     return (
         then is not None
         and now == then

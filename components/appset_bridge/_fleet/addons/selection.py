@@ -9,7 +9,7 @@ from appset_bridge._core.problems import Problem, Problems, suggestion, warning
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.evaluation import evaluated, resolved
 from appset_bridge._fleet.inputs import Fragment, Scope
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.addon import Defaults, Override
 from appset_bridge._selectors.index import LabelIndex
 from appset_bridge._selectors.parse import parse_selector
@@ -22,7 +22,9 @@ Selection = dict[str, bool | None]
 class ClusterFinder:
     """Selects among a fleet's clusters, without a pass over all of them for each override."""
 
-    def __init__(self, clusters: Mapping[str, Cluster], problems: Problems, *, vary: bool) -> None:
+    def __init__(
+        self, clusters: Mapping[str, FleetCluster], problems: Problems, *, vary: bool
+    ) -> None:
         """If the clusters ``vary`` by stack, a name that none has here may be another stack's."""
         self._clusters = clusters
         self._problems = problems

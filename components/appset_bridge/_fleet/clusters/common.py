@@ -21,7 +21,7 @@ from appset_bridge._fleet.evaluation import (
     binary_problems,
 )
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.cluster import Access, ClusterSpec, DiscoverSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
 
@@ -41,8 +41,8 @@ def cluster_scope(
 
 
 def described(
-    cluster: Cluster, spec: ClusterSpec | DiscoverSpec, settings: FleetSettings
-) -> Cluster:
+    cluster: FleetCluster, spec: ClusterSpec | DiscoverSpec, settings: FleetSettings
+) -> FleetCluster:
     """Add an entry's labels, shard, information and access."""
     at = cluster.fragment.at
     added = dict(spec.labels)

@@ -22,7 +22,7 @@ from appset_bridge._fleet.evaluation import (
     wrong_type,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
-from appset_bridge._fleet.model import Cluster, UndecidedPart
+from appset_bridge._fleet.model import FleetCluster, UndecidedPart
 from appset_bridge._fleet.objects.secret_data import secret_config, secret_field
 from appset_bridge._fleet.spec.cluster import DiscoverSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
@@ -38,8 +38,8 @@ class Discovery:
     problems: Problems
     undecided_parts: list[UndecidedPart]
 
-    def clusters(self, fragments: list[Fragment], own_secrets: set[str]) -> list[Cluster]:
-        found: dict[str, Cluster] = {}
+    def clusters(self, fragments: list[Fragment], own_secrets: set[str]) -> list[FleetCluster]:
+        found: dict[str, FleetCluster] = {}
         for fragment in fragments:
             check_shape(DiscoverSpec, fragment, self.problems)
             template = compiled(fragment.without("discover"), self.problems)
@@ -57,7 +57,7 @@ class Discovery:
         except NotKnown as error:
             self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
 
-    def _selected(self, fragment: Fragment, own_secrets: set[str]) -> list[Cluster]:
+    def _selected(self, fragment: Fragment, own_secrets: set[str]) -> list[FleetCluster]:
         at = fragment.at.child("discover")
         with self.problems.caught(), self._noting_undecided():
             data = evaluated(fragment.only("discover", "secretName"), self.scope, self.problems)
@@ -82,7 +82,7 @@ class Discovery:
             return [cluster for cluster in found if selector.matches(cluster.labels)]
         return []
 
-    def _labelled(self, cluster: Cluster, template: Template) -> Cluster:
+    def _labelled(self, cluster: FleetCluster, template: Template) -> FleetCluster:
         at = cluster.fragment.at
         errors: list[Problem] = []
         data = template.evaluate({**self.scope, "cluster": cluster.scope}, errors)
@@ -104,7 +104,7 @@ class Discovery:
         return labelled
 
 
-def _foreign(secret: Manifest, fragment: Fragment) -> Cluster:
+def _foreign(secret: Manifest, fragment: Fragment) -> FleetCluster:
     metadata = secret["metadata"]
     server = secret_field(secret, "server").rstrip("/")
     name = secret_field(secret, "name") or server
@@ -115,7 +115,7 @@ def _foreign(secret: Manifest, fragment: Fragment) -> Cluster:
     ours = {names.CLUSTER_NAME_LABEL: label} if is_free else {}
     labels = theirs | ours
     annotations = metadata.get("annotations") or {}
-    return Cluster(
+    return FleetCluster(
         name=name,
         server=server,
         secret_name=metadata["name"],
@@ -132,7 +132,7 @@ def _foreign(secret: Manifest, fragment: Fragment) -> Cluster:
     )
 
 
-def _joined(earlier: Cluster, later: Cluster) -> Cluster:
+def _joined(earlier: FleetCluster, later: FleetCluster) -> FleetCluster:
     """A cluster that two `discover` entries select gets what both give."""
     labels = {**earlier.labels, **later.labels}
     merged = {key: earlier.scope[key] | later.scope[key] for key in ("annotations", "info")}

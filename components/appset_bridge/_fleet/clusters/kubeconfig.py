@@ -31,7 +31,7 @@ def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dic
     if (unknown := first_unknown(content)) is not None:
         return {"server": unknown, "config": {"bearerToken": unknown}}
     _refuse_sensitive_variable_names(kubeconfig)
-    reader = _Reader(kubeconfig, inputs, mark, kubeconfig.directory)
+    reader = _KubeconfigReader(kubeconfig, inputs, mark, kubeconfig.directory)
     if is_path(content) and mark is None:
         path = kubeconfig.path(content)
         content = reader.file(path)
@@ -55,7 +55,7 @@ def _refuse_sensitive_variable_names(kubeconfig: Fragment) -> None:
 
 
 @dataclass
-class _Reader:
+class _KubeconfigReader:
     fragment: Fragment
     inputs: Inputs
     mark: Sensitive | None

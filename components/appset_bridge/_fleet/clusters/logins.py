@@ -11,7 +11,7 @@ from itertools import pairwise
 from appset_bridge._core.marks import Unknown, Value, declassified, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._core.problems import Location, Problem, Step, warning
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 
 _V1BETA1 = "client.authentication.k8s.io/v1beta1"
 _PLUGIN_VERSIONS = (_V1BETA1, "client.authentication.k8s.io/v1")
@@ -62,7 +62,7 @@ class Login:
         return self.at if self.from_kubeconfig else self.at.child(*path)
 
 
-def login_problems(clusters: Iterable[Cluster]) -> Iterator[Problem]:
+def login_problems(clusters: Iterable[FleetCluster]) -> Iterator[Problem]:
     for cluster in clusters:
         # On its own cluster, and on one that is named by an ARN, Argo CD uses its own identity.
         server = cluster.server if isinstance(cluster.server, str) else "https:"

@@ -9,11 +9,11 @@ from appset_bridge._core.problems import Problem
 
 if TYPE_CHECKING:
     from appset_bridge._fleet.addons.addon import Addon
-    from appset_bridge._fleet.model import Cluster
+    from appset_bridge._fleet.model import FleetCluster
 
 
 def unreachable_clusters(
-    clusters: Mapping[str, Cluster], addons: Mapping[str, Addon]
+    clusters: Mapping[str, FleetCluster], addons: Mapping[str, Addon]
 ) -> Iterator[Problem]:
     by_arn = {
         name

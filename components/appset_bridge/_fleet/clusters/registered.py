@@ -26,7 +26,7 @@ from appset_bridge._fleet.evaluation import (
     wrong_type,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
-from appset_bridge._fleet.model import Cluster, UndecidedPart
+from appset_bridge._fleet.model import FleetCluster, UndecidedPart
 from appset_bridge._fleet.spec.cluster import ClusterSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
 
@@ -42,10 +42,10 @@ class ClusterBuilder:
     problems: Problems
     undecided_parts: list[UndecidedPart]
 
-    def build(self, fragments: list[Fragment]) -> dict[str, Cluster]:
+    def build(self, fragments: list[Fragment]) -> dict[str, FleetCluster]:
         """By name, sorted."""
-        clusters: dict[str, Cluster] = {}
-        taken: dict[tuple[str, str], Cluster] = {}
+        clusters: dict[str, FleetCluster] = {}
+        taken: dict[tuple[str, str], FleetCluster] = {}
         for fragment in fragments:
             for cluster in () if "discover" in fragment.data else self._registered(fragment):
                 if self._is_new(cluster, taken):
@@ -60,7 +60,7 @@ class ClusterBuilder:
         clusters |= {each.name: each for each in found if self._is_new(each, taken)}
         return dict(sorted(clusters.items()))
 
-    def _is_new(self, cluster: Cluster, taken: dict[tuple[str, str], Cluster]) -> bool:
+    def _is_new(self, cluster: FleetCluster, taken: dict[tuple[str, str], FleetCluster]) -> bool:
         claims = (
             ("name", "name", cluster.name),
             ("server", "server", cluster.server),
@@ -81,7 +81,7 @@ class ClusterBuilder:
                 return what != "name"
         return True
 
-    def _registered(self, fragment: Fragment) -> Iterator[Cluster]:
+    def _registered(self, fragment: Fragment) -> Iterator[FleetCluster]:
         check_shape(ClusterSpec, fragment, self.problems)
         template = compiled(fragment.without("forEach"), self.problems)
         for each in self._items(fragment):
@@ -128,7 +128,7 @@ class ClusterBuilder:
             return [{"key": key, "value": value} for key, value in pairs]
         return []
 
-    def _cluster(self, fragment: Fragment, data: Value, each: Value) -> Cluster:
+    def _cluster(self, fragment: Fragment, data: Value, each: Value) -> FleetCluster:
         data = self._with_login(fragment, data)
         config = data.get("config") if isinstance(data, dict) else None
         if isinstance(declassified(config), Unknown):  # the cluster exists all the same
@@ -145,7 +145,7 @@ class ClusterBuilder:
             "project": spec.project,
             "shard": spec.controller_shard,
         }
-        bare = Cluster(
+        bare = FleetCluster(
             name=spec.name,
             server=spec.server,
             secret_name=spec.secret_name or f"cluster-{names.name_in_objects(spec.name)}",
@@ -188,13 +188,13 @@ class ClusterBuilder:
 _CLUSTER_KEYS = keys_of(ClusterSpec)
 
 
-def _remains(fragment: Fragment, data: dict[str, Value], name: str) -> Cluster:
+def _remains(fragment: Fragment, data: dict[str, Value], name: str) -> FleetCluster:
     """What can be kept of a faulty cluster, so that the same run finds the add-ons' problems."""
     server = data["server"].rstrip("/") if isinstance(data.get("server"), str) else BROKEN
     given = data["labels"] if isinstance(data.get("labels"), dict) else {}
     labels = {key: value if isinstance(value, str) else BROKEN for key, value in given.items()}
     labels[names.CLUSTER_NAME_LABEL] = names.name_in_labels(name)
     scope = cluster_scope(name, server, "", BROKEN, BROKEN) | {"info": BROKEN}
-    return Cluster(
+    return FleetCluster(
         name, server, f"cluster-{name}", labels, {}, {}, {}, {}, None, False, None, scope, fragment
     )

@@ -23,7 +23,7 @@ from appset_bridge._core.marks import (
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.evaluation import given_fields
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
 
 ROTATION_KEY = "key"
@@ -90,7 +90,9 @@ def secret(name: str, namespace: str, metadata: Mapping[str, Value], data: Value
     }
 
 
-def cluster_secret(cluster: Cluster, namespace: str, metadata: Mapping[str, Value]) -> HubObject:
+def cluster_secret(
+    cluster: FleetCluster, namespace: str, metadata: Mapping[str, Value]
+) -> HubObject:
     data = {"name": cluster.name, "server": cluster.server, "config": JsonText(cluster.config)}
     manifest = secret(cluster.secret_name, namespace, metadata, {**data, **cluster.data})
     return HubObject(Role.CLUSTER, manifest, cluster.fragment.at)

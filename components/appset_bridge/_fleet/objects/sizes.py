@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from appset_bridge._core import names
 from appset_bridge._core.marks import Value, revealed, to_json
 from appset_bridge._core.problems import Location, Problem, listed
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import HubObject
 
 MAX_ANNOTATION_BYTES = 256 * 1024
@@ -30,7 +30,9 @@ def _largest(sizes: Mapping[str, int]) -> str:
     return listed((f"{name} ({sizes[name] / 1024:,.0f} KiB)" for name in order), 5)
 
 
-def annotation_problems(cluster: Cluster, annotations: Mapping[str, Value]) -> Iterator[Problem]:
+def annotation_problems(
+    cluster: FleetCluster, annotations: Mapping[str, Value]
+) -> Iterator[Problem]:
     """``annotations`` are all that we write on the cluster's Secret."""
     sizes = {}
     for key, value in annotations.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
 from appset_bridge._fleet.addons.layers import named_by
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.policy import ClusterChoice
 from appset_bridge._fleet.spec.rollout import FreezeSpec, WaveSpec
 from appset_bridge._selectors.parse import parse_selector
@@ -14,7 +14,10 @@ from appset_bridge._selectors.surprises import surprises
 
 
 def cluster_choice(
-    spec: WaveSpec | FreezeSpec, at: Location, clusters: Mapping[str, Cluster], problems: Problems
+    spec: WaveSpec | FreezeSpec,
+    at: Location,
+    clusters: Mapping[str, FleetCluster],
+    problems: Problems,
 ) -> ClusterChoice:
     """Raises ``BadInput``. What matches no cluster is a warning, since stacks share fleet files."""
     for key in ("clusters", "select"):

@@ -38,7 +38,7 @@ class Wave:
 
 
 @dataclass(frozen=True, slots=True)
-class Rollout:
+class AddonRollout:
     waves: Sequence[Wave] = ()
     timeout: float = DEFAULT_TIMEOUT
     rolls_back: bool = False
@@ -75,7 +75,7 @@ class Freeze:
 @dataclass(frozen=True, slots=True)
 class RolloutPolicy:
     wait: float | None = None  # the seconds that `wait` allows; None if the fleet does not wait
-    rollouts: Mapping[str, Rollout] = field(default_factory=dict)  # by add-on
+    rollouts: Mapping[str, AddonRollout] = field(default_factory=dict)  # by add-on
     # By add-on, for those that have any. An add-on comes after its own dependencies.
     dependencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     freezes: Sequence[Freeze] = ()

@@ -10,7 +10,12 @@ from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.rollouts.choices import cluster_choice, unmatched
 from appset_bridge._fleet.rollouts.dependencies import checked_dependencies
-from appset_bridge._fleet.rollouts.policy import DEFAULT_TIMEOUT, Freeze, Rollout, RolloutPolicy
+from appset_bridge._fleet.rollouts.policy import (
+    DEFAULT_TIMEOUT,
+    AddonRollout,
+    Freeze,
+    RolloutPolicy,
+)
 from appset_bridge._fleet.rollouts.waves import RolloutReader
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.rollout import Freezes, RolloutSpec, seconds_in
@@ -22,7 +27,7 @@ def rollout_policy(
     """``freezes`` holds the `freeze` key of each file that has one."""
     problems, wait = context.problems, _wait_seconds(context.settings.wait)
     reader = RolloutReader(context.clusters, wait or DEFAULT_TIMEOUT, problems)
-    rollouts: dict[str, Rollout] = {}
+    rollouts: dict[str, AddonRollout] = {}
     depends_on: dict[str, tuple[Sequence[str], Location]] = {}
     ordered_at: dict[str, Location] = {}
     for name, addon in addons.items():

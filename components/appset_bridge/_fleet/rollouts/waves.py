@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.choices import cluster_choice
-from appset_bridge._fleet.rollouts.policy import Amount, Rollout, Wave
+from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, Wave
 from appset_bridge._fleet.spec.rollout import RolloutSpec, WaveSpec, seconds_in
 
 
 class RolloutReader:
     """Sorts the clusters once for each list of waves, which most add-ons take from `defaults`."""
 
-    def __init__(self, clusters: Mapping[str, Cluster], timeout: float, problems: Problems) -> None:
+    def __init__(
+        self, clusters: Mapping[str, FleetCluster], timeout: float, problems: Problems
+    ) -> None:
         self._clusters = clusters
         self._timeout = timeout  # for a rollout that gives none
         self._problems = problems
@@ -22,7 +24,7 @@ class RolloutReader:
 
     def read(
         self, layers: Sequence[tuple[RolloutSpec, Location]], selected: Collection[str]
-    ) -> Rollout:
+    ) -> AddonRollout:
         """The later layer wins, key by key. Raises ``BadInput``."""
 
         def last_with(field: str) -> tuple[RolloutSpec, Location]:
@@ -43,7 +45,7 @@ class RolloutReader:
             fix = suggestion(spec.until, names, "The waves")
             raise BadInput(Problem("unknown-wave", at.child("until"), cause, fix))
         timeout = last_with("timeout")[0].timeout
-        return Rollout(
+        return AddonRollout(
             waves=waves,
             timeout=seconds_in(timeout) if timeout else self._timeout,
             rolls_back=last_with("on_failure")[0].on_failure == "rollback",

@@ -4,22 +4,22 @@ import json
 from collections.abc import Callable, Set
 
 from appset_bridge._hub.hand_over import disown
-from appset_bridge._hub.managed.destination_secret import DestinationSecret
-from appset_bridge._hub.managed.kind import Change, Kind, Properties, hub_of, refusing
+from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
+from appset_bridge._hub.managed.kind import Kind, Properties, ResourceDiff, hub_of, refusing
 from appset_bridge._hub.removal import Removal
 
 
-class Deletions(Kind):
+class DeletionsKind(Kind):
     """The resource stays in the stack between runs, and changes only when there is work to do."""
 
     fields = ()
 
-    def __init__(self, warn: Callable[[str], None], secrets: DestinationSecret) -> None:
+    def __init__(self, warn: Callable[[str], None], secrets: DestinationSecretKind) -> None:
         super().__init__(warn)
         self._secrets = secrets
 
-    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
-        return Change(bool(new.get("stages") or new.get("secrets")))
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
+        return ResourceDiff(bool(new.get("stages") or new.get("secrets")))
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
         with refusing("cannot delete from the hub"):

@@ -25,7 +25,7 @@ ANSWER_SECONDS = 20  # after which a cluster counts as gone, for a read or a del
 _ONLY_IF_ABSENT = {"resourceVersion": "1"}
 
 
-class DestinationSecret(Kind):
+class DestinationSecretKind(Kind):
     identity = ("cluster", "namespace", "secretName")
     fields = (*identity, "kubeconfig", "context", "type", "data", "labels", "annotations", "owner")
 

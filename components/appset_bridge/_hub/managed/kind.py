@@ -26,7 +26,7 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ResourceDiff:
     needed: bool
     replaces: tuple[str, ...] = ()
 
@@ -38,11 +38,11 @@ class Kind(ABC):
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.warn = warn
 
-    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
         """``unknown`` names the properties with a part not yet known. They replace nothing."""
         changed = [key for key in self.fields if key not in unknown and _differs(old, new, key)]
         replaces = tuple(key for key in changed if key in self.identity)
-        return Change(bool(changed or unknown) or self.has_drifted(claim, new), replaces)
+        return ResourceDiff(bool(changed or unknown) or self.has_drifted(claim, new), replaces)
 
     def create(self, new: Properties) -> str:
         claim = secrets.token_hex(8)

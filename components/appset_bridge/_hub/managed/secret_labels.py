@@ -17,7 +17,7 @@ from appset_bridge._hub.managed.kind import (
 _EMPTY_MAPS = {".metadata.labels", ".metadata.annotations"}
 
 
-class SecretLabels(Kind):
+class SecretLabelsKind(Kind):
     identity = ("namespace", "secretName")
     fields = (*identity, "kubeconfig", "context", "labels", "annotations", "manager")
 

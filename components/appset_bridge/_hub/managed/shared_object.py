@@ -10,7 +10,7 @@ from appset_bridge._hub.managed.kind import Kind, Properties, Refusal, client_fo
 _READY_SECONDS = 60
 
 
-class SharedObject(Kind):
+class SharedObjectKind(Kind):
     """``manifest`` is JSON text, since Pulumi would drop nulls and turn integers into floats."""
 
     fields = ()  # all that matters is whether the object exists

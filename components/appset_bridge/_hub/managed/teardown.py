@@ -6,9 +6,9 @@ from appset_bridge._core.names import short_hash
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.managed.kind import (
     CLAIM_ANNOTATION,
-    Change,
     Kind,
     Properties,
+    ResourceDiff,
     hub_of,
     refusing,
 )
@@ -20,7 +20,7 @@ _ORDER = ("ApplicationSet", "Secret", "ClusterInfo", "AppProject", "ConfigMap")
 _MANAGER = "appset-bridge-claim"
 
 
-class Teardown(Kind):
+class TeardownKind(Kind):
     """Pulumi also deletes a resource that it has replaced, and that must delete nothing.
 
     So a new resource puts its claim on the anchor, and the old one gives way to it. The anchor may
@@ -33,7 +33,7 @@ class Teardown(Kind):
         super().__init__(warn)
         self._declared: set[str] = set()
 
-    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> Change:
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
         self._declared.add(new["owner"])
         return super().diff(claim, old, new, unknown)
 

@@ -19,7 +19,7 @@ from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.order import AddonOrder
-from appset_bridge._plan.rollout.run import EntryWrite, Run
+from appset_bridge._plan.rollout.run import EntryWrite, RolloutRun
 from appset_bridge._plan.rollout.tracking import NOT_SEEN
 from appset_bridge._report.rollout.outcome import failure_text
 from appset_bridge._report.rollout.progress import LogLine, ProgressLog
@@ -37,7 +37,7 @@ class Runner:
     """
 
     def __init__(self, hub: HubObjects, comparison: Comparison, sets: StagedSets) -> None:
-        self._run = Run(comparison.delivery.orders)
+        self._run = RolloutRun(comparison.delivery.orders)
         needed = [each for run in self._due for each in (run, *run.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
         self._judge = Judge(comparison, orders)

@@ -13,7 +13,7 @@ from appset_bridge._plan.prediction import Outcome
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 
 
-class Source(NamedTuple):
+class NeededSource(NamedTuple):
     """A field that is unknown holds its placeholder."""
 
     url: str
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     used_refs: tuple[str, ...]  # the other sources that its values files are in
 
     @classmethod
-    def of(cls, source: Manifest) -> Source:
+    def of(cls, source: Manifest) -> NeededSource:
         helm = source.get("helm") or {}
         files = map(_text, helm.get("valueFiles") or ())
         fields = ("repoURL", "chart", "path", "targetRevision", "ref")
@@ -40,7 +40,7 @@ class Source(NamedTuple):
 class Needs(NamedTuple):
     project: str
     namespace: str
-    sources: tuple[Source, ...]
+    sources: tuple[NeededSource, ...]
     creates_namespace: bool
 
     @classmethod
@@ -50,7 +50,7 @@ class Needs(NamedTuple):
         return cls(
             _text(spec.get("project")),
             _text((spec.get("destination") or {}).get("namespace")),
-            tuple(map(Source.of, sources_of(application))),
+            tuple(map(NeededSource.of, sources_of(application))),
             "CreateNamespace=true" in options,
         )
 
@@ -63,7 +63,7 @@ class Destination(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class ApplicationGroup:
     """Applications of one set that differ only in their cluster, as far as the checks can see."""
 
     set_name: str
@@ -83,13 +83,13 @@ def destination_of(app: App) -> Destination:
     return Destination(_text(given.get("server")).rstrip("/"), _text(given.get("name")))
 
 
-def grouped(outcomes: Mapping[str, Outcome]) -> list[Group]:
+def grouped(outcomes: Mapping[str, Outcome]) -> list[ApplicationGroup]:
     return [group for name, each in outcomes.items() for group in _groups(name, each.apps.values())]
 
 
-def _groups(set_name: str, apps: Iterable[App]) -> Iterable[Group]:
-    groups: dict[Needs, Group] = {}
-    known: dict[Hashable, Group] = {}
+def _groups(set_name: str, apps: Iterable[App]) -> Iterable[ApplicationGroup]:
+    groups: dict[Needs, ApplicationGroup] = {}
+    known: dict[Hashable, ApplicationGroup] = {}
     for app in apps:
         key: Hashable = app.name
         if entry := app.entry:  # entries share what no cluster changes, so one manifest serves many
@@ -97,7 +97,7 @@ def _groups(set_name: str, apps: Iterable[App]) -> Iterable[Group]:
             key = (shared, entry.project, entry.namespace, entry.values_repo)
         if key not in known:
             needs = Needs.of(app.manifest)
-            known[key] = groups.setdefault(needs, Group(set_name, needs))
+            known[key] = groups.setdefault(needs, ApplicationGroup(set_name, needs))
         known[key].apps.append(app)
     return groups.values()
 

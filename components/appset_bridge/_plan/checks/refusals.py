@@ -14,7 +14,7 @@ from appset_bridge._fleet.kinds.manifests_source import RELEASE_NAME, objects_in
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import App, is_unknown, sources_of
 from appset_bridge._plan.checks.hub_rules import HubRules
-from appset_bridge._plan.checks.needs import Destination, Group, Needs
+from appset_bridge._plan.checks.needs import ApplicationGroup, Destination, Needs
 from appset_bridge._plan.checks.objects import object_faults
 from appset_bridge._plan.checks.project_rules import ClusterLimits, ProjectRules, glob_matches
 from appset_bridge._plan.checks.repositories import near_misses, shown_url
@@ -26,7 +26,7 @@ _EVERY_MINUTE = ["*"] * 5
 
 
 def refusals(
-    bundle: Bundle, groups: Sequence[Group], hub: Mapping[str, Manifest] | None = None
+    bundle: Bundle, groups: Sequence[ApplicationGroup], hub: Mapping[str, Manifest] | None = None
 ) -> Iterator[Problem]:
     """``hub`` holds the objects after the change. Without it only the fleet's own are known."""
     rules = HubRules(bundle, hub)
@@ -69,7 +69,7 @@ def _problems(bundle: Bundle, faults: Iterable[tuple[str, str, Fault]]) -> Itera
         yield Problem(fault.code, place_of(bundle, set_name), cause, fault.fix, severity)
 
 
-def _manifest_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault]]:
+def _manifest_faults(rules: HubRules, group: ApplicationGroup) -> Iterator[tuple[str, Fault]]:
     """The objects of `manifests` and `externalSecrets` are known without any rendering."""
     needs = group.needs
     is_limited = rules.project(needs.project) or rules.has_limited_clusters
@@ -79,7 +79,7 @@ def _manifest_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault
             yield from ((app.name, fault) for fault in object_faults(rules, app, objects))
 
 
-def _hub_faults(rules: HubRules, group: Group) -> Iterator[tuple[str, Fault]]:
+def _hub_faults(rules: HubRules, group: ApplicationGroup) -> Iterator[tuple[str, Fault]]:
     needs = group.needs
     project = rules.project(needs.project)
     for fault in _project_faults(rules, project, needs) if project else ():

@@ -11,7 +11,7 @@ from appset_bridge._core.problems import Location, Problem, listed, warning
 from appset_bridge._core.repository_urls import OCI_SCHEME, host_and_path, normalized_url
 from appset_bridge._fleet.credentials import LOGIN_IN_URL
 from appset_bridge._plan.applications import is_unknown
-from appset_bridge._plan.checks.needs import Group, Source
+from appset_bridge._plan.checks.needs import ApplicationGroup, NeededSource
 
 
 class RepositoryLogin(NamedTuple):
@@ -44,10 +44,10 @@ def shown_url(url: str) -> str:
 
 
 def without_login(
-    groups: Iterable[Group], logins: Mapping[str, RepositoryLogin]
-) -> dict[tuple[Source, str], list[str]]:
+    groups: Iterable[ApplicationGroup], logins: Mapping[str, RepositoryLogin]
+) -> dict[tuple[NeededSource, str], list[str]]:
     """The Applications of each source and project that no login serves."""
-    found: dict[tuple[Source, str], list[str]] = {}
+    found: dict[tuple[NeededSource, str], list[str]] = {}
     if any(is_unknown(login.url) for login in logins.values()):
         return found
     for group in groups:
@@ -59,7 +59,9 @@ def without_login(
 
 
 def near_misses(
-    groups: Sequence[Group], logins: Mapping[str, RepositoryLogin], places: Mapping[str, Location]
+    groups: Sequence[ApplicationGroup],
+    logins: Mapping[str, RepositoryLogin],
+    places: Mapping[str, Location],
 ) -> Iterator[Problem]:
     """``places`` holds the fleet's own logins. Only a warning: the repository may be public."""
     used = {(source.url, group.needs.project) for group in groups for source in group.needs.sources}
@@ -78,7 +80,7 @@ def near_misses(
 
 
 def _how_to_match(
-    login: RepositoryLogin, source: Source, project: str, used: Iterable[tuple[str, str]]
+    login: RepositoryLogin, source: NeededSource, project: str, used: Iterable[tuple[str, str]]
 ) -> str | None:
     own, wanted = host_and_path(login.url), host_and_path(source.url)
     if login.serves(source.url, login.project):

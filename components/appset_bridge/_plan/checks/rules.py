@@ -18,7 +18,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.problems import BadInput, Problem, listed
 from appset_bridge._expr.values_file import read_values
-from appset_bridge._fleet.checks import Rule
+from appset_bridge._fleet.checks import FleetRule
 from appset_bridge._fleet.clusters.common import cluster_scope
 from appset_bridge._plan.applications import App, sources_of
 from appset_bridge._plan.checks.needs import Destination, destination_of
@@ -49,7 +49,7 @@ def judge_rules(
     return breaches, undecided
 
 
-def _findings(rule: Rule, app: App, scopes: _Scopes) -> Iterator[Problem | None]:
+def _findings(rule: FleetRule, app: App, scopes: _Scopes) -> Iterator[Problem | None]:
     """A rule that cannot be evaluated has not been kept."""
     is_selected = scopes.is_selected(rule, app)
     if is_selected is False:
@@ -99,7 +99,7 @@ class _Scopes:
             scope["previous"] = before and _with_both_spellings(before.manifest)
         return scope
 
-    def is_selected(self, rule: Rule, app: App) -> bool | None:
+    def is_selected(self, rule: FleetRule, app: App) -> bool | None:
         if rule.selector is None:
             return True
         cluster = self._cluster(app)

@@ -9,7 +9,7 @@ from appset_bridge._core import names
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.credentials import LOGIN_IN_URL
 from appset_bridge._plan.applications import is_unknown
-from appset_bridge._plan.checks.needs import Group, Needs, Source
+from appset_bridge._plan.checks.needs import ApplicationGroup, NeededSource, Needs
 
 
 class Fault(NamedTuple):
@@ -21,7 +21,7 @@ class Fault(NamedTuple):
     severity: Literal["error", "warning"] = "error"
 
 
-def field_faults(group: Group) -> Iterator[tuple[str, Fault]]:
+def field_faults(group: ApplicationGroup) -> Iterator[tuple[str, Fault]]:
     """Each with the name of an Application that has it."""
     needs = group.needs
     for fault in _common_faults(needs):
@@ -47,7 +47,7 @@ def _common_faults(needs: Needs) -> Iterator[Fault]:
         yield from _source_faults(source, refs, is_alone=len(needs.sources) == 1)
 
 
-def _source_faults(source: Source, refs: list[str], *, is_alone: bool) -> Iterator[Fault]:
+def _source_faults(source: NeededSource, refs: list[str], *, is_alone: bool) -> Iterator[Fault]:
     if not source.url:
         yield Fault("source", "a source has no repoURL", "give it one")
     elif not (source.chart or source.path or (source.ref and not is_alone)):

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from appset_bridge._core.problems import Problem, listed, warning
-from appset_bridge._plan.checks.needs import Group
+from appset_bridge._plan.checks.needs import ApplicationGroup
 from appset_bridge._plan.checks.repositories import logins_in, without_login
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.transition import Transition
 
 
-def missing_projects(transition: Transition, groups: Sequence[Group]) -> Iterator[Problem]:
+def missing_projects(
+    transition: Transition, groups: Sequence[ApplicationGroup]
+) -> Iterator[Problem]:
     projects, bundle = transition.new.projects, transition.bundle
     fix = "declare it under projects:, or choose another"
     for set_name, project in sorted({(each.set_name, each.needs.project) for each in groups}):
@@ -25,7 +27,9 @@ def missing_projects(transition: Transition, groups: Sequence[Group]) -> Iterato
             yield warning("project", place_of(bundle, set_name), cause, fix)
 
 
-def lost_repositories(transition: Transition, groups: Sequence[Group]) -> Iterator[Problem]:
+def lost_repositories(
+    transition: Transition, groups: Sequence[ApplicationGroup]
+) -> Iterator[Problem]:
     """Only a warning: the repository may be public, and nothing is deleted."""
     before, after = logins_in(transition.before), logins_in(transition.after)
     lost = {key: login for key, login in before.items() if after.get(key) != login}

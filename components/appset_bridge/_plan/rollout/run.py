@@ -23,7 +23,7 @@ class EntryWrite:
     is_rollback: bool = False  # they become what the hub had, and not what is wanted
 
 
-class Run:
+class RolloutRun:
     def __init__(self, orders: Mapping[str, AddonOrder]) -> None:
         """Each add-on must come after its dependencies."""
         self.addons: dict[str, AddonRun] = {}

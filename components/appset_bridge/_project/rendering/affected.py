@@ -13,7 +13,7 @@ from appset_bridge._project.rendering.checkouts import inside, tree_of
 from appset_bridge._project.rendering.clusters import Clusters
 from appset_bridge._report.model import Category, Plan
 from appset_bridge._report.rendering.failures import NotRendered
-from appset_bridge._report.rendering.jobs import Place, places_in_git
+from appset_bridge._report.rendering.jobs import SourceAddress, places_in_git
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def with_edited_files(clusters: Clusters, base: Project, project: Project) -> It
     """The Applications that read a file of this repository which the change edits."""
 
     @cache
-    def is_edited(place: Place) -> bool:
+    def is_edited(place: SourceAddress) -> bool:
         old, new = (side.git(place.repo, place.version) for side in (base, project))
         try:
             path = inside(place.path)

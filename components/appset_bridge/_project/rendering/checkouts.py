@@ -17,7 +17,7 @@ from appset_bridge._fleet.explain import leaves
 from appset_bridge._project.rendering import programs
 from appset_bridge._report.rendering.chart import dependencies_in, read_map
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
-from appset_bridge._report.rendering.jobs import Place
+from appset_bridge._report.rendering.jobs import SourceAddress
 from appset_bridge._sources.git_checkout import local_checkouts
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Checkouts:
         self._git = old_git, new_git
         self._fetched: dict[tuple[str, str], Checkout | NotRendered] = {}
 
-    def of(self, place: Place) -> Checkout:
+    def of(self, place: SourceAddress) -> Checkout:
         if checkout := self._git[place.is_new](place.repo, place.version):
             return checkout
         key = place.repo, place.version or "HEAD"

@@ -11,7 +11,7 @@ from appset_bridge._fleet.kinds.manifests_source import objects_in
 from appset_bridge._plan.applications import App, Identity, sources_of
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._project.rendering.helm import HelmSource
-from appset_bridge._project.rendering.renderer import Renderer
+from appset_bridge._project.rendering.renderer import JobRenderer
 from appset_bridge._report.applications import secrets_of
 from appset_bridge._report.rendering.capabilities import Capabilities, group_of, provided_apis
 from appset_bridge._report.rendering.chart import Chart
@@ -24,7 +24,7 @@ _VERSION_LABEL = "argocd.argoproj.io/kubernetes-version"  # from Argo CD's auto-
 class Clusters:
     """The clusters of one side of a comparison, and the Applications on them."""
 
-    def __init__(self, comparison: Comparison, renderer: Renderer, *, is_new: bool) -> None:
+    def __init__(self, comparison: Comparison, renderer: JobRenderer, *, is_new: bool) -> None:
         self._comparison = comparison
         self._renderer = renderer
         self._is_new = is_new

@@ -24,11 +24,11 @@ from appset_bridge._project.rendering.affected import (
 )
 from appset_bridge._project.rendering.clusters import Clusters
 from appset_bridge._project.rendering.helm import HelmSource
-from appset_bridge._project.rendering.renderer import Renderer, each_of
+from appset_bridge._project.rendering.renderer import JobRenderer, each_of
 from appset_bridge._project.rendering.sources import Sources
 from appset_bridge._project.rendering.unused_values import unused_values
 from appset_bridge._report.applications import secrets_of
-from appset_bridge._report.model import Change, Plan
+from appset_bridge._report.model import Plan, PlannedChange
 from appset_bridge._report.rendering.capabilities import provided_apis
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
 from appset_bridge._report.rendering.findings import Findings
@@ -58,7 +58,7 @@ def with_manifests(
     with tempfile.TemporaryDirectory(prefix="appset-bridge-") as directory:
         scratch = Path(directory).resolve()
         findings = Findings(comparison.bundle, str(scratch))
-        review = _Review(comparison, Renderer(Sources(scratch, old_git, project.git)), findings)
+        review = _Review(comparison, JobRenderer(Sources(scratch, old_git, project.git)), findings)
         edited = with_edited_files(review.new, base, project) if base else ()
         review.examine([*changed(plan, comparison), *edited])
         # A cluster's version and APIs reach all its charts, also those that stay as they are.
@@ -71,7 +71,7 @@ def with_manifests(
 
 
 class _Review:
-    def __init__(self, comparison: Comparison, renderer: Renderer, findings: Findings) -> None:
+    def __init__(self, comparison: Comparison, renderer: JobRenderer, findings: Findings) -> None:
         self._comparison = comparison
         self._renderer = renderer
         self._findings = findings
@@ -135,7 +135,7 @@ class _Review:
             raise side.with_traceback(None)
         return {key: data for job in side for key, data in self._renderer.objects(job).items()}
 
-    def _compare(self, pair: _Pair) -> list[Change]:
+    def _compare(self, pair: _Pair) -> list[PlannedChange]:
         return list(
             rendered_changes(self._objects(pair.old), self._objects(pair.new), pair.secrets)
         )

@@ -24,7 +24,7 @@ MAX_RENDERINGS = 500
 _CLOCK_TICK = 1.0  # a chart's `now` counts seconds
 
 
-class Renderer:
+class JobRenderer:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._admitted: dict[Job, Source] = {}

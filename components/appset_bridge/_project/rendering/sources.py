@@ -28,7 +28,7 @@ from appset_bridge._project.rendering.repositories import Repositories
 from appset_bridge._report.rendering.chart import Chart
 from appset_bridge._report.rendering.directory import documents_in
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
-from appset_bridge._report.rendering.jobs import Job, Place, Tool
+from appset_bridge._report.rendering.jobs import Job, SourceAddress, Tool
 from appset_bridge._report.rendering.objects import Objects, keyed
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Sources:
             return KustomizeSource(tree, path, self._directory)
         return self._helm_source(job, self._once(self._built, place))
 
-    def _once(self, fetch: Callable[..., T], place: Place, *more: str) -> T:
+    def _once(self, fetch: Callable[..., T], place: SourceAddress, *more: str) -> T:
         key = fetch.__name__, place, more
         if key not in self._done:
             try:
@@ -102,24 +102,24 @@ class Sources:
             raise result.with_traceback(None)
         return result
 
-    def _tree(self, place: Place, *components: str) -> Tree:
+    def _tree(self, place: SourceAddress, *components: str) -> Tree:
         path = inside(place.path)
         beside = (posixpath.normpath(posixpath.join(path, each)) for each in components)
         return tree_of(self._checkouts.of(place), path, *beside)
 
-    def _files(self, place: Place) -> dict[str, bytes]:
+    def _files(self, place: SourceAddress) -> dict[str, bytes]:
         return self._once(self._tree, place).below(inside(place.path))
 
-    def _written(self, place: Place) -> Path:
+    def _written(self, place: SourceAddress) -> Path:
         root = Path(tempfile.mkdtemp(dir=self._directory))
         self._once(self._tree, place).write(root)
         return root / inside(place.path)
 
-    def _pulled(self, place: Place) -> LocalChart:
+    def _pulled(self, place: SourceAddress) -> LocalChart:
         _need_helm()
         return LocalChart(self._repositories.pull(place.repo, place.name or "", place.version))
 
-    def _built(self, place: Place) -> LocalChart:
+    def _built(self, place: SourceAddress) -> LocalChart:
         """A chart in Git, with the dependencies that it does not hold."""
         _need_helm()
         if not self._once(self._tree, place).is_whole:
@@ -144,8 +144,8 @@ class Sources:
                 self._repositories.pull(repo, name, version)
 
     def _helm_source(self, job: Job, local: LocalChart) -> HelmSource:
-        def path_of(file: Place | str, optional: bool) -> Path:
-            name = file.path if isinstance(file, Place) else file
+        def path_of(file: SourceAddress | str, optional: bool) -> Path:
+            name = file.path if isinstance(file, SourceAddress) else file
             if "://" in name or not set(name).isdisjoint("*?["):
                 raise NotRendered(f"its values file {name} is a URL or a glob")
             if isinstance(file, str):

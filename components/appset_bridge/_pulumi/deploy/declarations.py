@@ -14,7 +14,7 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, declassified, first_unknown
-from appset_bridge._fleet.model import Cluster, DestinationSecret
+from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._hub.connection import Connection
 from appset_bridge._hub.kubeconfigs import from_argocd
@@ -99,7 +99,7 @@ class Declarations:
             own.SharedObject(name, **hub, manifest=manifest, plural=plural, opts=opts)
         )
 
-    def labels(self, cluster: Cluster, after: Resources) -> pulumi.Resource:
+    def labels(self, cluster: FleetCluster, after: Resources) -> pulumi.Resource:
         metadata = as_input(self._bundle.metadata_of(cluster))
         return self._labels(cluster.secret_name, metadata, after, None)
 
@@ -269,7 +269,7 @@ class Declarations:
             "owner": _secret_owner(self._bundle.owner),
         }
 
-    def _reach(self, cluster: Cluster) -> Connection | Unknown:
+    def _reach(self, cluster: FleetCluster) -> Connection | Unknown:
         if cluster.access:
             return connection_of(cluster.access)
         if cluster.server == names.IN_CLUSTER_SERVER:

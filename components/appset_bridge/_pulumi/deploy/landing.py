@@ -19,7 +19,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.hand_over import drop_keys, orphan
-from appset_bridge._hub.managed.destination_secret import DestinationSecret
+from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
 from appset_bridge._hub.managed.kind import Refusal
 from appset_bridge._hub.objects import HubObjects, annotation, is_terminating
 from appset_bridge._hub.repair import (
@@ -31,7 +31,7 @@ from appset_bridge._hub.repair import (
     restore,
 )
 from appset_bridge._plan.deployed import is_cluster
-from appset_bridge._plan.stages import Target, Write
+from appset_bridge._plan.stages import StepTarget, Write
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.unknowns import last_written
 from appset_bridge._pulumi.provider.resources import OwnResource
@@ -50,7 +50,7 @@ class Landing:
 
     async def prepare(self, writes: Sequence[Write]) -> None:
         """Before a stage. Pulumi cannot update an object that is gone, or on its way out."""
-        on_hub = [write for write in writes if write.target is Target.HUB]
+        on_hub = [write for write in writes if write.target is StepTarget.HUB]
         keys = [w.key for w in on_hub if self._is_due(w) or self._is_paused(w.key)]
         written = [key for key in keys if self._was_written(key)]
         await in_thread(lambda: self._prepare(written))
@@ -60,7 +60,9 @@ class Landing:
         for resource in resources.values():
             await resource.urn.future()
         due = {
-            w.key: it for w, it in resources.items() if w.target is Target.HUB and self._is_due(w)
+            w.key: it
+            for w, it in resources.items()
+            if w.target is StepTarget.HUB and self._is_due(w)
         }
         stored = {key: await _stored_object(resource) for key, resource in due.items()}
         skipped = await in_thread(lambda: self._check_objects(stored))
@@ -71,9 +73,9 @@ class Landing:
                 properties = await resource.if_stored()
                 if properties is None:
                     skipped.append(write.key)
-                elif write.target is Target.DESTINATION:
+                elif write.target is StepTarget.DESTINATION:
                     secrets.append((write.key, await resource.id.future(), properties))
-        labelled = [w.key for w in resources if w.target is Target.LABELS and w.changes]
+        labelled = [w.key for w in resources if w.target is StepTarget.LABELS and w.changes]
         skipped += await in_thread(lambda: self._check_labels(labelled))
         await _repair_secrets(secrets)
         return sorted(set(skipped))
@@ -205,7 +207,7 @@ def _contains(whole: Any, part: Any) -> bool:
 async def _repair_secrets(secrets: Sequence[tuple[str, Any, dict[str, Any]]]) -> None:
     """Each comes with its key and its resource's id. A cluster that fails only gets a warning."""
     warnings: list[str] = []
-    kind = DestinationSecret(warnings.append)
+    kind = DestinationSecretKind(warnings.append)
 
     def repair(key: str, claim: str, properties: dict[str, Any]) -> None:
         try:

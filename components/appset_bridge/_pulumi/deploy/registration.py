@@ -18,7 +18,7 @@ from appset_bridge._plan.stages import (
     RollOut,
     Stage,
     Step,
-    Target,
+    StepTarget,
     Wait,
     Write,
 )
@@ -71,7 +71,7 @@ class Registration:
 
     def _write_stage(self, stage: Stage) -> None:
         writes = [step for step in stage.steps if isinstance(step, Write)]
-        if any(write.target is Target.HUB for write in writes):
+        if any(write.target is StepTarget.HUB for write in writes):
             self._declare_teardown()
         changes = [write.key for write in writes if write.changes]
         gate = self._gates.open(changes, partial(self._landing.prepare, writes))
@@ -99,13 +99,13 @@ class Registration:
     def _write(self, write: Write, after: Resources) -> pulumi.Resource:
         bundle, declare = self._bundle, self._declare
         match write.target:
-            case Target.HUB:
+            case StepTarget.HUB:
                 return declare.hub_object(bundle.objects[write.key].owned_by(bundle.owner), after)
-            case Target.SHARED:
+            case StepTarget.SHARED:
                 return declare.shared_object(*self._shared[write.key], after)
-            case Target.LABELS:
+            case StepTarget.LABELS:
                 return declare.labels(self._clusters[write.key], after)
-            case Target.DESTINATION:
+            case StepTarget.DESTINATION:
                 secret, _ = bundle.destination_secrets[write.key]
                 resource = declare.secret(secret, after, retain=write.key in self._retained)
                 self._secrets.append(resource)
@@ -139,7 +139,7 @@ class Registration:
         secrets = [
             step.key
             for step in deletions
-            if step.target is Target.DESTINATION
+            if step.target is StepTarget.DESTINATION
             if step.key.rsplit("/", 2)[0] in self._bundle.clusters
         ]
         on_hub = [work for stage in stages if (work := _hub_work(stage))]
@@ -149,7 +149,7 @@ class Registration:
 
         async def not_deleted() -> list[str]:
             await resource.urn.future()
-            keys = [step.key for step in deletions if step.target is Target.HUB]
+            keys = [step.key for step in deletions if step.target is StepTarget.HUB]
             return await self._landing.not_deleted([*keys, *disowned])
 
         self._gates.close(not_deleted)
@@ -160,7 +160,7 @@ class Registration:
         if self._alone:
             self._declare.last(self._gates.open(deleted))
             return
-        write = Write(Target.HUB, self._checked.record.key, changes=True)
+        write = Write(StepTarget.HUB, self._checked.record.key, changes=True)
         gate = self._gates.open(deleted and [write.key], partial(self._landing.prepare, [write]))
         self._gates.close(partial(self._landing.skipped, {write: self._declare.last(gate)}))
 
@@ -177,6 +177,6 @@ def _hub_work(stage: Stage) -> dict[str, list[str]]:
             work.setdefault("wait", []).extend(f"Application/{name}" for name in step.applications)
         elif isinstance(step, Disown):
             work.setdefault("disown", []).append(step.key)
-        elif isinstance(step, Delete) and step.target is Target.HUB:
+        elif isinstance(step, Delete) and step.target is StepTarget.HUB:
             work.setdefault("delete", []).append(step.key)
     return work

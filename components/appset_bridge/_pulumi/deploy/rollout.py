@@ -17,7 +17,7 @@ from appset_bridge._core.problems import listed
 from appset_bridge._hub.objects import HubObjects
 from appset_bridge._hub.rollout.runner import Runner
 from appset_bridge._hub.rollout.sets import StagedSets
-from appset_bridge._plan.rollout.run import Run
+from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._plan.stages import Move, RollOut
 from appset_bridge._pulumi.deploy.landing import in_thread
 from appset_bridge._pulumi.deploy.preflight import Checked
@@ -38,7 +38,7 @@ class RolloutSteps:
         """Before any write: note what is about to change, in case the run is killed."""
         self._may_run = await resource.if_stored() is not None
         if self._may_run:
-            for name, addon in Run(self._delivery.orders).addons.items():
+            for name, addon in RolloutRun(self._delivery.orders).addons.items():
                 if addon.order.is_due:
                     await in_thread(partial(self._sets.note_unconfirmed, name, addon.unconfirmed()))
         return []

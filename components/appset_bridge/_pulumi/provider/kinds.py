@@ -2,13 +2,13 @@
 
 import sys
 
-from appset_bridge._hub.managed.deletions import Deletions
-from appset_bridge._hub.managed.destination_secret import DestinationSecret
+from appset_bridge._hub.managed.deletions import DeletionsKind
+from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
 from appset_bridge._hub.managed.kind import Kind
-from appset_bridge._hub.managed.rollout import Rollout
-from appset_bridge._hub.managed.secret_labels import SecretLabels
-from appset_bridge._hub.managed.shared_object import SharedObject
-from appset_bridge._hub.managed.teardown import Teardown
+from appset_bridge._hub.managed.rollout import RolloutKind
+from appset_bridge._hub.managed.secret_labels import SecretLabelsKind
+from appset_bridge._hub.managed.shared_object import SharedObjectKind
+from appset_bridge._hub.managed.teardown import TeardownKind
 
 
 def _warn(message: str) -> None:
@@ -17,13 +17,13 @@ def _warn(message: str) -> None:
     sys.stderr.flush()
 
 
-_DESTINATION_SECRET = DestinationSecret(_warn)
+_DESTINATION_SECRET = DestinationSecretKind(_warn)
 
 KINDS: dict[str, Kind] = {
-    "Deletions": Deletions(_warn, _DESTINATION_SECRET),
+    "Deletions": DeletionsKind(_warn, _DESTINATION_SECRET),
     "DestinationSecret": _DESTINATION_SECRET,
-    "Rollout": Rollout(_warn),
-    "SecretLabels": SecretLabels(_warn),
-    "SharedObject": SharedObject(_warn),
-    "Teardown": Teardown(_warn),
+    "Rollout": RolloutKind(_warn),
+    "SecretLabels": SecretLabelsKind(_warn),
+    "SharedObject": SharedObjectKind(_warn),
+    "Teardown": TeardownKind(_warn),
 }

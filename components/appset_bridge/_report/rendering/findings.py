@@ -22,7 +22,7 @@ from appset_bridge._plan.applications import App
 from appset_bridge._plan.guard.verdict import fleet_line
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._report.diff import holds_secret
-from appset_bridge._report.model import Action, Change, Plan
+from appset_bridge._report.model import Action, Plan, PlannedChange
 from appset_bridge._report.rendering.chart import Chart
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
 from appset_bridge._report.rendering.objects import Key, shown_name
@@ -37,7 +37,7 @@ class Findings:
     def __init__(self, bundle: Bundle, scratch: str) -> None:
         self._bundle = bundle
         self._scratch = re.compile(re.escape(scratch) + r"(/tmp\w+)?/?")
-        self._changes: list[Change] = []
+        self._changes: list[PlannedChange] = []
         self._warnings: list[Problem] = []
         # Each of these maps what several Applications share to their names.
         self._errors: dict[tuple[Location, str, str], list[str]] = {}
@@ -46,7 +46,11 @@ class Findings:
         self._used_allowances: set[str] = set()
 
     def changes(
-        self, app: App, cluster: str | None, changes: Iterable[Change], pruned: Collection[Key]
+        self,
+        app: App,
+        cluster: str | None,
+        changes: Iterable[PlannedChange],
+        pruned: Collection[Key],
     ) -> None:
         allowed = {(key[1], shown_name(key)): self._allows(app, key) for key in pruned}
         for change in changes:

@@ -48,7 +48,7 @@ class Tool(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class SourceAddress:
     """A chart in a Helm repository or a registry, or a path in Git."""
 
     repo: str
@@ -75,17 +75,17 @@ class Parameter(NamedTuple):
 class Job:
     """One source of one Application. Equal jobs render the same objects."""
 
-    place: Place
+    place: SourceAddress
     tool: Tool | None  # None: the files decide
     release: str
     namespace: str
     capabilities: Capabilities
     settings: str = "{}"  # JSON, for Kustomize or a directory
     values: str = "{}"  # JSON
-    files: tuple[Place | str, ...] = ()  # in Git, or in a chart from a Helm repository
+    files: tuple[SourceAddress | str, ...] = ()  # in Git, or in a chart from a Helm repository
     optional_files: bool = False
     parameters: tuple[Parameter, ...] = ()
-    file_parameters: tuple[tuple[str, Place | str], ...] = ()
+    file_parameters: tuple[tuple[str, SourceAddress | str], ...] = ()
     flags: tuple[str, ...] = ()
     exact: bool = True  # False: something stands in for a value that Argo CD would have
 
@@ -101,19 +101,19 @@ def jobs(before: App | None, after: App | None, secrets: set[str]) -> list[list[
         safe = stood_in(values[0], values[1], secrets, gains)
         for is_new, (app, side) in enumerate(((before, old), (after, new))):
             if app and side:
-                source = _Source(app.manifest, side[0], bool(is_new))
+                source = _SourceReader(app.manifest, side[0], bool(is_new))
                 hide_all = gains and not is_new
                 found[is_new].append(source.job(safe[is_new], secrets, hide_all))
     return found
 
 
-def places_in_git(app: App) -> Iterator[Place]:
+def places_in_git(app: App) -> Iterator[SourceAddress]:
     """The directories and the values files that an Application reads from Git."""
     manifest = app.manifest
     for given in _rendered_sources(app):
-        source = _Source(manifest, given, True)
+        source = _SourceReader(manifest, given, True)
         files = [*source.files(), *(file for _, file in source.file_parameters())]
-        yield from (p for p in (source.place, *files) if isinstance(p, Place) and p.in_git)
+        yield from (p for p in (source.place, *files) if isinstance(p, SourceAddress) and p.in_git)
 
 
 def _rendered_sources(app: App) -> Iterator[Manifest]:
@@ -146,7 +146,7 @@ def _sources(app: App) -> Iterator[tuple[Manifest, Value]]:
         yield source, values
 
 
-class _Source:
+class _SourceReader:
     """Reads one source of an Application as Argo CD's repo server does."""
 
     def __init__(self, application: Manifest, source: Manifest, is_new: bool) -> None:
@@ -195,14 +195,14 @@ class _Source:
             raise WillNotSync(cause, "keep those of one tool")
         return next(iter(tools), None) if self.place.in_git else Tool.HELM
 
-    def files(self) -> Iterator[Place | str]:
+    def files(self) -> Iterator[SourceAddress | str]:
         return map(self._file, self._helm.get("valueFiles") or ())
 
-    def file_parameters(self) -> Iterator[tuple[str, Place | str]]:
+    def file_parameters(self) -> Iterator[tuple[str, SourceAddress | str]]:
         for each in self._helm.get("fileParameters") or ():
             yield each.get("name", ""), self._file(each.get("path", ""))
 
-    def _file(self, name: str) -> Place | str:
+    def _file(self, name: str) -> SourceAddress | str:
         ref, _, path = name.partition("/")
         for other in sources_of(self._application):
             if other.get("ref") and ref == f"${other['ref']}":
@@ -252,11 +252,11 @@ class _Source:
         return variables.get(name, "")
 
 
-def _place(source: Manifest, is_new: bool) -> Place:
+def _place(source: Manifest, is_new: bool) -> SourceAddress:
     repo, version, name, path = (
         masked(source.get(key, "")) or "" for key in ("repoURL", "targetRevision", "chart", "path")
     )
-    place = Place(repo, version, name or None, path, is_new)
+    place = SourceAddress(repo, version, name or None, path, is_new)
     return place if place.in_git else replace(place, is_new=False)
 
 

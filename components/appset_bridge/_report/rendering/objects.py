@@ -17,7 +17,7 @@ from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.explain import ABSENT
 from appset_bridge._report.diff import Differ, texts_in
-from appset_bridge._report.model import Action, Category, Change
+from appset_bridge._report.model import Action, Category, PlannedChange
 from appset_bridge._report.rendering.failures import NotRendered
 from appset_bridge._report.rendering.stand_ins import NUMBER_STAND_INS, STAND_INS
 
@@ -76,16 +76,16 @@ def _steady(one: Value, other: Value) -> Value:
     return GENERATED
 
 
-def rendered_changes(old: Objects, new: Objects, secrets: Iterable[str]) -> Iterator[Change]:
+def rendered_changes(old: Objects, new: Objects, secrets: Iterable[str]) -> Iterator[PlannedChange]:
     hidden = {*secrets, *_STAND_INS}
     for key in sorted(old.keys() | new.keys()):
         kind, name = key[1], shown_name(key)
         before, after = (_marked(side.get(key, ABSENT)) for side in (old, new))
         if before is ABSENT or after is ABSENT:
             action = Action.CREATE if before is ABSENT else Action.DELETE
-            yield Change(Category.RENDERED, kind, name, action)
+            yield PlannedChange(Category.RENDERED, kind, name, action)
         elif fields := Differ().fields(before, after, hidden):
-            yield Change(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
+            yield PlannedChange(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
 
 
 def shown_name(key: Key) -> str:

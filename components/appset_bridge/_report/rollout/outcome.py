@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from appset_bridge._core.problems import counted, listed
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.outcome import Failure, failures_of
-from appset_bridge._plan.rollout.run import Run
+from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._report.lines import printable
 from appset_bridge._report.rollout.progress import place_of
 from appset_bridge._report.rollout.wording import clusters_of, duration
@@ -19,7 +19,7 @@ _ADVICE = (
 )
 
 
-def failure_text(run: Run, cause: str = "not everything became ready") -> str:
+def failure_text(run: RolloutRun, cause: str = "not everything became ready") -> str:
     lines = [cause]
     for name, addon in run.addons.items():
         failures = run.failures(name)
@@ -40,7 +40,7 @@ def _how_far(addon: AddonRun) -> str:
     return "; ".join(parts) or "what an earlier run changed is not ready"
 
 
-def _details(addon: AddonRun, failures: Sequence[Failure], run: Run) -> Iterator[str]:
+def _details(addon: AddonRun, failures: Sequence[Failure], run: RolloutRun) -> Iterator[str]:
     yield from _reasons(failures, addon.order.timeout)
     if not failures and (halted := [e.order.name for e in addon.dependencies if e.is_halted]):
         yield f"it depends on {listed(halted)}, which stopped"

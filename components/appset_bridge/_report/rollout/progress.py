@@ -8,7 +8,7 @@ from typing import NamedTuple
 from appset_bridge._core.problems import listed
 from appset_bridge._plan.readiness import State
 from appset_bridge._plan.rollout.addon_run import AddonRun, WaveRun
-from appset_bridge._plan.rollout.run import Run
+from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._plan.rollout.tracking import NOT_SEEN, Progress
 from appset_bridge._report.lines import printable
 from appset_bridge._report.rollout.wording import NAMES_IN_A_LINE, clusters_of, duration
@@ -26,7 +26,7 @@ class LogLine(NamedTuple):
 class ProgressLog:
     """A line for each step that an add-on takes, and in between what the run is waiting for."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RolloutRun) -> None:
         self._run = run
         self._addons = [each for each in run.addons.values() if each.order.is_due]
         self._steps: dict[str, str] = {}

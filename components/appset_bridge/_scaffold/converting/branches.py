@@ -10,21 +10,21 @@ from appset_bridge._core.names import CLUSTER_NAME_LABEL, SECRET_TYPE_LABEL
 from appset_bridge._engine.generators import dispatch
 from appset_bridge._engine.generators.context import Context, selector_of
 from appset_bridge._engine.golang.fmt import show
-from appset_bridge._engine.render import Renderer as EngineRenderer
-from appset_bridge._engine.run import Path, Row, Run
+from appset_bridge._engine.render import TemplateRenderer
+from appset_bridge._engine.run import Path, Row, SetEvaluation
 from appset_bridge._engine.schema import NESTED
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._engine.tags import normalize
 from appset_bridge._engine.world import World
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._scaffold.converting.go_functions import Decide, Metadata, rule_on
 from appset_bridge._scaffold.converting.symbols import CannotConvert, Symbols, is_symbolic
-from appset_bridge._scaffold.converting.templates import Renderer
+from appset_bridge._scaffold.converting.templates import SymbolicRenderer
 from appset_bridge._selectors.selector import (
     ALWAYS,
     NEVER,
+    LabelRule,
     Node,
-    Rule,
     all_of,
     leaves,
     negation,
@@ -69,9 +69,9 @@ def _undecidable(condition: Node) -> bool:
 
 
 class Generators:
-    def __init__(self, symbols: Symbols, go: bool, clusters: Sequence[Cluster]) -> None:
+    def __init__(self, symbols: Symbols, go: bool, clusters: Sequence[FleetCluster]) -> None:
         self._symbols = symbols
-        self._renderer = Renderer(symbols, go, _undecidable)
+        self._renderer = SymbolicRenderer(symbols, go, _undecidable)
         self._names_by_server = {cluster.server: cluster.name for cluster in clusters}
         self._names_by_normalized = {normalize(each.name): each.name for each in clusters}
 
@@ -107,7 +107,7 @@ class Generators:
             values = [self._names_by_server[s] for s in servers if s in self._names_by_server]
         elif field == "nameNormalized":
             values = [self._names_by_normalized.get(value, value) for value in values]
-        return Rule(CLUSTER_NAME_LABEL, frozenset(values)) if values else NEVER
+        return LabelRule(CLUSTER_NAME_LABEL, frozenset(values)) if values else NEVER
 
     def _clusters(self, settings: Manifest, path: Path, outer: Row | None) -> Branch:
         if settings.get("flatList"):
@@ -138,8 +138,8 @@ class Generators:
             settings = self._renderer.rendered(settings, outer, path)
         if is_symbolic(settings.get("elementsYaml")):
             raise CannotConvert("its list is computed from facts of each cluster", _KEEP, path)
-        run = Run()
-        renderer = EngineRenderer(run, go=self._renderer.go, options=())
+        run = SetEvaluation()
+        renderer = TemplateRenderer(run, go=self._renderer.go, options=())
         context = Context(World(()), run, renderer, "", dispatch.child, {})
         return map(Branch, dispatch.rows_of(context, "list", settings, path[:-1]))
 
@@ -205,7 +205,7 @@ class Generators:
         """With a post-selector, whose keys are parameters."""
         parts = [branch.select]
         for rule in leaves(selector_of(selector, path, validate_values=False).root):
-            assert isinstance(rule, Rule)
+            assert isinstance(rule, LabelRule)
             rows = [branch.row, *(more for _, more in branch.merged)]
             value, *later = (self._renderer.parameter(row, rule.key) for row in rows)
             if any(each not in (None, value) for each in later):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from appset_bridge._core.marks import Value
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._scaffold.converting.symbols import CannotConvert
-from appset_bridge._selectors.selector import Group, Node, Rule, leaves
+from appset_bridge._selectors.selector import LabelRule, Node, SelectorGroup, leaves
 
 MAX_CASES = 20_000
 
@@ -21,7 +21,7 @@ def label_cases(conditions: Iterable[Node]) -> list[dict[str, str]]:
     """
     named: dict[str, dict[str | None, None]] = {}
     for rule in (leaf for condition in conditions for leaf in leaves(condition)):
-        assert isinstance(rule, Rule)
+        assert isinstance(rule, LabelRule)
         named.setdefault(rule.key, {}).update(dict.fromkeys(sorted(rule.label_values)))
     for key, values in named.items():
         others = (f"other{number or ''}" for number in itertools.count())
@@ -49,10 +49,10 @@ def distinct_cases(
 
 def cluster_names(node: Node) -> list[str] | None:
     """The names, if the condition says nothing else."""
-    rules = node.parts if isinstance(node, Group) and node.any_of else (node,)
+    rules = node.parts if isinstance(node, SelectorGroup) and node.any_of else (node,)
     names: list[str] = []
     for rule in rules:
-        if not isinstance(rule, Rule) or rule.key != CLUSTER_NAME_LABEL or rule.negated:
+        if not isinstance(rule, LabelRule) or rule.key != CLUSTER_NAME_LABEL or rule.negated:
             return None
         if rule.values is None:
             return None
@@ -62,16 +62,16 @@ def cluster_names(node: Node) -> list[str] | None:
 
 def written_selector(node: Node) -> Value:
     """A kubectl string where one will do. An exclusion is written so that it gets no warning."""
-    if isinstance(node, Group) and node.any_of:
+    if isinstance(node, SelectorGroup) and node.any_of:
         if names := cluster_names(node):
-            return written_selector(Rule(CLUSTER_NAME_LABEL, frozenset(names)))
+            return written_selector(LabelRule(CLUSTER_NAME_LABEL, frozenset(names)))
         return {"anyOf": [written_selector(part) for part in node.parts]}
-    parts = list(dict.fromkeys(node.parts if isinstance(node, Group) else (node,)))
+    parts = list(dict.fromkeys(node.parts if isinstance(node, SelectorGroup) else (node,)))
     words: list[str] = []
     excluded: dict[str, list[str]] = {}
     others: list[Value] = []
     for part in parts:
-        if not isinstance(part, Rule):
+        if not isinstance(part, LabelRule):
             others.append(written_selector(part))
         elif part.values is None:
             words.append("!" * part.negated + part.key)

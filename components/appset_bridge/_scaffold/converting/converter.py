@@ -16,7 +16,7 @@ from appset_bridge._engine.schema import SET_SPEC
 from appset_bridge._engine.shapes import Reader
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.includes import gather
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.converting.conditions import distinct_cases, label_cases
@@ -28,7 +28,7 @@ from appset_bridge._scaffold.converting.symbols import CannotConvert, Symbols
 from appset_bridge._scaffold.converting.translation import Translated, Translation, with_select
 from appset_bridge._scaffold.converting.values import Checkouts, LocalFiles
 from appset_bridge._scaffold.importing.draft import escaped
-from appset_bridge._selectors.selector import Rule, leaves
+from appset_bridge._selectors.selector import LabelRule, leaves
 from appset_bridge._sources.git_checkout import local_checkouts
 
 _SET_SETTINGS = ("ignoreApplicationDifferences", "preservedFields")  # an add-on has them too
@@ -154,11 +154,11 @@ class Converter:
             if key in self._defaults or key not in usual or usual[key] != value
         }
 
-    def _samples(self, translated: Sequence[Translated], symbols: Symbols) -> list[Cluster]:
+    def _samples(self, translated: Sequence[Translated], symbols: Symbols) -> list[FleetCluster]:
         """One for each case that an add-on tells apart, and one that fails each selector rule."""
         cases: dict[frozenset[tuple[str, str | None]], None] = {}
         for each in translated:
-            rules = [r for c in each.conditions for r in leaves(c) if isinstance(r, Rule)]
+            rules = [r for c in each.conditions for r in leaves(c) if isinstance(r, LabelRule)]
             keys = {rule.key for rule in rules} - {names.CLUSTER_NAME_LABEL}
             # A rule on a name is about a cluster of the fleet, which needs no sample.
             every = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from appset_bridge._core.marks import Value
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
-from appset_bridge._engine.run import Run
+from appset_bridge._engine.run import SetEvaluation
 from appset_bridge._engine.template.compiler import compile_template
 from appset_bridge._scaffold.converting.symbols import (
     UNSET,
@@ -17,7 +17,7 @@ from appset_bridge._scaffold.converting.symbols import (
     Symbols,
     is_symbolic,
 )
-from appset_bridge._selectors.selector import Node, Rule, all_of
+from appset_bridge._selectors.selector import LabelRule, Node, all_of
 
 Decide = Callable[[Node], bool]  # whether the cluster's labels meet a condition
 
@@ -62,12 +62,12 @@ class Flag:
     code: str
 
 
-def rule_on(symbol: Symbol | None, values: list[str]) -> Rule | None:
+def rule_on(symbol: Symbol | None, values: list[str]) -> LabelRule | None:
     """The rule that a label or the cluster's name has one of these values."""
     if symbol and symbol.code == "cluster.name":
-        return Rule(CLUSTER_NAME_LABEL, frozenset(values))
+        return LabelRule(CLUSTER_NAME_LABEL, frozenset(values))
     if symbol and symbol.kind == "labels" and (symbol.absent is not None or "" not in values):
-        return Rule(symbol.key, frozenset(values), exact=True)
+        return LabelRule(symbol.key, frozenset(values), exact=True)
     return None
 
 
@@ -85,7 +85,9 @@ class Functions:
             return bool(value)
         symbol = self._symbols.whole(value)
         if symbol and symbol.kind == "labels":
-            return self._decide(all_of([Rule(symbol.key), Rule(symbol.key, frozenset([""]), True)]))
+            return self._decide(
+                all_of([LabelRule(symbol.key), LabelRule(symbol.key, frozenset([""]), True)])
+            )
         return Flag(f"{self._symbols.code(value, optional=True)} != ''")
 
     def chosen(self, flag: Flag, then: Value, otherwise: Value) -> str:
@@ -197,5 +199,5 @@ def _evaluated(name: str, arguments: list[Value]) -> Value:
     row: dict[str, Value] = {f"a{number}": each for number, each in enumerate(arguments)}
     call = " ".join([name, *(f".{key}" for key in row)])
     row["out"] = {}
-    compile_template(f'{{{{ $_ := set .out "result" ({call}) }}}}', Run(), "default")(row)
+    compile_template(f'{{{{ $_ := set .out "result" ({call}) }}}}', SetEvaluation(), "default")(row)
     return row["out"]["result"]

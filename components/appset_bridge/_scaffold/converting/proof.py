@@ -12,7 +12,7 @@ from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._plan.prediction import HubSnapshot
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.converting.equivalence import (
@@ -72,7 +72,7 @@ class Proof:
         self._compare(wanted, self._meanings(new, servers))
 
     def on_samples(
-        self, candidate: Candidate, manifest: Manifest, samples: Sequence[Cluster]
+        self, candidate: Candidate, manifest: Manifest, samples: Sequence[FleetCluster]
     ) -> int:
         """The number of Applications compared. A sample on which the set fails proves nothing."""
         wanted: dict[str, dict[str, Manifest]] = {}
@@ -126,7 +126,7 @@ class Proof:
                 raise CannotConvert(f"Application {name} would differ in {listed(paths, 5)}", fix)
 
     def _applications(
-        self, candidate: Candidate, clusters: Iterable[Cluster]
+        self, candidate: Candidate, clusters: Iterable[FleetCluster]
     ) -> dict[str, Manifest]:
         originals = {self.project.directory / to: file for to, file in candidate.copies.items()}
         project = replace(self.project, files=_DiskWithCopies(originals), notes=[])
@@ -163,7 +163,7 @@ class Proof:
         return found
 
 
-def _secret_of(cluster: Cluster) -> Manifest:
+def _secret_of(cluster: FleetCluster) -> Manifest:
     return {
         "metadata": {"labels": cluster.labels, "annotations": cluster.annotations},
         "stringData": {"name": cluster.name, "server": cluster.server},

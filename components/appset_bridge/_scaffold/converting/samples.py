@@ -10,7 +10,7 @@ from appset_bridge._core.problems import Location, Problems
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.inputs import Fragment, Inputs
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._scaffold.converting.symbols import Symbols
 from appset_bridge._scaffold.importing.draft import escaped
 
@@ -20,10 +20,10 @@ MAX_SAMPLES = 100
 def sample_clusters(
     cases: Iterable[Mapping[str, str | None]],
     symbols: Symbols,
-    models: Sequence[Cluster],
+    models: Sequence[FleetCluster],
     bundle: Bundle,
     inputs: Inputs,
-) -> list[Cluster]:
+) -> list[FleetCluster]:
     """One for each case, in which None is a label that the cluster lacks.
 
     What the case leaves open and the set reads comes from the first of ``models`` that has it.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.names import RESOURCES_FINALIZER
 from appset_bridge._core.problems import Step, dotted, listed
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._plan.applications import sources_of
 from appset_bridge._scaffold.converting.symbols import UNSET, CannotConvert, Symbols
 from appset_bridge._scaffold.converting.values import LocalFiles, inline_values
@@ -39,8 +39,8 @@ class SettingsWriter:
     symbols: Symbols
     style: Style
     files: LocalFiles
-    clusters: Sequence[Cluster]  # those of the fleet that get the add-on
-    fleet_clusters: Sequence[Cluster]
+    clusters: Sequence[FleetCluster]  # those of the fleet that get the add-on
+    fleet_clusters: Sequence[FleetCluster]
 
     def settings(self, application: Manifest, unset: set[str]) -> dict[str, Value]:
         """Adds to ``unset`` the keys that are left out because they read an unset parameter."""

@@ -15,7 +15,7 @@ from typing import Literal
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location, Problem, Step
 from appset_bridge._expr.template import compile_tree
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._scaffold.importing.references import step_text
 
 Kind = Literal["labels", "annotations"]
@@ -61,7 +61,7 @@ def is_symbolic(value: Value) -> bool:
 class Symbols:
     """The placeholders of one set."""
 
-    def __init__(self, clusters: Sequence[Cluster]) -> None:
+    def __init__(self, clusters: Sequence[FleetCluster]) -> None:
         self._clusters = clusters
         self._numbers: dict[Symbol, int] = {}
         self._symbols: list[Symbol] = []
@@ -112,7 +112,7 @@ class Symbols:
         codes = [self._used(p) if isinstance(p, Symbol) else literal(p) for p in self._parts(text)]
         return codes[0] if len(codes) == 1 else f"({' ~ '.join(codes)})" if codes else "''"
 
-    def tolerant(self, text: str, clusters: Sequence[Cluster]) -> str:
+    def tolerant(self, text: str, clusters: Sequence[FleetCluster]) -> str:
         """The same text, but as Argo CD prints it where one of these clusters lacks a key."""
 
         def changed(part: str | Symbol) -> str:
@@ -146,7 +146,7 @@ class Symbols:
             text = f"{stem}${{{{ {code} }}}}"
         return text
 
-    def texts_on(self, text: str, clusters: Sequence[Cluster]) -> set[str]:
+    def texts_on(self, text: str, clusters: Sequence[FleetCluster]) -> set[str]:
         """What a text is on each of these clusters that has all that it reads."""
         key = (text, *(each.name for each in clusters))
         if key not in self._texts:
@@ -173,9 +173,9 @@ class Symbols:
         return parts
 
 
-def lacks(cluster: Cluster, symbol: Symbol) -> bool:
+def lacks(cluster: FleetCluster, symbol: Symbol) -> bool:
     return symbol.kind is not None and not has_key(cluster, symbol.kind, symbol.key)
 
 
-def has_key(cluster: Cluster, kind: Kind, key: str) -> bool:
+def has_key(cluster: FleetCluster, kind: Kind, key: str) -> bool:
     return key in cluster.scope[kind] or (kind == "annotations" and key in cluster.annotations)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import Value
-from appset_bridge._engine.run import Halt, Path, Row, Run
+from appset_bridge._engine.run import Halt, Path, Row, SetEvaluation
 from appset_bridge._engine.tags import SPACE, compile_tags, has_tags
 from appset_bridge._engine.template import nodes
 from appset_bridge._engine.template.functions.library import NAMES
@@ -26,7 +26,7 @@ _NOT_PIPED = object()
 
 
 @dataclass(frozen=True)
-class Renderer:
+class SymbolicRenderer:
     symbols: Symbols
     go: bool
     decide: Decide
@@ -67,14 +67,14 @@ class Renderer:
         tags = (part.partition("}}")[0].strip(SPACE) for part in text.split("{{")[1:])
         found = {tag: self.parameter(row, tag) for tag in tags}
         found |= {tag: UNSET for tag in found if found[tag] is None and tag in self.parameters}
-        return compile_tags(text, Run())(found)
+        return compile_tags(text, SetEvaluation())(found)
 
 
 class _GoTemplate:
     def __init__(self, symbols: Symbols, functions: Functions) -> None:
         self._symbols = symbols
         self._functions = functions
-        self._run = Run()
+        self._run = SetEvaluation()
 
     def body(self, body: nodes.Body, dot: Value, variables: _Variables) -> str:
         variables, texts = variables.new_child(), []

@@ -12,7 +12,7 @@ from appset_bridge._engine.application import written
 from appset_bridge._engine.controller import generator_template
 from appset_bridge._engine.generators.dispatch import kinds_of
 from appset_bridge._engine.patch import apply_patch, read_patch
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._scaffold.converting.branches import Branch, Generators
 from appset_bridge._scaffold.converting.conditions import (
     cluster_names,
@@ -24,7 +24,7 @@ from appset_bridge._scaffold.converting.go_functions import Decide
 from appset_bridge._scaffold.converting.overrides import Case, layered
 from appset_bridge._scaffold.converting.settings import SettingsWriter, Style, main_source
 from appset_bridge._scaffold.converting.symbols import UNSET, CannotConvert, Symbols, is_symbolic
-from appset_bridge._scaffold.converting.templates import Renderer
+from appset_bridge._scaffold.converting.templates import SymbolicRenderer
 from appset_bridge._scaffold.converting.values import LocalFiles
 from appset_bridge._selectors.selector import ALWAYS, NEVER, Node, all_of, group
 
@@ -54,7 +54,7 @@ class Translated:
 @dataclass
 class Translation:
     spec: Manifest
-    clusters: Sequence[Cluster]
+    clusters: Sequence[FleetCluster]
     symbols: Symbols
     style: Style
     files: LocalFiles
@@ -92,7 +92,7 @@ class Translation:
     def _application(self, branch: Branch, template: Manifest, decide: Decide) -> Manifest:
         """As the controller renders it."""
         go, row = self.spec.get("goTemplate", False), branch.row_for(decide)
-        renderer = Renderer(self.symbols, go, decide, branch.merged_keys)
+        renderer = SymbolicRenderer(self.symbols, go, decide, branch.merged_keys)
         application = renderer.rendered(template, row, _TEMPLATE)
         if not self.spec.get("syncPolicy", {}).get("preserveResourcesOnDeletion"):
             application["metadata"].setdefault("finalizers", [names.RESOURCES_FINALIZER])

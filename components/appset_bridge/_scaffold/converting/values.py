@@ -15,7 +15,7 @@ from appset_bridge._core.problems import BadInput, Layout
 from appset_bridge._core.repository_urls import host_and_path
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._expr.values_file import read_values
-from appset_bridge._fleet.model import Cluster
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._scaffold.converting.symbols import UNSET, CannotConvert, Symbols, is_symbolic
 from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.git_checkout import local_checkouts
@@ -31,7 +31,7 @@ def referenced_file(path: str) -> tuple[str, str] | None:
 
 
 def inline_values(
-    helm: Manifest, symbols: Symbols, clusters: Sequence[Cluster], *, all_typed: bool
+    helm: Manifest, symbols: Symbols, clusters: Sequence[FleetCluster], *, all_typed: bool
 ) -> Value:
     """Argo CD pastes a fact into the text, and then YAML gives it a type: [a, b] is a list.
 
@@ -117,7 +117,11 @@ class LocalFiles:
     _taken: dict[tuple[str, str, bool], list[Value] | None] = field(default_factory=dict)
 
     def taken(
-        self, path: str, references: Mapping[str, Manifest], optional: bool, on: Sequence[Cluster]
+        self,
+        path: str,
+        references: Mapping[str, Manifest],
+        optional: bool,
+        on: Sequence[FleetCluster],
     ) -> list[Value] | None:
         """What stands for the file in `valuesFiles`. None if no checkout has its repository."""
         named = referenced_file(path)
@@ -129,7 +133,7 @@ class LocalFiles:
         return self._taken[key]
 
     def _items(
-        self, url: str, path: str, optional: bool, clusters: Sequence[Cluster]
+        self, url: str, path: str, optional: bool, clusters: Sequence[FleetCluster]
     ) -> list[Value] | None:
         directories = set(map(self.checkouts.directory_of, self.symbols.texts_on(url, clusters)))
         if len(directories) != 1 or (directory := directories.pop()) is None:

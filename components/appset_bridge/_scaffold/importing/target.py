@@ -29,14 +29,14 @@ _STACK_NAME = re.compile(r"([\w.-]+/){0,2}[\w.-]{1,100}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Target:
+class ImportTarget:
     directory: Path
     stack: Stack
     is_new: bool
     missing: dict[str, str]  # the files that it needs before it can be opened
 
     @classmethod
-    def at(cls, directory: Path, stack: str | None) -> Target:
+    def at(cls, directory: Path, stack: str | None) -> ImportTarget:
         if stack is not None and not _STACK_NAME.fullmatch(stack):
             fix = 'use up to 100 letters, digits, "-", "_" and "."'
             raise BadInput(Problem("name", Location("--stack"), "this cannot name a stack", fix))

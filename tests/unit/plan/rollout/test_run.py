@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from appset_bridge._fleet.rollouts.policy import Amount, Rollout, RolloutPolicy, Wave
+from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, RolloutPolicy, Wave
 from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.order import Installation, addon_orders
-from appset_bridge._plan.rollout.run import Run
+from appset_bridge._plan.rollout.run import RolloutRun
 
 TIMEOUT = 50
 READY, PROGRESSING, FAILED = (Readiness(State(s), s) for s in ("ready", "progressing", "failed"))
@@ -56,7 +56,7 @@ class Simulation:
         }
 
     def run(self, *, killed_at=None, on_write=lambda name: None):
-        run = Run(addon_orders(self.installations(), self.policy))
+        run = RolloutRun(addon_orders(self.installations(), self.policy))
         while True:
             for write in run.advance({n: self.state(n) for n in self.pending}, self.now):
                 for name in write.applications:
@@ -75,7 +75,7 @@ class Simulation:
 
 
 def simulation(waves=(), addons=("dns",), dependencies=None, clusters="abcde", **rollout):
-    rollouts = {name: Rollout(waves, TIMEOUT, **rollout) for name in addons if waves}
+    rollouts = {name: AddonRollout(waves, TIMEOUT, **rollout) for name in addons if waves}
     policy = RolloutPolicy(TIMEOUT, rollouts, dependencies or {})
     return Simulation(policy, {f"{a}/{c}/0": True for a in addons for c in clusters})
 
@@ -194,7 +194,7 @@ def random_simulation(chance):
                 )
                 for n in range(3)
             ]
-            rollouts[addon] = Rollout(in_order, TIMEOUT, rolls_back=chance.random() < 0.3)
+            rollouts[addon] = AddonRollout(in_order, TIMEOUT, rolls_back=chance.random() < 0.3)
     names = [f"{a}/{c}/{n}" for a in addons for c in clusters for n in range(chance.randint(1, 2))]
     return Simulation(
         RolloutPolicy(TIMEOUT, rollouts, dependencies),
@@ -220,7 +220,7 @@ def check_write(simulated, name):
         )
 
     assert all(has_arrived(each, cluster) for each in simulated.policy.dependencies.get(addon, ()))
-    for wave in simulated.policy.rollouts.get(addon, Rollout()).waves:
+    for wave in simulated.policy.rollouts.get(addon, AddonRollout()).waves:
         if cluster in wave.clusters:
             syncing = {
                 each.split("/")[1]

@@ -7,7 +7,7 @@ from typing import Any
 
 from appset_bridge._engine.golang.values import from_json_data
 from appset_bridge._engine.golang.yaml_text import from_yaml, to_yaml
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Run
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, SetEvaluation
 from appset_bridge._engine.tags import normalize
 from appset_bridge._engine.template.functions.table import Deep, Table
 
@@ -41,13 +41,13 @@ def _slugify(*arguments: Any) -> str:
 
 
 @table.add("toYaml")
-def _to_yaml(run: Run, value: Deep) -> str:
+def _to_yaml(run: SetEvaluation, value: Deep) -> str:
     text = to_yaml(value).removesuffix("\n")
     run.spend(len(text) * _YAML_SLOWNESS // BYTES_PER_STEP)
     return text
 
 
-def _read(run: Run, text: str, kind: type, what: str) -> Any:
+def _read(run: SetEvaluation, text: str, kind: type, what: str) -> Any:
     run.spend(len(text) * _YAML_SLOWNESS // BYTES_PER_STEP)
     data = from_yaml(text)
     if data is not None and not isinstance(data, kind):
@@ -56,10 +56,10 @@ def _read(run: Run, text: str, kind: type, what: str) -> Any:
 
 
 @table.add("fromYaml")
-def _from_yaml(run: Run, text: str) -> Any:
+def _from_yaml(run: SetEvaluation, text: str) -> Any:
     return _read(run, text, dict, "a map")
 
 
 @table.add("fromYamlArray")
-def _from_yaml_array(run: Run, text: str) -> Any:
+def _from_yaml_array(run: SetEvaluation, text: str) -> Any:
     return _read(run, text, list, "a list")

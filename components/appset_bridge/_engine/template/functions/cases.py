@@ -8,7 +8,7 @@ from itertools import pairwise
 from unicodedata import category
 
 from appset_bridge._engine.golang.values import to_bytes, valid_text
-from appset_bridge._engine.run import Run
+from appset_bridge._engine.run import SetEvaluation
 from appset_bridge._engine.tags import SPACE
 from appset_bridge._engine.template.functions.table import Table
 
@@ -37,14 +37,14 @@ def _title_case(letter: str) -> str:
     return letter.title() if len(letter.title()) == 1 else letter
 
 
-def _after_each(run: Run, text: str) -> Iterator[tuple[str, str]]:
+def _after_each(run: SetEvaluation, text: str) -> Iterator[tuple[str, str]]:
     """Each character with the one before it. A space stands before the first."""
     run.spend(len(text) // 4)
     return pairwise(f" {valid_text(text)}")
 
 
 @table.add("title")
-def _title(run: Run, text: str) -> str:
+def _title(run: SetEvaluation, text: str) -> str:
     def ends_word(c: str) -> bool:
         return not (c.isalnum() or c == "_") if c.isascii() else c in SPACE
 
@@ -52,12 +52,12 @@ def _title(run: Run, text: str) -> str:
 
 
 @table.add("untitle")
-def _untitle(run: Run, text: str) -> str:
+def _untitle(run: SetEvaluation, text: str) -> str:
     return "".join(_lower(c) if last in SPACE else c for last, c in _after_each(run, text))
 
 
 @table.add("swapcase")
-def _swap_case(run: Run, text: str) -> str:
+def _swap_case(run: SetEvaluation, text: str) -> str:
     def swapped(last: str, c: str) -> str:
         if category(c) == "Ll":
             return _title_case(c) if last in SPACE else _upper(c)
@@ -67,14 +67,14 @@ def _swap_case(run: Run, text: str) -> str:
 
 
 @table.add("initials")
-def _initials(run: Run, text: str) -> str:
+def _initials(run: SetEvaluation, text: str) -> str:
     """Sprig takes each byte for a character here."""
     pairs = _after_each(run, to_bytes(text).decode("latin-1"))
     return "".join(c for last, c in pairs if last in SPACE and c not in SPACE)
 
 
 @table.add("camelcase")
-def _camel_case(run: Run, text: str) -> str:
+def _camel_case(run: SetEvaluation, text: str) -> str:
     run.spend(len(text) // 4)
     text = valid_text(text)
     name = text.lstrip(_CONNECTORS)
@@ -99,7 +99,7 @@ def _kind(character: str) -> str:
     return {"P": "p", "N": "n"}.get(group[0], "o")
 
 
-def _lower_words(run: Run, text: str, connector: str) -> str:
+def _lower_words(run: SetEvaluation, text: str, connector: str) -> str:
     run.spend(len(text) // 4)
     parts, last = [], "s"
     for found in _WORD.finditer("".join(map(_kind, text))):
@@ -115,10 +115,10 @@ def _lower_words(run: Run, text: str, connector: str) -> str:
 
 
 @table.add("snakecase")
-def _snake_case(run: Run, text: str) -> str:
+def _snake_case(run: SetEvaluation, text: str) -> str:
     return _lower_words(run, text, "_")
 
 
 @table.add("kebabcase")
-def _kebab_case(run: Run, text: str) -> str:
+def _kebab_case(run: SetEvaluation, text: str) -> str:
     return _lower_words(run, text, "-")

@@ -8,7 +8,7 @@ from typing import Any
 
 from appset_bridge._engine.golang.base_n import from_base64
 from appset_bridge._engine.golang.values import from_bytes, to_bytes
-from appset_bridge._engine.run import Rejected, Run, Unpredictable
+from appset_bridge._engine.run import Rejected, SetEvaluation, Unpredictable
 from appset_bridge._engine.template.functions.table import Table
 
 table = Table()
@@ -48,7 +48,9 @@ def _scoped(text: str) -> bytes:
 
 
 @table.add("derivePassword")
-def _derive_password(run: Run, counter: int, form: str, password: str, user: str, site: str) -> str:
+def _derive_password(
+    run: SetEvaluation, counter: int, form: str, password: str, user: str, site: str
+) -> str:
     if not 0 <= counter < 2**32:
         raise Rejected("the counter does not fit 32 bits")
     if form not in _PATTERNS:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from appset_bridge._engine.golang.values import Lists, NilList, deep_equal, type_name
-from appset_bridge._engine.run import Rejected, Run
+from appset_bridge._engine.run import Rejected, SetEvaluation
 from appset_bridge._engine.template.functions.numbers import to_int
 from appset_bridge._engine.template.functions.table import Deep, Table
 
@@ -41,7 +41,7 @@ def _prepend(items: Any, value: Any) -> list[Any]:
 
 
 @table.add("concat")
-def _concat(run: Run, *lists: Any) -> list[Any]:
+def _concat(run: SetEvaluation, *lists: Any) -> list[Any]:
     run.spend(sum(len(_items(items)) for items in lists) // 16)
     return [item for items in lists for item in items] or NilList()
 
@@ -77,7 +77,7 @@ def _compact(items: Deep) -> list[Any]:
 
 
 @table.add("uniq", "mustUniq")
-def _unique(run: Run, items: Deep) -> list[Any]:
+def _unique(run: SetEvaluation, items: Deep) -> list[Any]:
     if all(type(item) is str for item in _items(items)):
         return list(dict.fromkeys(items))
     kept: list[Any] = []

@@ -8,7 +8,7 @@ from typing import Any
 from appset_bridge._engine.golang.fmt import show
 from appset_bridge._engine.golang.mergo import merge_into
 from appset_bridge._engine.golang.values import NilMap, StringMap, Strings, type_name
-from appset_bridge._engine.run import Panic, Rejected, Run
+from appset_bridge._engine.run import Panic, Rejected, SetEvaluation
 from appset_bridge._engine.template.functions.table import Map, Table
 
 table = Table()
@@ -20,7 +20,7 @@ STRING_MAP_FIX = (
 
 
 @table.add("dict")
-def _dict(run: Run, *pairs: Any) -> Map:
+def _dict(run: SetEvaluation, *pairs: Any) -> Map:
     run.weigh(list(pairs[::2]))
     return dict(zip(map(show, pairs[::2]), (*pairs[1::2], ""), strict=False))
 
@@ -64,22 +64,22 @@ def _omit(entries: Map, *keys: str) -> Map:
     return {key: value for key, value in entries.items() if key not in keys}
 
 
-def _some_order(run: Run, entries: Map) -> list[str]:
+def _some_order(run: SetEvaluation, entries: Map) -> list[str]:
     fix = "pipe the list into sortAlpha, or range over the map itself"
     return run.arbitrary(sorted(entries), "the order of keys or values", fix)
 
 
 @table.add("keys")
-def _keys(run: Run, *maps: Map) -> Strings:
+def _keys(run: SetEvaluation, *maps: Map) -> Strings:
     return Strings(key for entries in maps for key in _some_order(run, entries))
 
 
 @table.add("values")
-def _values(run: Run, entries: Map) -> list[Any]:
+def _values(run: SetEvaluation, entries: Map) -> list[Any]:
     return [entries[key] for key in _some_order(run, entries)]
 
 
-def _merged(run: Run, target: Map, sources: Iterable[Map], *, overwrite: bool) -> Map:
+def _merged(run: SetEvaluation, target: Map, sources: Iterable[Map], *, overwrite: bool) -> Map:
     for source in sources:
         run.weigh(source)
         if isinstance(target, NilMap) and not isinstance(source, NilMap):
@@ -92,12 +92,12 @@ def _merged(run: Run, target: Map, sources: Iterable[Map], *, overwrite: bool) -
 
 
 @table.add("merge", "mustMerge")
-def _merge(run: Run, target: Map, *sources: Map) -> Map:
+def _merge(run: SetEvaluation, target: Map, *sources: Map) -> Map:
     return _merged(run, target, sources, overwrite=False)
 
 
 @table.add("mergeOverwrite", "mustMergeOverwrite")
-def _merge_overwrite(run: Run, target: Map, *sources: Map) -> Map:
+def _merge_overwrite(run: SetEvaluation, target: Map, *sources: Map) -> Map:
     return _merged(run, target, sources, overwrite=True)
 
 

@@ -16,7 +16,7 @@ from appset_bridge._engine.golang.strconv import (
     parse_integer,
 )
 from appset_bridge._engine.golang.values import Int64, Ints, wrapped
-from appset_bridge._engine.run import Rejected, Run, Unpredictable
+from appset_bridge._engine.run import Rejected, SetEvaluation, Unpredictable
 from appset_bridge._engine.template.functions.table import Deep, Table
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def _divide_floats(first: Any, *others: Any) -> float:
 
 
 @table.add("untilStep")
-def _until_step(run: Run, start: int, stop: int, step: int) -> Ints:
+def _until_step(run: SetEvaluation, start: int, stop: int, step: int) -> Ints:
     if step == 0:
         return Ints()
     run.spend(max(0, (stop - start) // step))
@@ -204,12 +204,12 @@ def _until_step(run: Run, start: int, stop: int, step: int) -> Ints:
 
 
 @table.add("until")
-def _until(run: Run, count: int) -> Ints:
+def _until(run: SetEvaluation, count: int) -> Ints:
     return _until_step(run, 0, count, -1 if count < 0 else 1)
 
 
 @table.add("seq")
-def _sequence(run: Run, *bounds: int) -> str:
+def _sequence(run: SetEvaluation, *bounds: int) -> str:
     if not 1 <= len(bounds) <= 3:
         return ""
     start, end = bounds[0] if len(bounds) > 1 else 1, bounds[-1]

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from appset_bridge._engine.golang.values import NilStrings, Strings, from_bytes, to_bytes
-from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, Run, check_text_size
+from appset_bridge._engine.run import BYTES_PER_STEP, Rejected, SetEvaluation, check_text_size
 from appset_bridge._engine.template.functions.table import Table
 
 table = Table()
@@ -35,7 +35,7 @@ def _compiled(pattern: str) -> Any:
         raise Rejected(f"the pattern is not one that Go accepts: {reason}") from None
 
 
-def _matches(run: Run, pattern: str, data: bytes) -> Iterator[Any]:
+def _matches(run: SetEvaluation, pattern: str, data: bytes) -> Iterator[Any]:
     """As in Go, an empty match right after another match does not count."""
     search = _compiled(pattern).search
     position, last_end = 0, -1
@@ -51,18 +51,18 @@ def _matches(run: Run, pattern: str, data: bytes) -> Iterator[Any]:
             position = max(end + 1, character.end() if character else 0)
 
 
-def _first(run: Run, pattern: str, data: bytes, count: int) -> list[Any]:
+def _first(run: SetEvaluation, pattern: str, data: bytes, count: int) -> list[Any]:
     _compiled(pattern)  # a bad one is an error even if no match is wanted
     return list(islice(_matches(run, pattern, data), count if count >= 0 else None))
 
 
 @table.add("mustRegexMatch")
-def _must_match(run: Run, pattern: str, text: str) -> bool:
+def _must_match(run: SetEvaluation, pattern: str, text: str) -> bool:
     return bool(_first(run, pattern, to_bytes(text), 1))
 
 
 @table.add("regexMatch")
-def _match(run: Run, pattern: str, text: str) -> bool:
+def _match(run: SetEvaluation, pattern: str, text: str) -> bool:
     try:
         return _must_match(run, pattern, text)
     except Rejected:
@@ -70,18 +70,18 @@ def _match(run: Run, pattern: str, text: str) -> bool:
 
 
 @table.add("regexFind", "mustRegexFind")
-def _find(run: Run, pattern: str, text: str) -> str:
+def _find(run: SetEvaluation, pattern: str, text: str) -> str:
     return "".join(_find_all(run, pattern, text, 1))
 
 
 @table.add("regexFindAll", "mustRegexFindAll")
-def _find_all(run: Run, pattern: str, text: str, count: int) -> Strings:
+def _find_all(run: SetEvaluation, pattern: str, text: str, count: int) -> Strings:
     found = _first(run, pattern, to_bytes(text), count)
     return Strings(from_bytes(each[0]) for each in found) if found else NilStrings()
 
 
 @table.add("regexSplit", "mustRegexSplit")
-def _split(run: Run, pattern: str, text: str, count: int) -> Strings:
+def _split(run: SetEvaluation, pattern: str, text: str, count: int) -> Strings:
     data = to_bytes(text)
     spans = [each.span() for each in _first(run, pattern, data, count)]
     if count == 0:
@@ -102,7 +102,7 @@ def _split(run: Run, pattern: str, text: str, count: int) -> Strings:
 
 
 @table.add("regexReplaceAll", "mustRegexReplaceAll")
-def _replace_all(run: Run, pattern: str, text: str, template: str) -> str:
+def _replace_all(run: SetEvaluation, pattern: str, text: str, template: str) -> str:
     def expanded(found: Any) -> str:
         check_text_size(template.count("$") * len(found[0]))
         return re.sub(_REFERENCE, lambda name: _group(found, name[1] or name[2]), template)
@@ -111,7 +111,7 @@ def _replace_all(run: Run, pattern: str, text: str, template: str) -> str:
 
 
 @table.add("regexReplaceAllLiteral", "mustRegexReplaceAllLiteral")
-def _replace_all_literal(run: Run, pattern: str, text: str, replacement: str) -> str:
+def _replace_all_literal(run: SetEvaluation, pattern: str, text: str, replacement: str) -> str:
     return _replaced(run, pattern, text, lambda _: replacement)
 
 
@@ -120,7 +120,9 @@ def _quote_meta(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
 
-def _replaced(run: Run, pattern: str, text: str, replacement: Callable[[Any], str]) -> str:
+def _replaced(
+    run: SetEvaluation, pattern: str, text: str, replacement: Callable[[Any], str]
+) -> str:
     parts: list[str] = []
     data, begin = to_bytes(text), 0
     for found in _matches(run, pattern, data):

@@ -6,7 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from appset_bridge._engine.golang.values import Object, Uint64
-from appset_bridge._engine.run import Rejected, Run
+from appset_bridge._engine.run import Rejected, SetEvaluation
 from appset_bridge._engine.template.functions.table import Table
 from appset_bridge._engine.versions import Behaviour
 
@@ -149,18 +149,18 @@ def _alternatives(constraint: str) -> list[list[_Term]]:
 
 
 @table.add("semver")
-def _semver(run: Run, text: str) -> Version:
+def _semver(run: SetEvaluation, text: str) -> Version:
     _check_leading_zeros(run, text)
     return Version(text)
 
 
 @table.add("semverCompare")
-def _compare(run: Run, constraint: str, text: str) -> bool:
+def _compare(run: SetEvaluation, constraint: str, text: str) -> bool:
     _check_leading_zeros(run, f"{constraint} {text}")
     return satisfies(constraint, text)
 
 
-def _check_leading_zeros(run: Run, text: str) -> None:
+def _check_leading_zeros(run: SetEvaluation, text: str) -> None:
     if re.search(_LEADING_ZERO, text) and run.is_before(Behaviour.V3_2):
         raise Rejected("before Argo CD 3.2, no number in a version may start with 0")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from appset_bridge._engine.golang.values import from_bytes, to_bytes
-from appset_bridge._engine.run import Run, check_text_size
+from appset_bridge._engine.run import SetEvaluation, check_text_size
 from appset_bridge._engine.template.functions.table import Table
 
 table = Table()
@@ -33,7 +33,7 @@ def _abbreviate_both(start: int, width: int, text: str) -> str:
     return f"...{_abbreviate(room, from_bytes(data[start:]))}"
 
 
-def _lines(run: Run, text: str, width: int, *, split_words: bool) -> list[str]:
+def _lines(run: SetEvaluation, text: str, width: int, *, split_words: bool) -> list[str]:
     data, width, start, lines = to_bytes(text), max(width, 1), 0, []
     run.spend(len(data) // 4)
     while len(data) - start > width:
@@ -51,12 +51,12 @@ def _lines(run: Run, text: str, width: int, *, split_words: bool) -> list[str]:
 
 
 @table.add("wrap")
-def _wrap(run: Run, width: int, text: str) -> str:
+def _wrap(run: SetEvaluation, width: int, text: str) -> str:
     return "\n".join(_lines(run, text, width, split_words=False))
 
 
 @table.add("wrapWith")
-def _wrap_with(run: Run, width: int, separator: str, text: str) -> str:
+def _wrap_with(run: SetEvaluation, width: int, separator: str, text: str) -> str:
     lines = _lines(run, text, width, split_words=True)
     check_text_size(len(separator) * (len(lines) - 1))
     return (separator or "\n").join(lines)
