@@ -15,8 +15,8 @@ from appset_bridge._core.problems import counted
 from appset_bridge._engine.sources import main_source
 from appset_bridge._hub.reader import set_of
 from appset_bridge._plan.applications import marked, sources_of
-from appset_bridge._plan.inventory import cluster_names, cluster_of
 from appset_bridge._plan.prediction import Outcome, predict
+from appset_bridge._plan.status.inventory import cluster_names, cluster_of
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets

@@ -14,9 +14,16 @@ from appset_bridge._cli.output import print_json, print_problems, print_table
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location, Problem, arranged, listed, suggestion, warning
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._plan.inventory import inventory
 from appset_bridge._plan.prediction import place_of
-from appset_bridge._plan.versions import Origin, Store, Usage, is_comparable, newest, usages
+from appset_bridge._plan.status.chart_versions import (
+    Origin,
+    Store,
+    Usage,
+    is_comparable,
+    newest,
+    usages,
+)
+from appset_bridge._plan.status.inventory import inventory
 from appset_bridge._project.repository_logins import login_for, without_login
 from appset_bridge._sources.chart_versions import git_tags, helm_index, oci_tags
 from appset_bridge._terraform.faults import Unreadable

@@ -18,11 +18,11 @@ from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.guard.verdict import guard
-from appset_bridge._plan.status import Failures, in_order
+from appset_bridge._plan.status.applications import Failures, in_order
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import ProjectFiles
 from appset_bridge._report.build import make_plan
-from appset_bridge._report.data import as_json
+from appset_bridge._report.json_output import as_json
 from appset_bridge._report.markdown import as_markdown
 from appset_bridge._report.model import Plan
 from appset_bridge._report.text import as_text

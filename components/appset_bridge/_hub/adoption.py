@@ -6,7 +6,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER
 from appset_bridge._hub.client import Client, KubeError
-from appset_bridge._hub.stored import LAST_APPLIED, owner_of
+from appset_bridge._hub.normalize import LAST_APPLIED, owner_of
 
 _TRIES = 5
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._hub.api_errors import causes, explain
 from appset_bridge._hub.connection import Connection, KubeError, resolve
-from appset_bridge._hub.refusals import causes, explain
 
 if TYPE_CHECKING:
     from urllib3 import BaseHTTPResponse

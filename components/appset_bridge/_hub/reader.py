@@ -20,7 +20,7 @@ from appset_bridge._engine.world import part
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
 from appset_bridge._hub.client import Client, KubeError
-from appset_bridge._hub.stored import owner_of, stored
+from appset_bridge._hub.normalize import owner_of, stored
 from appset_bridge._plan.applications import App, cascades
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored, is_cluster
 

@@ -13,17 +13,17 @@ from appset_bridge._engine.application import without_false_flags
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.applications import App, Identity, is_unknown
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
-from appset_bridge._plan.dropped import pruned_objects, swapped_sources
+from appset_bridge._plan.dropped_objects import pruned_objects, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.hand_over import HandOver, plan_hand_over
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.rollout.delivery import Delivery, plan_delivery
 from appset_bridge._plan.rollout.holds import apply_holds
-from appset_bridge._plan.schedule import make_schedule
-from appset_bridge._plan.stages import Schedule
+from appset_bridge._plan.schedule.build import make_schedule
+from appset_bridge._plan.schedule.stages import Schedule
+from appset_bridge._plan.schedule.write_order import order_sets
 from appset_bridge._plan.transition import Transition
-from appset_bridge._plan.unlisted import without_listing
-from appset_bridge._plan.write_order import order_sets
+from appset_bridge._plan.without_listing import without_listing
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git

@@ -11,16 +11,16 @@ from appset_bridge._engine.versions import described
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.cluster_changes import cluster_name, relabelled
-from appset_bridge._plan.interruptions import (
+from appset_bridge._plan.other_argocd_versions import removed_on_other_versions
+from appset_bridge._plan.prediction import Outcome, addon_outcome
+from appset_bridge._plan.schedule.interruptions import (
     Harm,
     between_generators,
     differing,
     harm_between_writes,
 )
-from appset_bridge._plan.other_versions import removed_on_other_versions
-from appset_bridge._plan.prediction import Outcome, addon_outcome
+from appset_bridge._plan.schedule.write_order import SetWrite
 from appset_bridge._plan.transition import Transition
-from appset_bridge._plan.write_order import SetWrite
 
 _DELETION_POLICY = "pulumi.com/deletionPropagationPolicy"
 

@@ -31,10 +31,10 @@ from appset_bridge._hub.client import Client, Connection, KubeError
 from appset_bridge._hub.reader import Claim, Namespace, View, reading
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.source_paths import path_problems
+from appset_bridge._project.hidden_inputs import python_only
 from appset_bridge._project.progress import counting
 from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
-from appset_bridge._project.unseen import python_only
 from appset_bridge._sources.files import Disk, Files
 from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object

@@ -10,8 +10,8 @@ from appset_bridge._core.problems import Location
 from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._hub.connection import KubeError
+from appset_bridge._hub.normalize import owner_of
 from appset_bridge._hub.reader import reading
-from appset_bridge._hub.stored import owner_of
 from appset_bridge._project.project import Project
 
 

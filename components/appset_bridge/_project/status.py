@@ -12,14 +12,14 @@ from appset_bridge._core.redaction import redacted
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.connection import KubeError
+from appset_bridge._hub.normalize import bare
 from appset_bridge._hub.objects import set_error
 from appset_bridge._hub.reader import reading, set_of
-from appset_bridge._hub.stored import bare
-from appset_bridge._plan.inventory import Predicted, cluster_names, inventory
 from appset_bridge._plan.prediction import Outcome
-from appset_bridge._plan.quotable import QuotableSecrets
 from appset_bridge._plan.rollout.holds import apply_holds, may_hold
-from appset_bridge._plan.status import HubSet, Row, Survey
+from appset_bridge._plan.status.applications import HubSet, Row, Survey
+from appset_bridge._plan.status.inventory import Predicted, cluster_names, inventory
+from appset_bridge._plan.status.quotable_secrets import QuotableSecrets
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets

@@ -9,7 +9,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.guard.verdict import Verdict
-from appset_bridge._plan.unseen import unseen_effects
+from appset_bridge._plan.unseen_sets import unseen_effects
 from appset_bridge._report.applications import Applications
 from appset_bridge._report.model import Action, Plan, RunOrder
 from appset_bridge._report.objects import object_changes

@@ -8,13 +8,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from appset_bridge._report.fitting import LONGEST_LINE, fitted, size_of
 from appset_bridge._report.lines import caveats, change_blocks, headline, printable, problem_blocks
 from appset_bridge._report.model import Plan
 from appset_bridge._report.reasons import failure_blocks
 from appset_bridge._report.rollout.diagram import flowchart
 from appset_bridge._report.rollout.order import order_blocks
 from appset_bridge._report.text import STOPS
+from appset_bridge._report.truncation import LONGEST_LINE, fitted, size_of
 
 LIMIT = 65_536  # of a GitHub comment
 _SPARE = 1_000  # for a workflow's marker, and for the note on what is left out

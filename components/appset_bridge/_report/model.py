@@ -13,7 +13,7 @@ from appset_bridge._plan.comparison import Workloads
 from appset_bridge._plan.rollout.delivery import Delivery
 from appset_bridge._plan.rollout.holds import Hold
 from appset_bridge._plan.rollout.order import AddonOrder
-from appset_bridge._plan.status import Row
+from appset_bridge._plan.status.applications import Row
 
 
 class Action(StrEnum):

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from appset_bridge._core.problems import counted, listed
-from appset_bridge._plan.readiness import State
-from appset_bridge._plan.status import Row
+from appset_bridge._plan.status.applications import Row
+from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.lines import Block, printable
 
 WORST_FIRST = [

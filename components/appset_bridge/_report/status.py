@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from appset_bridge._core.problems import listed
-from appset_bridge._plan.readiness import State
-from appset_bridge._plan.status import Row
-from appset_bridge._report.fitting import fitted, size_of
+from appset_bridge._plan.status.applications import Row
+from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.markdown import LIMIT, code, fenced
 from appset_bridge._report.reasons import SEE_JSON, WORST_FIRST, reason_blocks
+from appset_bridge._report.truncation import fitted, size_of
 
 Key = TypeVar("Key", bound=Hashable)
 Table = list[list[str]]  # the first row is the header

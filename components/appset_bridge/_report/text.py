@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from appset_bridge._report.fitting import fitted
 from appset_bridge._report.lines import Block, caveats, change_blocks, headline, problem_blocks
 from appset_bridge._report.model import Plan
 from appset_bridge._report.reasons import failure_blocks
 from appset_bridge._report.rollout.order import order_blocks
+from appset_bridge._report.truncation import fitted
 
 STOPS = "The guard would stop `pulumi up`."
 _SUMMARY_SIZE = 20_000

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from appset_bridge._hub.refusals import explain
+from appset_bridge._hub.api_errors import explain
 
 PREFIX = 'admission webhook "policy.test" denied the request:'
 CONFIG = {"bearerToken": "eyJhbGciOi.canary", "tlsClientConfig": {"insecure": True}}

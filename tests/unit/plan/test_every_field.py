@@ -9,7 +9,7 @@ from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from appset_bridge._report.build import make_plan
-from appset_bridge._report.data import as_json
+from appset_bridge._report.json_output import as_json
 from appset_bridge._report.text import as_text
 from support.fleets import FULL_FLEET, FULL_FLEET_FILES, places, replaced
 from support.project import write_files

@@ -9,7 +9,7 @@ from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
 from appset_bridge._plan.guard.verdict import guard
-from appset_bridge._plan.stages import Delete, Phase, Wait, Write
+from appset_bridge._plan.schedule.stages import Delete, Phase, Wait, Write
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting
 

@@ -1,5 +1,5 @@
-from appset_bridge._plan.readiness import State
-from appset_bridge._plan.status import Row
+from appset_bridge._plan.status.applications import Row
+from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.markdown import LIMIT
 from appset_bridge._report.reasons import failure_blocks, reason_blocks
 from appset_bridge._report.status import as_markdown, table

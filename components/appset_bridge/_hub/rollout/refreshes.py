@@ -13,7 +13,7 @@ from itertools import islice
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.objects import HubObjects, set_error
 from appset_bridge._hub.rollout.sets import NOTES_MANAGER
-from appset_bridge._plan.readiness import Readiness, State
+from appset_bridge._plan.status.readiness import Readiness, State
 
 _ANNOTATIONS = {
     "Application": {"argocd.argoproj.io/refresh": "normal"},

@@ -11,16 +11,16 @@ from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.managed.kind import Refusal
 from appset_bridge._hub.objects import HubObjects
-from appset_bridge._hub.rollout.judge import Judge, waits_for_its_set
+from appset_bridge._hub.rollout.readiness import Judge, waits_for_its_set
 from appset_bridge._hub.rollout.refreshes import Refreshes
 from appset_bridge._hub.rollout.sets import StagedSets
 from appset_bridge._hub.rollout.stuck_syncs import StuckSyncs
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.order import AddonOrder
 from appset_bridge._plan.rollout.run import EntryWrite, RolloutRun
 from appset_bridge._plan.rollout.tracking import NOT_SEEN
+from appset_bridge._plan.status.readiness import Readiness, State
 from appset_bridge._report.rollout.outcome import failure_text
 from appset_bridge._report.rollout.progress import LogLine, ProgressLog
 

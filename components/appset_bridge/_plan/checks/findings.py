@@ -9,11 +9,11 @@ from appset_bridge._core.problems import Problem
 from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
-from appset_bridge._plan.checks.emptied import EmptyAllowance, emptied_sources
+from appset_bridge._plan.checks.emptied_values import EmptyAllowance, emptied_sources
+from appset_bridge._plan.checks.missing_parameters import unfilled_parameters
 from appset_bridge._plan.checks.needs import grouped
 from appset_bridge._plan.checks.refusals import refusals
 from appset_bridge._plan.checks.rules import judge_rules
-from appset_bridge._plan.checks.unfilled import unfilled_parameters
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.guard.prerequisites import lost_repositories, missing_projects
 from appset_bridge._plan.prediction import Outcome, place_of, shared_names

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core.problems import Problem, listed, warning
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.guard.external import foreign_sets
+from appset_bridge._plan.guard.external_sets import foreign_sets
 from appset_bridge._plan.prediction import place_of
 
 _REMOVE_AT_THE_SOURCE = (

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from appset_bridge._core.marks import masked
-from appset_bridge._core.names import FLEET_LABEL
-from appset_bridge._core.problems import Location, Problem, arranged, counted, listed, warning
-from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._plan.applications import Identity
+from appset_bridge._core.problems import Problem, arranged
 from appset_bridge._plan.checks.findings import check_change
-from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
-from appset_bridge._plan.forecast import Risk
-from appset_bridge._plan.guard.external import aged_copies
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.guard.allow_delete import AllowDelete
+from appset_bridge._plan.guard.contested_names import contested_name_problems, contested_names
+from appset_bridge._plan.guard.external_sets import aged_copies
 from appset_bridge._plan.guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._plan.guard.takeover import takeover_problems
 from appset_bridge._plan.hand_over import unused_hand_overs
-from appset_bridge._plan.prediction import place_of, shared_name, shared_names
-
-WORKLOADS = {
-    Workloads.DELETED: "the workloads would be deleted too",
-    Workloads.STAY: "the workloads would stay, unmanaged",
-    Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
-    Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
-}
-# Only `plan --manifests` sees such objects leave a chart, so an entry for one may be in use.
-_JUDGED_WHEN_RENDERED = ("PersistentVolumeClaim/", "Namespace/", "CustomResourceDefinition/")
+from appset_bridge._plan.prediction import shared_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +30,8 @@ def guard(comparison: Comparison) -> Verdict:
     # Objects of another owner make every other finding meaningless.
     if foreign := list(ownership_stops(transition)):
         return Verdict(arranged(foreign), bundle.warnings)
-    allowance = _Allowance(comparison)
-    contested = _contested(comparison)
+    allow_delete = AllowDelete(comparison)
+    contested = contested_names(comparison)
     findings = check_change(comparison)
     found = [
         *bundle.warnings,
@@ -52,10 +39,10 @@ def guard(comparison: Comparison) -> Verdict:
         *(bundle.annotation_problems() if comparison.deployed.live else ()),
         *comparison.problems,
         *shared_names(bundle, outcomes),
-        *_takeovers(bundle, contested),
+        *contested_name_problems(bundle, contested),
         *findings.problems,
-        *allowance.stops(but={name for names in contested.values() for name in names}),
-        *allowance.unused(),
+        *allow_delete.stops(but={name for names in contested.values() for name in names}),
+        *allow_delete.unused(),
         *unused_hand_overs(transition, comparison.hand_over),
         *drift(transition),
         *aged_copies(transition),
@@ -66,206 +53,3 @@ def guard(comparison: Comparison) -> Verdict:
         arranged(problem for problem in found if problem.severity == "warning"),
         findings.undecided,
     )
-
-
-def fleet_line(key: str, names: Iterable[str]) -> str:
-    """Application names need no quotes unless YAML would type them."""
-    items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
-    return f"{key}: [{', '.join(items)}]"
-
-
-@dataclass(frozen=True, slots=True)
-class _Refusal:
-    code: str
-    at: Location
-    cause: str
-    entries: Sequence[str]  # what `allowDelete` lacks
-    other_ways: Sequence[str] = ()
-
-
-class _Allowance:
-    """Holds each removal against `allowDelete`."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
-        self._bundle = comparison.bundle
-        self._unused = dict(comparison.bundle.allow_delete)
-
-    def _allows(self, *names: str) -> bool:
-        matching = [pattern for name in names for pattern in self._bundle.allowed.matching(name)]
-        for pattern in matching:
-            self._unused.pop(pattern, None)
-        return bool(matching)
-
-    def stops(self, but: set[str]) -> Iterator[Problem]:
-        """Each gives the same line, which allows them all."""
-        refusals = [
-            *self._removals(but),
-            *self._pruned_objects(),
-            *self._risks(),
-            *self._dropped_secrets(),
-        ]
-        entries = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
-        entries += (entry for each in refusals for entry in each.entries)
-        line = fleet_line("allowDelete", dict.fromkeys(entries))
-        allow = f"if this is meant, put this line in the fleet:\n{line}"
-        for each in refusals:
-            yield Problem(each.code, each.at, each.cause, ". Or,\n".join([*each.other_ways, allow]))
-
-    def _removals(self, but: set[str]) -> Iterator[_Refusal]:
-        refused = [
-            c
-            for c in self._comparison.changes
-            if c.removal
-            and not c.removal.objects
-            and c.name not in but
-            and not self._allows(c.name)
-        ]
-        if not refused:
-            return
-        groups: dict[tuple[str, Workloads], list[str]] = {}
-        for change in refused:
-            assert change.removal
-            groups.setdefault((change.removal.why, change.removal.workloads), []).append(
-                change.name
-            )
-        lines = [
-            f"{listed(names, 30)}: {why}; {WORKLOADS[fate]}"
-            for (why, fate), names in groups.items()
-        ]
-        shown = lines[:30] + ([f"and {len(lines) - 30:,} more causes"] if len(lines) > 30 else [])
-        cause = "\n".join([f"{counted(len(refused), 'Application')} would be removed:", *shown])
-        first = refused[0].before
-        at = place_of(self._bundle, first.set_name if first else None)
-        ways = dict.fromkeys(filter(None, map(self._other_way, refused)))
-        yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
-
-    def _pruned_objects(self) -> Iterator[_Refusal]:
-        """The advice names the object, since its Application's name would allow much more."""
-        refused: dict[tuple[str | None, str], list[str]] = {}
-        for change in self._comparison.changes:
-            for name in change.removal.objects if change.removal else ():
-                if change.after and not self._allows(change.name, name):
-                    refused.setdefault((change.after.set_name, name), []).append(change.name)
-        keep = (
-            "to keep it, first deploy it with the annotation "
-            "argocd.argoproj.io/sync-options: Prune=false"
-        )
-        for (set_name, name), applications in refused.items():
-            cause = f"{listed(applications, 30)} would prune {name}, which leaves the manifests"
-            yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], [keep])
-
-    def _other_way(self, change: ApplicationChange) -> str | None:
-        """For an Application that is wanted afterwards too."""
-        forecast, before = self._comparison.forecast, change.before
-        assert before
-        if before.set_name in forecast.released and change.name in forecast.gone:
-            return "take two runs: remove the set first, and change the clusters in the next"
-        moves = change.after is not None and change.name in forecast.gone
-        if not (moves or change.name in forecast.interrupted):
-            return None
-        if FLEET_LABEL in (before.manifest["metadata"].get("labels") or {}):  # of an add-on
-            keep = "to keep the workloads, first deploy with preserveResourcesOnDeletion: true"
-            return keep if before.cascades else None
-        if moves:
-            return (
-                "to move a running Application, first deploy its old set with the annotation\n"
-                "pulumi.com/deletionPropagationPolicy: orphan"
-            )
-        return "take two runs: first make the set accept both old and new clusters"
-
-    def _risks(self) -> Iterator[_Refusal]:
-        for risk in self._comparison.forecast.risks:
-            names = self._at_risk(risk)
-            whole = f"ApplicationSet/{risk.set_name}"
-            refused = [name for name in names or [whole] if not self._allows(name, whole)]
-            if not refused:
-                continue
-            applications_metadata = self._comparison.deployed.applications_metadata
-            cascades = not names or any(applications_metadata[name].cascades for name in refused)
-            fate = WORKLOADS[Workloads.DELETED if cascades else Workloads.STAY]
-            cause = (
-                f"ApplicationSet {risk.set_name} is not predicted, and {risk.cause}. "
-                f"It may remove {listed(refused) if names else 'Applications'}; {fate}"
-            )
-            yield _Refusal("unpredicted", place_of(self._bundle, risk.set_name), cause, refused)
-
-    def _at_risk(self, risk: Risk) -> list[str]:
-        """The set's Applications on the clusters concerned, or all if it has none there."""
-        deployed, servers = self._comparison.deployed, self._comparison.transition.old.servers
-        members = sorted(
-            n
-            for n, metadata in deployed.applications_metadata.items()
-            if metadata.set_name == risk.set_name
-        )
-        there = [
-            app.name
-            for app in deployed.fetch(members if risk.servers else ())
-            if masked(Identity.of(app.manifest, servers).server) in risk.servers
-        ]
-        return sorted(there) or members
-
-    def _dropped_secrets(self) -> Iterator[_Refusal]:
-        record = self._comparison.deployed.record
-        refused: dict[str, list[str]] = {}
-        for key in self._comparison.dropped_secrets:
-            users = record.secrets[key] if record else ()
-            if names := [name for name in users if not self._allows(name, f"Secret/{key}")]:
-                refused[key] = names
-        if refused:
-            cause = (
-                f"Secret {listed(refused)} would be deleted from its cluster, where pods may use it"
-            )
-            # An Application's name would also allow its own removal, so it stands only for that.
-            going = {
-                change.name
-                for change in self._comparison.changes
-                if change.removal and not change.removal.objects
-            }
-            lines = [
-                f"Secret/{key}" for key, users in refused.items() if not going.issuperset(users)
-            ]
-            yield _Refusal("removal", self._bundle.at, cause, lines)
-
-    def unused(self) -> Iterator[Problem]:
-        for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
-            if pattern.startswith(_JUDGED_WHEN_RENDERED):
-                continue
-            cause = f'allowDelete entry "{pattern}" matches nothing that this change removes'
-            yield warning(
-                "unused-allow-delete", at, cause, "remove it, so it allows no later accident"
-            )
-
-
-def _contested(comparison: Comparison) -> dict[tuple[str | None, str], list[str]]:
-    """Names that the hub has given to another maker's Application, by that maker and the new."""
-    bundle, forecast = comparison.bundle, comparison.forecast
-    found: dict[tuple[str | None, str], list[str]] = {}
-    for set_name, outcome in forecast.outcomes.items():
-        ours = f"ApplicationSet/{set_name}" in bundle.objects
-        for name in outcome.apps:
-            metadata = comparison.deployed.applications_metadata.get(name)
-            if metadata is None or metadata.set_name == set_name or name in forecast.gone:
-                continue
-            if metadata.set_name is None:
-                handed_over = not ours or f"Application/{name}" in bundle.adoptable
-            else:
-                handed_over = metadata.set_name in forecast.released
-            if not handed_over:
-                found.setdefault((metadata.set_name, set_name), []).append(name)
-    return found
-
-
-def _takeovers(
-    bundle: Bundle, contested: dict[tuple[str | None, str], list[str]]
-) -> Iterator[Problem]:
-    for (maker, set_name), names in contested.items():
-        if maker:
-            yield shared_name(bundle, names, maker, set_name)
-        else:
-            cause = (
-                f"the hub already holds Application {listed(names)}, which no ApplicationSet owns"
-            )
-            line = fleet_line("adopt", (f"Application/{name}" for name in names))
-            fix = f"choose another name; or, to take it over, put this line in the fleet:\n{line}"
-            yield Problem("shared-name", place_of(bundle, set_name), cause, fix)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from appset_bridge._plan.readiness import Readiness
 from appset_bridge._plan.rollout.order import AddonOrder, WaveOrder
 from appset_bridge._plan.rollout.tracking import Progress, Tracker
+from appset_bridge._plan.status.readiness import Readiness
 
 
 @dataclass

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.tracking import NOT_SEEN, Tracker
+from appset_bridge._plan.status.readiness import Readiness, State
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from appset_bridge._plan.readiness import Readiness
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.order import AddonOrder
 from appset_bridge._plan.rollout.outcome import Failure, failures_of
+from appset_bridge._plan.status.readiness import Readiness
 
 
 @dataclass(frozen=True, slots=True)

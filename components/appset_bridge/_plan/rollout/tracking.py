@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import Enum, auto
 
-from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.order import Installation
+from appset_bridge._plan.status.readiness import Readiness, State
 
 _LONGEST_GRACE = 30.0  # seconds
 NOT_SEEN = Readiness(State.MISSING, "the Application does not exist")

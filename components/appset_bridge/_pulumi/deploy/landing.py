@@ -31,7 +31,7 @@ from appset_bridge._hub.repair import (
     restore,
 )
 from appset_bridge._plan.deployed import is_cluster
-from appset_bridge._plan.stages import StepTarget, Write
+from appset_bridge._plan.schedule.stages import StepTarget, Write
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.unknowns import last_written
 from appset_bridge._pulumi.provider.resources import OwnResource

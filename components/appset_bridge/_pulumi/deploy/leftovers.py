@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from appset_bridge._fleet.objects.record import Record
-from appset_bridge._plan.stages import Delete
+from appset_bridge._plan.schedule.stages import Delete
 from appset_bridge._pulumi.deploy.declarations import Declarations
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.unknowns import last_written

@@ -10,7 +10,7 @@ import pulumi
 
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import retained_secrets
-from appset_bridge._plan.stages import (
+from appset_bridge._plan.schedule.stages import (
     Delete,
     Disown,
     Move,

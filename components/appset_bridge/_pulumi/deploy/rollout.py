@@ -18,7 +18,7 @@ from appset_bridge._hub.objects import HubObjects
 from appset_bridge._hub.rollout.runner import Runner
 from appset_bridge._hub.rollout.sets import StagedSets
 from appset_bridge._plan.rollout.run import RolloutRun
-from appset_bridge._plan.stages import Move, RollOut
+from appset_bridge._plan.schedule.stages import Move, RollOut
 from appset_bridge._pulumi.deploy.landing import in_thread
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.provider.resources import OwnResource

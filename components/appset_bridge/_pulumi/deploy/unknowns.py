@@ -14,8 +14,8 @@ from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record, record_name
+from appset_bridge._hub.normalize import owner_of, stored
 from appset_bridge._hub.reader import Claim
-from appset_bridge._hub.stored import owner_of, stored
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.runtime.stacks import written_objects

@@ -19,7 +19,7 @@ from appset_bridge._core.problems import (
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, leaves
 from appset_bridge._plan.applications import App
-from appset_bridge._plan.guard.verdict import fleet_line
+from appset_bridge._plan.guard.allow_delete import fleet_line
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._report.diff import holds_secret
 from appset_bridge._report.model import Action, Plan, PlannedChange

@@ -18,7 +18,7 @@ from appset_bridge._fleet.credentials import (
     marked_username,
 )
 from appset_bridge._fleet.spec.fleet import RepositorySpec
-from appset_bridge._hub.stored import is_bookkeeping
+from appset_bridge._hub.normalize import is_bookkeeping
 from appset_bridge._plan.deployed import is_cluster
 
 _CREDENTIALS = re.compile(

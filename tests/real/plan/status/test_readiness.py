@@ -14,7 +14,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Sensitive, revealed
 from appset_bridge._hub.application_watch import ApplicationWatch
 from appset_bridge._hub.client import KubeError
-from appset_bridge._plan.readiness import State, readiness
+from appset_bridge._plan.status.readiness import State, readiness
 
 SECRET = 'CANARY<"pass\\word">é'
 NO_RETRY = {"limit": 0}

@@ -5,7 +5,7 @@ import pytest
 from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.stages import Phase
+from appset_bridge._plan.schedule.stages import Phase
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.components.spelling import spelt_as_in_files
 from support.fleets import CHART, addon, cluster

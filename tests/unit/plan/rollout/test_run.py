@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, RolloutPolicy, Wave
-from appset_bridge._plan.readiness import Readiness, State
 from appset_bridge._plan.rollout.order import Installation, addon_orders
 from appset_bridge._plan.rollout.run import RolloutRun
+from appset_bridge._plan.status.readiness import Readiness, State
 
 TIMEOUT = 50
 READY, PROGRESSING, FAILED = (Readiness(State(s), s) for s in ("ready", "progressing", "failed"))

@@ -3,7 +3,7 @@
 import pytest
 
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, revealed
-from appset_bridge._plan.readiness import readiness
+from appset_bridge._plan.status.readiness import readiness
 from support.applications import application, deployed
 
 WANTED = application("dns-eu", "2.0.0")

@@ -4,9 +4,9 @@ import pytest
 
 from appset_bridge._core.marks import revealed
 from appset_bridge._engine.sources import main_source
-from appset_bridge._plan.inventory import cluster_names, inventory
 from appset_bridge._plan.prediction import predict
-from appset_bridge._plan.status import Failures, HubSet, Survey
+from appset_bridge._plan.status.applications import Failures, HubSet, Survey
+from appset_bridge._plan.status.inventory import cluster_names, inventory
 from appset_bridge._project.project import Project
 from support.applications import application, deployed
 from support.fleets import addon, appset, cluster, selecting

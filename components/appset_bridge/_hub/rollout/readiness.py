@@ -10,10 +10,10 @@ from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.redaction import redacted
 from appset_bridge._plan.applications import App
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.quotable import QuotableSecrets
-from appset_bridge._plan.readiness import Readiness, State, readiness
 from appset_bridge._plan.rollout.order import AddonOrder
 from appset_bridge._plan.rollout.tracking import NOT_SEEN
+from appset_bridge._plan.status.quotable_secrets import QuotableSecrets
+from appset_bridge._plan.status.readiness import Readiness, State, readiness
 
 
 class _Expected(NamedTuple):

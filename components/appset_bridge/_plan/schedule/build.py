@@ -11,7 +11,7 @@ from appset_bridge._plan.applications import App
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.hand_over import HandOver
 from appset_bridge._plan.rollout.delivery import Delivery
-from appset_bridge._plan.stages import (
+from appset_bridge._plan.schedule.stages import (
     Delete,
     Disown,
     Move,
@@ -25,8 +25,8 @@ from appset_bridge._plan.stages import (
     Wait,
     Write,
 )
+from appset_bridge._plan.schedule.write_order import SetWrite
 from appset_bridge._plan.transition import Transition
-from appset_bridge._plan.write_order import SetWrite
 
 _Placed: TypeAlias = Iterator[tuple[Phase, Step]]
 

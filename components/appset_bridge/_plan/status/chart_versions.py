@@ -12,7 +12,7 @@ from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.sources import gives_objects
 from appset_bridge._engine.template.functions.semver import Version, satisfies
 from appset_bridge._plan.applications import sources_of
-from appset_bridge._plan.inventory import Predicted
+from appset_bridge._plan.status.inventory import Predicted
 
 # A repository with several charts puts a name before each tag's version: podinfo-6.9.2.
 _TAG = re.compile(r"(.*?[-_/@]|)(v?\d+\.\d+(?:\.\d+)?(?:[-+].+)?|v\d+|\d{1,6})")

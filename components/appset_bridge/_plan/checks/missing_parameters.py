@@ -8,7 +8,7 @@ from dataclasses import replace
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.missing_parameters import Gap, gap_warnings
 from appset_bridge._fleet.entries.addon_set import addon_of
-from appset_bridge._plan.checks.emptied import EmptyAllowance
+from appset_bridge._plan.checks.emptied_values import EmptyAllowance
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.prediction import Outcome, place_of
 

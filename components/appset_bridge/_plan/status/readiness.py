@@ -17,7 +17,7 @@ from appset_bridge._core.marks import Manifest, Sensitive, Value
 from appset_bridge._core.problems import listed
 from appset_bridge._core.redaction import redacted
 from appset_bridge._engine.sources import main_source
-from appset_bridge._plan.spec_match import differing_fields
+from appset_bridge._plan.status.spec_match import differing_fields
 
 _MOST_OBJECTS = 3
 _LONGEST_REASON = 1000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.objects.manifests import Role
-from appset_bridge._plan.interruptions import Harm, harm_between_writes
-from appset_bridge._plan.stages import Phase
+from appset_bridge._plan.schedule.interruptions import Harm, harm_between_writes
+from appset_bridge._plan.schedule.stages import Phase
 from appset_bridge._plan.transition import Transition
 
 

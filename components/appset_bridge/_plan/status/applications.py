@@ -12,9 +12,9 @@ from appset_bridge._engine.sources import main_source
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.applications import sources_of
-from appset_bridge._plan.inventory import Predicted, cluster_names, cluster_of
-from appset_bridge._plan.quotable import QuotableSecrets
-from appset_bridge._plan.readiness import Readiness, State, readiness
+from appset_bridge._plan.status.inventory import Predicted, cluster_names, cluster_of
+from appset_bridge._plan.status.quotable_secrets import QuotableSecrets
+from appset_bridge._plan.status.readiness import Readiness, State, readiness
 from appset_bridge._selectors.selector import Selector
 
 BROKEN = (State.FAILED, State.UNREACHABLE)
