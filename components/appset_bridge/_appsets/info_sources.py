@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from appset_bridge._appsets.conform import as_typed
 from appset_bridge._appsets.context import ObjectKind, SetContext, refuse
-from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value, first_unknown, kind_of
+from appset_bridge._core.marks import Manifest, Unknown, Value, first_unknown, kind_of, revealed
 from appset_bridge._core.names import name_in_labels, namespace_fault, object_name_fault
 from appset_bridge._core.problems import BadInput, Location, Problems, suggestion
 from appset_bridge._core.yaml_read import read_yaml
@@ -89,7 +89,7 @@ def _from_object(
     found: dict[str, Info] = {}
     for key, content in data.items():
         with problems.caught():
-            text = content.reveal() if isinstance(content, Sensitive) else content
+            text = revealed(content, keep_unknown=True)
             found[real_names.get(key, key)] = _parsed(text, f'the key "{key}" of {source}', at)
     problems.check()
     return found

@@ -11,6 +11,7 @@ from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
+    content_type,
     first_sensitive,
     masked,
     to_json,
@@ -55,10 +56,9 @@ def _entries(source: Value, types: Mapping[str, Any]) -> dict[str, dict[str, Val
 def _entry(value: Value, declared: Any) -> dict[str, Value]:
     sensitive = first_sensitive(value) is not None
     wholly = sensitive and all(isinstance(leaf, Sensitive) for leaf in leaves(value))
-    content = value.reveal() if isinstance(value, Sensitive) else value
     return {
         "sensitive": sensitive,
-        "type": declared or _IMPLIED_TYPES.get(type(content), "dynamic"),
+        "type": declared or _IMPLIED_TYPES.get(content_type(value), "dynamic"),
         "value": Sensitive(None, "") if wholly else value,
     }
 

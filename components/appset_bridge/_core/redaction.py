@@ -11,7 +11,15 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
-from appset_bridge._core.marks import SENSITIVE_TEXT, Sensitive, Unknown, Value, as_text, marks_in
+from appset_bridge._core.marks import (
+    SENSITIVE_TEXT,
+    Sensitive,
+    Unknown,
+    Value,
+    as_text,
+    marks_in,
+    revealed,
+)
 
 # Messages are cut short, wrapped and indented, so any run of this many characters is masked.
 _RUN = 8
@@ -31,7 +39,7 @@ def redacted(text: str, secrets: Value) -> str:
         content
         for _, mark in marks_in(secrets)
         if isinstance(mark, Sensitive)
-        for content in _texts(mark.reveal())
+        for content in _texts(revealed(mark, keep_unknown=True))
     }
     pieces, shown_from = list[str](), 0
     for start, end in sorted(_quotations(lowered, list(map(_needles, contents)))):

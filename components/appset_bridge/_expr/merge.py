@@ -4,9 +4,9 @@ from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
-    declassified,
-    first_sensitive,
     first_unknown,
+    has_type,
+    transformed,
 )
 from appset_bridge._expr.runtime import BROKEN
 
@@ -28,14 +28,15 @@ def merge_values(base: Value, layer: Value) -> Value:
         return layer
     if base is BROKEN or layer is BROKEN:
         return BROKEN
-    under, over = declassified(base), declassified(layer)
-    if not isinstance(over, dict | Unknown):
+    if not has_type(layer, dict | Unknown):
         return layer
+    return transformed([layer, base], lambda pair: _merged_whole(*pair), keep_unknown=True)
+
+
+def _merged_whole(over: Value, under: Value) -> Value:
+    """An unknown in any part makes the whole result unknown."""
     if isinstance(over, Unknown) or isinstance(under, Unknown):
-        content = over if isinstance(over, Unknown) else under
-    else:
-        content = merge_values(under, over)
-        if (unknown := first_unknown(content)) is not None:
-            content = unknown
-    secret = first_sensitive([layer, base])
-    return content if secret is None else Sensitive(content, secret.origin)
+        return over if isinstance(over, Unknown) else under
+    merged = merge_values(under, over)
+    unknown = first_unknown(merged)
+    return merged if unknown is None else unknown

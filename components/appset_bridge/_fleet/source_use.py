@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified
+from appset_bridge._core.marks import Unknown, Value, as_unknown, content_type, same
 from appset_bridge._core.problems import Step
 from appset_bridge._expr.usage import Sources, Usage
 
@@ -45,10 +45,11 @@ class Part(NamedTuple):
     @property
     def emptiness(self) -> str | None:
         """How the value reads if it is empty: null, "", [] or {}. Zero and false are filled."""
-        content = declassified(self.value) if type(self.value) is Sensitive else self.value
-        if content is None or content is _ABSENT:
+        kind = content_type(self.value)
+        if kind is type(None) or self.value is _ABSENT:
             return "null"
-        return json.dumps(content) if type(content) in (str, list, dict) and not content else None
+        is_empty = kind in (str, list, dict) and same(self.value, kind())
+        return json.dumps(kind()) if is_empty else None
 
     def parts(self) -> Iterator[Part]:
         value, below = self.value, self.usage.below
@@ -114,7 +115,6 @@ def unknowns_in_use(sources: Sources) -> Iterator[Unknown]:
     """The values that an expression has read, although this run cannot have them."""
     pending = [Part.root(sources, sources.usage)]
     for part in pending:
-        content = declassified(part.value) if type(part.value) is Sensitive else part.value
-        if isinstance(content, Unknown):
-            yield content
+        if (unknown := as_unknown(part.value)) is not None:
+            yield unknown
         pending += part.parts()

@@ -34,7 +34,7 @@ _HELM_VALUES = ("helm", "values")
 def texts_in(value: Value) -> set[str]:
     """The sensitive texts of a value, plain and in base64."""
     marks = (mark for _, mark in marks_in(value) if isinstance(mark, Sensitive))
-    found = (leaf for mark in marks for _, leaf in leaves(mark.reveal()))
+    found = (leaf for mark in marks for _, leaf in leaves(revealed(mark, keep_unknown=True)))
     texts = {as_text(leaf).strip() for leaf in found if type(leaf) in (str, int, float)} - {""}
     return texts | {base64.b64encode(t.encode(errors="replace")).decode() for t in texts}
 
@@ -112,7 +112,7 @@ def _marks(value: Value) -> Iterator[Sensitive | Unknown]:
     for _, mark in marks_in(value):
         yield mark
         if isinstance(mark, Sensitive):
-            yield from _marks(mark.reveal())
+            yield from _marks(revealed(mark, keep_unknown=True))
 
 
 def _both(kind: type, old: Value, new: Value) -> bool:

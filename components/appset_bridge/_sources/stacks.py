@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown
+from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown, transformed
 from appset_bridge._core.problems import Problem, Problems
 from appset_bridge._sources.access import Access, SourceRequest
 from appset_bridge._sources.objects import out_of_reach
@@ -94,7 +94,8 @@ def _outputs(resources: list[dict[str, Any]]) -> dict[str, Any]:
 def _with_origins(value: Value, origin: str) -> Value:
     """Marks on leaves, named as expressions name them."""
     if isinstance(value, Sensitive):
-        return marked(_with_origins(value.reveal(), origin), origin, True)
+        named = transformed(value, lambda item: _with_origins(item, origin), keep_unknown=True)
+        return marked(named, origin, True)
     if isinstance(value, Unknown):
         return Unknown(origin, value.pending)
     if isinstance(value, list):

@@ -8,7 +8,7 @@ import gc
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value
+from appset_bridge._core.marks import Sensitive, Unknown, Value, revealed
 from appset_bridge._core.problems import Step, dotted
 from appset_bridge._terraform import faults
 
@@ -34,7 +34,7 @@ def covers_any(mask: Mask) -> bool:
 def marked(value: Value, origin: str, sensitive: Mask, unknown: Mask = False) -> Value:
     """The value with its marks. Where a mask does not fit the value, all of it is marked."""
     if isinstance(value, Sensitive):
-        return marked(value.reveal(), origin, True)
+        return marked(revealed(value, keep_unknown=True), origin, True)
     if not sensitive and not unknown:
         return value
     if unknown is True or (value is None and covers_any(unknown)):

@@ -7,7 +7,16 @@ import hmac
 import json
 from collections.abc import Iterator, Sequence
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown, revealed
+from appset_bridge._core.marks import (
+    Sensitive,
+    Unknown,
+    Value,
+    first_unknown,
+    has_type,
+    measured,
+    revealed,
+    transformed,
+)
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._expr.merge import merge_values
@@ -75,16 +84,19 @@ def secret_from(
 
 
 def _as_base64(text: Sensitive) -> Sensitive:
-    content = text.reveal()
-    return Sensitive(encoded(content), text.origin) if isinstance(content, str) else text
+    result: Sensitive = transformed(text, encoded) if has_type(text, str) else text
+    return result
+
+
+def _decoded_size(text: str) -> int:
+    return len(base64.b64decode(text, validate=True))
 
 
 def _faults(spec: SecretSpec, data: dict[str, Sensitive], at: Location) -> Iterator[Problem]:
     size = 0
     for key, value in data.items():
         try:
-            content = value.reveal()
-            size += len(base64.b64decode(content, validate=True)) if isinstance(content, str) else 0
+            size += measured(value, _decoded_size) if has_type(value, str) else 0
         except ValueError:
             fix = "move it to stringData, or add | b64encode"
             yield Problem("base64", at.child("data", key), "this is not base64", fix)

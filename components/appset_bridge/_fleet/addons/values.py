@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified, marks_in
+from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, marks_in
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, warning
 from appset_bridge._core.validation import sensitive_problem
 from appset_bridge._core.yaml_read import Document
@@ -196,9 +196,7 @@ class Values:
         return piece
 
     def _faults(self, piece: Piece) -> Iterator[Problem]:
-        if not isinstance(piece.data, dict) and not isinstance(
-            declassified(piece.data), dict | Unknown
-        ):
+        if not has_type(piece.data, dict | Unknown):
             yield wrong_type(piece.data, piece.at, "a map")
         elif not self._allow_sensitive:
             for path, mark in marks_in(piece.data):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from appset_bridge._core.marks import Manifest, revealed
+from appset_bridge._core.marks import Manifest, measured
 from appset_bridge._core.problems import Location, Problem, Problems, warning
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._fleet.objects.sizes import MAX_OBJECT_BYTES, bytes_of
@@ -51,5 +51,5 @@ def with_carrier(addon_set: AddonSet, at: Location, problems: Problems) -> Addon
 
 def _is_text(spec: Manifest) -> bool:
     """Bytes that are not UTF-8 ride in text as surrogates."""
-    texts = (spec["templatePatch"], revealed(spec["generators"][0]["list"]["elementsYaml"]))
-    return all(each.isascii() or not _SURROGATE.search(each) for each in texts)
+    texts = (spec["templatePatch"], spec["generators"][0]["list"]["elementsYaml"])
+    return all(measured(each, lambda t: t.isascii() or not _SURROGATE.search(t)) for each in texts)

@@ -12,7 +12,15 @@ from itertools import pairwise, repeat
 from operator import is_
 from typing import NamedTuple, TypeAlias
 
-from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, revealed, to_json
+from appset_bridge._core.marks import (
+    JsonText,
+    Sensitive,
+    Unknown,
+    Value,
+    has_type,
+    to_json,
+    transformed,
+)
 
 Piece: TypeAlias = str | Sensitive | Unknown
 Rows: TypeAlias = Sequence[int]
@@ -64,10 +72,7 @@ def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterat
             changed = {each: change(str(each)) for each in set(text)}
             yield Column(rows, [changed[each] for each in text])
         else:
-            marks = (
-                Sensitive(change(revealed(m)), m.origin) if isinstance(m, Sensitive) else m
-                for m in text
-            )
+            marks = (transformed(m, change) if isinstance(m, Sensitive) else m for m in text)
             yield Column(rows, list(marks))
 
 
@@ -142,12 +147,14 @@ def _common_start(texts: Iterable[str]) -> str:
 def _marks(values: Sequence[Sensitive | Unknown], rows: Rows) -> Iterator[Column]:
     """A marked leaf stays in its row, with its mark."""
     for row, mark in zip(rows, values, strict=True):
-        text = to_json(revealed(mark))
-        quote = '"' if text.startswith('"') else ""
-        piece: Piece = mark
-        if isinstance(mark, Sensitive) and not isinstance(mark.reveal(), Unknown):
-            piece = Sensitive(text.removeprefix(quote).removesuffix(quote), mark.origin)
+        quote = '"' if has_type(mark, str | JsonText | Unknown) else ""
+        piece: Piece = mark if has_type(mark, Unknown) else transformed(mark, _unquoted_json)
         yield from (Column([row], quote), Column([row], [piece]), Column([row], quote))
+
+
+def _unquoted_json(value: Value) -> str:
+    text = to_json(value)
+    return text[1:-1] if isinstance(value, str) else text
 
 
 def unclosed_maps(values: Sequence[dict[str, Value]], rows: Rows) -> Iterator[Column]:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 
-from appset_bridge._core.marks import Manifest, Value, mark_sensitive, revealed, same
+from appset_bridge._core.marks import Manifest, Value, mark_sensitive, same, transformed
 
 
 def encoded(text: str) -> str:
@@ -35,11 +35,11 @@ def same_to_argocd(one: Mapping[str, Value], other: Mapping[str, Value]) -> bool
     Argo CD writes a cluster's Secret back, for `auto-label-cluster-info` or a refresh, with its
     own spelling of the same settings: another order, and other empty or false fields.
     """
-    return same(_cluster_settings(one), _cluster_settings(other))
+    return same(*(transformed(dict(each), _cluster_settings) for each in (one, other)))
 
 
 def _cluster_settings(data: Mapping[str, Value]) -> Value:
-    fields = revealed(dict(data))
+    fields = dict(data)
     with suppress(KeyError, TypeError, ValueError):
         fields["config"] = _without_zero_values(json.loads(fields["config"]))
     fields["clusterResources"] = fields.get("clusterResources") == "true"

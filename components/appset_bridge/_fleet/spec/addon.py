@@ -12,7 +12,7 @@ from appset_bridge._argocd.application import (
     NamedValue,
     SyncPolicy,
 )
-from appset_bridge._core.marks import Sensitive, Value, declassified
+from appset_bridge._core.marks import Sensitive, Value, has_type
 from appset_bridge._core.validation import Deferred, Model, invalid
 from appset_bridge._fleet.spec.external_secret import ExternalSecretSpec
 from appset_bridge._fleet.spec.fields import (
@@ -90,7 +90,7 @@ def _long_file(entry: Value) -> Value:
 
 def is_long_secret(entry: Value) -> bool:
     return isinstance(entry, dict) and any(
-        isinstance(declassified(entry.get(key)), dict) for key in ("stringData", "data")
+        has_type(entry.get(key), dict) for key in ("stringData", "data")
     )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from appset_bridge._core.marks import Sensitive, Value, declassified, mark_sensitive
+from appset_bridge._core.marks import Value, has_type, mark_sensitive, transformed
 from appset_bridge._core.validation import Model, invalid
 from appset_bridge._fleet.credentials import marked_arguments, marked_username
 from appset_bridge._fleet.spec.fields import (
@@ -31,9 +31,10 @@ from appset_bridge._fleet.spec.fields import (
 
 def _base64(value: Value) -> Value:
     """Argo CD wants base64 here, and Terraform providers give either that or PEM."""
-    text = declassified(value)
-    if not isinstance(text, str):
-        return value
+    return transformed(value, _certificate_in_base64) if has_type(value, str) else value
+
+
+def _certificate_in_base64(text: str) -> str:
     if "-----BEGIN " in text:
         text = base64.b64encode(text.encode()).decode()
     else:
@@ -43,7 +44,7 @@ def _base64(value: Value) -> Value:
         except ValueError:
             fix = "give the PEM text, or that text in base64"
             raise invalid("certificate", "this is neither PEM nor base64", fix) from None
-    return Sensitive(text, value.origin) if isinstance(value, Sensitive) else text
+    return text
 
 
 def _marked_if_login(url: Value) -> Value:

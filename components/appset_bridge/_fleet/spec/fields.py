@@ -19,7 +19,17 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, mark_sensitive
+from appset_bridge._core.marks import (
+    Sensitive,
+    Unknown,
+    Value,
+    as_text,
+    as_unknown,
+    has_type,
+    mark_sensitive,
+    revealed,
+    transformed,
+)
 from appset_bridge._core.validation import invalid, named
 from appset_bridge._selectors.schema import SELECTOR_SCHEMA
 
@@ -40,9 +50,8 @@ def _or_unknown(value: Value, check: _Check) -> Value:
 def _or_marked(value: Value, check: _Check) -> Value:
     if not isinstance(value, Sensitive):
         return _or_unknown(value, check)
-    content = value.reveal()
-    text = as_text(content) if isinstance(content, int | float) else content
-    return Sensitive(_or_unknown(text, check), value.origin)
+    text = transformed(value, as_text) if has_type(value, int | float) else value
+    return transformed(text, partial(_or_unknown, check=check), keep_unknown=True)
 
 
 def _credential(value: Value, check: _Check) -> Value:
@@ -50,13 +59,13 @@ def _credential(value: Value, check: _Check) -> Value:
 
 
 def _unknown_whole(value: Value) -> Value:
-    hidden = value.reveal() if isinstance(value, Sensitive) else None
-    return hidden if isinstance(hidden, Unknown) else value
+    unknown = as_unknown(value)
+    return value if unknown is None else unknown
 
 
 def _opened(value: Value, check: _Check) -> Value:
     """A map that is sensitive as a whole is checked out of sight, since its keys are secret."""
-    content = value.reveal() if isinstance(value, Sensitive) else None
+    content = revealed(value, keep_unknown=True) if isinstance(value, Sensitive) else None
     if not isinstance(content, dict | list):
         return check(_unknown_whole(value))
     mark = partial(Sensitive, origin=value.origin)
@@ -72,7 +81,7 @@ def _opened(value: Value, check: _Check) -> Value:
 
 
 def _plain_keys(value: Value) -> Value:
-    if isinstance(value, Sensitive) and isinstance(value.reveal(), dict):
+    if isinstance(value, Sensitive) and has_type(value, dict):
         cause = f"plans show these keys, but they come from {value.origin}, which is sensitive"
         raise invalid("sensitive", cause, "write each key out, and take only its value from there")
     return _unknown_whole(value)

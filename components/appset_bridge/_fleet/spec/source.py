@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, GetPydanticSchema, model_validator
 from pydantic_core import core_schema
 
-from appset_bridge._core.marks import Sensitive, Unknown
+from appset_bridge._core.marks import Sensitive, Unknown, has_type, same, transformed
 from appset_bridge._core.names import namespace_fault, object_name_fault
 from appset_bridge._core.validation import Model, invalid
 from appset_bridge._terraform.rules import parse_path
@@ -26,12 +26,12 @@ def object_reference_fault(text: str) -> str | None:
 
 
 def _keep_marks(value: Any, as_text: core_schema.ValidatorFunctionWrapHandler) -> Any:
-    content = value.reveal() if isinstance(value, Sensitive) else value
-    if isinstance(content, Unknown):
+    if has_type(value, Unknown):
         return value
-    if isinstance(value, Sensitive) and not isinstance(content, str):
+    if isinstance(value, Sensitive) and not has_type(value, str):
         raise invalid("type", "this must be text, but the sensitive value is not", "give text")
-    if not as_text(content):
+    text = transformed(value, as_text) if isinstance(value, Sensitive) else as_text(value)
+    if same(text, ""):
         raise invalid("empty", "this is empty", "give it a value, or remove the key")
     return value
 

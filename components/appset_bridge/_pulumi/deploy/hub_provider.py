@@ -15,7 +15,7 @@ from appset_bridge._core.marks import (
     Value,
     first_sensitive,
     first_unknown,
-    revealed,
+    transformed,
 )
 from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._hub.connection import Connection
@@ -73,6 +73,8 @@ class HubProvider:
         return pulumi.CustomResource(f"kubernetes:{group}:{manifest['kind']}", name, inputs, opts)
 
 
-def _base64(value: Value) -> Sensitive:
-    unknown = first_unknown(value)
-    return Sensitive(encoded(revealed(value)) if unknown is None else unknown, "a Secret's data")
+def _base64(value: Value) -> Value:
+    origin = "a Secret's data"
+    if (unknown := first_unknown(value)) is not None:
+        return Sensitive(unknown, origin)
+    return transformed(value, encoded, origin=origin)

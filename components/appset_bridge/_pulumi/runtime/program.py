@@ -14,11 +14,12 @@ import pulumi
 from pulumi.runtime.config import get_config, is_config_secret
 from pulumi.runtime.settings import get_monitor
 
-from appset_bridge._core.marks import Unknown, Value, declassified, first_unknown, mark_sensitive
+from appset_bridge._core.marks import Unknown, Value, first_unknown, mark_sensitive, revealed
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.spec.cluster import Access
 from appset_bridge._hub.connection import Connection
+from appset_bridge._hub.kubeconfigs import from_argocd
 from appset_bridge._hub.reader import Claim
 from appset_bridge._plan.guard.siblings import Pending
 from appset_bridge._project.project import Project, forget_hubs
@@ -126,9 +127,16 @@ def connection_from(given: Value, at: Location) -> Connection | Unknown:
 
 
 def connection_of(access: Access) -> Connection | Unknown:
-    parts = declassified([access.kubeconfig, access.context])
+    parts = revealed([access.kubeconfig, access.context], keep_unknown=True)
     unknown = first_unknown(parts)
     return Connection(*parts) if unknown is None else unknown
+
+
+def connection_like_argocd(server: Value, config: Value) -> Connection | Unknown:
+    """Reach a cluster with the address and the login that Argo CD has for it."""
+    parts = revealed([server, config], keep_unknown=True)
+    unknown = first_unknown(parts)
+    return Connection(from_argocd(*parts)) if unknown is None else unknown
 
 
 async def _finished(depends_on: Any) -> list[pulumi.Resource]:

@@ -14,7 +14,7 @@ import grpc
 from google.protobuf import json_format
 from pulumi.runtime import proto, settings
 
-from appset_bridge._core.marks import Manifest, Value, declassified
+from appset_bridge._core.marks import Manifest, Value, revealed
 from appset_bridge._core.problems import Location
 from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked, wait
 from appset_bridge._pulumi.runtime.wire import from_wire, holds_empty_secret
@@ -43,8 +43,8 @@ def _written_objects(name: str) -> list[Manifest]:
         return []
     resources = _ask("readStackResourceOutputs", stackName=name).values()
     found = [each["outputs"] for each in resources if each["type"].startswith("kubernetes:")]
-    objects = declassified(Resolver().resolve(from_wire(found), Location(f"stack {name}")))
-    return [each for each in objects if "metadata" in each]
+    objects = Resolver().resolve(from_wire(found), Location(f"stack {name}"))
+    return [each for each in revealed(objects, keep_unknown=True) if "metadata" in each]
 
 
 def _ask(function: str, **arguments: str) -> dict[str, Any]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from itertools import zip_longest
 
 from appset_bridge._core.marks import (
-    Sensitive,
     Unknown,
     Value,
     as_text,
+    content_type,
     first_sensitive,
     first_unknown,
+    has_type,
     map_leaves,
     masked,
-    revealed,
+    same,
+    transformed,
 )
 from appset_bridge._fleet.explain import ABSENT
 from appset_bridge._report.diff import holds_secret
@@ -41,7 +43,7 @@ def stood_in(old: Value, new: Value, secrets: set[str], gains: bool) -> tuple[Va
     if kinds == {list}:
         items = [stood_in(*p, secrets, gains) for p in zip_longest(one, other, fillvalue=ABSENT)]
         return [p[0] for p in items[: len(one)]], [p[1] for p in items[: len(other)]]
-    texts = ["" if side is ABSENT else as_text(revealed(side)) for side in (old, new)]
+    texts = ["" if side is ABSENT else transformed(side, as_text) for side in (old, new)]
     unknown = first_unknown(new)
     unread = unknown is not None and not unknown.pending and old is not ABSENT
     if (
@@ -51,18 +53,17 @@ def stood_in(old: Value, new: Value, secrets: set[str], gains: bool) -> tuple[Va
     ):
         if unread:
             return (_stand_in(old, 0),) * 2
-        return _stand_in(old, 0), _stand_in(new, int(texts[0] != texts[1]))
+        return _stand_in(old, 0), _stand_in(new, int(not same(texts[0], texts[1])))
     one, other = (side if side is ABSENT else masked(side) for side in (old, new))
     return one, one if unread else other
 
 
 def _stand_in(value: Value, side: int) -> Value:
     def one(leaf: Value) -> Value:
-        if isinstance(leaf, Sensitive):
-            content = leaf.reveal()  # the shape of a collection is as secret as its leaves
-            return type(content)() if isinstance(content, dict | list) else one(content)
-        if leaf is None or isinstance(leaf, bool):
-            return None if leaf is None else True
-        return STAND_INS[side] if isinstance(leaf, str | Unknown) else NUMBER_STAND_INS[side]
+        if has_type(leaf, dict | list):  # sensitive as a whole, so its shape is secret too
+            return content_type(leaf)()
+        if has_type(leaf, bool | None):
+            return True if has_type(leaf, bool) else None
+        return STAND_INS[side] if has_type(leaf, str | Unknown) else NUMBER_STAND_INS[side]
 
     return value if value is ABSENT else map_leaves(value, one)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from appset_bridge._core.marks import Manifest, Sensitive, Value
+from appset_bridge._core.marks import Manifest, Sensitive, Value, revealed
 from appset_bridge._core.problems import Location, Step
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.spec.fleet import FleetSettings
@@ -127,11 +127,12 @@ class Draft:
         if not isinstance(value, Sensitive):
             return value
         owner, key = str(path[0]), str(path[-1])
-        if expression := self._frame.outputs.of_credential(key, value.reveal(), owner):
+        text = revealed(value, keep_unknown=True)
+        if expression := self._frame.outputs.of_credential(key, text, owner):
             return self._reference(expression)
         name = identifier(f"{owner}_{key}", self._used)
         self._used.add(name)
-        self.secrets[name] = value.reveal()
+        self.secrets[name] = text
         return f"${{{{ secrets.{name} }}}}"
 
     def _reference(self, expression: str) -> str:

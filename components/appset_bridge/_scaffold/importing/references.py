@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from appset_bridge._core.marks import Sensitive, Value, as_text
+from appset_bridge._core.marks import Sensitive, Value, as_text, has_type, revealed
 from appset_bridge._core.problems import Step
 
 _SHORTEST = 6  # below this, equal texts are a coincidence unless their names agree too
@@ -99,8 +99,8 @@ def _states(source: Value, path: tuple[Step, ...]) -> Iterator[tuple[tuple[Step,
 
 def _texts(value: Value, path: tuple[Step, ...]) -> Iterator[tuple[str, Output]]:
     if isinstance(value, Sensitive):
-        if isinstance(value.reveal(), str):
-            yield value.reveal(), Output(path, True)
+        if has_type(value, str):
+            yield revealed(value), Output(path, True)
     elif isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _texts(item, (*path, step))
