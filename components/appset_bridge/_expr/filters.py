@@ -9,7 +9,7 @@ from functools import lru_cache, partial, reduce
 
 from jinja2.filters import do_batch, sync_do_slice
 
-from appset_bridge._core.marks import Unknown, Value, declassified, kind_of
+from appset_bridge._core.marks import Unknown, Value, kind_of, revealed
 from appset_bridge._core.problems import suggestion
 from appset_bridge._expr.data_filters import DATA_FILTERS, ENVIRONMENT, LIBRARY
 from appset_bridge._expr.failures import Failure, check_items, wrong_type
@@ -92,7 +92,7 @@ def _required(run: EvaluationState, value: Value, /, message: Value = None) -> V
 def _nonsensitive(run: EvaluationState, value: Value, /) -> Value:
     if type(value) is Missing:
         return replace(value, explain=value.failure, origin=None)
-    return declassified(settle(run, value))
+    return revealed(settle(run, value), keep_unknown=True)
 
 
 def _merge(run: EvaluationState, base: Value, /, *layers: Value) -> Value:

@@ -14,6 +14,7 @@ from appset_bridge._core.marks import (
     Value,
     as_text,
     kind_of,
+    revealed,
     to_json,
 )
 from appset_bridge._expr.failures import (
@@ -101,7 +102,7 @@ class Marks:
         if kind is Sensitive:
             if self.origin is None:
                 self.origin = value.origin
-            return self.lift(run, value.reveal())
+            return self.lift(run, revealed(value, keep_unknown=True))
         if kind is Unknown:
             held = self.unknown
             if (

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified, mark_sensitive
+from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, mark_sensitive, revealed
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted, suggestion
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
@@ -56,18 +56,19 @@ class StackConfig:
 
         def text(key: str) -> Value:
             value, at = get(key)
-            if not isinstance(declassified(value), str | Unknown | None):
-                problems.add(wrong_type(declassified(value), at, "text"))
-            return declassified(value)
+            content = revealed(value, keep_unknown=True)
+            if not isinstance(content, str | Unknown | None):
+                problems.add(wrong_type(content, at, "text"))
+            return content
 
         def section(name: str) -> Value:
             value, at = get(f"{project}:{name}")
-            if isinstance(declassified(value), str):  # set whole, as JSON
+            if has_type(value, str):  # set whole, as JSON
                 with suppress(ValueError):
-                    parsed = json.loads(declassified(value))
+                    parsed = json.loads(revealed(value))
                     value = mark_sensitive(parsed, name) if isinstance(value, Sensitive) else parsed
-            if not isinstance(declassified(value), dict | Unknown | None):
-                problems.add(wrong_type(declassified(value), at, "a map"))
+            if not has_type(value, dict | Unknown | None):
+                problems.add(wrong_type(revealed(value, keep_unknown=True), at, "a map"))
             return {} if value is None else value
 
         login = [text(f"kubernetes:{key}") for key in ("kubeconfig", "context")]
@@ -78,7 +79,7 @@ class StackConfig:
         fleet = text(f"{project}:fleet")
         variables, secrets = (
             section("vars"),
-            _all_marked(declassified(section("secrets")), ("secrets",)),
+            _all_marked(revealed(section("secrets"), keep_unknown=True), ("secrets",)),
         )
         problems.check()
         hub = next((each for each in login if isinstance(each, Unknown)), None)

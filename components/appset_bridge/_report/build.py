@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from appset_bridge._core.marks import Sensitive, Unknown, marks_in
+from appset_bridge._core.marks import as_unknown, marks_in
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
 from appset_bridge._plan.comparison import Comparison
@@ -53,6 +53,5 @@ def make_plan(
 def _out_of_reach(bundle: Bundle) -> Iterator[str]:
     """These are alike on both sides of a comparison with a revision, so no diff meets them."""
     for _, mark in marks_in([bundle.scope[name] for name in ("vars", "secrets", "sources")]):
-        content = mark.reveal() if isinstance(mark, Sensitive) else mark
-        if isinstance(content, Unknown) and not content.pending:
-            yield content.origin
+        if (unknown := as_unknown(mark)) is not None and not unknown.pending:
+            yield unknown.origin

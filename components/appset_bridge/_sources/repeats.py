@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from appset_bridge._core.marks import Sensitive, Value, declassified, marks_in
+from appset_bridge._core.marks import Sensitive, Value, marks_in, revealed
 from appset_bridge._core.problems import Step
 from appset_bridge._sources.access import Loaded, SourceRequest
 from appset_bridge._terraform.lost_marks import SHORTEST_EQUAL, SHORTEST_INSIDE, found_inside
@@ -86,7 +86,7 @@ def _secrets_of(member: Mapping[str, Value]) -> Iterator[tuple[str, str]]:
     for name, value in member[part].items() if isinstance(member[part], dict) else ():
         nodes = (node for level in levels(value, has_marks=True) for node in level)
         for path, mark in marks_in(value) if Sensitive in map(type, nodes) else ():
-            text = declassified(mark)
+            text = revealed(mark, keep_unknown=True)
             is_an_output = part == "outputs" and not path
             key = next(step for step in reversed((name, *path)) if isinstance(step, str))
             is_long = isinstance(text, str) and len(text.strip()) >= SHORTEST_EQUAL

@@ -9,10 +9,10 @@ from pathlib import Path
 from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
-    Value,
-    declassified,
     first_unknown,
+    has_type,
     marks_in,
+    measured,
     revealed,
 )
 from appset_bridge._core.problems import Location, Problems, dotted, listed, warning
@@ -49,7 +49,7 @@ class StateSource:
         self._at = request.at.child("terraform")
         self._marking = Marking(request)
         self._unmarked_copies: dict[str, set[str]] = {}  # by member
-        given = declassified(self._spec.passphrase)
+        given = revealed(self._spec.passphrase, keep_unknown=True)
         self._passphrases = [given] if isinstance(given, str) else []
         self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
 
@@ -68,7 +68,7 @@ class StateSource:
         lacking = first_unknown(needed)
         if lacking is not None and self._name not in self._access.plans:
             return self._unknown(lacking)
-        text, settings = declassified(spec.terraform), revealed(spec.backend)
+        text, settings = revealed(spec.terraform, keep_unknown=True), revealed(spec.backend)
         text = text if isinstance(text, str) else ""  # unknown, and a plan stands in for it
         address = Address(text, self._request.directory, spec.workspace, settings)
 
@@ -175,5 +175,4 @@ class StateSource:
 
 
 def _shows(mark: Sensitive, text: str) -> bool:
-    content: Value = mark.reveal()
-    return isinstance(content, str) and content != "" and content in text
+    return has_type(mark, str) and bool(measured(mark, lambda own: own != "" and own in text))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from appset_bridge._core.marks import Sensitive, Value
+from appset_bridge._core.marks import Sensitive, Value, content_type, revealed
 from appset_bridge._core.problems import Step
 from appset_bridge._terraform.masks import children, levels
 from appset_bridge._terraform.rules import SensitivityRule
@@ -25,8 +25,8 @@ def unmarked_copies(
         for node in level:
             if type(node) is str:
                 texts.append(node)
-            elif type(node) is Sensitive and type(node.reveal()) is str:
-                secrets[node.reveal()] = node.origin
+            elif type(node) is Sensitive and content_type(node) is str:
+                secrets[revealed(node)] = node.origin
     secrets = {text: where for text, where in secrets.items() if len(text) >= SHORTEST_EQUAL}
     inside = found_inside([text for text in secrets if len(text) >= SHORTEST_INSIDE], texts)
     if not inside and set(secrets).isdisjoint(texts):

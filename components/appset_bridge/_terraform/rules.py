@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import EllipsisType
 from typing import TypeAlias
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, declassified
+from appset_bridge._core.marks import Value, as_unknown, revealed
 from appset_bridge._core.problems import Step
 from appset_bridge._terraform.masks import below, children, marked
 from appset_bridge._terraform.resources import Resources
@@ -73,11 +73,12 @@ class SensitivityRule:
 
     def _at(self, value: Value, path: Path, origin: str) -> Value:
         if not path:
-            return marked(value, origin, True) if self.sensitive else declassified(value)
-        content = value.reveal() if isinstance(value, Sensitive) else value
-        if isinstance(content, Unknown):
+            if self.sensitive:
+                return marked(value, origin, True)
+            return revealed(value, keep_unknown=True)
+        if (unknown := as_unknown(value)) is not None:
             # Its parts cannot be told apart, and it has no content to give away.
-            return value if self.sensitive else content
+            return value if self.sensitive else unknown
         items = dict(children(value))
         tried = {
             key: self._at(item, path[1:], below(origin, key))

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from appset_bridge._core.marks import (
     Sensitive,
     Value,
-    declassified,
     first_sensitive,
     first_unknown,
     mark_sensitive,
     marks_in,
+    revealed,
 )
 from appset_bridge._core.problems import BadInput, Problem, suggestion
 from appset_bridge._core.yaml_read import read_yaml
@@ -27,7 +27,7 @@ def is_path(kubeconfig: Value) -> bool:
 def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dict[str, Value]:
     """The address comes out plain even of a sensitive kubeconfig: every Application shows it."""
     mark = first_sensitive(kubeconfig.data)
-    content = declassified(kubeconfig.data)
+    content = revealed(kubeconfig.data, keep_unknown=True)
     if (unknown := first_unknown(content)) is not None:
         return {"server": unknown, "config": {"bearerToken": unknown}}
     _refuse_sensitive_variable_names(kubeconfig)

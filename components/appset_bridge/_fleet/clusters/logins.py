@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from appset_bridge._core.marks import Unknown, Value, declassified, to_json
+from appset_bridge._core.marks import Unknown, Value, revealed, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._core.problems import Location, Problem, Step, warning
 from appset_bridge._fleet.model import FleetCluster
@@ -47,7 +47,7 @@ class Login:
         value: Value = self.config
         for key in path:
             value = value.get(key) if isinstance(value, Mapping) else None
-        return declassified(value)
+        return revealed(value, keep_unknown=True)
 
     def text(self, *path: str) -> str:
         """Empty if the field is absent or unknown."""

@@ -6,13 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import (
-    Sensitive,
-    Unknown,
-    Value,
-    as_text,
-    declassified,
-)
+from appset_bridge._core.marks import Unknown, Value, as_text, as_unknown, has_type
 from appset_bridge._core.problems import BadInput, Problem, Problems, warning
 from appset_bridge._core.validation import NotKnown, keys_of, validate
 from appset_bridge._expr.template import BROKEN, compile_tree
@@ -111,10 +105,8 @@ class ClusterBuilder:
         template = compile_tree(source.data, source.at, lazy=True)
         self.problems.extend(template.problems)
         items = template.evaluate(self.scope, self.problems.errors)
-        if isinstance(items, Sensitive) and isinstance(items.reveal(), Unknown):
-            items = items.reveal()
-        if isinstance(items, Unknown):
-            self.undecided_parts.append(UndecidedPart.of_clusters(source.at, items))
+        if (unknown := as_unknown(items)) is not None:
+            self.undecided_parts.append(UndecidedPart.of_clusters(source.at, unknown))
         elif not isinstance(items, Mapping | list):
             self.problems.add(wrong_type(items, source.at, "a map or a list"))
         elif len(items) > MAX_CLUSTERS:
@@ -131,7 +123,7 @@ class ClusterBuilder:
     def _cluster(self, fragment: Fragment, data: Value, each: Value) -> FleetCluster:
         data = self._with_login(fragment, data)
         config = data.get("config") if isinstance(data, dict) else None
-        if isinstance(declassified(config), Unknown):  # the cluster exists all the same
+        if has_type(config, Unknown):  # the cluster exists all the same
             data = data | {"config": {"bearerToken": config}}
         spec = validate(ClusterSpec, data, fragment.at)
         assert spec.server is not None

@@ -15,10 +15,12 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
     as_text,
-    declassified,
+    has_type,
     marks_in,
     masked,
+    same,
     to_json,
+    transformed,
 )
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
@@ -116,12 +118,13 @@ def repository(name: str, spec: RepositorySpec, namespace: str, at: Location) ->
     kind = "repo-creds" if fields.pop("template") else "repository"
     metadata["labels"] = {**metadata.get("labels", {}), names.SECRET_TYPE_LABEL: kind}
     secret_name = fields.pop("secretName", f"repo-{name}")
-    if isinstance(url := declassified(fields["url"]), str):
-        hidden = isinstance(fields["url"], Sensitive) or _URL_WITH_LOGIN.match(url)
-        if url.startswith("oci://") and fields.get("type") != "oci":
-            url = url.removeprefix("oci://")
+    if has_type(url := fields["url"], str):
+        hidden = isinstance(url, Sensitive) or _URL_WITH_LOGIN.match(url)
+        origin = "a credential" if hidden else None
+        scheme = "oci://" if fields.get("type") != "oci" else ""
+        fields["url"] = transformed(url, lambda text: text.removeprefix(scheme), origin=origin)
+        if not same(fields["url"], url):
             fields |= {"type": "helm", "enableOCI": True}
-        fields["url"] = Sensitive(url, "a credential") if hidden else url
     if fields.get("type") == "helm" and kind == "repository":
         fields.setdefault("name", name)
     data = {k: v if isinstance(v, Sensitive | Unknown) else as_text(v) for k, v in fields.items()}

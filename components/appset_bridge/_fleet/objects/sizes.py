@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Value, revealed, to_json
+from appset_bridge._core.marks import Value, measured, to_json
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import HubObject
@@ -18,7 +18,10 @@ MAX_OBJECT_BYTES = 1024 * 1024
 
 def bytes_of(value: Value) -> int:
     """The size of a value as the API server stores it, where Go writes <, > and & in six bytes."""
-    plain = revealed(value)
+    return measured(value, _bytes_of_plain)
+
+
+def _bytes_of_plain(plain: Value) -> int:
     if isinstance(plain, str):
         return len(plain.encode(errors="replace"))
     text = to_json(plain)

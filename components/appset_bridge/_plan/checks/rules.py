@@ -12,9 +12,9 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
     as_text,
-    declassified,
     kind_of,
     masked,
+    revealed,
 )
 from appset_bridge._core.problems import BadInput, Problem, listed
 from appset_bridge._expr.values_file import read_values
@@ -56,7 +56,8 @@ def _findings(rule: FleetRule, app: App, scopes: _Scopes) -> Iterator[Problem | 
         return
     name = f'the rule "{rule.spec.name}"'
     errors: list[Problem] = []
-    holds = declassified(rule.require.evaluate(scopes.of(app, rule.require.names), errors))
+    result = rule.require.evaluate(scopes.of(app, rule.require.names), errors)
+    holds = revealed(result, keep_unknown=True)
     if holds is True:
         return
     if is_selected is None or (isinstance(holds, Unknown) and not errors):

@@ -13,17 +13,16 @@ from typing import Any
 import pulumi
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Unknown, declassified, first_unknown
+from appset_bridge._core.marks import Manifest, Unknown
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._hub.connection import Connection
-from appset_bridge._hub.kubeconfigs import from_argocd
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._pulumi.deploy.hub_provider import HubProvider, login
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.provider import resources as own
 from appset_bridge._pulumi.runtime.outputs import as_input, unknown_output
-from appset_bridge._pulumi.runtime.program import connection_of
+from appset_bridge._pulumi.runtime.program import connection_like_argocd, connection_of
 
 Resources = Sequence[pulumi.Input[pulumi.Resource]]
 
@@ -274,6 +273,4 @@ class Declarations:
             return connection_of(cluster.access)
         if cluster.server == names.IN_CLUSTER_SERVER:
             return self._checked.hub
-        server, config = declassified([cluster.server, cluster.config])
-        unknown = first_unknown([server, config])
-        return Connection(from_argocd(server, config)) if unknown is None else unknown
+        return connection_like_argocd(cluster.server, cluster.config)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in
+from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in, revealed
 from appset_bridge._fleet.credentials import (
     CREDENTIAL,
     LOGIN_IN_URL,
@@ -161,7 +161,7 @@ def _marked(value: Value, key: str = "") -> Value:
 def credentials_in(entry: Value) -> Iterator[str]:
     for _, mark in marks_in(entry):
         if isinstance(mark, Sensitive) and mark.origin == CREDENTIAL:
-            yield mark.reveal()
+            yield revealed(mark, keep_unknown=True)
 
 
 def plain_text(entry: Value) -> str:
