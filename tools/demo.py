@@ -1,6 +1,6 @@
-"""Terraform state to Argo CD Applications, on a hub that runs on loopback.
+"""A demo from Terraform state to Argo CD Applications, on a hub that runs on loopback.
 
-It works on a copy of this repository's infra files, so the clone stays as it is.
+It works on a copy of this repository's infra files, so the clone is not changed.
 """
 
 import argparse

@@ -122,7 +122,7 @@ class RolloutDemo(Shell):
         self.run("pulumi", "up", *flags, code=code)
 
     def _check(self, hub: Sandbox, *expected: str) -> None:
-        """Ask the clusters themselves."""
+        """Check the version that each cluster really runs."""
         for cluster, version in zip(_RINGS, expected, strict=True):
             workload = hub.destination.client.get("v1", "configmaps", cluster, "shop")
             if workload is None or workload["data"]["version"] != version:

@@ -18,7 +18,7 @@ def step(number: int, title: str) -> None:
 
 
 def kill_tree(pid: int) -> None:
-    """Pulumi's plugins each have a process group of their own, so no one signal reaches them."""
+    """Kill a process and its descendants. Pulumi's plugins each have their own process group."""
     frozen: list[psutil.Process] = []
     waiting = [psutil.Process(pid)]
     while waiting:
@@ -44,7 +44,7 @@ class Shell:
         }
 
     def run(self, *command: str, quiet: bool = False, code: int | None = 0) -> str:
-        """``code`` is the exit code that is expected. None expects any but 0."""
+        """Run a command that must exit with ``code``, or if that is None, with anything but 0."""
         print(f"$ {shlex.join(command)}", flush=True)
         with subprocess.Popen(
             command,

@@ -53,7 +53,7 @@ def pulumi_home() -> Path:
 
 
 def provider_version() -> str:
-    """The plugin's version is that of its Python SDK."""
+    """The version of Pulumi's Kubernetes plugin, which is that of its pinned Python SDK."""
     pins = dict(line.split("==", 1) for line in PINS.read_text().splitlines() if "==" in line)
     return pins["pulumi-kubernetes"]
 

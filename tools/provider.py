@@ -1,4 +1,4 @@
-"""Pulumi's Kubernetes provider and YAML host, which no package registry carries."""
+"""Install Pulumi's Kubernetes provider and YAML host, which no package registry carries."""
 
 import os
 import shutil

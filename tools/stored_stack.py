@@ -1,7 +1,7 @@
-"""Store what this version deploys, for the test that later versions must take it over.
+"""Record what this version deploys, for the test that later versions can upgrade it.
 
-At each release: ./dev run python -m tools.stored_stack
-With an argument, the file takes that name in place of the version's.
+Run `./dev run python -m tools.stored_stack` at each release. An argument names the file, which is
+otherwise named after the version.
 """
 
 import json

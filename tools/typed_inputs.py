@@ -130,7 +130,10 @@ def _from_json(schema: Any) -> list[str]:
 
 
 def _selector() -> str:
-    """In the functional form, since one key is `not`. Selectors have only Kubernetes' spelling."""
+    """The TypedDict of a selector, in the functional syntax because one key is `not`.
+
+    Selectors have only Kubernetes' spelling of their keys.
+    """
     fields = (
         f"{json.dumps(key)}: {_input(_from_json(schema))},"
         for key, schema in SELECTOR_SCHEMA["properties"].items()

@@ -1,4 +1,4 @@
-"""Compile an ApplicationSet that may use our forms into one that stock Argo CD accepts."""
+"""Compile an ApplicationSet that may use our extensions into one that stock Argo CD accepts."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class CompiledSet:
 
 
 def compile_set(manifest: Manifest, at: Location, context: SetContext) -> CompiledSet:
-    """Raise ``BadInput`` with every problem. ``${{ }}`` must be evaluated already."""
+    """Compile a set whose ``${{ }}`` are evaluated, or raise ``BadInput`` with every problem."""
     problems = Problems()
     manifest = _checked(manifest, at, context, problems)
     spec, at = manifest["spec"], at.child("spec")
@@ -119,7 +119,7 @@ def _raise_errors(problems: Problems) -> None:
 
 
 def _check_size(manifest: Manifest, at: Location) -> None:
-    """Copies of a generator share their parts, so stop measuring as soon as it is too much."""
+    """Refuse a set that is too large for one object. Measuring stops once it passes the limit."""
     spec = manifest["spec"]
     stock = children_of(spec)
     size = stored_bytes({**manifest, "spec": {**spec, "generators": []}} if stock else manifest)

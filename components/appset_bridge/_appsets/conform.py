@@ -1,4 +1,4 @@
-"""Bring a manifest to the form in which it reaches the hub, without changing what it means."""
+"""Normalize an ApplicationSet to the form that is written to the hub, with the same meaning."""
 
 import functools
 import types
@@ -36,7 +36,7 @@ _PASSING_ANNOTATIONS = frozenset(
 
 
 def conformed(manifest: Manifest, at: Location, namespace: str, problems: Problems) -> Manifest:
-    """Without the server's own fields and without nulls, and with text where text is due."""
+    """The manifest without server-set fields and nulls, and with text where a field takes text."""
     result = _without(manifest, frozenset({"status"}))
     if isinstance(result.get("metadata"), dict):
         metadata = result["metadata"] = _without(result["metadata"], _SERVER_METADATA)
@@ -102,7 +102,7 @@ def _conformed(kind: Any, data: Value, at: Location, problems: Problems) -> Valu
 
 
 def _fields(model: type[BaseModel], data: Manifest, at: Location, problems: Problems) -> Manifest:
-    """To Argo CD, a field that is null is a field that is not there."""
+    """Normalize a model's fields. Null ones are dropped, since Argo CD reads them as absent."""
     known = _field_types(model)
     result = {}
     for key, item in data.items():

@@ -78,7 +78,7 @@ class GeneratorPosition:
 
 @dataclass(frozen=True, slots=True)
 class Variant:
-    """One of the stock generators that share the work of a generator as it was written."""
+    """One of the stock generators into which a written generator is split."""
 
     kind: str
     body: Manifest | Unknown

@@ -1,4 +1,4 @@
-"""The elements of a list generator, in a form that reaches Argo CD whole."""
+"""Write a list generator's elements in a form that reaches Argo CD unchanged."""
 
 from appset_bridge._appsets.conform import as_typed, without_nulls
 from appset_bridge._appsets.context import GeneratorPosition
@@ -28,6 +28,6 @@ def list_body(
 
 
 def _as_json(elements: list[Value]) -> Value:
-    """As text, a null survives Pulumi."""
+    """The elements as JSON text, in which Pulumi cannot drop a null."""
     unknown = first_unknown(elements)
     return to_json(elements) if unknown is None else unknown

@@ -1,7 +1,7 @@
-"""Walk a set's generators, and give each one's stock equivalents.
+"""Compile each of a set's generators into one or more stock generators.
 
 Where one generator becomes several, they need no nesting: a matrix or merge is repeated for each,
-and the later children of a merge simply stand side by side.
+and the later children of a merge are simply listed side by side.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ class GeneratorCompiler:
         self._problems = problems
 
     def compiled(self, entry: Value, at: Location, place: GeneratorPosition) -> list[Value]:
-        """At least one generator. After a problem, the entry itself stands in."""
+        """The stock generators for an entry. After a problem, the entry itself is returned."""
         with self._problems.caught():
             if isinstance(entry, dict):
                 return self._entry(entry, at, place)
@@ -70,7 +70,7 @@ class GeneratorCompiler:
     def _filtered(
         self, kind: str, entry: Manifest, at: Location, place: GeneratorPosition
     ) -> list[Manifest]:
-        """One kind of generator, behind the entry's post-selector."""
+        """Compile one kind of generator, and apply the entry's post-selector to it."""
         selector = None
         with self._problems.caught():
             if "selector" in entry:

@@ -30,11 +30,11 @@ def has_one_path(key: str) -> bool:
 
 
 def go_filter(alternatives: Sequence[Branch], *, two_passes: bool) -> Manifest:
-    """It yields one empty row if a row passes all the tests of some alternative, else none.
+    """A list generator that yields one empty row if a row passes some alternative, else none.
 
     With two passes, the first sees an outer matrix's first child and fills in the user's templates,
-    and the second sees the row to test. What was filled in crosses over quoted, so no parameter
-    can become template code.
+    and the second sees the row to test. What the first filled in is quoted for the second, so no
+    parameter can become template code.
     """
     writer = _Writer()
     options = " ".join(f"(and {' '.join(map(writer.condition, each))})" for each in alternatives)

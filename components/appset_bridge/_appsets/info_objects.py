@@ -29,7 +29,7 @@ def info_resource(set_name: str, identity: str, namespace: str, rows: Value) -> 
 
 
 def shared_objects(namespace: str, service_account: str) -> tuple[tuple[str, Manifest], ...]:
-    """Each with its plural, in the order in which to make them."""
+    """The objects that all clusterInfo generators need, with their plurals, in creation order."""
     names = {"kind": INFO_KIND, "plural": INFO_PLURAL, "singular": INFO_KIND.lower()}
     # No status subresource, so that a plain apply writes the status.
     version = {"name": "v1", "served": True, "storage": True}

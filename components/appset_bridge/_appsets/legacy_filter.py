@@ -12,10 +12,10 @@ _NOT_ASKED = "(any)"
 
 
 def legacy_filter(alternatives: Sequence[Branch]) -> Manifest:
-    """It yields the element of the one alternative that a row passes, if there is one.
+    """A list generator that yields one element for the alternative that a row passes, if any.
 
-    Tags cannot decide anything, but a post-selector can. So each test gets a parameter. An
-    alternative's element fills it from the row if it has that test, and else lets it pass.
+    Legacy tags have no conditions, but a post-selector does. So each test gets a parameter. An
+    alternative's element fills it from the row if it has that test, and otherwise lets it pass.
     """
     tests = list(
         dict.fromkeys(t for each in alternatives for t in each if isinstance(t, LabelRule))

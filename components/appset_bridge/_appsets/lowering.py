@@ -65,7 +65,10 @@ def cluster_variants(
 
 
 def row_branches(selector: Selector, context: SetContext) -> list[Branch]:
-    """The branches of a post-selector. A row's ``name`` must be its cluster's, if that is read."""
+    """The branches of a post-selector.
+
+    If it reads a cluster's name, rows must have that ``name``.
+    """
     return _branches(_by_name(selector, NAME_KEYS, "name", context)) or [_NO_ROW]
 
 

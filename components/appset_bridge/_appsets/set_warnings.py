@@ -1,4 +1,4 @@
-"""Warnings for an ApplicationSet that Argo CD accepts, and then treats in a way that surprises."""
+"""Warnings for an ApplicationSet that Argo CD accepts, but may not treat as its author expects."""
 
 from collections.abc import Iterator
 from dataclasses import replace

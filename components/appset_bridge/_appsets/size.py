@@ -1,4 +1,4 @@
-"""How much of etcd's limit on one object a value takes."""
+"""Measure a value's size as it counts against etcd's limit on one object."""
 
 from appset_bridge._core.marks import Value, masked, to_json
 

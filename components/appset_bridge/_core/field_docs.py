@@ -1,7 +1,7 @@
-"""The docstrings under a model's fields.
+"""Read the docstrings under a pydantic model's fields from its source.
 
-Pydantic can read them itself, but only while it defines each class, which every command would
-pay for. Only the schemas need them.
+Pydantic can read them itself, but only while it defines each class, which would slow the start of
+every command. Only the schemas need them.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from itertools import pairwise
 
 
 def field_docs(model: type) -> dict[str, str]:
-    """By the field's Python name, with those that the model inherits."""
+    """The docstring of each field, inherited ones included, by the field's Python name."""
     docs: dict[str, str] = {}
     for base in reversed(model.__mro__):
         if base.__module__.startswith("appset_bridge."):

@@ -1,4 +1,4 @@
-"""Spare Python's cycle collector the walk over large data that has no cycles."""
+"""Pause Python's cycle collector during work on large data that has no cycles."""
 
 import gc
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
-"""Models of other projects' APIs, to which a later release may add fields.
+"""The base class for models of other projects' APIs, to which a later release may add fields.
 
-A key that the model lacks is passed on, unless it looks like a mistake for one that it has.
+A key that the model lacks is passed on, unless it looks like a misspelling of one that it has.
 """
 
 from __future__ import annotations

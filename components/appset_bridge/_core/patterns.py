@@ -1,4 +1,4 @@
-"""Lists of names and globs, such as `allowDelete`."""
+"""Match names against a list of names and globs, such as `allowDelete`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 
 class NamePatterns:
-    """A name is looked up, not compared with each entry, so thousands of them cost no more."""
+    """A list of names and globs. Exact names are looked up, so a long list stays fast."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._all = dict.fromkeys(patterns)

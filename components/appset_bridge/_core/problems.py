@@ -58,7 +58,7 @@ class Location:
 
     @property
     def warnings(self) -> tuple[Problem, ...]:
-        """What the reader noticed in the text of the manifest at this place."""
+        """The warnings that the YAML reader raised for the manifest at this location."""
         return self.layout.warnings if self.layout else ()
 
     def __str__(self) -> str:
@@ -67,7 +67,7 @@ class Location:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One thing to repair. Its texts never quote a value that may be sensitive."""
+    """One error or warning. Its texts never quote a value that may be sensitive."""
 
     code: str
     at: Location
@@ -117,7 +117,7 @@ class BadInput(Exception):
 
 
 class Problems:
-    """Gathers errors and warnings, so that five mistakes cost one run."""
+    """Collects errors and warnings, so that one run can report all of them."""
 
     def __init__(self) -> None:
         self.errors: list[Problem] = []

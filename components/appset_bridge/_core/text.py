@@ -1,4 +1,4 @@
-"""Bytes to text, however the file was saved."""
+"""Decode a file's bytes, whichever Unicode encoding and line endings it was saved with."""
 
 import json
 import re

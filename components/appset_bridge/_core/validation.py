@@ -37,7 +37,7 @@ _VERSION_KEYS = ("version", "kubeVersion", "revision", "targetRevision")
 
 
 class Model(BaseModel):
-    """A part of a file, where the keys are camelCase."""
+    """The base class of models for users' files, whose keys are camelCase."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -89,7 +89,7 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 
 
 class NotKnown(Exception):
-    """The data is sound, but a field that decides what exists is unknown."""
+    """Raised when the data is valid, but a field that decides what exists is not known yet."""
 
     def __init__(self, unknown: Unknown, at: Location, data: Value = None) -> None:
         super().__init__(unknown.origin)
@@ -104,7 +104,7 @@ def keys_of(model: type[BaseModel]) -> list[str]:
 
 
 def invalid(code: str, cause: str, fix: str) -> PydanticCustomError:
-    """What a validator raises."""
+    """The error for a pydantic validator to raise, which becomes a ``Problem``."""
     return PydanticCustomError("ours", "{cause}", {"code": code, "cause": cause, "fix": fix})
 
 
@@ -128,9 +128,10 @@ def sensitive_problem(mark: Sensitive, at: Location, *, helm_values: bool = Fals
 
 
 def validate(model: type[M], data: Value, at: Location, context: str | None = None) -> M:
-    """Raise ``BadInput`` with every problem, or ``NotKnown`` if only unknowns are in the way.
+    """Validate data against a model.
 
-    A number or boolean in a field that can only be text is taken as it was typed.
+    Raises ``BadInput`` with every problem, or ``NotKnown`` if the only faults are unknown values. A
+    number or boolean in a field that can only be text is taken as it was typed.
     """
     while True:
         try:
@@ -150,7 +151,7 @@ def validate(model: type[M], data: Value, at: Location, context: str | None = No
 
 
 def _is_rounded_version(fault: ErrorDetails, at: Location) -> bool:
-    """A program has no file to tell whether 1.1 was typed as 1.10."""
+    """Whether a program gave a version as a float, where 1.1 may have been typed as 1.10."""
     is_version = any(key in _VERSION_KEYS for key in fault["loc"][-1:])
     return is_version and at.line is None and isinstance(fault["input"], float)
 

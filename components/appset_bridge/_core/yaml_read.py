@@ -194,7 +194,7 @@ class _YamlReader:
         return _Node(text, Layout(line, style=event.style or '"'), size)
 
     def _check_as_go_does(self, event: Any, line: int) -> None:
-        """Two things that are valid YAML, but that Helm and Argo CD refuse."""
+        """Report two kinds of scalar that are valid YAML, but that Helm and Argo CD refuse."""
         if not event.style and self._in_flow and "?" in event.value:
             self._note(
                 "yaml",
@@ -264,7 +264,11 @@ class _YamlReader:
     def _merge(
         self, node: _Node, several: bool, items: dict[str, Value], children: dict[Step, Layout]
     ) -> None:
-        """As in Helm, the first of several maps wins, and so does `<<` over a key above it."""
+        """Apply a `<<` merge key as Helm does.
+
+        The first of several merged maps wins, and a merged key replaces one that is written above
+        it.
+        """
         parts = [(node.value, node.layout)]
         if several:
             parts = list(zip(node.value, (node.layout.children or {}).values(), strict=True))

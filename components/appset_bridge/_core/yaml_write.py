@@ -20,7 +20,7 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def scalar(text: str, quotes: str | None = None) -> yaml.ScalarEvent:
-    """The emitter picks safer ``quotes`` where these, or none, cannot hold the text."""
+    """A YAML scalar event. The emitter picks other quotes if ``quotes`` cannot hold the text."""
     return yaml.ScalarEvent(None, None, (True, True), text, style=quotes)
 
 

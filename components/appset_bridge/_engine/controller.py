@@ -1,4 +1,4 @@
-"""From a set's spec to its rendered Applications, before they are validated."""
+"""Run a set's generators and render its Applications, which are not validated here."""
 
 from __future__ import annotations
 

@@ -63,7 +63,10 @@ def _line(problem: Problem) -> str:
 
 
 def generate(appset: Manifest, world: World, at: Location | None = None) -> Generated:
-    """Never raises. The Applications share their constant parts, so do not change them in place."""
+    """Predict a set's Applications. Errors are part of the result and are never raised.
+
+    The Applications share their constant parts, so do not change them in place.
+    """
     at = at or Location(f"ApplicationSet {name_of(appset)}")
     try:
         result = _generate(appset, world, at)

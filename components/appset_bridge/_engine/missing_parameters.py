@@ -28,6 +28,8 @@ class Rendered(StrEnum):
 
 
 class Gap(NamedTuple):
+    """One place where a template asks for a parameter that its row lacks."""
+
     parameter: str  # empty if it went missing earlier, in a generator
     rendered: Rendered
     path: _Path  # of the field in the set
@@ -37,7 +39,7 @@ class Gap(NamedTuple):
 
 
 class Gaps:
-    """The gaps of one evaluation."""
+    """Collects the missing parameters of one evaluation."""
 
     def __init__(self) -> None:
         self.found: list[Gap] = []
@@ -49,7 +51,10 @@ class Gaps:
     def watching(
         self, render: Callable[[_Row], str], source: str, path: _Path, *, go: bool
     ) -> Callable[[_Row], str]:
-        """``render`` makes the text of the field at ``path`` from ``source``."""
+        """Wrap ``render`` so that it records missing parameters.
+
+        ``render`` makes the text of the field at ``path`` from the template ``source``.
+        """
         tags = [] if go else _TAG.findall(source)
         in_template = "generators" not in path[:2]
 
@@ -68,12 +73,15 @@ class Gaps:
         return render_go if go else render_tags if tags and in_template else render
 
     def note_blank_value(self, row: _Row, parameter: str) -> None:
-        """A generator's value is printed and empty, which is a gap if a look-up made it so."""
+        """Record a printed generator value that is empty because a look-up found nothing."""
         if cause := self._blank_values.get((_cluster(row), parameter)):
             self.missed.append(cause)
 
     def end_row(self, application: str, row: _Row, rows: Sequence[_Row]) -> None:
-        """``rows`` are all that the generator gives."""
+        """Assign a row's missing parameters to its Application.
+
+        ``rows`` are all the generator's.
+        """
         for gap in dict.fromkeys(self._of_row):
             is_certain = gap.is_certain or self._is_ever_filled(gap.parameter, rows)
             self.found.append(Gap(*gap[:3], is_certain, application, _cluster(row)))
@@ -112,7 +120,7 @@ def _unfilled_tags(tags: Iterable[str], path: _Path, row: _Row) -> Iterator[Gap]
 
 
 def gap_warnings(gaps: Iterable[Gap], at: Location) -> Iterator[Problem]:
-    """One for each field and parameter. ``at`` is the set."""
+    """One warning for each field and missing parameter. ``at`` is the set's location."""
     together: dict[tuple[str, Rendered, _Path], list[Gap]] = {}
     for gap in gaps:
         together.setdefault(gap[:3], []).append(gap)

@@ -20,7 +20,7 @@ _DROPPED: Any = object()
 
 
 def read_patch(text: str) -> Manifest:
-    """Text that starts with a brace is read as JSON, so YAML's flow style fails there."""
+    """Parse a rendered patch. Text that starts with a brace is JSON, so YAML's flow style fails."""
     is_json = text.lstrip(SPACE).startswith("{")
     try:
         patch = from_json(text, integers=True) if is_json else from_yaml(text)

@@ -31,7 +31,10 @@ class Reads:
 
 
 def reads_of(application_set: Manifest, *, only_generators: bool = False) -> Reads:
-    """A key that is computed, or a template that does not parse, counts as every key."""
+    """What a set reads of its clusters.
+
+    A computed key or an invalid template counts as every key.
+    """
     generators = list(generators_in(application_set))
     kinds = frozenset(kind for generator in generators for kind in generator)
     if "clusters" not in kinds:
@@ -81,7 +84,7 @@ def _flat_path(name: str) -> RowPath:
 
 
 def _tag_paths(text: str) -> Iterable[RowPath]:
-    """Without Go templates, a tag holds one flat name."""
+    """The paths that legacy tags read. Each tag holds one flat name."""
     return (_flat_path(tag.partition("}}")[0].strip()) for tag in text.split("{{")[1:])
 
 

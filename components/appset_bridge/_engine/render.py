@@ -1,4 +1,4 @@
-"""Render every string and key of a structure against a row. Each is compiled once."""
+"""Render every string and key of a structure against a row, compiling each template once."""
 
 from __future__ import annotations
 

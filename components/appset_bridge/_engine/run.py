@@ -1,4 +1,4 @@
-"""One evaluation of one ApplicationSet: how it can end early, and what it may cost."""
+"""The state of one ApplicationSet's evaluation: its limits, and the errors that end it early."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class Panic(Rejected):
 
 
 class Unpredictable(Halt):
-    """The result depends on something that is not here."""
+    """The result depends on something that is not available offline, or is not modelled."""
 
 
 class OverLimit(Unpredictable):
@@ -86,12 +86,15 @@ class SetEvaluation:
         self.gaps = Gaps()
 
     def is_before(self, change: Behaviour, path: Path = ("spec", "template")) -> bool:
-        """Whether Argo CD is older than that. Asking has the set evaluated for each version."""
+        """Whether Argo CD is older than a change.
+
+        Calling this evaluates the set for each version.
+        """
         self.versions_differ_at = self.versions_differ_at or path
         return bool(self._behaviour.value < change.value)
 
     def ordered(self, items: Iterable[T]) -> list[T]:
-        """As given, reversed, or rotated by one."""
+        """The items in this run's stand-in for Go's map order: as given, reversed, or rotated."""
         given = list(items)
         if self._shuffle == 0:
             return given
@@ -123,7 +126,7 @@ class SetEvaluation:
         return "".join(parts)
 
     def weigh(self, value: Any) -> None:
-        """Pay for a walk over a value, which may hold itself or one part many times over."""
+        """Charge the budget for walking a value, which may be cyclic or repeat one part often."""
         pending = [value]
         for item in pending:
             if type(item) is str:

@@ -40,7 +40,7 @@ def required(shape: Shape) -> Field:
 
 
 def pointer(shape: Shape) -> Field:
-    """Written whenever it is given, even as ``false`` or ``{}``."""
+    """A Go pointer field, which is written whenever it is given, even as ``false`` or ``{}``."""
     return Field(shape, keeps_empty=True)
 
 

@@ -1,4 +1,4 @@
-"""Which of an Application's sources give objects."""
+"""Tell an Application's sources that deploy objects from those that only hold values files."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from appset_bridge._core.marks import Manifest
 
 
 def gives_objects(source: Manifest) -> bool:
-    """False for a source that only lends its values files to another."""
+    """Whether a source deploys objects, rather than only providing values files to another."""
     return "ref" not in source or "chart" in source or "path" in source
 
 

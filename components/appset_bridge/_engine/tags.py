@@ -1,4 +1,4 @@
-"""Text rules that sets need with or without Go templates."""
+"""Legacy {{ }} tags, for sets without Go templates, and Argo CD's rule for normalizing names."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def has_tags(text: str) -> bool:
 
 
 def compile_tags(source: str, run: SetEvaluation) -> Callable[[Row], str]:
-    """The legacy syntax: a tag that names no text parameter stays as it was written."""
+    """Compile a text with legacy tags. A tag that names no text parameter stays as written."""
     texts, holes, position = [], [], 0
     while (start := source.find("{{", position)) >= 0:
         end = source.find("}}", start + 2)

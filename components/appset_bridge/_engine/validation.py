@@ -22,7 +22,7 @@ _BLOCKS_DELETIONS = "repair the template; until then Argo CD also deletes nothin
 
 
 def application_fault(application: Manifest, world: World, run: SetEvaluation) -> Rejected | None:
-    """The cause is worded to follow the Application's name."""
+    """Why an Application would be rejected, or None. The cause is worded to follow its name."""
     spec = application["spec"]
     project = spec["project"]
     cause: str | None

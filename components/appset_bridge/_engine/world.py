@@ -123,7 +123,7 @@ class World:
 
     @cached_property
     def servers(self) -> frozenset[str]:
-        """Where an Application may go."""
+        """The servers that are valid destinations for an Application."""
         listed = {cluster.server.rstrip("/") for cluster in self.clusters if cluster.usable}
         if self._in_cluster_enabled:
             return frozenset(listed | {IN_CLUSTER_SERVER})

@@ -1,1 +1,1 @@
-"""Expressions, `.j2` templates and Helm's merge, over values that carry marks."""
+"""Expressions, `.j2` templates and Helm's merge, over values that may be sensitive or unknown."""

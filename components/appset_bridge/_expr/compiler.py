@@ -172,7 +172,7 @@ class Compiler:
         return [self.expression(child) for child in children]
 
     def condition(self, node: nodes.Expr, branches: list[nodes.Expr | None]) -> Code:
-        """An expression that decides whether the branches run."""
+        """Compile an expression that decides which of the branches runs."""
         return self.expression(node)
 
     def path(self, node: nodes.Node, *, last: nodes.Expr | None = None) -> Path:
@@ -266,7 +266,7 @@ class Compiler:
         )
 
     def arguments(self, node: nodes.Call | nodes.Filter) -> Arguments:
-        """The marks of a `*list` or `**map` as a whole go to the caller's ``Marks``."""
+        """Compile a call's arguments. A mark on a whole `*list` or `**map` goes into ``Marks``."""
         listed = self.each(node.args)
         named = {str(keyword.key): self.expression(keyword.value) for keyword in node.kwargs}
         more = self.expression(node.dyn_args or nodes.List([]))

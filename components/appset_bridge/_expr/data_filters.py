@@ -1,4 +1,4 @@
-"""Filters from unmarked data to unmarked data: ours, and Jinja2's behind size checks."""
+"""Filters that work on plain data: our own, and Jinja2's with size checks added."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def _tojson(data: Value, indent: int | None = None) -> str:
 
 
 def _toyaml(data: Value) -> str:
-    """With no final line break, as in Helm, unless the last value would lose its own."""
+    """Data as YAML. As in Helm it has no final line break, unless the last value ends in one."""
     last = data = _sorted_json(data)
     while last and isinstance(last, dict | list):
         last = last[next(reversed(last))] if isinstance(last, dict) else last[-1]

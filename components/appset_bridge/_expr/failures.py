@@ -11,7 +11,10 @@ MAX_DEPTH = 100
 
 
 class Failure(Exception):
-    """Why an expression has no value. A cause that quotes data needs a ``quiet`` twin."""
+    """Why an expression has no value.
+
+    If the cause quotes data, ``quiet`` must give a wording that does not, for sensitive inputs.
+    """
 
     def __init__(self, code: str, cause: str, fix: str, quiet: str | None = None) -> None:
         super().__init__(code)
@@ -19,7 +22,7 @@ class Failure(Exception):
         self.line: int | None = None
 
     def hushed(self, origin: str) -> Failure:
-        """The same failure, in words that depend on no data."""
+        """The same failure, reworded so that it quotes no data."""
         if self.quiet is not None:
             self.cause, self.quiet = self.quiet, None
             self.fix = f"check the expression against {origin}, which is sensitive and so not shown"

@@ -1,4 +1,4 @@
-"""Every filter. Those written here only pick or move values, so each leaf keeps its own mark."""
+"""The table of all filters, and those that only pick or move values, so leaves keep their marks."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def find(kind: str, name: str, count: int, keywords: tuple[str, ...]) -> Callabl
 
 
 def elements(run: EvaluationState, collection: Value) -> list[Value]:
-    """What a loop over an unmarked value sees."""
+    """The items that a loop over an unmarked value visits."""
     if not isinstance(collection, list | str | Mapping):
         cause = f"{kind_of(collection)} has no items to go through"
         raise wrong_type(cause, "give a list or a map; | default([], true) covers null")
@@ -78,7 +78,7 @@ def _secretly(run: EvaluationState, origin: str, value: Value) -> Value:
 
 
 def _required(run: EvaluationState, value: Value, /, message: Value = None) -> Value:
-    """As in Helm, null and empty text are refused, but not 0, false or an empty collection."""
+    """Helm's `required`, which refuses null and empty text, but not 0, false, [] or {}."""
     told = message if type(message) is str else None
     if type(value) is Missing and told is None:
         raise value.failure()
@@ -193,7 +193,7 @@ def _by_keys(
     keys: list[Value],
     arrange: Callable[[list[dict[str, Value]]], Value],
 ) -> Value:
-    """Let the library order rows of key and item. It sees only the keys, without their marks."""
+    """Sort or group items with ``arrange``, which compares only the keys, without their marks."""
     marks = Marks()
     rows = [
         {"key": key, "item": item} for key, item in zip(marks.strip(run, keys), items, strict=True)

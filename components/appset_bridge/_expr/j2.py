@@ -1,4 +1,4 @@
-"""A `.j2` values file: ordinary Jinja2, in which a substituted value stays a value."""
+"""Compile a `.j2` values file: ordinary Jinja2, except that a substituted value keeps its type."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class J2:
     _own_names: frozenset[str]
 
     def render(self, scope: Mapping[str, Value]) -> Document:
-        """The values: a map, or a mark if a marked value decided their shape."""
+        """Render the values. The whole result is marked if a marked value decided its shape."""
         run = Rendering(scope)
         try:
             self._body(run)
@@ -45,12 +45,12 @@ class J2:
     def references(
         self, line: int, scope: Mapping[str, Value] | None = None
     ) -> list[tuple[Step, ...]]:
-        """The paths read on a line. A variable of the template stands for those it came from."""
+        """The paths read on a line. A template variable is replaced by the paths it came from."""
         paths = [p for p in self._reads.get(line, ()) if scope is None or p.root in scope]
         return list(dict.fromkeys(path.reference(scope) for path in paths))
 
     def reads(self, scope: Mapping[str, Value]) -> set[tuple[Step, ...]]:
-        """The paths read on any line. A key that a variable of the template gives ends its path."""
+        """The paths read on any line. A path ends before a key that a template variable gives."""
         outside = {**scope, **dict.fromkeys(self._own_names, Unknown("a variable"))}
         return {path.reference(outside) for paths in self._reads.values() for path in paths}
 

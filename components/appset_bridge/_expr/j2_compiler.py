@@ -195,7 +195,7 @@ class TemplateCompiler(Compiler):
     def _steering(
         self, node: nodes.Node, line: int, then: Callable[[EvaluationState, Value], Value]
     ) -> Callable[[Rendering], Value]:
-        """A condition or a loop's items. Either may be unknown."""
+        """Compile a condition or a loop's items, either of which may be unknown."""
         with self._reading(line):
             code = self.expression(node)
 
@@ -223,7 +223,7 @@ class TemplateCompiler(Compiler):
         return run_if
 
     def _branch(self, body: list[nodes.Node]) -> Statement:
-        """A name that a branch sets may still be what it was before."""
+        """Compile a branch. A name that it sets may afterwards hold the old or the new value."""
         before = self._bound.copy()
         statement = self.block(body)
         for name, reads in self._bound.items():
@@ -353,7 +353,7 @@ class TemplateCompiler(Compiler):
 
 
 def _filtering(chain: nodes.Expr | None, subject: nodes.Expr) -> nodes.Expr:
-    """A block's filters have no subject yet."""
+    """Give a block's chain of filters its subject, which Jinja2's parser leaves empty."""
     if not isinstance(chain, nodes.Filter):
         return subject
     chain.node = _filtering(chain.node, subject)

@@ -1,7 +1,7 @@
-"""What a `.j2` template writes, and how that becomes data.
+"""Turn the output of a `.j2` template into data.
 
-Only the template's own text is parsed as YAML. Each value stands in it as a placeholder, and is put
-in afterwards, so no value can become structure.
+Only the template's own text is parsed as YAML. Each value is a placeholder in that text and is
+filled in afterwards, so no value can change the YAML's structure.
 """
 
 from __future__ import annotations
@@ -104,7 +104,7 @@ def _indented(run: EvaluationState, slot: Slot, margin: int) -> Value:
 
 @lru_cache(maxsize=64)
 def _parse(text: str, file: str) -> Document:
-    """Clusters that differ only in their values share one text."""
+    """Parse a template's output. Clusters that differ only in their values give the same text."""
     return only_document(read_yaml(text, file), file)
 
 

@@ -60,7 +60,7 @@ class Rendering(EvaluationState):
             self.failures.append(self.control.hush(failure))
 
     def decide(self, value: Value) -> Value:
-        """The content of a value that steers the template, which may be unknown."""
+        """The content of a condition or a loop's items. Its marks are kept for the whole output."""
         marks = Marks()
         content = marks.lift(self, value)
         self.control.lift(self, value)

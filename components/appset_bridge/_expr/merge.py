@@ -14,9 +14,10 @@ _MAY_BE_A_MAP = (dict, Sensitive, Unknown)
 
 
 def merge_values(base: Value, layer: Value) -> Value:
-    """Maps merge and all else replaces. Null is kept, so that it still deletes a chart default.
+    """Merge a layer over a base, where maps merge and anything else replaces.
 
-    A mark may stand for a whole map, so merging with one marks the whole result.
+    Null is kept, so that it still deletes a chart's default. A mark may stand for a whole map, so
+    merging with one marks the whole result.
     """
     if type(base) is dict and type(layer) is dict:
         merged = {**base, **layer}

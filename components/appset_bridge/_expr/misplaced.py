@@ -16,7 +16,7 @@ _READS_OUR_NAMES = re.compile(
 
 
 def dollars_in_j2(text: str, file: str) -> Iterator[Problem]:
-    """``text`` is a template that compiles. Its comments and raw blocks are not looked at."""
+    """Warn about each ${{ }} in a `.j2` template that compiles, outside comments and raw blocks."""
     tokens = ENVIRONMENT.lex(text) if "${{" in text else ()
     for (_, kind, before), (line, next_kind, _) in pairwise(tokens):
         is_comment = before.rpartition("\n")[2].lstrip().startswith("#")

@@ -1,4 +1,4 @@
-"""Operators and methods. Whatever can grow is measured before it is built."""
+"""The operators and methods of expressions. A result's size is checked before it is built."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def percent(template: Value, values: Value) -> Value:
 
 
 class _Formatter(string.Formatter):
-    """`str.format`, with no way to Python's attributes."""
+    """`str.format`, without access to the attributes of Python objects."""
 
     length = 0
 

@@ -1,4 +1,4 @@
-"""Look-ups: `a.b[0]`, what they give when the key is not there, and what they read."""
+"""Look-ups such as `a.b[0]`: their results, their missing keys, and the paths that they read."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Path:
     steps: tuple[Step | Code, ...] = ()
 
     def compile(self, *, noted: bool = True) -> Code:
-        """Unless ``noted`` is false, what it reads of a source counts as in use."""
+        """Compile the look-up. Unless ``noted`` is false, it records the source values it reads."""
         root, steps, walk = self.root, self.steps, self.walk
         if not isinstance(root, str):
             return walk
@@ -54,7 +54,10 @@ class Path:
         return self._look_up(run, whole=True)[0]
 
     def exists(self, run: EvaluationState) -> Value:
-        """`is defined`. That a plain map has a key is plain, whatever the key holds."""
+        """The `is defined` test.
+
+        For an unmarked map the answer is unmarked, whatever the key holds.
+        """
         value, plain = self._look_up(run, whole=False)
         return existence(run, value, plain and isinstance(self.root, str))
 
@@ -161,7 +164,7 @@ def attribute(name: Value) -> Path:
 
 
 def existence(run: EvaluationState, value: Value, certain: bool = False) -> Value:
-    """Whether a value is defined. Unless that is ``certain`` to be plain, it follows the marks."""
+    """Whether a value is defined. The answer gets the value's marks, unless ``certain`` is set."""
     if type(value) is Missing:
         return False if value.origin is None else Sensitive(False, value.origin)
     if certain:

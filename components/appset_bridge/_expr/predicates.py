@@ -1,4 +1,4 @@
-"""The tests after `is`."""
+"""The tests that an expression can apply with `is`, such as `is defined`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One evaluation, and the one place where marks come off and go on."""
+"""The state of one evaluation, and the rules by which marks pass from inputs to results."""
 
 from __future__ import annotations
 
@@ -283,7 +283,10 @@ def or_blank(value: Value) -> Value:
 
 
 def storable(value: Value) -> Value:
-    """An item for a plain collection, where `is defined` would tell why it is missing."""
+    """Check that a value may go into an unmarked collection.
+
+    One that is missing for a sensitive reason may not, since `is defined` would then disclose it.
+    """
     if type(value) is Missing and value.origin is not None:
         raise value.failure()
     return value
@@ -305,7 +308,7 @@ def _key(key: Value) -> str:
 
 
 def guess(run: EvaluationState, code: Code) -> Value:
-    """The value of a branch that may not be taken, in which a failure does not count."""
+    """Evaluate a branch that may not be taken. A failure in it gives None."""
     try:
         return settle(run, code(run))
     except Failure:

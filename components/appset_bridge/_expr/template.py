@@ -35,7 +35,7 @@ class Template:
     _root: _Node
 
     def evaluate(self, scope: Scope, problems: list[Problem]) -> Value:
-        """The data. An expression that fails adds its problem and gives ``BROKEN``."""
+        """Evaluate the data. An expression that fails adds its problem and gives ``BROKEN``."""
         return self._root(scope, problems)
 
     def references(self, scope: Scope | None = None) -> list[tuple[Step, ...]]:
@@ -49,7 +49,7 @@ def has_expression(text: str) -> bool:
 
 
 def compile_tree(data: Value, at: Location, *, lazy: bool = False) -> Template:
-    """Never raises: what cannot be compiled is in the template's ``problems``.
+    """Compile every expression in the data. Errors go into the template's ``problems``.
 
     ``lazy`` is for a result that only goes back into a scope: the states in it keep their
     ``resources`` unread.
@@ -89,7 +89,7 @@ def _guarded(code: Code, at: Location, lazy: bool = False) -> _Node:
 
 
 class _TreeCompiler:
-    """Each method gives ``None`` for data that holds no expression."""
+    """Compiles nested data. Each method returns ``None`` for data that holds no expression."""
 
     def __init__(self, lazy: bool) -> None:
         self._lazy = lazy
@@ -140,7 +140,7 @@ class _TreeCompiler:
 
 
 def _each_failure(whole: _Node, expressions: list[Expression], at: Location) -> _Node:
-    """A text stops at its first failure, so ask each of its expressions for the others."""
+    """Wrap a text's code so that it reports every failing expression, not only the first."""
     singles = [_guarded(_spoken(expression.code), at) for expression in expressions]
 
     def evaluate(scope: Scope, problems: list[Problem]) -> Value:

@@ -63,7 +63,10 @@ class Sources(dict[str, Value]):
             self._held[id(value)] = (value, usage)
 
     def note_loop(self, value: Value) -> bool:
-        """The same for each item of the last look-up's result. False if ``value`` is not that."""
+        """Like ``note_variable``, for each item of a loop.
+
+        False if ``value`` is not that result.
+        """
         if not (usage := self._take_back(value)):
             return False
         for step, item in value.items() if type(value) is dict else enumerate(value):

@@ -25,7 +25,7 @@ def read_values(text: str, file: str) -> Document:
 
 
 def _exceeded_limit(text: str) -> str | None:
-    """Counting the parser's events takes a fraction of the time and memory that reading does."""
+    """The size limit that a text exceeds, if any. It counts parser events, which is cheap."""
     if len(text) > MAX_CHARACTERS:
         return f"{MAX_CHARACTERS >> 20} MiB"
     if text.count("\n") + text.count(",") > MAX_ITEMS // 2:  # else it cannot hold that many
@@ -37,7 +37,10 @@ def _exceeded_limit(text: str) -> str | None:
 
 
 def only_document(documents: list[Document], file: str) -> Document:
-    """Helm 3 reads a file's first document and Helm 4 merges them all, so only one may count."""
+    """A values file's one document. Values in a later document are an error.
+
+    Helm 3 reads only the first document and Helm 4 merges them all, so the two would disagree.
+    """
     for later in documents[1:]:
         if later.data is not None and later.data != {}:
             cause = "these values are not in the file's first document: Helm 3 would ignore them"

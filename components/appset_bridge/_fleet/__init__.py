@@ -1,1 +1,1 @@
-"""From a fleet file to the objects that land on the hub."""
+"""Build a fleet file into the objects that are written to the hub and to its clusters."""

@@ -1,4 +1,4 @@
-"""From a fleet file to its bundle. `pulumi up` and the command both come through here."""
+"""Build a fleet file into its bundle. Both `pulumi up` and the command line use this."""
 
 from __future__ import annotations
 
@@ -62,10 +62,10 @@ def build(
     alone: bool = False,
     earlier: Bundle | None = None,
 ) -> Bundle:
-    """Raise ``BadInput`` with every problem.
+    """Evaluate a fleet into its bundle, or raise ``BadInput`` with every problem.
 
     ``scope`` holds stack, project, vars and secrets. ``alone`` is for a component outside any
-    fleet. ``earlier`` is a build of another revision, whose unchanged work is kept.
+    fleet. ``earlier`` is a build of another revision, whose unchanged releases are reused.
     """
     problems = Problems()
     parts = gather(root, scope, inputs, problems)

@@ -1,4 +1,4 @@
-"""Everything that one fleet puts on the hub and on its clusters."""
+"""A bundle: everything that one fleet writes to the hub and to its clusters."""
 
 from __future__ import annotations
 
@@ -116,7 +116,7 @@ class Bundle:
         ]
 
     def annotation_problems(self) -> list[Problem]:
-        """For the first few clusters whose Secrets have no room for what we write on them."""
+        """Report the first few clusters whose Secrets would exceed the limit on annotations."""
         found = (
             problem
             for cluster in self.clusters.values()
@@ -142,7 +142,7 @@ class Bundle:
 
     @cached_property
     def destination_secrets(self) -> dict[str, tuple[DestinationSecret, list[str]]]:
-        """By CLUSTER/NAMESPACE/NAME, with the Applications that ask for each."""
+        """The Secrets for clusters by CLUSTER/NAMESPACE/NAME, each with its Applications."""
         found: dict[str, tuple[DestinationSecret, list[str]]] = {}
         for release in self.releases():
             for secret in release.secrets:
@@ -151,14 +151,14 @@ class Bundle:
         return found
 
     def may_hold(self, kind: str) -> bool:
-        """Whether something unknown may yet give more objects of a kind."""
+        """Whether the bundle may get more objects of a kind once unknown values are known."""
         return any(
             part.cluster is None and (kind == "Secret" or not part.only_new_clusters)
             for part in self.undecided_parts
         )
 
     def may_hold_secret(self, key: str) -> bool:
-        """The same for a destination Secret."""
+        """Whether the bundle may hold this destination Secret once unknown values are known."""
         cluster, _, name = key.rsplit("/", 2)
         if key in self.held_secrets or (cluster, name) in self._secrets_in_unknown_namespaces:
             return True
@@ -170,7 +170,7 @@ class Bundle:
         return {(s.cluster, s.name) for s in secrets if isinstance(s.namespace, Unknown)}
 
     def may_keep(self, application_set: str | None, cluster: str | None) -> bool:
-        """Whether something unknown may yet keep what this set makes on this cluster."""
+        """Whether the set may still generate for the cluster once unknown values are known."""
         for part in self.undecided_parts:
             if part.application_set not in (None, application_set):
                 continue

@@ -1,4 +1,4 @@
-"""Read what a fleet says about its checks: its own rules, and what it may empty."""
+"""Read a fleet's `rules` and `allowEmpty`, and apply `ignoreWarnings` and strict mode."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Checks:
 
 
 def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> list[Problem]:
-    """`ignoreWarnings` never silences an error, also not one that shares a warning's code."""
+    """Drop the warnings that `ignoreWarnings` lists. An error is kept whatever its code."""
     ignored = settings.ignore_warnings
     return [each for each in problems if each.severity == "error" or each.code not in ignored]
 
@@ -60,7 +60,10 @@ def unknown_warnings(settings: FleetSettings, at: Location) -> Iterator[Problem]
 
 
 def strict_failure(warnings: int, incomplete: int, at: Location) -> list[Problem]:
-    """``at`` is the flag or the key that asks for it."""
+    """The error of strict mode, if the run has warnings or an incomplete prediction.
+
+    ``at`` is the flag or the key that turned strict mode on.
+    """
     found = [counted(warnings, "warning")] * bool(warnings)
     found += [f"{counted(incomplete, 'part')} of the prediction left out"] * bool(incomplete)
     fix = "mend what is listed above, or put a warning's code under ignoreWarnings"
@@ -114,7 +117,7 @@ def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[Flee
 
 
 def _template(fragment: Fragment, scope: Scope, problems: Problems) -> Template:
-    """A misspelt name is found here, also in a rule that no Application is held to yet."""
+    """Compile a rule's expression and report unknown names, even if it applies to nothing yet."""
     template = compiled(fragment, problems)
     known = [*RULE_NAMES, *scope]
     for name in sorted(template.names.difference(known)):

@@ -1,4 +1,4 @@
-"""Mark the parts of a login that may be secrets, although no field of theirs says so."""
+"""Mark the parts of a login that may hold secrets, such as an exec plugin's arguments."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _HARMLESS_SETTING = re.compile(
 
 
 def marked_arguments(arguments: list[Value]) -> list[Value]:
-    """Any argument of a credential plugin may be a secret, unless its flag says otherwise."""
+    """Mark a credential plugin's arguments as sensitive, except those of harmless flags."""
     return list(map(_marked_argument, ["", *arguments], arguments))
 
 
@@ -35,7 +35,7 @@ def _marked_argument(previous: Value, word: Value) -> Value:
 
 
 def marked_setting(name: str, text: Value) -> Value:
-    """The value of a flag or of an environment variable."""
+    """Mark the value of a flag or an environment variable, unless it is known to be harmless."""
     if not isinstance(text, str) or not text:
         return text
     if _SECRET_SETTING.search(name) or LOGIN_IN_URL.search(text):
@@ -44,6 +44,6 @@ def marked_setting(name: str, text: Value) -> Value:
 
 
 def marked_username(name: Value) -> Value:
-    """Some hosts take the token as the user's name."""
+    """Mark a user name unless it is a well-known one, since some hosts take a token there."""
     is_doubtful = isinstance(name, str) and name not in _STOCK_USERS
     return Sensitive(name, PRECAUTION) if is_doubtful else name

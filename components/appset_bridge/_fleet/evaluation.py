@@ -28,7 +28,10 @@ def evaluated(fragment: Fragment, scope: Scope, problems: Problems) -> Value:
 
 
 def resolved(model: type[M], fragment: Fragment, scope: Scope, problems: Problems) -> M | None:
-    """For what must be known in full. None once the reason is among the problems."""
+    """Evaluate and validate a fragment that may hold no unknown value.
+
+    If that fails, the reason is added to ``problems`` and the result is None.
+    """
     with problems.caught():
         try:
             return validate(model, evaluated(fragment, scope, problems), fragment.at)
@@ -65,7 +68,7 @@ def given_fields(model: BaseModel) -> dict[str, Value]:
 
 
 def check_shape(model: type[BaseModel], fragment: Fragment, problems: Problems) -> None:
-    """Find what is wrong whatever the expressions give, also where no cluster would show it."""
+    """Validate a fragment without its expressions, to find errors even if no cluster uses it."""
     with problems.caught(), suppress(NotKnown):
         validate(model, _without_expressions(fragment.data), fragment.at)
 
@@ -79,7 +82,7 @@ def _without_expressions(data: Value) -> Value:
 
 
 def binary_problems(value: Value, at: Location) -> list[Problem]:
-    """Bytes that are not UTF-8 fit only a Secret's data."""
+    """Report bytes that are not UTF-8, which only a Secret's data can hold."""
     try:
         to_json(masked(value)).encode()
     except UnicodeEncodeError:
@@ -89,7 +92,7 @@ def binary_problems(value: Value, at: Location) -> list[Problem]:
 
 
 def refuse_sensitive(data: Value, at: Location) -> None:
-    """For free-form data that would stand in an Application, where no model checks the leaves."""
+    """Raise ``BadInput`` for each sensitive value in free-form data for an Application."""
     marks = ((path, mark) for path, mark in marks_in(data) if isinstance(mark, Sensitive))
     if found := [sensitive_problem(mark, at.child(*path)) for path, mark in marks]:
         raise BadInput(*found)

@@ -1,4 +1,4 @@
-"""Where a value of a built fleet came from: its line, and what the expressions there read."""
+"""Trace a value of a built fleet to the line that gives it, and to what that line reads."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _ONLY_A_PATH = re.compile(r"\$\{\{\s*(\w+)(?:\.\w+|\[[^\]]*\])*\s*(?:\|\s*nonsen
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Without a place, it is where a trail ends: an output, a var or a secret."""
+    """Where a value came from. One without a location is an input: an output, a var or a secret."""
 
     name: Path  # as an expression names it
     value: Value
@@ -45,7 +45,7 @@ class Origin:
 
 
 def lookup(value: Value, path: Path) -> Value:
-    """``ABSENT`` if there is nothing. A mark on the way stands for all that is below it."""
+    """The value at a path, or ``ABSENT``. A marked value on the path is returned as it is."""
     for step in path:
         if isinstance(value, Mapping):
             value = value.get(str(step), ABSENT)
@@ -58,7 +58,7 @@ def lookup(value: Value, path: Path) -> Value:
 
 
 def leaves(value: Value, path: Path = ()) -> Iterator[tuple[Path, Value]]:
-    """An empty map or list is a leaf, and so is a mark."""
+    """Each leaf with its path. Marks, empty maps and empty lists count as leaves."""
     if isinstance(value, dict | list) and value:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from leaves(item, (*path, step))
@@ -67,7 +67,7 @@ def leaves(value: Value, path: Path = ()) -> Iterator[tuple[Path, Value]]:
 
 
 def source_part(name: Path) -> tuple[str, str] | None:
-    """For a path into a source, the thing read and the source: output vpc_id, and network."""
+    """Describe a path into a source as a part and the source, such as output vpc_id and network."""
     if name[0] != "sources" or len(name) < 2:
         return None
     nouns = {"outputs": "output", "resources": "resource", "data": "key"}
@@ -84,7 +84,7 @@ def _compiled(text: str) -> Template:
 
 
 def _references(written: Value, scope: Scope, rest: Path = ()) -> Iterator[Path]:
-    """``rest`` goes on below an expression that is only a path."""
+    """The paths that expressions read. ``rest`` extends an expression that is only a path."""
     if isinstance(written, dict):
         written = [*written, *written.values()]
     if isinstance(written, list):
@@ -125,7 +125,7 @@ def _end(scope: Scope, path: Path) -> list[Origin]:
 
 
 def of_cluster(cluster: FleetCluster, scope: Scope, path: Path) -> Origin:
-    """``path`` is below ${{ cluster }}, or else below the cluster's entry."""
+    """The origin of a path below ${{ cluster }}, or else below the cluster's entry."""
     fragment = cluster.fragment
     own = {**scope, "cluster": cluster.scope, "each": cluster.each}
 
@@ -144,7 +144,7 @@ def of_cluster(cluster: FleetCluster, scope: Scope, path: Path) -> Origin:
 
 
 def of_for_each(addon: Addon, cluster: FleetCluster, path: Path) -> Origin:
-    """``path`` is below what the add-on's `forEach` gives on the cluster."""
+    """The origin of a path below what the add-on's `forEach` gives on the cluster."""
     assert addon.instances
     scope = addon.scope_on(cluster, None)
 
@@ -157,7 +157,7 @@ def of_for_each(addon: Addon, cluster: FleetCluster, path: Path) -> Origin:
 
 
 class Explained:
-    """One add-on, or one instance of it, on one cluster."""
+    """Finds the origins of values for one add-on, or one instance of it, on one cluster."""
 
     def __init__(self, addon: Addon, release: Release) -> None:
         self.addon = addon
@@ -201,7 +201,10 @@ class Explained:
         return None if index is None else self.in_piece(index, path)
 
     def in_piece(self, index: int, path: Path, *, whole_file: bool = False) -> Origin:
-        """With ``whole_file``, a template counts with all its lines, for its conditions' sake."""
+        """The origin of a value in one layer of values.
+
+        With ``whole_file``, every line of a `.j2` template counts, which includes its conditions.
+        """
         piece = self.pieces[index]
         name, value = ("values", *path), lookup(piece.data, path)
         follow = partial(self._follow, index)
@@ -218,7 +221,7 @@ class Explained:
         return Origin(name, value, at, [lines[n - 1] for n in numbers], reads)
 
     def setting(self, *places: Path) -> Origin | None:
-        """The last layer that gives one of these fields, which are spellings of one setting."""
+        """The origin of a setting in the last layer that gives it, under any of these paths."""
         for layer in reversed(self.addon.layers_for(self.cluster.name)):
             for place in places:
                 data = layer.fragment.data

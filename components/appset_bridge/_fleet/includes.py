@@ -109,7 +109,7 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
 def _files(
     file: Fragment, scope: Scope, inputs: Inputs, problems: Problems, seen: set[str]
 ) -> Iterator[Fragment]:
-    """Each file once, so that a glob may match the file that holds it."""
+    """A file and those that it includes, each once, so a glob may match the including file."""
     if not isinstance(file.data, dict):
         problems.add(wrong_type(file.data, file.at, "a map"))
         return

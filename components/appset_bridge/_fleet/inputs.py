@@ -1,4 +1,7 @@
-"""What building a fleet needs from outside. The project layer does the I/O."""
+"""The interface through which a build reads files, sources and the hub.
+
+``_project`` does the I/O.
+"""
 
 from __future__ import annotations
 
@@ -56,10 +59,10 @@ class RotationKey:
 
 
 class Inputs(Protocol):
-    """Paths are relative to the project's directory."""
+    """Everything that a build reads from outside. Paths are relative to the project's directory."""
 
     def text(self, path: str) -> str | None:
-        """None if there is no such file. ``BadInput`` if it cannot be read."""
+        """A file's text, or None if it does not exist. Raises ``BadInput`` if it is unreadable."""
 
     def glob(self, directory: str, pattern: str) -> list[str]: ...
 
@@ -69,7 +72,7 @@ class Inputs(Protocol):
     def sources(
         self, requests: Mapping[str, tuple[SourceSpec, Fragment]], problems: Problems
     ) -> dict[str, LoadedSource]:
-        """Those that could be read."""
+        """Load the sources. One that cannot be read is left out and reported in ``problems``."""
 
     def read_object(
         self, kind: Literal["configMap", "secret"], name: str, at: Location, problems: Problems
@@ -79,6 +82,6 @@ class Inputs(Protocol):
         """The cluster Secrets that this fleet does not own, as they are without our labels."""
 
     def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
-        """The same items, perhaps counted on a terminal."""
+        """Yield the same items, and show a progress count if there is a terminal."""
 
     def rotation_key(self, namespace: str) -> RotationKey | Unknown: ...

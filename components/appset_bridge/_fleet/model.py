@@ -82,7 +82,7 @@ class Instance:
 
     @property
     def scope(self) -> dict[str, Value]:
-        """${{ each }}"""
+        """The value of ${{ each }} for this instance."""
         return {"key": self.key, "value": self.value}
 
 

@@ -1,7 +1,7 @@
-"""Which values of a fleet's sources are in use and filled, so that a later run sees one emptied.
+"""Record which source values are in use and not empty, so a later run notices one going empty.
 
-Stored format: the fleet's record holds ``FilledValues.encoded()``. It has names and keys, which are
-never sensitive, and no values but the plain `name` by which an item of a list is told from others.
+Stored format: the fleet's record holds ``FilledValues.encoded()``. It contains names and keys,
+which are never sensitive. Its only values are the plain `name` fields that identify list items.
 """
 
 from __future__ import annotations
@@ -44,7 +44,10 @@ class Part(NamedTuple):
 
     @property
     def emptiness(self) -> str | None:
-        """How the value reads if it is empty: null, "", [] or {}. Zero and false are filled."""
+        """The value as text if it is null, "", [] or {}, and otherwise None.
+
+        Zero and false are not empty.
+        """
         kind = content_type(self.value)
         if kind is type(None) or self.value is _ABSENT:
             return "null"
@@ -66,7 +69,7 @@ class Part(NamedTuple):
 
 
 def _item_label(items: Sequence[Value], index: int) -> str:
-    """A position means the same item only while the list keeps its length."""
+    """Identify a list item by its `name`, or else by its position and the list's length."""
     name = items[index].get("name") if isinstance(items[index], dict) else None
     return f"name={name}" if isinstance(name, str) and name else f"{index}/{len(items)}"
 
@@ -78,7 +81,7 @@ class FilledValues:
 
     @classmethod
     def of(cls, sources: Sources, usage: Usage | None = None) -> FilledValues:
-        """``usage`` is for asking what one build's sources held where another build reads."""
+        """The non-empty values in use. ``usage`` can give what another build reads instead."""
         globs = (name for name in sorted(sources.globs) if isinstance(sources[name], dict))
         tree = _filled(Part.root(sources, usage or sources.usage))
         return cls(tree, {name: sorted(sources[name]) for name in globs})
@@ -93,7 +96,7 @@ class FilledValues:
             raise ValueError("the list of filled values is damaged") from error
 
     def encoded(self) -> str:
-        """Compressed, since clusters repeat one shape. Past the limit, the deepest levels go."""
+        """The compressed text for the record. The deepest levels are dropped if it is too large."""
         for depth in range(_DEEPEST, 0, -1):
             data = {"filled": _cut(self.tree, depth), "states": self.states}
             text = json.dumps(data, sort_keys=True, separators=(",", ":"))

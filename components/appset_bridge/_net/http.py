@@ -43,7 +43,10 @@ class Malformed(RequestFailed):
 
 
 def parse_url(address: str, *schemes: str) -> Url | None:
-    """None unless it has a host and one of the schemes. With no scheme, it gets the first."""
+    """Parse a URL, or give None unless it has a host and one of the schemes.
+
+    An address with no scheme gets the first of them.
+    """
     try:
         url = urllib3.util.parse_url(address if "://" in address else f"{schemes[0]}://{address}")
     except ValueError:
@@ -85,12 +88,12 @@ def connections(
 
 
 def allow_unverified() -> None:
-    """The user has turned the check of certificates off, so urllib3 need not warn of that."""
+    """Silence urllib3's warning, for a user who has turned certificate checks off."""
     urllib3.disable_warnings(exceptions.InsecureRequestWarning)
 
 
 def retry_after(response: urllib3.BaseHTTPResponse) -> float:
-    """The seconds for which the server asks us to wait, or none."""
+    """The seconds for which the server asks us to wait, or 0."""
     asked = response.headers.get("Retry-After", "")
     return float(asked) if asked.isdecimal() else 0.0
 

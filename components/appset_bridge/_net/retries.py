@@ -1,4 +1,4 @@
-"""How long to wait for a server, and how to try again after a fault that may pass."""
+"""Time-outs for servers, and retries after a temporary failure."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ LONGEST_PAUSE = 20.0
 
 
 class Transient(Exception):
-    """A fault that may be gone at the next try."""
+    """A temporary failure, which is worth another try."""
 
     wait = 0.0  # seconds, if the server said how long
 
@@ -22,7 +22,7 @@ def is_transient(status: int) -> bool:
 
 
 def retried(attempt: Callable[[], T]) -> T:
-    """The first result. If every try raises ``Transient``, the last one is raised."""
+    """Call ``attempt`` until it returns. If every try raises ``Transient``, the last is raised."""
     for pause in PAUSES:
         try:
             return attempt()

@@ -5,11 +5,11 @@ import tempfile
 
 
 class NotPem(ValueError):
-    """The message says which certificate or key is wrong, and does not quote it."""
+    """A certificate or key is not valid PEM. The message says which, and does not quote it."""
 
 
 def tls_context(authority: str = "", login: str = "", *, verify: bool = True) -> ssl.SSLContext:
-    """From PEM texts. ``login`` holds a client certificate and its key.
+    """A TLS context from PEM texts. ``login`` holds a client certificate and its key.
 
     With no ``authority``, those of the system are trusted.
     """

@@ -1,4 +1,4 @@
-"""Stands in for the application controller's part in a delete, so that deletes end."""
+"""Remove the finalizers of deleted Applications, in place of the application controller."""
 
 import threading
 

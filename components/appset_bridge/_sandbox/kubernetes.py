@@ -138,7 +138,7 @@ class ApiServer:
         self._processes.wait(self._name, self._is_ready)
 
     def _is_ready(self) -> bool:
-        """It serves objects earlier, but the garbage collector waits only ten seconds for this."""
+        """Whether /readyz passes. The garbage collector gives up if that takes over ten seconds."""
         trust = ssl.create_default_context(cadata=self.ca)
         with urllib3.PoolManager(ssl_context=trust, retries=False, timeout=10) as pool:
             try:

@@ -1,4 +1,4 @@
-"""The least that Argo CD needs on a cluster: three kinds, its settings and one Role."""
+"""The minimum that Argo CD needs on a cluster: three CRDs, its settings and one Role."""
 
 import secrets
 from pathlib import Path

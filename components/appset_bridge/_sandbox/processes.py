@@ -127,7 +127,7 @@ class Processes:
             time.sleep(0.05)
 
     def stop(self) -> None:
-        """Nothing here is worth saving, so nothing is asked to shut down gracefully."""
+        """Kill every process and delete the scratch folder. Nothing needs a graceful shutdown."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._keeper.pid, signal.SIGKILL)
         for process in (*self._servers.values(), self._keeper):

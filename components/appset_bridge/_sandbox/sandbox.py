@@ -73,7 +73,7 @@ class Sandbox:
         return cluster
 
     def start_repo_server(self) -> None:
-        """Git generators and charts need it."""
+        """Start argocd-repo-server, which Git generators and charts need."""
         if "argocd-repo-server" in self._processes:
             return
         self._processes.need(*_FOR_REPOSITORIES)

@@ -1,4 +1,4 @@
-"""Split a selector into branches that Kubernetes can say, of which no two match the same labels."""
+"""Split a selector into plain Kubernetes selectors, of which no two match the same labels."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ Branch: TypeAlias = tuple[Test, ...]  # all of which must hold
 
 
 def branches(selector: Selector) -> list[Branch]:
-    """No branch at all means that nothing matches. The selector must have no unknown part."""
+    """The disjoint branches of a selector that has no unknown part. With none, nothing matches."""
     found: list[Branch] = []
     pending = [(selector.root, _Facts({}, {}))]
     splits = 0
@@ -51,7 +51,7 @@ def branches(selector: Selector) -> list[Branch]:
 
 @dataclass(frozen=True, slots=True)
 class _Range:
-    """What one label may be: absent, and either these values or all but these."""
+    """The values that one label may have, and whether it may be absent."""
 
     absent: bool = True
     all_but: bool = True
@@ -88,7 +88,7 @@ def _is_literal(node: Node) -> TypeGuard[LabelRule]:
 
 @dataclass(slots=True)
 class _Facts:
-    """What holds on one branch. A test that we cannot see into decides only its own copies."""
+    """What is known to hold on one branch. An opaque test decides only identical tests."""
 
     ranges: dict[str, _Range]
     opaque: dict[Test, None]
@@ -103,7 +103,7 @@ class _Facts:
         return (*rules, *self.opaque)
 
     def absorb(self, node: Node) -> Node:
-        """Learn every test that the node cannot hold without, and give what is left to decide."""
+        """Record every test that the node requires, and return what is left to decide."""
         while True:
             node = self._reduced(node)
             parts = node.parts if isinstance(node, SelectorGroup) and not node.any_of else (node,)

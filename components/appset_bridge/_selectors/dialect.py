@@ -1,4 +1,4 @@
-"""Which keys and values a selector may hold, which depends on where it stands."""
+"""Which keys and values a selector may hold, which depends on where the selector is used."""
 
 from dataclasses import dataclass
 

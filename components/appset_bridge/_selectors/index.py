@@ -18,7 +18,7 @@ class LabelIndex:
                 self._holders.setdefault((key, known), []).append(name)
 
     def candidates(self, selector: Selector) -> Mapping[str, Labels]:
-        """All that it matches or may match, and perhaps more. They are sorted by name."""
+        """The clusters that the selector may match, and perhaps others, sorted by name."""
         holders = self._narrowed(selector.root)
         if holders is None:
             return self.labels

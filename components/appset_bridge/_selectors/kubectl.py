@@ -94,7 +94,7 @@ class _KubectlParser:
         return values
 
     def _value(self, key: str) -> str:
-        """A value may be left out, which means the empty one."""
+        """Parse a value. One that is left out is the empty text."""
         if not self._next.is_word:
             return ""
         token = self._ahead.pop()

@@ -6,9 +6,10 @@ from appset_bridge._selectors.selector import LabelRule, Selector, Undecided, al
 
 
 def label_selector(data: Value, *, validate_values: bool) -> Selector:
-    """Raise ``ValueError`` for one that they reject. Null selects everything.
+    """Read a LabelSelector, or raise ``ValueError`` if Kubernetes would reject it.
 
-    A cluster generator validates values, and a post-selector does not. Both ignore unknown keys.
+    Null selects everything. A cluster generator validates values, and a post-selector does not.
+    Both ignore unknown keys.
     """
     unknown = first_unknown(data)
     if unknown is not None:
@@ -26,7 +27,7 @@ def label_selector(data: Value, *, validate_values: bool) -> Selector:
 
 
 def _typed(data: Value, kind: type, what: str) -> Value:
-    """Go reads null as the empty value of a field's type."""
+    """Check a field's type. As in Go, null becomes the type's empty value."""
     if data is None:
         return kind()
     if not isinstance(data, kind):

@@ -31,7 +31,7 @@ _FORMS = f'a string such as "env in (prod,dev),!legacy", or a map with {", ".joi
 
 
 def parse_selector(data: Value, at: Location, dialect: Dialect = LABELS) -> Selector:
-    """Raise ``BadInput`` with every problem. ``${{ }}`` must be evaluated already."""
+    """Parse a selector whose ``${{ }}`` are evaluated, or raise ``BadInput`` with every problem."""
     if leaks := list(_sensitive_parts(data, at)):
         raise BadInput(*leaks)
     reader = _SelectorReader(dialect)

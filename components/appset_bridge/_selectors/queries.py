@@ -1,4 +1,4 @@
-"""A selector as requests to the API server."""
+"""Convert a selector into `labelSelector` queries for the API server."""
 
 from dataclasses import replace
 

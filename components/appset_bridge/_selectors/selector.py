@@ -121,13 +121,13 @@ NEVER = SelectorGroup(True, ())
 
 @dataclass(frozen=True, slots=True)
 class Selector:
-    """Which labels are accepted. ``Selector()`` accepts any."""
+    """A label selector. ``Selector()`` matches any labels."""
 
     root: Node = ALWAYS
     at: Location = field(default=NOWHERE, compare=False)
 
     def matches(self, labels: Labels) -> bool | None:
-        """None when the answer depends on something unknown."""
+        """Whether the labels match. None if the answer depends on something unknown."""
         return self.root.matches(labels)
 
     @property

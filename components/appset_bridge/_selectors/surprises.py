@@ -22,10 +22,11 @@ _SEPARATORS = re.compile(r"[-_.]")
 def surprises(
     selector: Selector, clusters: Mapping[str, Labels], at: Location, *, has_others: bool = False
 ) -> Iterator[Problem]:
-    """``clusters`` holds each known cluster's labels, by its name.
+    """Warn about the parts of a selector that look unintended on these clusters.
 
-    With ``has_others`` the selector may be meant for another stack's clusters, so a rule that
-    matches nothing here is reported only if it looks misspelt.
+    ``clusters`` holds each known cluster's labels, by its name. With ``has_others`` the selector
+    may be meant for another stack's clusters, so a rule that matches nothing here is reported only
+    if it looks misspelt.
     """
     if selector.root == ALWAYS:
         cause = "the selector is empty, so it matches every cluster"
@@ -49,7 +50,7 @@ def surprises(
 
 
 def likely_meant(typed: str, choices: Iterable[str]) -> str | None:
-    """The choice that differs by a slip of the hand. lab-2 is no slip for lab-1, nor us for eu."""
+    """The choice of which ``typed`` is a likely typo. lab-2 is none of lab-1, nor us of eu."""
     wanted = _SEPARATORS.sub("", typed.lower())
     for choice in choices:
         found = _SEPARATORS.sub("", choice.lower())
@@ -76,7 +77,10 @@ def _is_misspelt(rule: LabelRule, clusters: Mapping[str, Labels]) -> bool:
 
 
 def _sorts_clusters(rule: LabelRule, clusters: Mapping[str, Labels]) -> bool:
-    """A label that only the excluded clusters have is an opt-out, which the others rightly lack."""
+    """Whether the rule's label classifies clusters, rather than being an opt-out.
+
+    An opt-out is a label that only the excluded clusters have, so the others rightly lack it.
+    """
     labelled = [each for each in clusters.values() if rule.key in each]
     return any(map(rule.matches, labelled)) if labelled else _is_misspelt(rule, clusters)
 

@@ -1,4 +1,4 @@
-"""What to load, with what, and what comes back."""
+"""The requests, the means of access and the results of loading sources."""
 
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
@@ -19,7 +19,7 @@ WORKERS = 32
 
 
 class Isolated(Exception):
-    """A state lies in a backend, and this run may reach none."""
+    """Raised when a state is in a remote backend, and this run may read only local files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +44,12 @@ class Access:
     isolated: bool = False  # only local files may be read
 
     def reach_out(self) -> None:
-        """Call it before anything that contacts a backend."""
+        """Raise ``Isolated`` if this run may not contact a backend. Call it before any contact."""
         if self.isolated:
             raise Isolated
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """The first thread to ask does the work. The others get its result or its error."""
+        """Call ``make`` once for a key. Other threads that ask get the same result or error."""
         mine: Future[T] = Future()
         shared: Future[T] = self.cache.setdefault(key, mine)
         if shared is mine:

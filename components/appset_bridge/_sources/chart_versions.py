@@ -59,7 +59,7 @@ def _scalars(content: bytes) -> Iterator[tuple[list[str], str]]:
 
 
 def oci_tags(address: str, login: Login) -> list[str]:
-    """``address`` is HOST/PATH. A tag has "_" where the chart's version has "+"."""
+    """A chart's versions in the registry at HOST/PATH, with each "_" of a tag read as "+"."""
     host, _, name = address.partition("/")
     scheme = "http" if _is_loopback(f"//{host}") else "https"
     host = "registry-1.docker.io" if host == "docker.io" else host
@@ -81,7 +81,7 @@ def oci_tags(address: str, login: Login) -> list[str]:
 
 
 def _logged_in_answer(site: Site, url: str, login: Login) -> tuple[Site, Answer]:
-    """A registry first refuses, and says in that answer how to log in."""
+    """Request a URL, and after a 401 log in as the registry asks and request it again."""
     answer = retried(lambda: site.answer(url, also=[401]))
     if answer.status != 401:
         return site, answer
@@ -107,7 +107,7 @@ def _token(challenge: dict[str, str], login: Login, may_be_plain: bool) -> Login
 
 
 def git_tags(repo: str, directory: Path) -> list[str]:
-    """Git uses its own logins."""
+    """The tags of a Git repository, read with Git's own credentials."""
     protocols = ("-c", "protocol.ext.allow=never")
     listing = git(directory, *protocols, "ls-remote", "--tags", "--refs", "--", repo, offline=False)
     if listing is None:

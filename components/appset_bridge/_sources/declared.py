@@ -1,4 +1,4 @@
-"""Which backend a configuration declares. Its settings come from `terraform init`."""
+"""Find the backend type that a configuration declares. Its settings come from `terraform init`."""
 
 import json
 from collections.abc import Iterator

@@ -14,14 +14,17 @@ _ANY_FOLDERS = "**"
 
 class Files(Protocol):
     def read(self, path: Path) -> bytes:
-        """Raise ``OSError`` for anything but a readable file."""
+        """A file's bytes. Raises ``OSError`` for anything but a readable file."""
 
     def glob(self, directory: Path, pattern: str) -> list[Path]:
         """The files and directories that match, by the rules of ``wildcard``."""
 
 
 def wildcard(pattern: str) -> re.Pattern[str]:
-    """* matches within one part of a path, and ** any number of folders. Both skip hidden names."""
+    """Compile a glob in which * matches within one part of a path, and ** any number of folders.
+
+    Both skip hidden names.
+    """
     parts = [
         r"(?:[^/.][^/]*/)*"
         if part == _ANY_FOLDERS
@@ -77,7 +80,7 @@ def _folders(path: Path) -> Iterator[Path]:
 
 
 def _is_there(path: Path) -> bool:
-    """A broken link counts, so that reading it fails rather than a state goes unseen."""
+    """Whether a path exists. A broken link counts, so a state behind it is not silently missed."""
     try:
         path.lstat()
     except (FileNotFoundError, NotADirectoryError):

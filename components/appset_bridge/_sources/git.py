@@ -11,12 +11,15 @@ _OFFLINE = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
 
 
 def git_environment() -> dict[str, str]:
-    """For Git, and for a program that runs it."""
+    """The environment in which to run Git unattended, or a program that runs Git."""
     return {k: v for k, v in os.environ.items() if k not in _SET_BY_A_HOOK} | _UNATTENDED
 
 
 def git(directory: Path, *arguments: str, given: bytes = b"", offline: bool = True) -> bytes | None:
-    """None if it fails, or there is no git. Unless ``offline``, a partial clone may fetch."""
+    """Run Git and return its output, or None if it fails or is not installed.
+
+    Unless ``offline`` is set, a partial clone may fetch.
+    """
     command = ["git", "-C", str(directory), "-c", "core.fsmonitor=false", *arguments]
     env = git_environment() | (_OFFLINE if offline else {})
     try:

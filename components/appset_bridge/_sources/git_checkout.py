@@ -30,10 +30,12 @@ def local_checkouts(
     head: str | None = None,
     target: str | None = None,
 ) -> Callable[[str, str], Checkout | None]:
-    """Find a URL in ``mapping``, as a ``file://`` URL, or as a remote of the repository around
+    """A function that finds the local checkout for a repository's URL and a revision.
+
+    A URL is found in ``mapping``, as a ``file://`` URL, or as a remote of the repository around
     ``default``.
 
-    In that last repository, the revisions that a change would land on are read from the
+    In that last repository, the revisions that a change would be merged into are read from the
     ``working_tree``, or from the revision ``head``. They are HEAD, the default branch, the current
     branch, and the branch ``target``, which may be spelt ``origin/name``.
     """
@@ -108,7 +110,7 @@ def _commit(root: Path, revision: str) -> _Commit | None:
 
 
 def _working_tree(root: Path) -> _Folder | None:
-    """What a commit of every change would hold."""
+    """The files of the working tree that a commit of every change would hold."""
     listing = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if listing is None:
         return None

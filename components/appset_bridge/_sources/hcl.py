@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
     @property
     def has_syntax_error(self) -> bool:
-        """The parser goes on after an error, so some of the blocks may still be found."""
+        """Whether the text is invalid. The parser recovers, so some blocks may still be found."""
         return self.node.has_error
 
     @property

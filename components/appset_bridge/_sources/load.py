@@ -1,4 +1,4 @@
-"""Load a fleet's sources, all at once."""
+"""Load all of a fleet's sources in parallel."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -19,7 +19,7 @@ __all__ = ["Access", "Loaded", "SourceRequest", "load_sources", "read_object"]
 def load_sources(
     requests: Mapping[str, SourceRequest], access: Access, problems: Problems
 ) -> dict[str, Loaded]:
-    """A source that failed is left out, and ``problems`` says why."""
+    """Load the sources. One that fails is left out, and ``problems`` says why."""
     problems.extend(_stray_plans(requests, access))
     own = [name for name, request in requests.items() if request.spec.stack and access.read_stack]
     # Two pools, because a source waits for its states.

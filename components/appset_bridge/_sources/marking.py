@@ -12,7 +12,7 @@ from appset_bridge._terraform.state import State
 
 
 class Marking:
-    """In a glob, an entry has to match in one of the states."""
+    """Applies one source's lists. For a glob, an entry needs to match in only one state."""
 
     def __init__(self, request: SourceRequest) -> None:
         self._at = request.at
@@ -36,7 +36,7 @@ class Marking:
         return replace(state, outputs=outputs, resources=resources)
 
     def unmatched(self, names: Iterable[str]) -> Iterator[Problem]:
-        """A misspelt entry must not leave a secret unmarked."""
+        """Report the entries that matched nothing, since a typo could leave a secret unmarked."""
         known = set(names)
         for rule in self.rules:
             if rule in self._matched:

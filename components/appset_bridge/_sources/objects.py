@@ -1,4 +1,4 @@
-"""Secrets and ConfigMaps on the hub."""
+"""Read a Secret or a ConfigMap on the hub as a source."""
 
 import base64
 from typing import Literal, TypeAlias

@@ -1,4 +1,7 @@
-"""Where one state is: a backend, its settings under Terraform's own names, and a workspace."""
+"""Where one state is stored, and the errors that backends raise when they read it.
+
+A place is a backend, its settings under Terraform's own names, and a workspace.
+"""
 
 import importlib
 import json
@@ -63,7 +66,7 @@ class Place:
 
 
 class Passing(Unreadable, Transient):
-    """A fault that may be gone at the next try."""
+    """A temporary failure to read a state, which is worth another try."""
 
 
 def bad_settings(cause: str, fix: str) -> Unreadable:
@@ -90,7 +93,7 @@ def untrusted(setting: str) -> Unreadable:
 
 
 def refused(status: int, credentials: str) -> Unreadable:
-    """What an HTTP status means. ``credentials`` says how to gain access at this backend."""
+    """The error for an HTTP status. ``credentials`` says how to gain access to this backend."""
     if status == 404:
         return missing()
     if status == 401:

@@ -1,4 +1,4 @@
-"""Read from a backend: each thing once, and a few tries for a fault that may pass."""
+"""Read from remote backends, with results cached and temporary failures retried."""
 
 import importlib
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _MODULES |= {"cloud": "hcp", "remote": "hcp"}
 
 
 class Backend(Protocol):
-    """A module in ``backends``."""
+    """The interface that each module in ``backends`` provides."""
 
     SETTINGS: tuple[str, ...]
 
@@ -52,7 +52,7 @@ def fetch(place: Place, access: Access) -> bytes:
 
 
 def list_objects(place: Place, prefix: str, access: Access) -> list[str]:
-    """Every name or an error: a listing that breaks off starts again."""
+    """All object names under a prefix. An interrupted listing is restarted, never cut short."""
     access.reach_out()
     store = cast(ObjectStore, backend_of(place))
     key = ("listing", place.identity(), prefix)

@@ -34,7 +34,10 @@ class _Secret:
 def with_repeats_marked(
     loaded: Mapping[str, Loaded], requests: Mapping[str, SourceRequest]
 ) -> dict[str, Loaded]:
-    """Each state of a glob counts as a source. A source's `nonsensitive` list still holds."""
+    """The sources, with each text marked that another source holds as sensitive.
+
+    Each state of a glob counts as a source. A source's `nonsensitive` list still applies.
+    """
     members = {
         (name, match): value
         for name, source in loaded.items()

@@ -56,7 +56,7 @@ def has_resources(name: str, directory: Path) -> bool:
 
 
 def exported_outputs(name: str, directory: Path) -> dict[str, Value]:
-    """From the stack's state, because `stack output` prints a secret like any other text."""
+    """A stack's outputs from `pulumi stack export`, which shows which of them are secret."""
     resources = _resources(name, directory)
     if resources is None:
         raise StackOutOfReach("`pulumi stack export` fails for it")
@@ -92,7 +92,7 @@ def _outputs(resources: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _with_origins(value: Value, origin: str) -> Value:
-    """Marks on leaves, named as expressions name them."""
+    """The value with marks on its leaves, each named by its path in expressions."""
     if isinstance(value, Sensitive):
         named = transformed(value, lambda item: _with_origins(item, origin), keep_unknown=True)
         return marked(named, origin, True)

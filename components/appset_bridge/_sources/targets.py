@@ -1,4 +1,4 @@
-"""From a source's address to the place of each state that it names."""
+"""Resolve a source's address, which may be a glob, to the place of each state that it names."""
 
 import errno
 import os
@@ -47,7 +47,7 @@ class StateTarget:
 
 
 def targets_of(address: Address, access: Access) -> dict[str, StateTarget]:
-    """By matched text. A single state has the key ""."""
+    """The states of an address, by the text that the glob matched. A single one has the key ""."""
     if "**" in address.text and address.is_glob:
         raise Unreadable("address", "has a **", "write one * for each level, as in */*.tfstate")
     found = _remote(address, access) if is_url(address.text) else _local(address, access)

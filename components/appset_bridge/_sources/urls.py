@@ -40,7 +40,7 @@ def is_url(address: str) -> bool:
 
 
 def is_garbled_login(address: str) -> bool:
-    """A connection string or a mistyped URL, which is read as a path but must not be shown."""
+    """Whether an address that is no URL may hold credentials, as a connection string does."""
     return not is_url(address) and re.search(r"[:@?=]", address) is not None
 
 
@@ -73,7 +73,7 @@ def _settings(scheme: str, rest: str) -> tuple[str, dict[str, Any]]:
 
 
 def _object_or_prefix(settings: dict[str, Any], workspace: str | None) -> dict[str, Any]:
-    """The gcs backend has a prefix, under which each workspace is WORKSPACE.tfstate."""
+    """Read a gcs path as an object's name, or as the prefix of each WORKSPACE.tfstate."""
     path = settings.pop("key", "")
     folder, _, name = path.rpartition("/")
     if workspace and name.endswith(".tfstate"):
@@ -82,14 +82,17 @@ def _object_or_prefix(settings: dict[str, Any], workspace: str | None) -> dict[s
 
 
 def without_credentials(url: str) -> str:
-    """A URL for messages. A login and a query may both hold secrets."""
+    """A URL for messages, without its login and query, which may both hold secrets."""
     scheme, _, rest = url.partition("://")
     rest = re.split("[?#]", rest, maxsplit=1)[0] if is_well_formed(url) else "…"
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
 def is_well_formed(url: str) -> bool:
-    """If not, as with a "/" or "#" in a password, no part of it is known to be safe to show."""
+    """Whether a URL parses cleanly.
+
+    If not, as with a "/" or "#" in a password, no part of it is known to be safe to show.
+    """
     try:
         parts = urlsplit(url)
         return parts.port != 0 and "@" not in parts.query + parts.fragment

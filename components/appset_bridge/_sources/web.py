@@ -1,4 +1,4 @@
-"""Download from a server, keeping credentials to their host and failures in a source's terms."""
+"""Download a source over HTTP. Credentials never follow a redirect to another origin."""
 
 import base64
 import io
@@ -139,7 +139,7 @@ def basic_login(user: str, password: str) -> dict[str, str]:
 def tls_context(
     authority: str = "", certificate: str = "", key: str = "", *, verify: bool = True
 ) -> ssl.SSLContext:
-    """From PEM texts. With no authority of its own, the system's are trusted."""
+    """A TLS context from PEM texts. With no ``authority``, those of the system are trusted."""
     try:
         return tls.tls_context(authority, certificate and f"{certificate}\n{key}", verify=verify)
     except tls.NotPem:

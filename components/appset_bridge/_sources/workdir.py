@@ -31,7 +31,10 @@ def place_of_directory(
 def _place_of_unit(
     unit: Path, workspace: str | None, overrides: Mapping[str, Any], access: Access
 ) -> Place:
-    """Terragrunt's own answer comes first, since its cache lags behind a changed key."""
+    """Where a Terragrunt unit's state is.
+
+    Terragrunt is asked first, since its cache can be stale.
+    """
     access.reach_out()  # Terragrunt reads the states of the units that this one depends on
     copies = terragrunt.working_copies(unit, access.files)
     stated = access.once(("terragrunt", unit.resolve()), lambda: terragrunt.remote_state(unit))
@@ -80,7 +83,7 @@ def _place(
 
 
 def _declared(directory: Path, files: Files) -> set[str] | None:
-    """None where the directory has no configuration."""
+    """The backend types that a directory declares, or None if it has no configuration."""
     paths = [path for path in files.glob(directory, "*") if path.name.endswith(_CONFIGURATION)]
     declared: set[str] = set()
     for path in paths:

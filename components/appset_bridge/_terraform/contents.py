@@ -1,4 +1,4 @@
-"""What every format is reduced to before it becomes a ``State``."""
+"""The common form into which every state and plan format is read before it becomes a ``State``."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""From a state's bytes to its JSON, however it was packed or saved."""
+"""Decode a state's bytes into JSON, whatever their compression or text encoding."""
 
 import gzip
 import io

@@ -62,7 +62,7 @@ def decrypt(document: dict[str, Any], passphrases: Sequence[str]) -> bytes:
 
 
 def _recipes(meta: Any) -> Iterator[_Recipe]:
-    """Users can rename the entries, so a pbkdf2 one is known by its fields."""
+    """The pbkdf2 settings in a state's metadata, found by their fields since names can vary."""
     for encoded in meta.values() if isinstance(meta, dict) else ():
         try:
             fields = json.loads(base64.b64decode(encoded))

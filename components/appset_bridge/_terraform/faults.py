@@ -9,9 +9,9 @@ EXPORT_OUTPUTS = "export only its outputs, with `terraform output -json`, and re
 
 
 class Unreadable(Exception):
-    """``cause`` is the rest of a sentence that starts with the state's address.
+    """A state cannot be used. ``cause`` continues a sentence that starts with its address.
 
-    Neither text quotes the state, a credential or the message of another library.
+    Neither the cause nor the fix quotes the state, a credential or another library's message.
     """
 
     def __init__(self, code: str, cause: str, fix: str) -> None:

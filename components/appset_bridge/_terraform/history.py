@@ -1,4 +1,4 @@
-"""Tell the state that was deployed last from another one, or from an older copy of itself."""
+"""Check a state's lineage and serial against those of the state that was deployed last."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,10 @@ class Stamp:
 def check_history(
     key: str, recorded: Stamp, current: Stamp, accept: Sequence[str], at: Location
 ) -> Problem | None:
-    """An entry of ``accept`` names one version, so one that is left behind lets no other pass."""
+    """Report a state that has another lineage, or a lower serial, than the one deployed last.
+
+    An entry of ``accept`` names one exact version, so a forgotten entry lets no other pass.
+    """
     if str(current) in accept:
         return None
     if current.lineage != recorded.lineage:

@@ -71,7 +71,7 @@ def leaves(value: Value) -> list[Value]:
 
 
 def levels(value: Value, *, has_marks: bool) -> Iterator[list[Value]]:
-    """A value's nodes, one depth at a time. On a large state a loop over them is too slow."""
+    """Yield a value's nodes one depth at a time, which is fast enough for a large state."""
     level = [value]
     while level:
         yield level

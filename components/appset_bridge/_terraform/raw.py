@@ -77,7 +77,7 @@ def _covering(mask: Mask, steps: list[Step]) -> Mask:
 
 
 def _follow(attributes: dict[str, Any], path: list[dict[str, Any]]) -> tuple[list[Step], Value]:
-    """The steps to mark, and what stands there. A path that fails marks its whole attribute."""
+    """Follow a sensitive path to its steps and value. If it fails, the whole attribute is given."""
     steps = [s["value"] if s["type"] == "get_attr" else s["value"]["value"] for s in path]
     if not steps:
         return [], attributes
@@ -99,7 +99,7 @@ def _unwrapped(attribute: Value) -> Value:
 
 
 def _is_wrapper(value: Value) -> bool:
-    """An attribute whose schema allows any type is stored beside the type that it has."""
+    """Whether this is the {value, type} pair that stores an attribute of a dynamic type."""
     if type(value) is not dict or len(value) != 2 or "value" not in value:
         return False
     kind = value.get("type")

@@ -44,7 +44,7 @@ def resource_address(module: str | None, resource: Mapping[str, Any]) -> str:
 
 
 def instance_address(resource: str, key: Step | None) -> str:
-    """As `terraform state list` prints it."""
+    """An instance's address, as `terraform state list` prints it."""
     if isinstance(key, str):
         return f'{resource}["{_ESCAPED.sub(lambda found: _ESCAPES[found[0]], key)}"]'
     return resource if key is None else f"{resource}[{key:d}]"
@@ -52,7 +52,7 @@ def instance_address(resource: str, key: Step | None) -> str:
 
 @contextmanager
 def checked_shape() -> Iterator[None]:
-    """Turn a trip over JSON of the wrong shape into an error about the state."""
+    """Turn the exceptions that JSON of the wrong shape causes into an error about the state."""
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
@@ -62,7 +62,7 @@ def checked_shape() -> Iterator[None]:
 
 
 class Resources(Mapping[str, Value]):
-    """An instance's address gives its attributes. Without the key it gives every instance."""
+    """Maps an instance's address to its attributes, and a resource's to all its instances."""
 
     def __init__(self, instances: Callable[[], Iterable[Instance]], origin: str) -> None:
         self._list_instances = instances
@@ -148,5 +148,5 @@ def _is_terraform_data(resource: str) -> bool:
 
 
 def _mask_of_copy(mask: dict[str, Mask]) -> Mask:
-    """terraform_data copies its input to its output, and drops the marks on the way."""
+    """The mask for terraform_data's output, which copies the input but loses its marks."""
     return True if covers_any(mask.get("output")) else mask.get("input")

@@ -100,7 +100,7 @@ def _selects(step: Step | EllipsisType, key: Step) -> bool:
 
 
 def rules_from(sensitive: Iterable[str], nonsensitive: Iterable[str]) -> list[SensitivityRule]:
-    """In the order to apply them: the longer path wins, and between equals ``sensitive`` does."""
+    """The rules in the order to apply them: a longer path wins, and in a tie ``sensitive`` does."""
     rules = [
         SensitivityRule(text, parse_path(text) or (text,), is_sensitive, position)
         for is_sensitive, texts in ((True, sensitive), (False, nonsensitive))

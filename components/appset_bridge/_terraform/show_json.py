@@ -1,4 +1,4 @@
-"""What `show -json` prints for a state and for a plan."""
+"""Read what `terraform show -json` prints for a state or for a plan."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ def read_shown_state(document: dict[str, Any]) -> Contents:
 
 
 def read_plan(document: dict[str, Any]) -> Contents:
-    """The state as it will be. What the plan does not touch, as with -target, stays as it was."""
+    """The state as it will be after a plan. What the plan skips, as with -target, is unchanged."""
     if document.get("errored"):
         fix = "repair what `terraform plan` reported, and plan again"
         raise Unreadable("plan-errored", "is a plan that failed, so it is incomplete", fix)

@@ -30,7 +30,7 @@ class State:
 
 @collector_paused()
 def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> State:
-    """Raise ``Unreadable`` for anything that is not a state with something in it.
+    """Read a state or a plan. Raises ``Unreadable`` for anything else, and for an empty state.
 
     ``origin`` is how expressions name the state, such as ``sources.eks``.
     """

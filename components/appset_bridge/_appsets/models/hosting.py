@@ -1,4 +1,4 @@
-"""The services that the scmProvider and pullRequest generators ask."""
+"""Models of the Git hosting services that the scmProvider and pullRequest generators query."""
 
 from appset_bridge._core.open_model import Open
 

@@ -29,7 +29,10 @@ class Context(NamedTuple):
         return self.renderer.go
 
     def add_values(self, rows: list[Row], settings: Manifest, path: Path) -> None:
-        """Each value is rendered against its own row, and cannot see the other values."""
+        """Add a generator's `values` to each row.
+
+        A value sees its row, but not the other values.
+        """
         if not rows or "values" not in settings:
             return
         texts = [

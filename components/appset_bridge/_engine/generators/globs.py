@@ -28,12 +28,15 @@ _NAMED_CLASSES = {
 
 
 def directory_matcher(pattern: str) -> Callable[[str], object]:
-    """``*`` stops at a slash. A malformed pattern matches nothing."""
+    """Compile a directory pattern. ``*`` stops at a slash, and a malformed one matches nothing."""
     return re.compile(_translated(pattern, _GO_PIECE, "[^/]")).fullmatch
 
 
 def file_matcher(pathspec: str) -> Callable[[str], object]:
-    """As ``git ls-files`` reads it: ``*`` crosses slashes, and a directory means all below it."""
+    """Compile a file pattern as ``git ls-files`` reads it.
+
+    ``*`` crosses slashes, and a directory matches everything below it.
+    """
     if pathspec.startswith(":"):
         raise Unpredictable("a Git pathspec that starts with a colon is not modelled")
     pattern = posixpath.normpath(pathspec)

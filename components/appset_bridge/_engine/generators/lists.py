@@ -39,7 +39,7 @@ def _legacy_row(element: Manifest, path: Path) -> Row:
 
 
 def _yaml_rows(context: Context, text: str, path: Path) -> list[Row]:
-    """These are neither checked nor flattened, even without Go templates."""
+    """The rows of `elementsYaml`, which are not checked or flattened, even without Go templates."""
     if text not in context.remembered:
         context.run.spend(len(text) // 8)
         try:

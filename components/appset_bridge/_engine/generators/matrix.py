@@ -28,7 +28,7 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
 
 
 def _deep(first: Row, second: Row) -> Row:
-    """The first child wins. Its inner maps are not copied, so its rows share them."""
+    """Deep-merge two rows, where the first wins. Its inner maps are shared, not copied."""
     row = dict(second)
     merge_into(row, first, overwrite=True)
     return row

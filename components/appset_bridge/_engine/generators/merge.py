@@ -41,7 +41,7 @@ def rows(context: Context, settings: Manifest, path: Path) -> list[Row]:
 
 
 def _by_key(context: Context, table: list[Row], keys: list[str], path: Path) -> dict[Hashable, Row]:
-    """A key is looked up whole, so with Go templates "a.b" is null in every row."""
+    """Index rows by their merge keys. With Go templates a dotted key is null in every row."""
     if len(keys) == 1:
         found = {_identity(row.get(keys[0])): row for row in table}
     else:

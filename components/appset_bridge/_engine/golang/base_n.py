@@ -12,7 +12,7 @@ _BASE32 = re.compile(rb"([A-Z2-7]*)(=*)")
 
 
 def from_base64(text: str) -> bytes:
-    """Raises ``ValueError``."""
+    """Decode base64, or raise ``ValueError`` with Go's message."""
     data = to_bytes(text)
     found = _BASE64.match(data)
     assert found
@@ -35,7 +35,7 @@ def from_base64(text: str) -> bytes:
 
 
 def from_base32(text: str) -> bytes:
-    """Raises ``ValueError``."""
+    """Decode base32, or raise ``ValueError`` with Go's message."""
     data = to_bytes(text).translate(None, b"\r\n")
     found = _BASE32.match(data)
     assert found

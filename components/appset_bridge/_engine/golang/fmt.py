@@ -26,7 +26,7 @@ def show(value: Any) -> str:
 
 
 def sprint(values: Sequence[Any]) -> str:
-    """A space goes between two values only when neither is a string."""
+    """Go's Sprint, which puts a space between two values only when neither is a string."""
     parts = []
     for position, value in enumerate(values):
         if position and not isinstance(value, str) and not isinstance(values[position - 1], str):

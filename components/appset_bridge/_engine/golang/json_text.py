@@ -27,7 +27,7 @@ _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def from_json(text: str, *, integers: bool = False) -> Any:
-    """Every number is a float, unless ``integers`` is set."""
+    """Parse JSON. Every number becomes a float, unless ``integers`` is set."""
     try:
         data = (_decode_exact if integers else _decode_floats)(valid_text(text))
     except ValueError:

@@ -9,7 +9,7 @@ from appset_bridge._engine.run import Panic
 
 
 def merge_into(target: dict[str, Any], source: dict[str, Any], *, overwrite: bool) -> None:
-    """Change ``target`` and its inner maps in place. It comes to share maps with ``source``."""
+    """Merge ``source`` into ``target`` in place. Afterwards the two may share inner maps."""
     if overwrite and type(source) is StringMap:
         target.update(source)
         return

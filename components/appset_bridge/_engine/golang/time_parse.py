@@ -39,7 +39,7 @@ _ANY_FRACTION = "(?:[.,][0-9]+)?"
 
 
 def parse_time(layout: str, text: str) -> Time:
-    """Raises ``ValueError`` if the text does not fit the layout, or names no real date."""
+    """Parse a time. Raises ``ValueError`` if it does not fit the layout, or is no real date."""
     reader = _TimeReader(text)
     pieces = ELEMENT.split(layout)  # literal text and elements, in turns
     for index, piece in enumerate(pieces):

@@ -39,7 +39,7 @@ def _parsed(source: str, name: str) -> dict[str, Body]:
 
 
 def compile_template(source: str, run: SetEvaluation, missing_key: str) -> Callable[[Row], str]:
-    """Raises ``Rejected`` if the template does not parse."""
+    """Compile a Go template, or raise ``Rejected`` if it does not parse."""
     own = "" if f'"{MAIN}"' in source and run.is_before(Behaviour.V3_3) else MAIN
     bodies = _parsed(source, own)
     if all(isinstance(node, str) or _only_prints(node) for node in bodies[own]):
@@ -67,7 +67,7 @@ def _printed(value: Any, run: SetEvaluation) -> str:
 
 
 def _concatenation(body: Body, run: SetEvaluation, missing_key: str) -> Callable[[Row], str]:
-    """The usual template is text with values in it, and needs no machinery for control."""
+    """The fast path for a template that only prints values and has no control flow."""
     expressions = Expressions(run, missing_key)
     texts = [node if isinstance(node, str) else "" for node in body]
     holes = [

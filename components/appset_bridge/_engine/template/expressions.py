@@ -32,7 +32,7 @@ from appset_bridge._engine.template.nodes import (
 
 
 def failing(error: type[Halt], cause: str, fix: str = "") -> Callable[..., NoReturn]:
-    """Go finds most mistakes only if it runs them."""
+    """Code that raises an error when it runs, since Go reports most mistakes only then."""
 
     def fail(*_: Any) -> NoReturn:
         raise error(cause, fix)
@@ -45,7 +45,7 @@ def _constant(value: Any) -> Expression:
 
 
 def _label_lookup(receiver: Expression, key: str, general: Expression) -> Expression:
-    """``index .metadata.labels "key"`` is most of the calls that real sets make."""
+    """The fast path for ``index .metadata.labels "key"``, the commonest call in real sets."""
 
     def look_up(dot: Any, slots: Slots) -> Any:
         entries = receiver(dot, slots)

@@ -32,7 +32,7 @@ class _LookUp(NamedTuple):
 
 
 def printing(node: Pipeline, expressions: Expressions, gaps: Gaps) -> Expression:
-    """The pipeline's value, for an action that prints it."""
+    """Compile a printed pipeline so that it also records look-ups that find nothing."""
     value_of = expressions.pipeline(node)
     look_ups = [
         [expressions.pipeline(Pipeline(((operand,),))) for operand in (each.start, *each.keys)]
@@ -66,7 +66,7 @@ def _follow(value: Any, keys: Sequence[Any], row: Any, gaps: Gaps) -> None:
 
 
 def _look_ups(node: Operand) -> Iterator[_LookUp]:
-    """Those whose result is printed as it is, or only reshaped."""
+    """The look-ups in a pipeline whose result is printed as it is, or only reformatted."""
     if not isinstance(node, Pipeline):
         if isinstance(node, Fields) and isinstance(node.receiver, Dot | Variable):
             yield _LookUp(node.receiver, tuple(map(Constant, node.names)))

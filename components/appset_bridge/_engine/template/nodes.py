@@ -10,7 +10,7 @@ class Constant(NamedTuple):
 
 
 class Number(NamedTuple):
-    """A literal takes the type that its place asks for, if it can."""
+    """A number literal in each form that it can take, since its use decides its type."""
 
     natural: int | float | None  # None: too large for an int
     integer: int | None

@@ -110,5 +110,5 @@ class _Walker:
         return None
 
     def _use(self, *values: RowPath | None) -> None:
-        """A map that is printed, or given to a function, may be read anywhere."""
+        """Record values that are printed or passed to a function, and so count as read in full."""
         self.paths.update(() if each == _FLAT_LIST else each for each in values if each is not None)

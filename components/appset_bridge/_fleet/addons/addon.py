@@ -87,6 +87,8 @@ class BuildContext:
 
 
 class Addon:
+    """One add-on of a fleet, with the releases that have been evaluated for it so far."""
+
     def __init__(self, name: str, fragment: Fragment, context: BuildContext) -> None:
         self.name = name
         self.fragment = fragment
@@ -135,20 +137,20 @@ class Addon:
 
     @property
     def templates(self) -> list[Template]:
-        """All that the fleet file gives it to evaluate for a cluster."""
+        """Every template of the add-on that is evaluated for a cluster."""
         own = [self.instances.template] if self.instances else []
         return [*own, *(each for layer in self.layers for each in layer.templates.values())]
 
     @property
     def selections(self) -> list[Selection]:
-        """The add-on's own, then each override's."""
+        """The clusters that the add-on selects, followed by those of each override."""
         return [self.selection, *(selection for _, selection in self._overrides)]
 
     def layers_for(self, cluster: str) -> list[Layer]:
         return [*self._base, *self._overrides_on.get(cluster, ())]
 
     def addon_set(self) -> AddonSet:
-        """With its entries in it, whether or not they fit."""
+        """The add-on's ApplicationSet with all its entries. Its size is not checked here."""
         context = self.context
         unknowns = (
             part.unknown
@@ -172,13 +174,13 @@ class Addon:
         return scope
 
     def pieces(self, release: Release) -> list[Piece]:
-        """The layers of a release's values, to explain them."""
+        """The layers from which a release's values were merged, for `explain`."""
         layers = _with_values(self.layers_for(release.cluster.name), release.options)
         scope = self.scope_on(release.cluster, release.instance)
         return self._values.compute(layers, scope, Problems()).pieces
 
     def declared_objects(self, release: Release) -> dict[str, DeclaredObject]:
-        """A release's `manifests` and `externalSecrets` as they are written, to explain them."""
+        """A release's `manifests` and `externalSecrets` as they are written, for `explain`."""
         layers, namespace = self.layers_for(release.cluster.name), release.options.namespace
         scope = self.scope_on(release.cluster, release.instance) | {"values": release.values}
         return self._manifests.gather(layers, scope, namespace, Problems()).objects
@@ -191,7 +193,7 @@ class Addon:
         return sum(map(self.instances.count, scopes))
 
     def is_decided(self, cluster: str) -> bool:
-        """Whether it is known that the add-on, and which of its overrides, apply."""
+        """Whether it is known if the add-on and each of its overrides apply to the cluster."""
         return cluster not in self._undecided
 
     def add(self, cluster: FleetCluster) -> None:
@@ -214,13 +216,13 @@ class Addon:
             self.keep(releases)
 
     def keep(self, releases: list[Release]) -> None:
-        """Take all the releases of one cluster."""
+        """Record all the add-on's releases on one cluster."""
         for release in releases:
             self.releases[release.key] = release
             self.by_cluster[release.cluster.name] = releases
 
     def look_for_problems(self) -> None:
-        """When broken clusters left the add-on with none, find what any cluster would show."""
+        """Report the errors that any cluster would show, when no valid cluster is selected."""
         scope = {**self.scope, "cluster": BROKEN, "values": BROKEN}
         scope |= {"each": BROKEN} if self.instances else {}
         for layer in self._base:
@@ -321,5 +323,5 @@ class Addon:
 
 
 def _with_values(layers: list[Layer], options: Options) -> list[Layer]:
-    """The values of `defaults` are for charts."""
+    """The layers that give values. Those of `defaults` apply only to an add-on with a chart."""
     return layers if options.kind == "chart" else [each for each in layers if not each.is_defaults]

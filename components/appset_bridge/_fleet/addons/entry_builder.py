@@ -1,4 +1,4 @@
-"""Put an add-on's options, values and objects on one cluster together as an entry."""
+"""Build an add-on's entry for one cluster from its options, values and objects."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class EntryBuilder:
     def carried(
         self, objects: Mapping[str, DeclaredObject], options: Options
     ) -> dict[str, Manifest]:
-        """The objects as they reach Argo CD. They are sorted, so moving one changes nothing."""
+        """The objects as Argo CD gets them, sorted so that reordering a file changes nothing."""
         manifests = {key: objects[key].manifest for key in sorted(objects)}
         if options.source is None:
             return manifests
@@ -108,7 +108,7 @@ class EntryBuilder:
         return self._context.manifests_chart
 
     def _split(self, computed: Computed, options: Options) -> tuple[ValuesInGit | None, Value]:
-        """The files that stay in Git, and the values that travel in the entry."""
+        """Split the values into files that Argo CD reads from Git, and values for the entry."""
         if not (repo := options.values_repo or self._values_repo):
             return None, computed.values
         files, carried = self._values.split(computed)

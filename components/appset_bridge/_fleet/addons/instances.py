@@ -15,7 +15,7 @@ from appset_bridge._fleet.model import Instance, Release
 
 
 class Instances:
-    """What does not read `cluster` is evaluated once."""
+    """Evaluates an add-on's `forEach`, only once if it does not read `cluster`."""
 
     def __init__(self, fragment: Fragment, problems: Problems) -> None:
         self.fragment = fragment
@@ -23,12 +23,12 @@ class Instances:
         self._everywhere: list[Instance] | None = None
 
     def count(self, scope: Scope) -> int:
-        """A quick count, which leaves mistakes for ``on`` to report."""
+        """The number of instances on a cluster. Errors are left for ``on`` to report."""
         given = self.template.evaluate(scope, [])
         return len(given) if isinstance(given, dict | list) else 0
 
     def on(self, scope: Scope) -> list[Instance]:
-        """Sorted by name. Raises ``BadInput`` or ``NotKnown``."""
+        """The instances on a cluster, sorted by name. Raises ``BadInput`` or ``NotKnown``."""
         if self._everywhere is not None:
             return self._everywhere
         problems = Problems()
@@ -87,7 +87,10 @@ def _instances(given: Value, at: Location, problems: Problems) -> Iterator[Insta
 
 
 def _key(step: Step, value: Value, at: Location) -> str:
-    """In a list it is the item or its name. An index would shift when an earlier item goes."""
+    """An instance's key: its key in a map, or in a list the item or its `name`.
+
+    A list's index is not used, because it would shift when an earlier item is removed.
+    """
     key = step if isinstance(step, str) else value.get("name") if isinstance(value, dict) else value
     if isinstance(key, Unknown):
         raise NotKnown(key, at)

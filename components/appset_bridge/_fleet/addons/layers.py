@@ -42,7 +42,7 @@ class Layer:
         self._constant: dict[str, Value] = {}
 
     def field(self, key: str, scope: Scope) -> Value:
-        """A key's checked data. Raises ``BadInput`` or ``NotKnown``."""
+        """Evaluate and validate one key of the layer. Raises ``BadInput`` or ``NotKnown``."""
         if key in self._constant:
             return self._constant[key]
         errors: list[Problem] = []

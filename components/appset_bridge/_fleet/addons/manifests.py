@@ -74,7 +74,7 @@ class ManifestFiles:
         return self._matches[directory, pattern]
 
     def templates_in(self, path: str) -> list[Template]:
-        """Of a file that a release was built from."""
+        """The compiled documents of a file that a release was built from."""
         return [template for _, template in self._documents[path]]
 
     def documents(self, path: str, named_at: Location) -> list[tuple[Fragment, Template]]:
@@ -90,7 +90,7 @@ class ManifestFiles:
 
 
 class Manifests:
-    """An object that no expression changes is checked once, and shared between the clusters."""
+    """Evaluates an add-on's objects. One without expressions is checked once for all clusters."""
 
     def __init__(self, files: ManifestFiles) -> None:
         self._files = files
@@ -100,7 +100,10 @@ class Manifests:
     def gather(
         self, layers: Sequence[Layer], scope: Scope, namespace: str | Unknown, problems: Problems
     ) -> Gathered:
-        """A later layer replaces an object of the same kind and name. Raises ``NotKnown``."""
+        """The objects of all layers on one cluster. Raises ``NotKnown``.
+
+        A later layer replaces an object of the same kind and name.
+        """
         gathered = Gathered()
         external: dict[str, DeclaredObject | None] = {}
         for layer in layers:
@@ -179,7 +182,7 @@ def written_twice(
     secrets: Sequence[DestinationSecret],
     namespace: str | Unknown,
 ) -> Iterator[Problem]:
-    """For each Secret that both the deployer and one of the objects would write."""
+    """Report each Secret that both `secrets` and one of the add-on's objects would write."""
     for each in objects if secrets else ():
         metadata, name = each.manifest["metadata"], each.manifest["metadata"]["name"]
         if not each.is_verbatim:

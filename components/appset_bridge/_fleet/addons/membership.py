@@ -53,7 +53,7 @@ class Membership:
         return self.select.at if self.select else None
 
     def refusal(self, cluster: FleetCluster) -> Refusal | None:
-        """None if it is selected, or may be."""
+        """Why the add-on does not select the cluster. None if it does, or may."""
         for pattern, fragment in self._excluded:
             if named_by(cluster.name, [pattern]):
                 return Refusal("exclude", fragment, pattern)
@@ -71,7 +71,7 @@ def _failed(node: Node, labels: Labels) -> Node:
 
 
 def _spoken(node: Node) -> str:
-    """As kubectl would write it, where it can."""
+    """A selector as text, in kubectl's syntax where that can express it."""
     if isinstance(node, SelectorGroup):
         parts = (
             f"({_spoken(p)})" if isinstance(p, SelectorGroup) else _spoken(p) for p in node.parts

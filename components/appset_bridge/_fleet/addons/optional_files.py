@@ -18,7 +18,10 @@ _EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 def unmatched_optional_files(
     addons: Mapping[str, Addon], context: BuildContext, earlier: Bundle | None
 ) -> Iterator[Problem]:
-    """An entry of `defaults` has matched once any add-on has its file."""
+    """Warn about each optional values file that exists for no cluster.
+
+    An entry of `defaults` counts as found once any add-on has its file.
+    """
     entries = dict(context.files.optional)
     if earlier:
         entries.update(_with_kept_releases(addons, context, earlier))
@@ -31,7 +34,7 @@ def unmatched_optional_files(
 def _with_kept_releases(
     addons: Mapping[str, Addon], context: BuildContext, earlier: Bundle
 ) -> Iterator[tuple[tuple[str, tuple[Step, ...], int], OptionalFile]]:
-    """A release that is kept from the earlier build has looked for its files only there."""
+    """The optional files, including those that reused releases looked for in the earlier build."""
     before = next((each.context.files.optional for each in earlier.addons.values()), {})
     if not before:
         return
@@ -48,7 +51,7 @@ def _with_kept_releases(
 
 
 def _fix(entry: OptionalFile, context: BuildContext) -> str | None:
-    """None if the files that fit the path are those of another stack's clusters."""
+    """The warning's fix, or None if the path seems meant for another stack's clusters."""
     written = entry.layer.data["valuesFiles"]
     item = written[entry.index] if isinstance(written, list) else None
     path = item.get("path") if isinstance(item, dict) else None

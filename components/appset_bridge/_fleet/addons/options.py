@@ -34,7 +34,10 @@ _NEED_VALUES = ("values", "valuesFiles", "restartOnRotation")  # which manifests
 def options_of(
     layers: Sequence[Layer], scope: Scope, release_name: str, at: Location, problems: Problems
 ) -> Options:
-    """``release_name`` is the default. Raises ``BadInput`` or ``NotKnown``."""
+    """An add-on's settings on one cluster. Raises ``BadInput`` or ``NotKnown``.
+
+    ``release_name`` is the Helm release's name unless a layer gives one.
+    """
     found = Problems()
     given = []
     for layer in layers:
@@ -105,7 +108,7 @@ def _combined(given: _Given) -> tuple[str | None, dict[str, Value]]:
 def _main_source(
     kind: str | None, settings: dict[str, Value], layers: Sequence[Layer], at: Location
 ) -> Manifest | None:
-    """None for an add-on that has only `sources` or manifests.
+    """The add-on's main source, or None if it has only `sources` or manifests.
 
     Such an add-on takes the source of `defaults` if that is complete, unless it sets it to null.
     """
@@ -130,7 +133,7 @@ def _main_source(
 
 
 def _misplaced(kind: str | None, layers: Sequence[Layer]) -> Iterator[Problem]:
-    """Helm's settings on an add-on that would ignore them."""
+    """Report Helm settings on an add-on that has no chart and would ignore them."""
     own = [layer for layer in layers if not layer.is_defaults]
     if kind == "chart" or any("chart" in layer.templates for layer in own):
         return
@@ -144,7 +147,7 @@ def _misplaced(kind: str | None, layers: Sequence[Layer]) -> Iterator[Problem]:
 
 
 def _checked(release_name: str, at: Location) -> str:
-    """A name that no object may have is reported once, for the add-on."""
+    """Validate a default release name. An invalid object name is reported elsewhere, once."""
     fault = names.release_name_fault(release_name)
     if fault and not names.object_name_fault(release_name):
         cause = f'the Helm release\'s name "{release_name}" {fault}'

@@ -1,8 +1,8 @@
-"""Keep the releases of an earlier build whose inputs are the same, so that a plan costs little.
+"""Reuse the releases of an earlier build whose inputs are unchanged, to make a plan faster.
 
-A release follows from its add-on's definition, its cluster, the overrides that apply, its values
-and manifest files, and what their expressions read. Whatever cannot be shown to be the same counts
-as changed.
+A release depends on its add-on's definition, its cluster, the overrides that apply, its values and
+manifest files, and what their expressions read. Whatever cannot be shown to be the same counts as
+changed.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Reuse:
         self._same_at = cache(self._compare_at)
 
     def releases(self, addon: Addon) -> dict[str, list[Release]]:
-        """By cluster, those that the add-on would give again."""
+        """The earlier releases that evaluating the add-on would give again, by cluster."""
         earlier = self._earlier.addons.get(addon.name)
         if earlier is None or earlier.warned or not _same_definition(addon, earlier):
             return {}
@@ -133,7 +133,7 @@ def _same_definition(addon: Addon, earlier: Addon) -> bool:
 
 
 def _as_typed(layouts: Iterable[Layout | None]) -> Iterator[str | None]:
-    """The versions 1.1 and 1.10 are the same data."""
+    """Each bare scalar as it was typed, which tells the version 1.1 from 1.10."""
     for layout in filter(None, layouts):
         yield layout.typed
         yield from _as_typed((layout.children or {}).values())

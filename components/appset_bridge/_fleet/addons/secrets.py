@@ -34,7 +34,10 @@ MAX_SECRET_BYTES = 1024 * 1024
 def destination_secrets(
     layers: Sequence[Layer], scope: Scope, namespace: str | Unknown, problems: Problems
 ) -> tuple[DestinationSecret, ...]:
-    """A later layer replaces a Secret of the same name. Raises ``NotKnown``."""
+    """An add-on's `secrets` on one cluster. Raises ``NotKnown``.
+
+    A later layer replaces a Secret of the same name.
+    """
     cluster = scope["cluster"]["name"]
     secrets: dict[str, DestinationSecret | None] = {}
     for layer in layers:
@@ -113,7 +116,10 @@ def _faults(spec: SecretSpec, data: dict[str, Sensitive], at: Location) -> Itera
 def restart_values(
     secrets: Sequence[DestinationSecret], paths: Sequence[str], key: RotationKey | Unknown
 ) -> dict[str, Value]:
-    """Pod annotations that change with the Secrets. Keyed, so that no guess can be tested."""
+    """Helm values that set a pod annotation which changes whenever the Secrets do.
+
+    The annotation is a keyed hash, so it cannot be used to test a guess at a Secret's content.
+    """
     content = {secret.name: secret.data for secret in secrets}
     revision: Value = key if isinstance(key, Unknown) else first_unknown(content)
     if revision is None and isinstance(key, RotationKey):

@@ -25,7 +25,7 @@ class ClusterFinder:
     def __init__(
         self, clusters: Mapping[str, FleetCluster], problems: Problems, *, vary: bool
     ) -> None:
-        """If the clusters ``vary`` by stack, a name that none has here may be another stack's."""
+        """``vary`` means that stacks may have different clusters, so any name may be valid."""
         self._clusters = clusters
         self._problems = problems
         self._vary = vary
@@ -35,7 +35,10 @@ class ClusterFinder:
         return LabelIndex({name: cluster.labels for name, cluster in self._clusters.items()})
 
     def of_addon(self, fragments: list[Fragment], scope: Scope) -> Selection:
-        """Of the defaults and the add-on, the last `select` counts, and every `exclude`."""
+        """The clusters of an add-on.
+
+        The last `select` among the layers and every `exclude` apply.
+        """
         selecting = [fragment for fragment in fragments if "select" in fragment.data]
         selection: Selection = dict.fromkeys(self._clusters, True)
         if selecting:

@@ -1,4 +1,4 @@
-"""The add-on keys that become fields of its ApplicationSet, and so are alike for all clusters."""
+"""The add-on keys that become fields of its ApplicationSet, and so cannot vary by cluster."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _KEYS = ("ignoreApplicationDifferences", "preservedFields")
 
 
 def set_settings(layers: Iterable[Fragment], scope: Scope, problems: Problems) -> dict[str, Value]:
-    """A later layer replaces a key whole, and an empty value takes it away."""
+    """The set's extra fields. A later layer replaces a whole key, and an empty value removes it."""
     settings: dict[str, Value] = {}
     for fragment in layers:
         for key in _KEYS:
@@ -28,7 +28,7 @@ def set_settings(layers: Iterable[Fragment], scope: Scope, problems: Problems) -
 
 
 def _rule_problems(rules: list[Value], at: Location) -> Iterator[Problem]:
-    """Argo CD would ignore nothing and say nothing, which shows only during an incident."""
+    """Report `ignoreApplicationDifferences` rules that would silently ignore nothing."""
     fix = "to allow pausing automatic sync, write jsonPointers: [/spec/syncPolicy]"
     for number, rule in enumerate(rules):
         if not (rule.get("jsonPointers") or rule.get("jqPathExpressions")):

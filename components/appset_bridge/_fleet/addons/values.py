@@ -26,7 +26,7 @@ _NOTHING: dict[str, Value] = {}
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """One file, or one `values` key."""
+    """One layer of Helm values: a values file, or one `values` key."""
 
     data: Value
     at: Location
@@ -90,7 +90,7 @@ class ValuesFiles:
 
 
 class Values:
-    """Work that does not depend on the cluster is done once, and its result is shared."""
+    """Merges an add-on's Helm values. Work that does not depend on the cluster is done once."""
 
     def __init__(self, files: ValuesFiles, *, allow_sensitive: bool) -> None:
         self._files = files
@@ -118,7 +118,7 @@ class Values:
         return self._merges[key][2]
 
     def split(self, computed: Computed) -> tuple[list[str], Value]:
-        """The plain files that can stay in Git, and the values that must travel."""
+        """Split values into plain files that Argo CD can read from Git, and the rest."""
         pieces = computed.pieces
         leading = next((n for n, piece in enumerate(pieces) if not piece.plain_file), len(pieces))
         in_git, carried = _NOTHING, _NOTHING
@@ -142,7 +142,7 @@ class Values:
     def _pieces_of(
         self, layer: Layer, scope: Scope, computed: Computed, problems: Problems
     ) -> Iterator[Piece]:
-        """Lazy, since each piece sees the values of those before it."""
+        """Yield a layer's values files and `values` lazily, since each can read those before it."""
         at = layer.fragment.at
         files: Value = None
         if "valuesFiles" in layer.templates:

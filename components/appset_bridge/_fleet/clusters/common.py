@@ -43,7 +43,7 @@ def cluster_scope(
 def described(
     cluster: FleetCluster, spec: ClusterSpec | DiscoverSpec, settings: FleetSettings
 ) -> FleetCluster:
-    """Add an entry's labels, shard, information and access."""
+    """The cluster with the labels, shard, `info` and `access` that its entry gives it."""
     at = cluster.fragment.at
     added = dict(spec.labels)
     shards = settings.shards

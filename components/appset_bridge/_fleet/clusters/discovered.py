@@ -133,7 +133,7 @@ def _foreign(secret: Manifest, fragment: Fragment) -> FleetCluster:
 
 
 def _joined(earlier: FleetCluster, later: FleetCluster) -> FleetCluster:
-    """A cluster that two `discover` entries select gets what both give."""
+    """Merge the settings of a cluster that two `discover` entries select."""
     labels = {**earlier.labels, **later.labels}
     merged = {key: earlier.scope[key] | later.scope[key] for key in ("annotations", "info")}
     return replace(

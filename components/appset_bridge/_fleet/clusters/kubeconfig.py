@@ -25,7 +25,10 @@ def is_path(kubeconfig: Value) -> bool:
 
 
 def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dict[str, Value]:
-    """The address comes out plain even of a sensitive kubeconfig: every Application shows it."""
+    """The `server` and `config` for one context of a kubeconfig.
+
+    The server is never marked as sensitive, even if the kubeconfig is: every Application shows it.
+    """
     mark = first_sensitive(kubeconfig.data)
     content = revealed(kubeconfig.data, keep_unknown=True)
     if (unknown := first_unknown(content)) is not None:
@@ -44,7 +47,10 @@ def login_from(kubeconfig: Fragment, context: str | None, inputs: Inputs) -> dic
 
 
 def _refuse_sensitive_variable_names(kubeconfig: Fragment) -> None:
-    """They become keys, which plans show. A plugin that is sensitive as a whole may have them."""
+    """Refuse sensitive names for an exec plugin's variables, since plans show them as keys.
+
+    They are allowed in a plugin that is sensitive as a whole.
+    """
     marks = dict(marks_in(kubeconfig.data))
     for path, mark in marks.items():
         is_name = path[-3:-2] == ("env",) and path[-1] == "name"

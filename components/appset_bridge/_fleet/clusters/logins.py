@@ -50,7 +50,7 @@ class Login:
         return revealed(value, keep_unknown=True)
 
     def text(self, *path: str) -> str:
-        """Empty if the field is absent or unknown."""
+        """A field's text, or the empty text if the field is absent or unknown."""
         content = self.content(*path)
         return content if isinstance(content, str) else ""
 
@@ -76,7 +76,7 @@ def login_problems(clusters: Iterable[FleetCluster]) -> Iterator[Problem]:
 
 
 def _without_login(written: Value, login: Login) -> Iterator[Problem]:
-    """A `config` that is left out is left out on purpose."""
+    """Report a `config` that gives no credentials. Leaving `config` out is taken as deliberate."""
     if written is not None:
         cause = "this gives no credentials, so Argo CD would reach the cluster as nobody"
         fix = (

@@ -1,4 +1,4 @@
-"""Check that the deployer has an address for each cluster on which it must write a Secret."""
+"""Check that Pulumi has an address for each cluster on which it must write a Secret."""
 
 from __future__ import annotations
 

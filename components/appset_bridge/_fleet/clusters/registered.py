@@ -37,7 +37,7 @@ class ClusterBuilder:
     undecided_parts: list[UndecidedPart]
 
     def build(self, fragments: list[Fragment]) -> dict[str, FleetCluster]:
-        """By name, sorted."""
+        """All registered and discovered clusters, by name and in sorted order."""
         clusters: dict[str, FleetCluster] = {}
         taken: dict[tuple[str, str], FleetCluster] = {}
         for fragment in fragments:
@@ -181,7 +181,7 @@ _CLUSTER_KEYS = keys_of(ClusterSpec)
 
 
 def _remains(fragment: Fragment, data: dict[str, Value], name: str) -> FleetCluster:
-    """What can be kept of a faulty cluster, so that the same run finds the add-ons' problems."""
+    """A stand-in for an invalid cluster, so that the same run still finds the add-ons' problems."""
     server = data["server"].rstrip("/") if isinstance(data.get("server"), str) else BROKEN
     given = data["labels"] if isinstance(data.get("labels"), dict) else {}
     labels = {key: value if isinstance(value, str) else BROKEN for key, value in given.items()}

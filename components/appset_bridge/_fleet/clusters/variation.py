@@ -1,4 +1,4 @@
-"""Tell whether one fleet's files may give another stack other clusters."""
+"""Tell whether the same fleet files may give different clusters in another stack."""
 
 from appset_bridge._expr.template import references
 from appset_bridge._fleet.includes import Parts
@@ -9,7 +9,10 @@ _DEFAULT_FILE = "fleet.yaml"
 
 
 def clusters_vary(root: Fragment, parts: Parts) -> bool:
-    """If so, an override or a file for a cluster that is absent here may well be in use there."""
+    """Whether another stack may have other clusters.
+
+    If so, an override or a file for a cluster that is absent here may be in use there.
+    """
     if root.at.line is None:  # a program gives the fleet, and may do anything
         return True
     includes = root.data.get("include") if isinstance(root.data, dict) else None

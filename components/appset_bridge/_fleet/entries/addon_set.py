@@ -55,7 +55,7 @@ class AddonSet:
 
     @property
     def key(self) -> str:
-        """The label and the annotation that stand for the add-on on a cluster's Secret."""
+        """The key of the add-on's label and annotation on a cluster's Secret."""
         return names.ADDON_PREFIX + self.addon
 
     @property
@@ -70,11 +70,15 @@ class AddonSet:
         return found
 
     def has_the_very_entries_of(self, other: AddonSet) -> bool:
-        """Whether the two are equal and hold the same objects, so that their text is the same."""
+        """Whether the sets are equal and share their entry objects, so that their text is equal."""
         return all(map(is_, self.entries.values(), other.entries.values())) and self == other
 
     def annotation_on(self, cluster: str) -> str | JsonText | None:
-        """The text for a cluster's Secret: all of the entry if that carries it, else a summary."""
+        """The add-on's annotation for a cluster's Secret.
+
+        It is the whole entry if entries are stored on the Secrets, and otherwise a summary. It is
+        None if the cluster has several entries, or its entry may be sensitive.
+        """
         entry, *more = self.by_cluster[cluster]
         if more or entry.may_be_sensitive:
             return None
@@ -106,7 +110,10 @@ class AddonSet:
         return {**head, "metadata": metadata, "spec": spec}
 
     def _on_secrets(self) -> tuple[Manifest, str, str, str]:
-        """The generator, the line that sets $text, and the templates of the name and project."""
+        """The parts of a set whose entries are stored on the cluster Secrets.
+
+        They are the generator, the line that sets $text, and the templates of the name and project.
+        """
         read = _FROM_ANNOTATION.substitute(key=self.key)
         parsed = read + text.PARSE_ENTRY
         return (
@@ -117,7 +124,10 @@ class AddonSet:
         )
 
     def _in_rows(self) -> tuple[Manifest, str, str, str]:
-        """The same for rows. They are one string, which Pulumi's state does not indent."""
+        """Like ``_on_secrets``, for a set whose entries are the rows of a list generator.
+
+        The rows are one string, so that Pulumi's state does not indent them.
+        """
         entries = list(self.entries.values())
         shared, parts = pieces.shared_and_parts(self._columns(entries), len(entries))
         rows: list[Value] = [
@@ -159,7 +169,10 @@ def addon_of(manifest: Manifest) -> str | None:
 
 
 def read_addon_set(manifest: Manifest, cluster_secrets: Iterable[Manifest]) -> AddonSet | None:
-    """From objects of the hub, with ``stringData``. None if it is no add-on's, or is damaged."""
+    """Decode an add-on's set from the hub. None if the set is no add-on's, or is damaged.
+
+    The cluster Secrets must have their data as ``stringData``.
+    """
     if (addon := addon_of(manifest)) is None:
         return None
     try:

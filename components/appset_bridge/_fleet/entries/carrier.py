@@ -1,4 +1,4 @@
-"""Choose where an add-on's entries are stored: in its set, unless that has no room."""
+"""Choose where an add-on's entries are stored: in its ApplicationSet, or on the cluster Secrets."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ HOW_TO_SHRINK = (
 
 
 def with_carrier(addon_set: AddonSet, at: Location, problems: Problems) -> AddonSet:
-    """The same set if its entries fit in it. Otherwise they go on the clusters' Secrets."""
+    """The set unchanged if its entries fit in it, or else with them on the cluster Secrets."""
     if not _is_text(addon_set.manifest["spec"]):
         fix = "add | b64encode, or put it under secrets:"
         problems.add(Problem("binary", at.child("values"), "a value holds binary data", fix))
@@ -50,6 +50,6 @@ def with_carrier(addon_set: AddonSet, at: Location, problems: Problems) -> Addon
 
 
 def _is_text(spec: Manifest) -> bool:
-    """Bytes that are not UTF-8 ride in text as surrogates."""
+    """Whether the set holds no binary data, which would appear as surrogate escapes."""
     texts = (spec["templatePatch"], spec["generators"][0]["list"]["elementsYaml"])
     return all(measured(each, lambda t: t.isascii() or not _SURROGATE.search(t)) for each in texts)

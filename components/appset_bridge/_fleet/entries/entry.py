@@ -53,7 +53,7 @@ class Entry:
         return other is self or (other is not None and all(map(same, _all(self), _all(other))))
 
     def application(self, namespace: str) -> Manifest:
-        """What the controller generates in Argo CD's namespace."""
+        """The Application that the ApplicationSet controller generates from this entry."""
         metadata: Manifest = {"name": self.name, "namespace": namespace, "labels": self.labels}
         if self.annotations:
             metadata["annotations"] = self.annotations

@@ -1,7 +1,8 @@
-"""Read the add-ons that format 1 deployed, where an entry's text did not hold all of it.
+"""Read add-ons that were deployed in stored format 1, where an entry's text was incomplete.
 
-There the cluster's Secret gave the name, the server and the labels, and the set's template gave
-the settings that no cluster changed. An inlineSensitive add-on had its texts in a matrix.
+In that format the cluster's Secret gives the name, the server and the labels, and the set's
+template gives the settings that all clusters share. An inlineSensitive add-on has its texts in a
+matrix generator.
 """
 
 from __future__ import annotations
@@ -45,7 +46,7 @@ def text_of(spec: Manifest, secret: Manifest, key: str) -> str | None:
 
 
 def given_by(spec: Manifest, secret: Manifest) -> Manifest:
-    """What the set and the Secret say beside that text."""
+    """The fields of an entry that come from the set's template and the cluster's Secret."""
     metadata, settings = spec["template"]["metadata"], spec["template"]["spec"]
     shared = {key: settings[key] for key in ("syncPolicy", "ignoreDifferences") if key in settings}
     return {

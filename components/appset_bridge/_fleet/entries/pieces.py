@@ -1,4 +1,4 @@
-"""Cut the JSON of similar values into pieces, so that text which they share stands once.
+"""Split the JSON of similar values into pieces, so that the text they share is stored once.
 
 The values are walked side by side, and the result depends only on their content.
 """
@@ -30,14 +30,14 @@ _SHORTEST_AFFIX = 8  # a shorter common start or end of texts is not worth a pie
 
 
 class Column(NamedTuple):
-    """The next stretch of text in some rows: one text for them all, or one for each."""
+    """The next piece of text for some rows: either one text for all of them, or one for each."""
 
     rows: Rows
     text: str | list[Piece]
 
 
 def columns_of(values: Sequence[Value], rows: Rows) -> Iterator[Column]:
-    """The JSON of each value, which belongs to the row at the same position."""
+    """The JSON of the values, as columns. Each value belongs to the row at the same position."""
     if all(map(is_, values, repeat(values[0]))):
         try:
             yield Column(rows, to_json(values[0]))
@@ -145,7 +145,7 @@ def _common_start(texts: Iterable[str]) -> str:
 
 
 def _marks(values: Sequence[Sensitive | Unknown], rows: Rows) -> Iterator[Column]:
-    """A marked leaf stays in its row, with its mark."""
+    """Columns for sensitive or unknown leaves, which keep their marks and are never shared."""
     for row, mark in zip(rows, values, strict=True):
         quote = '"' if has_type(mark, str | JsonText | Unknown) else ""
         piece: Piece = mark if has_type(mark, Unknown) else transformed(mark, _unquoted_json)
@@ -158,7 +158,7 @@ def _unquoted_json(value: Value) -> str:
 
 
 def unclosed_maps(values: Sequence[dict[str, Value]], rows: Rows) -> Iterator[Column]:
-    """The JSON of maps, without its last brace."""
+    """The JSON of maps as columns, without the closing brace."""
     orders = list(dict.fromkeys(map(tuple, values)))
     if len(orders) == 1:
         yield Column(rows, "{")
@@ -208,7 +208,7 @@ def _lists(values: Sequence[list[Value]], rows: Rows) -> Iterator[Column]:
 
 
 def _joined(columns: Iterable[Column]) -> Iterator[Column]:
-    """Join neighbours where one part can stand for them, as for the values of one override."""
+    """Join adjacent columns that can be stored as one, such as the values of one override."""
     held: Column | None = None  # a column that differs by row, which the next may yet join
     rows: Rows = ()
     common: list[str] = []
@@ -230,7 +230,7 @@ def _joined(columns: Iterable[Column]) -> Iterator[Column]:
 
 
 def _in_step(one: Sequence[Piece], between: str, other: Sequence[Piece]) -> list[Piece] | None:
-    """The three as one column, if the outer two split the rows alike and it saves room."""
+    """Join two columns and the text between them, if they vary together and it saves space."""
     if not (_is_plain(one) and _is_plain(other)):
         return None
     variants = len(set(one))
@@ -244,5 +244,5 @@ def _in_step(one: Sequence[Piece], between: str, other: Sequence[Piece]) -> list
 
 
 def _is_plain(texts: Sequence[Piece]) -> bool:
-    """A mark has a column of its own."""
+    """Whether a column holds no mark. The first item tells, since a mark has its own column."""
     return isinstance(texts[0], str)

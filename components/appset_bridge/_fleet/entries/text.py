@@ -75,7 +75,7 @@ PATCH = GoTemplate(
 
 
 def head_of(entry: Entry, addon: str) -> dict[str, Value]:
-    """The data of an entry's text, up to its values."""
+    """The fields of an entry's text, except for its values."""
     source = dict(entry.source)
     chart = {ours: source.pop(key) for key, ours in _CHART_KEYS.items() if key in source}
     head = {"chart": chart, "version": source.pop("targetRevision"), "namespace": entry.namespace}
@@ -109,12 +109,15 @@ def head_of(entry: Entry, addon: str) -> dict[str, Value]:
 
 
 def without_values_key(head_text: str) -> str:
-    """The same JSON with any other key "values" spelt so that the template does not cut there."""
+    """Escape each "values" key in JSON, so that the Go template does not cut the text there."""
     return head_text.replace('"values":', '"\\u0076alues":')
 
 
 def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText:
-    """A ``summary`` is for other sets to read: the chart, where it goes, and its values."""
+    """An entry's text.
+
+    A ``summary`` is for other sets to read, and has only the chart, its destination and its values.
+    """
     head = head_of(entry, addon)
     if summary:
         head = {key: head[key] for key in (*_SUMMARY, "valuesRepo") if key in head}
@@ -126,7 +129,7 @@ def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText
 
 
 def decode(text: str, addon: str, given: Mapping[str, Value]) -> Entry:
-    """``given`` holds what the text's carrier says in its place. Raises ``ValueError``."""
+    """Parse an entry's text, or raise ``ValueError``. ``given`` holds fields stored outside it."""
     try:
         data = json.loads(text)
         merged = {key: {**given.get(key, {}), **data.get(key, {})} for key in _MERGED}
@@ -161,7 +164,7 @@ def _entry(data: Manifest, addon: str) -> Entry:
 
 
 def with_parsed_values(source: Manifest) -> Manifest:
-    """Values that we wrote as JSON become data again, so that entries can share their text."""
+    """The source with its JSON `helm.values` parsed, so that entries can share their text."""
     try:
         text = source["helm"]["values"]
         if to_json(values := json.loads(text)) == text:

@@ -27,7 +27,7 @@ _MARGIN = 1024  # more than any source takes beside the parts that an estimate c
 
 
 class HistoryLimits:
-    """Measures each shared part once, and a whole Application only if its parts are large."""
+    """Lowers `revisionHistoryLimit` where needed. Each shared part is measured only once."""
 
     def __init__(self, at: Location) -> None:
         self._at = at

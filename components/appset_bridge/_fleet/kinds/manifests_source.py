@@ -1,6 +1,6 @@
-"""The source that carries an add-on's `manifests` and `externalSecrets`.
+"""The Application source that deploys an add-on's `manifests` and `externalSecrets`.
 
-Argo CD has no inline source, so the objects travel as the values of a chart that prints them.
+Argo CD has no inline source, so the objects are passed as values to a chart that prints them.
 """
 
 from __future__ import annotations
@@ -16,12 +16,12 @@ OBJECTS_KEY = "objects"
 
 
 def as_main_source(chart: Manifest, objects: Mapping[str, Manifest]) -> tuple[Manifest, Value]:
-    """An entry's source and values. ``chart`` is where `manifestsChart` is."""
+    """The source and values that deploy the objects. ``chart`` locates `manifestsChart`."""
     return {**chart, "helm": {"releaseName": RELEASE_NAME}}, {OBJECTS_KEY: objects}
 
 
 def manifests_source(chart: Manifest, objects: Mapping[str, Manifest]) -> Manifest:
-    """The same as a further source, which holds its values itself."""
+    """An additional source that deploys the objects, with its values inline."""
     source, values = as_main_source(chart, objects)
     return source | {"helm": source["helm"] | {"values": JsonText(values)}}
 

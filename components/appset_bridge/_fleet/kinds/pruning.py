@@ -8,7 +8,7 @@ from appset_bridge._fleet.kinds.sync_policy import is_automated
 
 
 def is_pruned(manifest: Manifest, application: Manifest) -> bool:
-    """``manifest`` is the object as it was deployed, and ``application`` no longer holds it."""
+    """Whether automatic sync deletes a deployed object that ``application`` no longer holds."""
     policy = application["spec"].get("syncPolicy") or {}
     if not (is_automated(policy) and policy["automated"].get("prune")):
         return False

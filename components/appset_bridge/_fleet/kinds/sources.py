@@ -15,7 +15,7 @@ _PLACE = {"repo": "repoURL", "name": "chart", "path": "path", "version": "target
 
 
 def chart_source(given: Mapping[str, Value], at: Location) -> Manifest:
-    """Where a chart is, without Helm's settings."""
+    """The source fields that locate a chart, without Helm's settings."""
     chart = dict(given)
     repo = chart.get("repo")
     if isinstance(repo, str) and repo.startswith("oci://") and "path" not in chart:
@@ -33,7 +33,10 @@ def chart_source(given: Mapping[str, Value], at: Location) -> Manifest:
 
 
 def directory_source(kind: str, given: Mapping[str, Value], at: Location) -> Manifest:
-    """``kind`` is kustomize or directory. With no options, Argo CD goes by the files there."""
+    """The source of a `kustomize` or `directory` add-on, as ``kind`` says.
+
+    If it has no options, Argo CD detects the tool from the files in the directory.
+    """
     place = ("repo", "path", "version")
     if missing := [key for key in place if key not in given]:
         fix = f"write {kind}: {{repo: URL, path: DIRECTORY, version: REVISION}}"

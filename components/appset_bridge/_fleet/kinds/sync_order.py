@@ -51,7 +51,10 @@ def operators_among(names: Iterable[str]) -> frozenset[str]:
 
 
 def in_sync_order(manifest: Manifest, operators: frozenset[str]) -> Manifest:
-    """An object that stands beside a source, with Argo CD's annotations. The user's own win."""
+    """Add the sync wave and sync options that an object needs beside a chart or other source.
+
+    Annotations that the user has set take precedence.
+    """
     group = api_group(manifest)
     is_custom = "." in group and group not in _BUILT_IN_GROUPS
     if not (is_custom or manifest["kind"] == "Ingress"):  # ingress controllers have webhooks

@@ -1,4 +1,4 @@
-"""Evaluate the entries that each give hub objects: ApplicationSets, projects, repositories."""
+"""Evaluate the fleet's ApplicationSets, projects and repositories into hub objects."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def projects_and_repositories(parts: Parts, context: BuildContext) -> Iterator[H
 
 
 def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
-    """An unknown leaf hides nothing: the project exists all the same."""
+    """Evaluate a project. It may hold unknown leaves, since they do not decide that it exists."""
     data = evaluated(fragment, context.scope, context.problems)
     try:
         return validate(ProjectSpec, data, fragment.at)
@@ -50,7 +50,7 @@ def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
 def rotation_key(
     addons: Mapping[str, Addon], context: BuildContext, at: Location
 ) -> list[HubObject]:
-    """The Secret that keeps the key, if an add-on restarts on rotation, or may yet do so."""
+    """The Secret that stores the rotation key, if any add-on may use `restartOnRotation`."""
     releases = (release for addon in addons.values() for release in addon.releases.values())
     in_doubt = {part.application_set for part in context.undecided_parts}
     undecided = (layer for a in addons.values() if a.set_name in in_doubt for layer in a.layers)
@@ -70,7 +70,7 @@ def rotation_key(
 def application_sets(
     fragments: list[Fragment], context: BuildContext
 ) -> tuple[list[HubObject], list[tuple[str, Manifest]]]:
-    """The owned objects, and the shared ones that they need."""
+    """Compile `applicationSets` into the objects that the fleet owns, and shared ones they need."""
     if not fragments:
         return [], []
     # Its models are large, and most fleets hold only add-ons.
@@ -154,7 +154,7 @@ def _sets_in(fragment: Fragment, context: BuildContext) -> Iterator[Fragment]:
 
 
 def _outline(manifest: Manifest) -> list[Value]:
-    """The parts without which there is no set to speak of."""
+    """The fields that must be known for a set to be identified at all."""
     metadata = manifest.get("metadata")
     named = metadata if isinstance(metadata, dict) else {}
     return [metadata, *map(manifest.get, ("kind", "spec")), *map(named.get, ("name", "namespace"))]

@@ -18,7 +18,7 @@ from appset_bridge._fleet.objects.manifests import HubObject, Role
 def external_sets(
     fragments: list[Fragment], own_keys: Collection[str], context: BuildContext
 ) -> list[HubObject]:
-    """``own_keys`` are the KIND/NAME of the sets that the fleet writes."""
+    """Read the external sets. ``own_keys`` are the KIND/NAME of those that the fleet writes."""
     found: dict[str, HubObject] = {}
     for fragment in _manifests(fragments, context):
         if (item := _application_set(fragment, context)) is None:
@@ -34,7 +34,10 @@ def external_sets(
 
 
 def _manifests(fragments: list[Fragment], context: BuildContext) -> Iterator[Fragment]:
-    """A file is read as Argo CD would read it: a ${{ in it is text, and other kinds are skipped."""
+    """Each external manifest, inline or from a file.
+
+    A file is read as Argo CD would read it: ${{ is plain text, and other kinds are skipped.
+    """
     problems, seen = context.problems, set[str]()
     for fragment in fragments:
         data = evaluated(fragment, context.scope, problems)

@@ -1,4 +1,4 @@
-"""The objects that a fleet owns on the hub."""
+"""Build the manifests of hub objects: cluster Secrets, AppProjects and repository Secrets."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class HubObject:
 
     @property
     def digest(self) -> str | Unknown:
-        """Tells drift from a change of ours. It is public, so it covers no sensitive content."""
+        """A hash that tells drift from a change to the fleet. It covers no sensitive content."""
         for _, mark in marks_in(self.manifest):
             if isinstance(mark, Unknown):
                 return mark

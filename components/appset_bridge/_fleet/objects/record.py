@@ -40,7 +40,7 @@ class Owner:
 
 
 def record_name(urn: str) -> str:
-    """Also the name of the field manager that labels discovered clusters."""
+    """The name of the record's ConfigMap, and of the field manager for discovered clusters."""
     owner = Owner.of(urn)
     readable = names.name_in_objects(f"{owner.project}-{owner.stack}")
     return f"appset-bridge-{readable}-{names.short_hash(urn)}"
@@ -87,7 +87,7 @@ class Record:
 
     @classmethod
     def read(cls, config_map: Manifest) -> Record:
-        """Raises ``ValueError`` for one that was damaged by hand."""
+        """Parse the record's ConfigMap. Raises ``ValueError`` if it is damaged."""
         try:
             data = {key: json.loads(text) for key, text in config_map["data"].items()}
             states = {k: Stamp(s["lineage"], int(s["serial"])) for k, s in data["states"].items()}

@@ -11,7 +11,7 @@ from appset_bridge._core.marks import Manifest, Value, mark_sensitive, same, tra
 
 
 def encoded(text: str) -> str:
-    """Base64. Bytes that are not UTF-8 ride in text as surrogate escapes."""
+    """Text in base64. Surrogate escapes in it stand for bytes that are not UTF-8."""
     return base64.b64encode(text.encode(errors="surrogateescape")).decode()
 
 

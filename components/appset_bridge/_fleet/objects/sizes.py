@@ -1,4 +1,4 @@
-"""Refuse what the API server would refuse, before anything is written."""
+"""Check objects against the API server's size limits, before anything is written."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _largest(sizes: Mapping[str, int]) -> str:
 def annotation_problems(
     cluster: FleetCluster, annotations: Mapping[str, Value]
 ) -> Iterator[Problem]:
-    """``annotations`` are all that we write on the cluster's Secret."""
+    """Report a cluster Secret whose annotations exceed Kubernetes' limit."""
     sizes = {}
     for key, value in annotations.items():
         addon = key.removeprefix(names.ADDON_PREFIX)

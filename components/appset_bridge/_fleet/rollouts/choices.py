@@ -19,7 +19,10 @@ def cluster_choice(
     clusters: Mapping[str, FleetCluster],
     problems: Problems,
 ) -> ClusterChoice:
-    """Raises ``BadInput``. What matches no cluster is a warning, since stacks share fleet files."""
+    """Read the `clusters` and `select` of a wave or a freeze. Raises ``BadInput``.
+
+    Matching no cluster is only a warning, since several stacks may share a fleet file.
+    """
     for key in ("clusters", "select"):
         if key in spec.model_fields_set and getattr(spec, key) is None:
             cause = "this gives null, which would stand for every cluster"

@@ -14,7 +14,7 @@ def checked_dependencies(
     selections: Mapping[str, Selection],
     problems: Problems,
 ) -> dict[str, Sequence[str]]:
-    """Each add-on's dependencies, with every add-on after those that it depends on."""
+    """Validate `dependsOn`, and return each add-on's dependencies in topological order."""
     graph: dict[str, list[str]] = {}
     for addon, (names, at) in given.items():
         graph[addon] = [name for name in dict.fromkeys(names) if name in selections]

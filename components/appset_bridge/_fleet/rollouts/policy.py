@@ -24,7 +24,7 @@ class Amount:
         return cls(int(text.removesuffix("%")), text.endswith("%"))
 
     def out_of(self, total: int) -> int:
-        """A percentage is rounded down, which is the cautious way for batches and for failures."""
+        """The number of clusters. A percentage is rounded down, the safe way for both its uses."""
         return self.number * total // 100 if self.is_percentage else self.number
 
 
@@ -58,7 +58,7 @@ class ClusterChoice:
     selector: Selector | None = None
 
     def includes(self, cluster: str, labels: Labels) -> bool:
-        """A label that a preview does not know yet counts as a match."""
+        """Whether the cluster is chosen. A label that is not known yet counts as a match."""
         if self.patterns is not None and not named_by(cluster, self.patterns):
             return False
         return self.selector is None or self.selector.matches(labels) is not False

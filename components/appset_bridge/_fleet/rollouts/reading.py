@@ -24,7 +24,7 @@ from appset_bridge._fleet.spec.rollout import Freezes, RolloutSpec, seconds_in
 def rollout_policy(
     addons: Mapping[str, Addon], freezes: Sequence[Fragment], context: BuildContext
 ) -> RolloutPolicy:
-    """``freezes`` holds the `freeze` key of each file that has one."""
+    """The fleet's rollout policy. ``freezes`` holds the `freeze` key of each file with one."""
     problems, wait = context.problems, _wait_seconds(context.settings.wait)
     reader = RolloutReader(context.clusters, wait or DEFAULT_TIMEOUT, problems)
     rollouts: dict[str, AddonRollout] = {}
@@ -54,7 +54,7 @@ def _wait_seconds(wait: bool | str) -> float | None:
 
 
 def _layers_with(key: str, addon: Addon) -> Iterator[tuple[Defaults, Fragment]]:
-    """The fleet's defaults and then the add-on, as far as they give this key."""
+    """The fleet's defaults and then the add-on, each only if it gives this key."""
     for fragment in (addon.context.defaults, addon.fragment):
         if fragment and key in fragment.data:
             spec = resolved(Defaults, fragment.only(key), addon.scope, addon.context.problems)
@@ -73,7 +73,10 @@ def _rollout_layers(addon: Addon) -> list[tuple[RolloutSpec, Location]]:
 
 
 def _dependencies(addon: Addon) -> tuple[Sequence[str], Location] | None:
-    """An add-on's own list replaces that of `defaults`, which skips the add-ons that it names."""
+    """An add-on's `dependsOn` and its location. Its own list replaces that of `defaults`.
+
+    The list in `defaults` does not apply to the add-ons that it names.
+    """
     found = None
     for spec, fragment in _layers_with("dependsOn", addon):
         names = spec.depends_on

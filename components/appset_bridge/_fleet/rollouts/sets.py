@@ -29,7 +29,7 @@ def with_dependencies(addon_set: AddonSet, policy: RolloutPolicy) -> AddonSet:
 
 
 def names_in(application_set: Manifest, annotation: str) -> list[str]:
-    """The list in one of these annotations. One that was damaged by hand counts as empty."""
+    """The list of names in one of a set's annotations. A damaged one counts as empty."""
     text = (application_set["metadata"].get("annotations") or {}).get(annotation, "[]")
     try:
         return [name for name in json.loads(text) if isinstance(name, str)]

@@ -12,7 +12,7 @@ from appset_bridge._fleet.spec.rollout import RolloutSpec, WaveSpec, seconds_in
 
 
 class RolloutReader:
-    """Sorts the clusters once for each list of waves, which most add-ons take from `defaults`."""
+    """Reads add-ons' rollouts. Clusters are sorted into waves once for each distinct list."""
 
     def __init__(
         self, clusters: Mapping[str, FleetCluster], timeout: float, problems: Problems
@@ -25,7 +25,7 @@ class RolloutReader:
     def read(
         self, layers: Sequence[tuple[RolloutSpec, Location]], selected: Collection[str]
     ) -> AddonRollout:
-        """The later layer wins, key by key. Raises ``BadInput``."""
+        """Combine the layers of a `rollout`, where a later key wins. Raises ``BadInput``."""
 
         def last_with(field: str) -> tuple[RolloutSpec, Location]:
             giving = [layer for layer in layers if getattr(layer[0], field) is not None]

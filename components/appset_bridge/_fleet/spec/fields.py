@@ -1,4 +1,4 @@
-"""The field types of the fleet file. A plain ``str`` field refuses both marks."""
+"""The field types of the fleet file. A plain ``str`` field refuses sensitive and unknown values."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def _unknown_whole(value: Value) -> Value:
 
 
 def _opened(value: Value, check: _Check) -> Value:
-    """A map that is sensitive as a whole is checked out of sight, since its keys are secret."""
+    """Validate a map that is sensitive as a whole without showing its keys, which are secret."""
     content = revealed(value, keep_unknown=True) if isinstance(value, Sensitive) else None
     if not isinstance(content, dict | list):
         return check(_unknown_whole(value))

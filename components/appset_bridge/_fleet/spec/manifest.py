@@ -1,4 +1,4 @@
-"""The part of a Kubernetes object that is checked before it travels in an add-on's `manifests`."""
+"""The fields of a Kubernetes object that are validated in an add-on's `manifests`."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ _ONLY_FOR_TERRAFORM = ("workspace", "passphrase", "backend", "accept")
 
 
 def object_reference_fault(text: str) -> str | None:
-    """As the rules in ``names``, for NAMESPACE/NAME."""
+    """What is wrong with a NAMESPACE/NAME reference, or None if it is valid."""
     namespace, slash, name = text.partition("/")
     if not slash:
         return "has no namespace"

@@ -156,7 +156,10 @@ def _credential(place: Place, account: str) -> Any:
 
 
 def _identity(place: Place) -> Any:
-    """In Terraform's order: a certificate, a secret, OIDC, a managed identity, the Azure CLI."""
+    """The Azure credential that Terraform would choose.
+
+    The order is a certificate, a secret, OIDC, a managed identity, and the Azure CLI.
+    """
     identity = sdk("azure.identity", "azure")
     tenant, client = _setting(place, "tenant_id"), _setting_or_file(place, "client_id")
     options = {"tenant_id": tenant, "client_id": client, "authority": _cloud(place).login}

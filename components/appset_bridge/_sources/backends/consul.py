@@ -1,4 +1,4 @@
-"""The consul backend."""
+"""Read a state from the consul backend."""
 
 import json
 from collections.abc import Callable
@@ -71,7 +71,7 @@ def _site(place: Place) -> Site:
 
 
 def _chunks(content: bytes) -> list[str]:
-    """A state past Consul's limit on a value is stored as a list of further keys."""
+    """The keys of a state's chunks, if it was too large for Consul to store as one value."""
     try:
         index = json.loads(content) if b'"current-hash"' in content else {}
         return [str(key) for key in index["chunks"]] if "current-hash" in index else []

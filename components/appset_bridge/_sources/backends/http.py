@@ -1,4 +1,4 @@
-"""The http backend, which GitLab's managed state also is."""
+"""Read a state from the http backend, which GitLab's managed state also uses."""
 
 import os
 from urllib.parse import SplitResult, unquote, urlsplit

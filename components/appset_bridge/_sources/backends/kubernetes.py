@@ -1,4 +1,4 @@
-"""The kubernetes backend. Where no setting names a cluster, it is the hub."""
+"""Read a state from the kubernetes backend. If no setting names a cluster, the hub is used."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""The pg backend."""
+"""Read a state from the pg (PostgreSQL) backend."""
 
 from typing import Any
 

@@ -96,7 +96,10 @@ def _customer_key(place: Place) -> dict[str, Any]:
 
 
 def _client(place: Place, access: Access) -> Any:
-    """One for all states with the same settings: making it costs more than a request does."""
+    """The S3 client for these settings.
+
+    It is shared, since making one costs more than a request.
+    """
     return access.once(("client", place.identity("bucket", "key")), lambda: _connect(place))
 
 
