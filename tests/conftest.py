@@ -3,7 +3,7 @@
 import pytest
 
 from support import isolation
-from support.paths import CRD_SETS
+from support.outside_data import ARGOCD_CRDS, needs_argocd_crds
 
 
 def pytest_configure(config):
@@ -60,20 +60,26 @@ def world(syncing_world):
     return syncing_world.wiped()
 
 
-@pytest.fixture(scope="module", params=CRD_SETS)
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(None, id="minimal CRDs"),
+        pytest.param(ARGOCD_CRDS, id="full CRDs", marks=needs_argocd_crds),
+    ],
+)
 def _sandbox_of_each_crd_set(request):
     from appset_bridge._sandbox.sandbox import Sandbox
 
-    if CRD_SETS[request.param] is None:
+    if request.param is None:
         yield request.getfixturevalue("sandbox")
     else:
-        with Sandbox(crds=CRD_SETS[request.param], audit=True) as running:
+        with Sandbox(crds=request.param, audit=True) as running:
             yield running
 
 
 @pytest.fixture
 def each_hub(_sandbox_of_each_crd_set):
-    """``hub`` with the minimal CRDs, then with Argo CD's full ones where those are at hand."""
+    """``hub`` with the minimal CRDs, then with Argo CD's full ones, which are outside data."""
     from support.hub import Hub
 
     return Hub(_sandbox_of_each_crd_set).wiped()

@@ -1,6 +1,7 @@
 """Every kind of add-on, synced by Argo CD's application controller to a second API server."""
 
 import json
+import warnings
 
 import pytest
 import yaml
@@ -12,7 +13,7 @@ from appset_bridge._project.project import Project
 from support.fleets import settled
 from support.hub import wait_for
 from support.kinds import AWKWARD_TEXTS, RandomFleet, by_name, manifest
-from support.paths import SHARED
+from support.outside_data import EXTERNAL_SECRET_CRD
 from support.plans import commit
 from support.project import write_files
 
@@ -32,10 +33,10 @@ def definition(group, kind, schema=ANYTHING):
 
 
 def external_secret_definition():
-    """The operator's own where it is at hand. Else a stand-in with its older releases' defaults."""
-    file = SHARED / "external-secrets-crd/externalsecret-crd.yaml"
-    if file.exists():
-        return yaml.safe_load(file.read_text())
+    """The operator's own CRD if we have it, or else a stand-in with older releases' defaults."""
+    if EXTERNAL_SECRET_CRD.exists():
+        return yaml.safe_load(EXTERNAL_SECRET_CRD.read_text())
+    warnings.warn("../shared lacks the ExternalSecret CRD, so a stand-in is used", stacklevel=1)
 
     def having(**fields):
         return ANYTHING | {"properties": fields}

@@ -1,3 +1,5 @@
+"""Our models of an ApplicationSet accept a manifest and have the fields of Argo CD's CRD."""
+
 import typing
 
 import jsonschema
@@ -5,20 +7,21 @@ import yaml
 from pydantic import BaseModel
 
 from appset_bridge._appsets.models.application_set import ApplicationSet, SetSpec
-from support.paths import CRD_SETS
+from support.outside_data import ARGOCD_CRDS, needs_argocd_crds
 from support.selectors import application_set, clusters, matrix, rows
-
-FULL_CRDS = [folder for folder in CRD_SETS.values() if folder]
 
 
 def test_the_schema_describes_a_manifest():
     validator = jsonschema.Draft202012Validator(ApplicationSet.model_json_schema())
     validator.validate(application_set(matrix(rows({"a": 1}), clusters({"not": "a=b"}))))
     assert not validator.is_valid(application_set({"git": {"repoURL": 1}}))
-    for folder in FULL_CRDS:
-        definition = yaml.load((folder / "applicationset-crd.yaml").read_text(), yaml.CSafeLoader)
-        schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
-        assert list(differences(SetSpec, schema["properties"]["spec"], "spec")) == []
+
+
+@needs_argocd_crds
+def test_the_models_have_every_field_of_argo_cds_crd():
+    definition = yaml.load((ARGOCD_CRDS / "applicationset-crd.yaml").read_text(), yaml.CSafeLoader)
+    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    assert list(differences(SetSpec, schema["properties"]["spec"], "spec")) == []
 
 
 def model_in(annotation):

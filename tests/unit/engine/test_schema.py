@@ -1,11 +1,10 @@
-"""Our table of fields, against Argo CD's own CRD where that is at hand."""
+"""Our table of an ApplicationSet's fields agrees with Argo CD's own CRD."""
 
-import pytest
 import yaml
 
 from appset_bridge._engine.schema import SET_SPEC
 from appset_bridge._engine.shapes import ListOf, MapOf, Struct
-from support.paths import CRD_SETS
+from support.outside_data import ARGOCD_CRDS, needs_argocd_crds
 
 TYPES = {str: "string", bool: "boolean", int: "integer"}
 
@@ -27,10 +26,8 @@ def differences(shape, schema, path):
         yield path, "type", schema["type"]
 
 
-if FOLDERS := [folder for folder in CRD_SETS.values() if folder]:
-
-    @pytest.mark.parametrize("folder", FOLDERS)
-    def test_fields_types_and_required(folder):
-        crd = yaml.load((folder / "applicationset-crd.yaml").read_text(), yaml.CSafeLoader)
-        schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
-        assert list(differences(SET_SPEC, schema, "spec")) == []
+@needs_argocd_crds
+def test_fields_types_and_required():
+    crd = yaml.load((ARGOCD_CRDS / "applicationset-crd.yaml").read_text(), yaml.CSafeLoader)
+    schema = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+    assert list(differences(SET_SPEC, schema, "spec")) == []

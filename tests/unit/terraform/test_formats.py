@@ -1,3 +1,5 @@
+"""Parsing Terraform's formats, whole or damaged, with their sensitive marks."""
+
 import base64
 import gzip
 import json
@@ -13,7 +15,7 @@ from appset_bridge._terraform.faults import Unreadable
 from appset_bridge._terraform.history import Stamp, check_history
 from appset_bridge._terraform.masks import children, leaves, marked
 from appset_bridge._terraform.state import read_state
-from support.paths import SHARED
+from support.outside_data import STATE_SAMPLES, needs_state_samples
 from support.states import instance, load, raw_state, resource, secret, small_outputs
 
 STATE = raw_state()
@@ -285,13 +287,11 @@ def test_history(current, accept, code):
         assert check_history("eks", Stamp("a", 5), current, line, Location("f")) is None
 
 
-SAMPLES = sorted((SHARED / "terraform-states/fleet").glob("*.json*"))
-if SAMPLES:
-
-    @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
-    def test_outside_samples(path):
-        outcome = load({"terraform": str(path), "sensitive": ["laundered", "declassified"]})
-        assert outcome.outputs["big_number"] == 123456789012345678901234567890
-        assert outcome.outputs["account_id"] == "012345678901"
-        assert "CANARY" not in str(masked([outcome.outputs, dict(outcome.value["resources"])]))
-        assert outcome.warnings == []
+@needs_state_samples
+@pytest.mark.parametrize("path", STATE_SAMPLES, ids=[path.name for path in STATE_SAMPLES])
+def test_outside_samples(path):
+    outcome = load({"terraform": str(path), "sensitive": ["laundered", "declassified"]})
+    assert outcome.outputs["big_number"] == 123456789012345678901234567890
+    assert outcome.outputs["account_id"] == "012345678901"
+    assert "CANARY" not in str(masked([outcome.outputs, dict(outcome.value["resources"])]))
+    assert outcome.warnings == []

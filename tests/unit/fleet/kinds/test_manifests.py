@@ -6,7 +6,7 @@ import yaml
 
 from support.fleets import CHART, addon, state
 from support.kinds import fleet, manifest, objects_of
-from support.paths import SHARED
+from support.outside_data import EXTERNAL_SECRET_CRD, needs_external_secret_crd
 
 WAVE, OPTIONS = "argocd.argoproj.io/sync-wave", "argocd.argoproj.io/sync-options"
 SKIP = "SkipDryRunOnMissingResource=true"
@@ -134,13 +134,11 @@ def faults(schema, data, in_list=False):
     return found + [f for k in data.keys() & fields for f in faults(fields[k], data[k], in_list)]
 
 
+@needs_external_secret_crd
 def test_external_secrets_fit_the_operators_own_definition(external_secrets):
-    file = SHARED / "external-secrets-crd/externalsecret-crd.yaml"
-    if not file.exists():
-        pytest.skip("the operator's CRD is outside data, and is not at hand")
     [version] = [
         each
-        for each in yaml.safe_load(file.read_text())["spec"]["versions"]
+        for each in yaml.safe_load(EXTERNAL_SECRET_CRD.read_text())["spec"]["versions"]
         if each["name"] == "v1"
     ]
     schema = version["schema"]["openAPIV3Schema"]
