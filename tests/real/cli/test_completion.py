@@ -1,3 +1,5 @@
+"""Shell completion offers the right words, in Bash and in the other shells."""
+
 import shlex
 
 import pytest

@@ -1,4 +1,4 @@
-"""The recipes of docs/how-to/adopt-a-hub.md, and what else a real hub needs."""
+"""The recipes of docs/how-to/adopt-a-hub.md, followed on a real hub."""
 
 import json
 

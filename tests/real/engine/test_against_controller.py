@@ -1,4 +1,4 @@
-"""The controller is the referee: each set goes to it and to us, and the results must be equal."""
+"""Our engine and the real controller get the same sets, and must give equal results."""
 
 import json
 import re

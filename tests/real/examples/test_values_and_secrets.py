@@ -1,4 +1,4 @@
-"""The lead example, synced by Argo CD's application controller to a second cluster."""
+"""examples/values-and-secrets, synced by Argo CD's application controller to a second cluster."""
 
 import json
 

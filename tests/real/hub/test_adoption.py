@@ -1,4 +1,4 @@
-"""What `pulumi up` does to an object before it declares it."""
+"""How `pulumi up` takes over an object that is already on the hub."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Our provider's deletions against a real API server, in cases that Pulumi cannot stage."""
+"""Our provider's deletions on a real API server, in cases that a Pulumi run cannot produce."""
 
 import socket
 

@@ -1,4 +1,4 @@
-"""The provider's logic against a real API server, with the races that Pulumi cannot stage."""
+"""The objects that our provider manages, on a real API server and with competing writers."""
 
 import base64
 import json

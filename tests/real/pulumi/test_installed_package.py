@@ -1,4 +1,4 @@
-"""The distribution in empty environments, with no way back to the checkout."""
+"""The package works when installed in an empty environment, without the checkout."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""A hub whose sets an app-of-apps deploys: imported, guarded, converted and swapped."""
+"""Sets that an app-of-apps deploys are imported, guarded, and converted to add-ons."""
 
 import json
 

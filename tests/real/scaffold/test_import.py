@@ -1,4 +1,4 @@
-"""A running hub is imported and taken over, and no Application notices."""
+"""A running hub is imported and taken over without a change to any Application."""
 
 import json
 import os

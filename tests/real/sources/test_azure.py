@@ -1,4 +1,4 @@
-"""Azurite. OpenTofu's backend cannot be pointed at it, so its state is uploaded."""
+"""The azurerm backend, on Azurite. OpenTofu cannot write there, so the test uploads its state."""
 
 import base64
 from datetime import UTC, datetime, timedelta

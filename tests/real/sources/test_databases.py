@@ -1,4 +1,4 @@
-"""PostgreSQL and Consul, holding state that OpenTofu wrote."""
+"""The pg and consul backends, on real servers, with state that OpenTofu wrote."""
 
 import random
 

@@ -1,3 +1,5 @@
+"""`appset-bridge outputs` prints a source's outputs as text and as JSON."""
+
 import json
 
 import pytest

@@ -1,4 +1,4 @@
-"""SeaweedFS, holding state that OpenTofu wrote."""
+"""The s3 backend, on SeaweedFS, with state that OpenTofu wrote."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""``./dev run``, and the wheel."""
+"""``./dev run`` runs a command in the project's environment, and the wheel is complete."""
 
 import json
 import shutil

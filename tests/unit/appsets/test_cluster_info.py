@@ -1,3 +1,5 @@
+"""The `clusterInfo` generator: the rows that it gives, what it refuses, and its objects."""
+
 import pytest
 
 from appset_bridge._appsets.cluster_info import FOUND

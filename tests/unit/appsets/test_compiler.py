@@ -1,3 +1,5 @@
+"""Compiling a hand-written ApplicationSet into one that stock Argo CD accepts."""
+
 import copy
 import json
 from collections import Counter

@@ -1,3 +1,5 @@
+"""`appset-bridge generate`: its forms of input, its output and its exit codes."""
+
 import base64
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""`appset-bridge values`."""
+"""`appset-bridge values` shows an Application's Helm values."""
 
 import pytest
 

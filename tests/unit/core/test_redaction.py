@@ -1,3 +1,5 @@
+"""A secret that a message quotes is masked, however it was encoded."""
+
 import base64
 import json
 from urllib.parse import quote

@@ -1,4 +1,4 @@
-"""Reading files. What must agree with Helm is tested against Helm itself."""
+"""Reading text and YAML files. tests/real/expr checks what must agree with Helm."""
 
 import pytest
 

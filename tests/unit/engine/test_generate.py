@@ -1,4 +1,4 @@
-"""What the controller cannot referee: what is not predicted, limits, and the words of errors."""
+"""The engine's limits, its error messages, and the sets that it does not predict."""
 
 import copy
 from random import Random

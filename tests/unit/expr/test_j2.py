@@ -1,3 +1,5 @@
+"""`.j2` templates agree with Jinja2, keep their values intact, and report errors by line."""
+
 import jinja2
 import pytest
 

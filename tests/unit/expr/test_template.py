@@ -1,3 +1,5 @@
+"""`${{ }}` expressions in YAML: their results, sensitive and unknown values, and limits."""
+
 import json
 import subprocess
 import sys

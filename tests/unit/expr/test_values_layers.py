@@ -1,3 +1,5 @@
+"""Reading Helm values files, and merging layers of values."""
+
 import copy
 
 import pytest

@@ -1,4 +1,4 @@
-"""An add-on's set gives back its entries: to our decoder, and to Argo CD's template."""
+"""An add-on's entries come back intact from its set, through our decoder and the Go template."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""What a fleet file turns into."""
+"""The Kubernetes objects that a fleet file is turned into."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""`pulumi up` makes a plan too, so no edit to any field may break one or go unshown."""
+"""An edit to any field shows in the plan and never breaks it, since `pulumi up` plans too."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""`externalApplicationSets`, and what a plan without the hub admits that it cannot see."""
+"""`externalApplicationSets`, and what an offline plan says that it could not check."""
 
 from dataclasses import replace
 

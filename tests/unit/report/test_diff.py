@@ -1,4 +1,4 @@
-"""Leaves, marks and text that holds data."""
+"""How two values are compared and shown: single fields, sensitive values, and embedded data."""
 
 import pytest
 

@@ -1,3 +1,5 @@
+"""How `status` prints the versions and states of a fleet."""
+
 from appset_bridge._plan.status.applications import Row
 from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.markdown import LIMIT

@@ -1,3 +1,5 @@
+"""`appset-bridge init` writes a project that works at once, or changes nothing."""
+
 import json
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""A bad selector is reported once, with its cause and its place."""
+
 import random
 
 import jsonschema

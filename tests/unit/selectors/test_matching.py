@@ -1,3 +1,5 @@
+"""Which clusters a selector matches, and how it expands into Kubernetes selectors."""
+
 import random
 
 import pytest

@@ -1,3 +1,5 @@
+"""Reading a local Git checkout in the way that Argo CD's Git generator reads a repository."""
+
 import pytest
 
 from appset_bridge._core.problems import BadInput

@@ -1,3 +1,5 @@
+"""Loading a fleet's sources from local files, globs and working directories."""
+
 import errno
 import json
 import threading

@@ -1,4 +1,4 @@
-"""The pins agree with each other, and the cache survives interruptions and races."""
+"""`./dev`'s set-up: pinned versions agree, and its cache survives interruptions and races."""
 
 import subprocess
 import sys

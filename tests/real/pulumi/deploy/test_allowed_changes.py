@@ -1,4 +1,4 @@
-"""Changes that the guard lets through land with nothing recreated."""
+"""Changes that the guard allows are deployed without recreating any Application."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Things that an ordinary Argo CD does or shows, which a deploy has to take in its stride."""
+"""A deploy copes with the things that a hub in everyday use does and holds."""
 
 import json
 

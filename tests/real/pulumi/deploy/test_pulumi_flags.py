@@ -1,4 +1,4 @@
-"""Pulumi's flags and its stale state go round the guard. None of them loses anything."""
+"""Pulumi's flags and a stale state can bypass the guard, but delete nothing by surprise."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""A source's value in use that turns empty, and a glob that loses a state."""
+"""The checks for a source's value that becomes empty, and for a glob that loses a state."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""Secrets that no field and no mark of their own would hide."""
+"""Secrets stay hidden even where neither a field's name nor a sensitive mark points to them."""
 
 from dataclasses import replace
 

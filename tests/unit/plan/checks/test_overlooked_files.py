@@ -1,4 +1,4 @@
-"""Values files and globs that would be passed over in silence."""
+"""Values files and globs that would otherwise be ignored silently are reported."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The states that the real controller passes through too quickly for a test to be sure of them."""
+"""Whether an Application is ready, in states that are too brief to catch on a real controller."""
 
 import pytest
 

@@ -1,3 +1,5 @@
+"""What `status` takes from live Applications: masked messages, and the version to show."""
+
 import base64
 
 import pytest
