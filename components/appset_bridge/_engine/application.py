@@ -59,7 +59,7 @@ def normalized(application: Manifest) -> Manifest:
 
 
 def without_false_flags(application: Manifest) -> Manifest:
-    """As Argo CD writes it before 3.4, where a false prune, selfHeal or allowEmpty is left out."""
+    """Drop a false prune, selfHeal or allowEmpty, as Argo CD does before 3.4."""
     spec = application.get("spec") or {}
     automated = (spec.get("syncPolicy") or {}).get("automated")
     if not isinstance(automated, dict):

@@ -86,10 +86,7 @@ class SetEvaluation:
         self.gaps = Gaps()
 
     def is_before(self, change: Behaviour, path: Path = ("spec", "template")) -> bool:
-        """Whether Argo CD is older than a change.
-
-        Calling this evaluates the set for each version.
-        """
+        """Whether Argo CD is older than a change. Once this is asked, each version is evaluated."""
         self.versions_differ_at = self.versions_differ_at or path
         return bool(self._behaviour.value < change.value)
 

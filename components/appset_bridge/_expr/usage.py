@@ -58,7 +58,7 @@ class Sources(dict[str, Value]):
             self._last = (value, usage) if whole else None
 
     def note_variable(self, value: Value) -> None:
-        """A variable takes the last look-up's result, so only what is read from it counts."""
+        """Record that a variable took the last look-up's result, so only its reads count."""
         if usage := self._take_back(value):
             self._held[id(value)] = (value, usage)
 

@@ -1,1 +1,1 @@
-"""Writes repositories: a new one, or one that describes a live hub."""
+"""Write a user's files: a new repository, a fleet imported from a hub, or converted add-ons."""

@@ -22,7 +22,7 @@ def check_absent(directory: Path, names: Iterable[str]) -> None:
 
 @contextmanager
 def creating(directory: Path, files: Mapping[str, str]) -> Iterator[None]:
-    """Write the files, and take them back if that or the block fails."""
+    """Write the files, and remove them again if that or the block fails."""
     check_absent(directory, files)
     made: list[Path] = []
     try:

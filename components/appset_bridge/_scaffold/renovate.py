@@ -13,7 +13,7 @@ _ANNOTATED = (
 
 
 def renovate_config(query: str) -> str:
-    """``query`` is the JSONata that turns the documents of a YAML file into dependencies."""
+    """Renovate's configuration. ``query`` is the JSONata that finds a YAML file's dependencies."""
     files = {"managerFilePatterns": [r"/\.ya?ml$/"]}  # any of them may be included in the fleet
     managers = [
         {

@@ -31,7 +31,7 @@ def schema_text() -> str:
 
 
 def fleet_schema() -> _Schema:
-    """Draft 7, which is the one that every editor reads."""
+    """The schema of a fleet file in JSON Schema draft 7, which editors support best."""
     ours, theirs = _definitions(FleetSpec, ""), _definitions(ApplicationSet, _ARGO_CD)
     definitions = {
         name: _model(schema, nullable=bool(schema.get("additionalProperties")))
@@ -78,7 +78,7 @@ def _ref(name: str) -> _Schema:
 
 
 def _model(schema: _Schema, *, nullable: bool) -> _Schema:
-    """``nullable``: to Argo CD, a field that is null is a field that is not there."""
+    """A model's schema with expressions allowed. With ``nullable``, optional fields may be null."""
     required = schema.get("required", ())
     properties = {
         key: _written_out(field)

@@ -1,1 +1,1 @@
-"""One selector type: its forms, its matching, and its plain Kubernetes equivalents."""
+"""Label selectors: their forms, their matching, and their plain Kubernetes equivalents."""

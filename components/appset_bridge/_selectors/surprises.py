@@ -50,7 +50,10 @@ def surprises(
 
 
 def likely_meant(typed: str, choices: Iterable[str]) -> str | None:
-    """The choice of which ``typed`` is a likely typo. lab-2 is none of lab-1, nor us of eu."""
+    """The choice for which ``typed`` is a likely typo.
+
+    Names that differ as lab-1 and lab-2 do, or as us and eu do, are taken to be distinct.
+    """
     wanted = _SEPARATORS.sub("", typed.lower())
     for choice in choices:
         found = _SEPARATORS.sub("", choice.lower())

@@ -1,4 +1,4 @@
-"""Decode a state's bytes into JSON, whatever their compression or text encoding."""
+"""Decode a state's bytes into JSON. They may be gzipped, and in any Unicode encoding."""
 
 import gzip
 import io

@@ -12,7 +12,10 @@ from appset_bridge._fleet.spec.fleet import FleetSpec
 
 
 def spelt_as_in_files(data: Value, annotation: Any) -> Value:
-    """Only a model's own keys change. Those of Helm values, labels and manifests are the user's."""
+    """Convert a model's snake_case keys to the fleet file's camelCase.
+
+    The keys of Helm values, labels and manifests are the user's, and do not change.
+    """
     if not isinstance(data, dict | list):
         return data
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
@@ -28,7 +31,7 @@ def spelt_as_in_files(data: Value, annotation: Any) -> Value:
 
 
 def fleet_as_in_files(fleet: Value) -> Value:
-    """A whole fleet, with the ApplicationSets that are written out in it."""
+    """Convert the keys of a whole fleet, including those of its inline ApplicationSets."""
     fleet = spelt_as_in_files(fleet, FleetSpec)
     for key in ("applicationSets", "externalApplicationSets"):
         if fleet and key in fleet:

@@ -1,1 +1,1 @@
-"""From a component's arguments to Pulumi resources: check first, then register."""
+"""Deploy a component: check its arguments against the hub, and then register its resources."""

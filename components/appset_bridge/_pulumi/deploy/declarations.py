@@ -63,7 +63,10 @@ def _secret_owner(urn: str) -> str:
 
 
 class Declarations:
-    """``after`` is what a resource waits for. ``depends_on`` is what the component waits for."""
+    """Declares a bundle's Pulumi resources.
+
+    ``after`` is what one resource waits for. ``depends_on`` is what the whole component waits for.
+    """
 
     def __init__(
         self,
@@ -134,7 +137,7 @@ class Declarations:
         )
 
     def teardown(self, after: Resources) -> pulumi.Resource:
-        """A destroy deletes it before the resources in ``after``."""
+        """Declare the Teardown resource, which a destroy deletes before those in ``after``."""
         name, bundle = f"{self._name}-teardown", self._bundle
         opts = self._options(None, name, [*self._depends_on, *after])
         opts.protect = self._protect
@@ -166,7 +169,7 @@ class Declarations:
         secrets: Sequence[str],
         after: Resources,
     ) -> pulumi.Resource:
-        """``secrets`` are destination Secrets on clusters that the fleet still has."""
+        """Declare the Deletions resource. ``secrets`` are on clusters that the fleet still has."""
         name = f"{self._name}-deletions"
         located = [self._located(key) for key in secrets]
         return self._noted(
@@ -182,9 +185,9 @@ class Declarations:
         )
 
     def last(self, after: Resources) -> pulumi.Resource:
-        """The record, or a lone component's latch.
+        """Declare the last resource: the record, or the Latch of a component outside a fleet.
 
-        It is protected and depends on everything, so a destroy meets it first and stops there.
+        It is protected and depends on everything, so a destroy reaches it first and stops there.
         """
         opts = pulumi.ResourceOptions(
             parent=self._component, depends_on=[*self._all, *after], protect=self._protect

@@ -1,7 +1,7 @@
-"""Hold each stage of a run back until the stages before it have landed.
+"""Hold back each stage of a run until the writes of the earlier stages have succeeded.
 
-Pulumi's dependencies would not do. They are stored, so every set would list every cluster, and
-`--target` goes on past a dependency that it has skipped.
+Pulumi's own dependencies cannot do this. They are stored, so every set would list every cluster,
+and `--target` continues past a dependency that it has skipped.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ Gate = list[pulumi.Output[Any]]  # for `depends_on`, where it waits and stores n
 
 
 class Gates:
-    """A chain of tasks. A preview writes nothing, so there every gate is open."""
+    """Runs the stages' preparations and checks in order. In a preview, nothing waits."""
 
     def __init__(self) -> None:
         self._is_preview = pulumi.runtime.is_dry_run()
@@ -28,10 +28,10 @@ class Gates:
     def open(
         self, changes: Sequence[str], prepare: Callable[[], Awaitable[None]] | None = None
     ) -> Gate:
-        """The gate of a stage, which opens once ``prepare`` has run.
+        """Start a stage, and return a gate for `depends_on` that opens once ``prepare`` has run.
 
-        ``changes`` names what the stage changes. If it changes anything, and something earlier did
-        not land, the program fails here. Pulumi then deletes nothing either.
+        ``changes`` names what the stage changes. If it changes anything, and an earlier write was
+        skipped or failed, the program fails here. Pulumi then deletes nothing either.
         """
 
         async def opening() -> None:
@@ -43,7 +43,7 @@ class Gates:
         return self._then(opening)
 
     def close(self, check: Callable[[], Awaitable[Sequence[str]]]) -> None:
-        """End a stage. ``check`` waits for its steps, and names those that did not land."""
+        """End a stage. ``check`` waits for its steps, and names those skipped or failed."""
 
         async def closing() -> None:
             self._skipped += await check()

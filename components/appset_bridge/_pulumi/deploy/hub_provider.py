@@ -40,7 +40,7 @@ def login(connection: Connection | Unknown) -> dict[str, Any]:
 
 
 class HubProvider:
-    """Registers by type token, which spares every preview the import of the provider's SDK."""
+    """Registers hub objects by type token, so a preview need not import the provider's SDK."""
 
     def __init__(
         self,

@@ -21,7 +21,7 @@ def keep_leftovers(declare: Declarations, checked: Checked) -> None:
 
 
 def _keep_undecided(declare: Declarations, checked: Checked) -> None:
-    """An unknown value may yet keep these, so a preview must not show them as deleted."""
+    """Declare what an unknown value may still keep, so a preview does not show it as deleted."""
     bundle, transition = checked.bundle, checked.comparison.transition
     for key, stored in transition.deployed.objects.items():
         if stored.ours and key not in bundle.objects and key in transition.after:
@@ -37,9 +37,10 @@ def _keep_undecided(declare: Declarations, checked: Checked) -> None:
 
 
 def _retain_what_stays(declare: Declarations, checked: Checked, record: Record) -> None:
-    """What leaves the fleet without being deleted, if Pulumi's state does not say to retain it.
+    """Declare once more whatever leaves the fleet but must not be deleted.
 
-    Pulumi reads `retain_on_delete` from its state. So this run sets it, and the next drops them.
+    Pulumi reads `retain_on_delete` from its state. So this run sets it, and the next run drops the
+    resources.
     """
     bundle, comparison = checked.bundle, checked.comparison
     deleted = [step.key for step in comparison.schedule.steps() if isinstance(step, Delete)]

@@ -1,4 +1,4 @@
-"""Everything that happens before a component registers its first resource."""
+"""Build the bundle, read the hub and run the guard, before a component registers any resource."""
 
 from __future__ import annotations
 

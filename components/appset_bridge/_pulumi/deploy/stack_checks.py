@@ -1,4 +1,4 @@
-"""Stops that the hub cannot show: they need Pulumi's state, or the program's other components."""
+"""Checks that need Pulumi's state or the program's other components, and not only the hub."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from appset_bridge._pulumi.deploy.unknowns import last_written
 
 
 def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Problem]:
-    """In another namespace or on another hub, the guard would see nothing to protect."""
+    """Report a fleet that now points at another namespace or hub than it was deployed to.
+
+    The guard would find nothing to protect there.
+    """
     if deployed.record or any(stored.ours for stored in deployed.objects.values()):
         return
     written, _ = last_written(project.claim)
@@ -27,7 +30,7 @@ def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Prob
 
 
 def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:
-    """Two new components would both find a name free."""
+    """Report an object, a cluster or a server that two components of the program declare."""
     wanted = {key: item.at for key, item in bundle.objects.items()}
     for cluster in bundle.clusters.values():
         if not cluster.discovered:

@@ -1,4 +1,4 @@
-"""Keep a preview going, and free of deletions, where an unknown value hides what exists."""
+"""Let a preview finish, and show no false deletions, when unknown values hide what exists."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from appset_bridge._sources.stacks import StackOutOfReach
 
 
 def previewed_bundle(project: Project, root: Fragment | None, *, alone: bool) -> Bundle:
-    """If a setting that shapes everything is unknown, so is all that the fleet holds."""
+    """Build a preview's bundle. If a fleet-wide setting is unknown, all its content is unknown."""
     try:
         bundle = project.bundle(root, alone=alone)
     except BadInput as error:
@@ -46,7 +46,7 @@ def previewed_bundle(project: Project, root: Fragment | None, *, alone: bool) ->
 
 
 def last_written(claim: Claim) -> tuple[Deployed, str]:
-    """In place of a hub that is unknown: the component's objects, and the name of its record."""
+    """The component's objects and its record's name from Pulumi's state, for an unknown hub."""
     owners, objects = {claim.urn, *claim.former}, []
     with suppress(StackOutOfReach):
         stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"

@@ -70,7 +70,7 @@ def _input(key: str, argument: Property, component: Component, types: _Types) ->
 
 
 def _hinted(annotation: Any) -> Schema:
-    """A Python annotation. In ``Input[T]`` and ``T | None``, T comes first."""
+    """The Pulumi type for a Python annotation. ``Input[T]`` and ``T | None`` count as T."""
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (list, Sequence):
         return {"type": "array", "items": _hinted(parts[0])}
@@ -84,7 +84,7 @@ def _hinted(annotation: Any) -> Schema:
 
 
 class _Types:
-    """Turns JSON Schema into Pulumi's. Nothing nested is required: our errors say more."""
+    """Converts JSON Schema to Pulumi's. No nested field is required, as our errors are clearer."""
 
     def __init__(self) -> None:
         self.objects: dict[str, Schema] = {}

@@ -1,1 +1,1 @@
-"""Our own small provider: one process, for any number of clusters."""
+"""The package's own resource provider, which serves any number of clusters from one process."""

@@ -1,4 +1,4 @@
-"""The kinds that both adapters serve, by the name that a resource stores as its ``kind``."""
+"""The resource kinds that the dynamic provider and the plugin serve, by their stored ``kind``."""
 
 import sys
 

@@ -37,7 +37,7 @@ _KEEP = "keep the set as it is, under applicationSets"
 
 @dataclass(frozen=True)
 class Branch:
-    """At most one Application on each cluster."""
+    """A part of a set's generators that gives at most one Application on each cluster."""
 
     row: Row
     select: Node = ALWAYS
@@ -76,7 +76,7 @@ class Generators:
         self._names_by_normalized = {normalize(each.name): each.name for each in clusters}
 
     def branches(self, generator: Manifest, path: Path, outer: Row | None = None) -> list[Branch]:
-        """``outer`` is the row of a matrix's first child, which its second may refer to."""
+        """A generator's branches. ``outer`` is the row of a matrix's first child, if any."""
         found: list[Branch] = []
         for kind in dispatch.kinds_of(generator):
             settings, at = generator[kind], (*path, kind)
@@ -178,7 +178,7 @@ class Generators:
             yield replace(base, merged=merged)
 
     def _same(self, base: Branch, other: Branch, key: str, path: Path) -> Node:
-        """When the two rows agree on a merge key. Go templates look it up whole."""
+        """The condition under which two rows have the same value for a merge key."""
         first, second = (
             each.row.get(key) if self._renderer.go else self._renderer.parameter(each.row, key)
             for each in (base, other)
@@ -202,7 +202,7 @@ class Generators:
         return rule_on(self._symbols.whole(fact), values)
 
     def _filtered(self, branch: Branch, selector: Manifest, path: Path) -> Branch:
-        """With a post-selector, whose keys are parameters."""
+        """The branch restricted by a post-selector, whose keys are parameters."""
         parts = [branch.select]
         for rule in leaves(selector_of(selector, path, validate_values=False).root):
             assert isinstance(rule, LabelRule)

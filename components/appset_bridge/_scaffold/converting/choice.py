@@ -1,4 +1,4 @@
-"""Find the sets that the command line names."""
+"""Find the ApplicationSets that the command line names for conversion."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class HandWritten:
 
 
 def known_sets(bundle: Bundle, hub: Deployed | None) -> dict[str, HandWritten]:
-    """By name. The hub's own version of an external set is the one that counts."""
+    """The hand-written sets by name. The hub's version of an external set replaces its copy."""
     found = [HandWritten(item.manifest, item.at, "other") for item in bundle.external_sets or ()]
     found += [
         HandWritten(stored.manifest, Location(f"the hub's {key}"), "other")
@@ -52,7 +52,7 @@ def matching(pattern: str, known: Mapping[str, HandWritten]) -> list[HandWritten
 
 
 def frozen_expressions(chosen: HandWritten, inputs: Inputs) -> Iterator[Problem]:
-    """A set of the fleet is converted as this stack evaluates it."""
+    """Warn that a set's ${{ }} are converted to the values that they have in this stack."""
     if chosen.deployer != "fleet":
         return
     documents = read_fragments(chosen.at.file, inputs, chosen.at)

@@ -48,7 +48,7 @@ def distinct_cases(
 
 
 def cluster_names(node: Node) -> list[str] | None:
-    """The names, if the condition says nothing else."""
+    """The clusters that a condition lists by name, or None if it tests anything else."""
     rules = node.parts if isinstance(node, SelectorGroup) and node.any_of else (node,)
     names: list[str] = []
     for rule in rules:

@@ -1,4 +1,4 @@
-"""Convert sets one by one: translate each in the plainest style that passes the proof."""
+"""Convert sets one by one, each in the simplest style that predicts the same Applications."""
 
 from __future__ import annotations
 
@@ -187,7 +187,7 @@ class Converter:
 
 
 def _check_set_settings(spec: Manifest) -> None:
-    """These change how the controller treats the Applications, and an add-on has neither."""
+    """Refuse RollingSync and `applicationsSync`, for which an add-on has no equivalent."""
     if spec.get("strategy", {}).get("type", "AllAtOnce") != "AllAtOnce":
         fix = "take the strategy out, convert the set, and give the add-on a rollout:"
         raise CannotConvert("an add-on has no RollingSync", fix, ("spec", "strategy"))

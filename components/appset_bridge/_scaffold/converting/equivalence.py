@@ -1,4 +1,4 @@
-"""What an Application deploys and how, without the differences that change nothing."""
+"""Compare Applications by what they deploy and how, ignoring differences that have no effect."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ class Meanings:
         self._files: dict[tuple[str, str, str], Value] = {}
 
     def of(self, application: Manifest, servers: Mapping[str, str]) -> Manifest:
-        """``servers`` gives each cluster's server, for a destination that is given by name."""
+        """An Application in a canonical form for comparison.
+
+        ``servers`` gives each cluster's server, for a destination that is given by name.
+        """
         metadata, spec = application["metadata"], dict(application["spec"])
         sources = sources_of(application)
         references = {each["ref"]: each for each in sources if "ref" in each}
@@ -84,7 +87,7 @@ class Meanings:
         return helm | {"values": reduce(merge_values, layers)}
 
     def _file(self, url: str, revision: str, path: str) -> Value:
-        """None if the repository has no such file, and ``_ABSENT`` if no checkout can tell."""
+        """A values file's data. None if it does not exist, and ``_ABSENT`` if that is not known."""
         key = (url, revision, path)
         if key not in self._files:
             checkout = self._git(url, revision) if referenced_file(f"$ref/{path}") else None
@@ -127,7 +130,7 @@ def _parsed(content: str | bytes, name: str) -> Value:
 
 
 def differences(old: Manifest, new: Manifest) -> Iterator[tuple[Step, ...]]:
-    """The fields of two meanings that differ. An add-on's Applications may have more labels."""
+    """The paths at which two canonical Applications differ. The new one may have more labels."""
     labels = {key: text for key, text in new["labels"].items() if key in old["labels"]}
     # It also shortens the history of large values by itself, so that they fit in etcd.
     kept = {key: item for key, item in new.items() if key in old or key != "revisionHistoryLimit"}

@@ -91,7 +91,7 @@ class Functions:
         return Flag(f"{self._symbols.code(value, optional=True)} != ''")
 
     def chosen(self, flag: Flag, then: Value, otherwise: Value) -> str:
-        """One text or the other."""
+        """A placeholder for one of two texts, depending on the flag."""
         if not all(isinstance(text, str) and "\n" not in text for text in (then, otherwise)):
             raise CannotConvert(
                 "whole lines depend on a condition that is no comparison of a label",
@@ -140,7 +140,7 @@ class Functions:
         return value
 
     def _logic(self, name: str, arguments: list[Value]) -> Value:
-        """None for any other function."""
+        """Apply a function such as `default`, `not` or `ternary`. None for one not handled here."""
         match name, arguments:
             case "default", [fallback, str(text)] if not is_symbolic(text):
                 return text or fallback
@@ -195,7 +195,7 @@ def _holds_metadata(value: Value) -> bool:
 
 
 def _evaluated(name: str, arguments: list[Value]) -> Value:
-    """The engine's own result, with its Go type."""
+    """Call a function in the prediction engine, and keep the Go type of its result."""
     row: dict[str, Value] = {f"a{number}": each for number, each in enumerate(arguments)}
     call = " ".join([name, *(f".{key}" for key in row)])
     row["out"] = {}

@@ -1,4 +1,4 @@
-"""Say the settings of every case as one add-on and its overrides."""
+"""Express the settings for every kind of cluster as one add-on and its overrides."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _WHOLE_VALUES = "all values"
 
 @dataclass(frozen=True)
 class Case:
-    """A kind of cluster."""
+    """A kind of cluster: the conditions that it meets, and the settings that it gets."""
 
     holding: frozenset[Node]  # the conditions that it meets
     labels: Mapping[str, str]  # of one such cluster
@@ -30,7 +30,7 @@ class Case:
 
 
 def layered(cases: Sequence[Case], order: Sequence[Node]) -> dict[str, Value]:
-    """An override can change a key or add one, but never take one away."""
+    """An add-on's settings and overrides for these cases. An override never removes a key."""
     ranks = {condition: rank for rank, condition in enumerate(order)}
     cases = sorted(
         cases, key=lambda case: (len(case.holding), sorted(ranks[c] for c in case.holding))
@@ -63,7 +63,7 @@ def layered(cases: Sequence[Case], order: Sequence[Node]) -> dict[str, Value]:
 
 
 def _is_pinned(case: Case, path: _Path, value: Value) -> bool:
-    """An environment that has a version of its own keeps it, even while that equals the others'."""
+    """Whether a case sets its own version, which it then keeps even if the others have it too."""
     is_version = path[0] in _SOURCE_KEYS and path[1:] == ("version",)
     return is_version and len(case.holding) == 1 and value in case.merged_texts
 
@@ -71,7 +71,7 @@ def _is_pinned(case: Case, path: _Path, value: Value) -> bool:
 def _condition(
     holding: frozenset[Node], lacking: Sequence[frozenset[Node]], ranks: Mapping[Node, int]
 ) -> Node:
-    """It holds for this case, and for none of those that lack the key."""
+    """A condition that holds for this case, and for none of the cases that lack the key."""
     barred: set[Node] = set()
     for other in lacking:
         if barred.isdisjoint(other):

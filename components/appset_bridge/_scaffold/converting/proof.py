@@ -49,7 +49,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Proof:
-    """Each method raises ``CannotConvert`` at the first difference."""
+    """Compares a set with its add-ons. Each method raises ``CannotConvert`` at a difference."""
 
     project: Project
     bundle: Bundle
@@ -74,7 +74,7 @@ class Proof:
     def on_samples(
         self, candidate: Candidate, manifest: Manifest, samples: Sequence[FleetCluster]
     ) -> int:
-        """The number of Applications compared. A sample on which the set fails proves nothing."""
+        """Compare on sample clusters, except where the set fails, and count the Applications."""
         wanted: dict[str, dict[str, Manifest]] = {}
         servers = {sample.name: str(sample.server) for sample in samples}
         for sample in samples:

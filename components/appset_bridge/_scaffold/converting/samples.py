@@ -1,4 +1,4 @@
-"""Made-up clusters, on which a conversion is proved for labels that the fleet does not have yet."""
+"""Make up clusters with labels that the fleet does not have yet, to test a conversion on them."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ def sample_clusters(
     bundle: Bundle,
     inputs: Inputs,
 ) -> list[FleetCluster]:
-    """One for each case, in which None is a label that the cluster lacks.
+    """One sample cluster for each case. In a case, None is a label that the cluster lacks.
 
-    What the case leaves open and the set reads comes from the first of ``models`` that has it.
+    Whatever the set reads and the case leaves open comes from the first of ``models`` that has it.
     """
     facts: dict[str, dict[str, Value]] = {"labels": {}, "annotations": {}, "info": {}}
     for kind, key in sorted(symbols.read):

@@ -1,4 +1,4 @@
-"""Say one Application, whose texts hold placeholders, in an add-on's keys."""
+"""Express one Application, whose texts hold placeholders, in an add-on's keys."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class SettingsWriter:
     fleet_clusters: Sequence[FleetCluster]
 
     def settings(self, application: Manifest, unset: set[str]) -> dict[str, Value]:
-        """Adds to ``unset`` the keys that are left out because they read an unset parameter."""
+        """The add-on's keys. Those that read an unset parameter go into ``unset`` instead."""
         metadata, spec = application["metadata"], application["spec"]
         destination = spec["destination"]
         finalizers = metadata.get("finalizers", [])
@@ -109,7 +109,7 @@ class SettingsWriter:
         return settings, values | ({"sources": further} if further else {})
 
     def _values(self, helm: Manifest, references: dict[str, Manifest]) -> dict[str, Value]:
-        """Takes out of ``helm`` what it gives keys for."""
+        """The add-on's `values` and `valuesFiles`. What they replace is removed from ``helm``."""
         inline = inline_values(helm, self.symbols, self.clusters, all_typed=self.style.all_typed)
         for key in ("values", "valuesObject"):
             helm.pop(key, None)

@@ -1,7 +1,7 @@
 """Placeholders for what differs from cluster to cluster, and the expressions that replace them.
 
-A set's template is rendered once for a cluster that stands for all. Each fact of that cluster is a
-placeholder: a plain word, so that it passes unchanged through concatenation, YAML and JSON.
+A set's template is rendered once, for a symbolic cluster whose name, labels and other facts are
+placeholders. Each is a plain word, so it passes unchanged through concatenation, YAML and JSON.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ _PLACEHOLDER = re.compile(r"zqfact([0-9]+)qz")
 
 
 class CannotConvert(Exception):
-    """No add-on can say what a set says. ``path`` is the place in the set."""
+    """No add-on can express a part of a set. ``path`` is the location in the set."""
 
     def __init__(self, cause: str, fix: str = "", path: Sequence[Step] = ()) -> None:
         super().__init__(cause)
@@ -45,7 +45,7 @@ class Symbol:
 
 
 def literal(text: str) -> str:
-    """A text as it stands in an expression."""
+    """A text as a string literal in an expression."""
     is_plain = text.isprintable() and "'" not in text and "\\" not in text
     return f"'{text}'" if is_plain else json.dumps(text, ensure_ascii=False)
 
@@ -125,7 +125,7 @@ class Symbols:
         return "".join(map(changed, self._parts(text)))
 
     def written(self, value: Value) -> Value:
-        """Data as a fleet file says it."""
+        """The data for a fleet file, with each placeholder replaced by its ${{ }} expression."""
         if isinstance(value, dict):
             return {self.written(key): self.written(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -147,7 +147,7 @@ class Symbols:
         return text
 
     def texts_on(self, text: str, clusters: Sequence[FleetCluster]) -> set[str]:
-        """What a text is on each of these clusters that has all that it reads."""
+        """The values that a text takes on these clusters, except where a look-up fails."""
         key = (text, *(each.name for each in clusters))
         if key not in self._texts:
             required = set(self.required)  # a text that is only tried out requires nothing

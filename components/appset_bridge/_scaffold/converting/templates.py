@@ -33,7 +33,7 @@ class SymbolicRenderer:
     parameters: Collection[str] = ()  # legacy tags that some row has, though this one may not
 
     def rendered(self, data: Value, row: Row, path: Path) -> Value:
-        """Every text and key of a structure. As in Argo CD, null entries vanish."""
+        """Render every text and key of a structure. As in Argo CD, null entries are dropped."""
         if isinstance(data, list):
             return [self.rendered(item, row, (*path, n)) for n, item in enumerate(data)]
         if isinstance(data, dict):
@@ -53,7 +53,7 @@ class SymbolicRenderer:
             raise CannotConvert(error.cause, error.fix, path) from None
 
     def parameter(self, row: Row, name: str) -> Value:
-        """By its dotted name, as legacy tags and post-selectors know it. None if it is not set."""
+        """A parameter by its dotted name, as in legacy tags and post-selectors. None if unset."""
         if name in row:
             return row[name]
         head, _, rest = name.partition(".")
@@ -143,7 +143,7 @@ class _GoTemplate:
         dot: Value,
         variables: _Variables,
     ) -> Value:
-        """Both stop at the operand that decides, and give that operand."""
+        """Go's `and` and `or`, which stop at the operand that decides and return that operand."""
         *leading, last = [*operands, *map(nodes.Constant, piped)] or [nodes.Constant(None)]
         if not leading:
             return self._operand(last, dot, variables)

@@ -42,7 +42,7 @@ class _Part:
 
 @dataclass(frozen=True)
 class Translated:
-    """One add-on."""
+    """One add-on that a set was translated into."""
 
     suggested_name: str  # from what it deploys, for a set that gives several add-ons
     select: Node
@@ -90,7 +90,7 @@ class Translation:
         return generators.cluster_rule(key, [text])
 
     def _application(self, branch: Branch, template: Manifest, decide: Decide) -> Manifest:
-        """As the controller renders it."""
+        """A branch's Application as the controller renders it, with placeholders in its texts."""
         go, row = self.spec.get("goTemplate", False), branch.row_for(decide)
         renderer = SymbolicRenderer(self.symbols, go, decide, branch.merged_keys)
         application = renderer.rendered(template, row, _TEMPLATE)
@@ -149,7 +149,7 @@ def with_select(translated: Translated, *, defaults_select: bool) -> dict[str, V
 
 
 def _grouped(parts: list[_Part]) -> list[list[_Part]]:
-    """Branches that deploy the same thing to different clusters are one add-on."""
+    """Group the branches that deploy the same thing to different clusters, one group an add-on."""
     groups: dict[tuple[str, str], list[list[_Part]]] = {}
     for part in parts:
         source = main_source(part.plain)

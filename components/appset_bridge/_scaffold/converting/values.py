@@ -1,4 +1,4 @@
-"""A Helm source's inline values and values files, as an add-on gives them."""
+"""Convert a Helm source's inline values and values files to `values` and `valuesFiles`."""
 
 from __future__ import annotations
 
@@ -33,9 +33,10 @@ def referenced_file(path: str) -> tuple[str, str] | None:
 def inline_values(
     helm: Manifest, symbols: Symbols, clusters: Sequence[FleetCluster], *, all_typed: bool
 ) -> Value:
-    """Argo CD pastes a fact into the text, and then YAML gives it a type: [a, b] is a list.
+    """A Helm source's inline values as data.
 
-    Such a fact gets `| fromyaml`, unless it is plain text on each of the clusters.
+    Argo CD pastes a parameter into the text, and YAML then gives it a type: [a, b] is a list. Such
+    a parameter gets `| fromyaml`, unless it is plain text on each of the clusters.
     """
     if "valuesObject" in helm:  # Argo CD then ignores `values`
         return helm["valuesObject"]
@@ -98,7 +99,7 @@ class Checkouts:
         return next((directory.resolve() for directory in found), None)
 
     def is_outside(self, directory: Path) -> bool:
-        """Whether a checkout of the project's own repository would lack it."""
+        """Whether a checkout of the project's own repository would lack this directory."""
         root = repository_root(self.project) or self.project.resolve()
         return not directory.is_relative_to(root) or (
             (directory / ".git").exists() and directory != root
@@ -160,7 +161,7 @@ class LocalFiles:
         return [{"path": local, "optional": True} if optional else local]
 
     def _files_named_by(self, path: str, directory: Path) -> list[str]:
-        """On any cluster, so that a new one finds its own file too."""
+        """The files that a path could name on any cluster, including one that is added later."""
         pattern = posixpath.normpath(self.symbols.as_glob(path)).lstrip("/")
         return [
             name

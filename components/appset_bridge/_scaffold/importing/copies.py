@@ -24,7 +24,7 @@ def file_stem(name: str) -> str:
 def copies_of(
     objects: Iterable[Manifest], folder: str, credentials: Collection[str]
 ) -> dict[str, str]:
-    """The files by their paths. Another fleet's add-ons are that fleet's to guard."""
+    """The text of each copy by its path. The sets of another fleet's add-ons are left out."""
 
     def without_credential(leaf: Value) -> Value:
         if not isinstance(leaf, str):

@@ -1,4 +1,4 @@
-"""A live object as its entry in a fleet. Credentials come out marked."""
+"""Convert a live object to its entry in a fleet file, with its credentials marked as sensitive."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ _BOOLEANS = {
 
 
 class Unfit(Exception):
-    """A fleet cannot say what the object says. The text is the reason, and quotes no content."""
+    """A fleet file cannot express the object. The message is the reason, and quotes no content."""
 
 
 def entry_of(live: Manifest) -> dict[str, Value]:
@@ -127,7 +127,7 @@ def _cluster_field(key: str, text: str) -> Value:
 
 
 def _filled(config: Value) -> Value:
-    """To Go, an empty field is an absent one, and base64 may be wrapped."""
+    """A cluster's config as Go reads it: without empty fields or line breaks in base64."""
     if not isinstance(config, dict):
         return {} if config is None else config
     found = {}

@@ -1,4 +1,4 @@
-"""Find the objects that a drafted fleet would not leave as they are, and say why."""
+"""Find the objects that deploying a drafted fleet would change, and say why."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def _differences(one: Value, other: Value, path: tuple[Step, ...]) -> Iterator[t
 
 
 def disturbed_clusters(transition: Transition, objects: Mapping[str, Manifest]) -> dict[str, str]:
-    """Adoption adds labels and annotations, which any set on the hub may select or copy."""
+    """The clusters where the labels and annotations that adoption adds would affect some set."""
     bundle = transition.bundle
     before = {
         key: bare(live) | {"metadata": live["metadata"]}

@@ -53,7 +53,7 @@ class _DraftedDisk:
 
 
 def frame_for(project: Project, namespace: str, states: Sequence[str], hub: Survey) -> Frame:
-    """Reads the states."""
+    """Read the given states, and gather what a draft needs besides the hub's objects."""
     directory = posixpath.dirname(project.config.fleet)
     sources: dict[str, Value] = {}
     for address in states:
@@ -87,7 +87,7 @@ def source_at(address: str, directory: Path) -> tuple[str, Value]:
 
 
 def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparison]:
-    """Adds to ``hub.left`` until what remains can be adopted with no effect."""
+    """Draft the fleet, adding to ``hub.left`` until the rest can be adopted with no effect."""
     entries = _entries(hub)
     while hub.taken:
         left = (hub.objects[key] for key in sorted(hub.left))
@@ -116,7 +116,7 @@ def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparis
 
 
 def _entries(hub: Survey) -> dict[str, Value]:
-    """Also of the objects that are left alone, whose credentials others may repeat."""
+    """The entries of all objects, even those not imported, whose credentials others may repeat."""
     entries = {}
     for key, live in hub.objects.items():
         try:
@@ -133,7 +133,7 @@ def current_copies(project: Project, hub: Survey, own_keys: Collection[str]) -> 
 
 
 def _credentials(entries: Mapping[str, Value]) -> set[str]:
-    """In each form in which another text may repeat them."""
+    """The entries' credentials, both plain and in base64, as another text may repeat them."""
     return {
         form
         for entry in entries.values()

@@ -49,7 +49,7 @@ class Outputs:
                         self._by_text.setdefault(text, []).append(output)
 
     def of_annotations(self, annotations: Mapping[str, str], cluster: str) -> dict[str, str]:
-        """By key, an expression that gives the same text."""
+        """For each annotation whose text an output gives, the expression for that output."""
         found = {key: self._candidates(key, text, cluster) for key, text in annotations.items()}
         # With a state for each cluster, a shared value is taken from the cluster's own.
         votes = Counter(state for each in found.values() for state in {o.state for o in each})
@@ -89,7 +89,7 @@ class Outputs:
 
 
 def _states(source: Value, path: tuple[Step, ...]) -> Iterator[tuple[tuple[Step, ...], Value]]:
-    """A source with a * is a map of states."""
+    """Each state of a source, with its path. A source with a * is a map of states."""
     if "outputs" in source and "resources" in source:
         yield path, source
     else:

@@ -29,7 +29,7 @@ class Refreshed:
 
 
 def refresh_copies(project: Project) -> Refreshed:
-    """Only a file that `import` wrote is ever replaced or removed."""
+    """Update the copies. Only a file that `import` wrote is ever replaced or removed."""
     root, folder = project.fleet_file(), posixpath.dirname(os.path.normpath(project.config.fleet))
     listed = gather(root, project.config.scope, project, Problems()).listed[_KEY]
     pattern = posixpath.join(folder, COPY_FILES)

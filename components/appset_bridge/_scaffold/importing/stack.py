@@ -25,7 +25,7 @@ class Stack:
     file: Path  # it must exist
 
     def store(self, secrets: Mapping[str, str], context: str | None) -> None:
-        """Make the stack if need be. After a failure, it and its file are as they were."""
+        """Store the secrets, creating the stack if need be. A failure undoes all the changes."""
         before, created = self.file.read_bytes(), False
         try:
             if not self._exists():

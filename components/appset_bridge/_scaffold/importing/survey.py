@@ -1,4 +1,4 @@
-"""Decide which of a hub's objects are free to take."""
+"""Decide which of a hub's objects an import may take over."""
 
 from __future__ import annotations
 
