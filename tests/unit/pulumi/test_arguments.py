@@ -19,7 +19,8 @@ from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.components.spelling import spelt_as_in_files
 from appset_bridge._pulumi.deploy.unknowns import previewed_bundle
-from appset_bridge._pulumi.runtime.outputs import Resolver, output_of
+from appset_bridge._pulumi.private_api import output_of
+from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.wire import from_wire
 from support.fleets import CHART, appset, selecting
 

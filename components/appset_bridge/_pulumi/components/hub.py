@@ -9,8 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import pulumi
-from pulumi import Input, ResourceOptions
-from pulumi.output import UNKNOWN
+from pulumi import UNKNOWN, Input, ResourceOptions
 
 from appset_bridge import inputs
 from appset_bridge._core import names
@@ -23,7 +22,8 @@ from appset_bridge._pulumi.deploy.declarations import Declarations
 from appset_bridge._pulumi.deploy.mocked import declare_for_mocks
 from appset_bridge._pulumi.deploy.preflight import check
 from appset_bridge._pulumi.deploy.registration import Registration
-from appset_bridge._pulumi.runtime.outputs import Resolver, output_of
+from appset_bridge._pulumi.private_api import output_of
+from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.program import open_project, refusing
 
 Map: TypeAlias = Input[Mapping[str, Any]] | None

@@ -34,6 +34,7 @@ from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.schedule.stages import StepTarget, Write
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.unknowns import last_written
+from appset_bridge._pulumi.private_api import value_of
 from appset_bridge._pulumi.provider.resources import OwnResource
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class Landing:
     async def skipped(self, resources: Mapping[Write, pulumi.Resource]) -> list[str]:
         """After a stage: the keys of the writes that did not land."""
         for resource in resources.values():
-            await resource.urn.future()
+            await value_of(resource.urn)
         due = {
             w.key: it
             for w, it in resources.items()
@@ -74,7 +75,7 @@ class Landing:
                 if properties is None:
                     skipped.append(write.key)
                 elif write.target is StepTarget.DESTINATION:
-                    secrets.append((write.key, await resource.id.future(), properties))
+                    secrets.append((write.key, await value_of(resource.id), properties))
         labelled = [w.key for w in resources if w.target is StepTarget.LABELS and w.changes]
         skipped += await in_thread(lambda: self._check_labels(labelled))
         await _repair_secrets(secrets)
@@ -192,10 +193,10 @@ def _pauses(manifest: Manifest) -> bool:
 async def _stored_object(resource: pulumi.Resource) -> Manifest | None:
     """An object as Pulumi's state has it now, or None if it was never created, or has failed."""
     outputs = vars(resource)
-    if not await outputs["id"].future():
+    if not await value_of(outputs["id"]):
         return None
     parts = ("apiVersion", "kind", "metadata", "data", "spec", "status")
-    return {part: await outputs[part].future() for part in parts if part in outputs}
+    return {part: await value_of(outputs[part]) for part in parts if part in outputs}
 
 
 def _contains(whole: Any, part: Any) -> bool:

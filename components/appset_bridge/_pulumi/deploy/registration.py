@@ -28,7 +28,7 @@ from appset_bridge._pulumi.deploy.landing import Landing
 from appset_bridge._pulumi.deploy.leftovers import keep_leftovers
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.rollout import RolloutSteps
-from appset_bridge._pulumi.runtime.positions import without_source_positions
+from appset_bridge._pulumi.private_api import value_of, without_source_positions
 
 
 class Registration:
@@ -124,7 +124,7 @@ class Registration:
         teardown = self._declare.teardown(self._secrets)
 
         async def registered() -> list[str]:
-            await teardown.urn.future()
+            await value_of(teardown.urn)
             return []
 
         self._gates.close(registered)
@@ -148,7 +148,7 @@ class Registration:
         resource = self._declare.deletions(on_hub, secrets, self._gates.open(deleted))
 
         async def not_deleted() -> list[str]:
-            await resource.urn.future()
+            await value_of(resource.urn)
             keys = [step.key for step in deletions if step.target is StepTarget.HUB]
             return await self._landing.not_deleted([*keys, *disowned])
 

@@ -9,9 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-import grpc
 import pulumi
-from pulumi.runtime import proto, settings
 
 from appset_bridge._core.problems import listed
 from appset_bridge._hub.objects import HubObjects
@@ -21,6 +19,7 @@ from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._plan.schedule.stages import Move, RollOut
 from appset_bridge._pulumi.deploy.landing import in_thread
 from appset_bridge._pulumi.deploy.preflight import Checked
+from appset_bridge._pulumi.private_api import engine_is_running
 from appset_bridge._pulumi.provider.resources import OwnResource
 
 
@@ -88,10 +87,5 @@ class RolloutSteps:
 
 def _check_pulumi_runs() -> None:
     """A program outlives a `pulumi` that was cancelled or killed, and must then write no more."""
-    try:
-        if monitor := settings.get_monitor():
-            monitor.SupportsFeature(proto.SupportsFeatureRequest(id="secrets"))
-    except grpc.RpcError:
-        raise pulumi.RunError(
-            "the rollout was cancelled. The next `pulumi up` resumes it"
-        ) from None
+    if not engine_is_running():
+        raise pulumi.RunError("the rollout was cancelled. The next `pulumi up` resumes it")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import pulumi.output
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
@@ -19,6 +18,7 @@ from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._pulumi.components.hub import ApplicationSet, Cluster, ClusterLabels, Fleet
 from appset_bridge._pulumi.components.sensitive_values import NamedSecret, SensitiveValues
 from appset_bridge._pulumi.components.terraform_state import TerraformState
+from appset_bridge._pulumi.private_api import INPUT_TYPE_NAMES
 
 FROM_STACK = "fromStack"  # stands for Fleet.from_stack(), since a package has only constructors
 _NOT_INPUTS = ("self", "resource_name", "opts")
@@ -38,7 +38,7 @@ class Component:
 
     @cached_property
     def arguments(self) -> dict[str, Property]:
-        hints = typing.get_type_hints(self.cls.__init__, localns=vars(pulumi.output))
+        hints = typing.get_type_hints(self.cls.__init__, localns=INPUT_TYPE_NAMES)
         return {
             to_camel(name): Property(name, hints[name], each.default is each.empty)
             for name, each in inspect.signature(self.cls.__init__).parameters.items()

@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pulumi import dynamic
-from pulumi.output import contains_unknowns
+from pulumi import contains_unknowns, dynamic
 
 from appset_bridge._hub.managed.kind import Kind, Properties, Refusal
 from appset_bridge._pulumi.provider.kinds import KINDS

@@ -9,11 +9,16 @@ import grpc
 from google.protobuf import empty_pb2, json_format, struct_pb2
 from pulumi import RunError
 from pulumi.provider import Provider
-from pulumi.provider.server import ProviderServicer
-from pulumi.runtime import proto, rpc
-from pulumi.runtime.proto import provider_pb2_grpc
 
 from appset_bridge._hub.managed.kind import Properties, Refusal
+from appset_bridge._pulumi.private_api import (
+    WIRE_UNKNOWN,
+    ProviderServicer,
+    add_servicer,
+    is_wire_secret,
+    proto,
+    wire_secret,
+)
 from appset_bridge._pulumi.provider import resources
 from appset_bridge._pulumi.provider.kinds import KINDS
 
@@ -35,7 +40,7 @@ def serve(provider: Provider, arguments: list[str]) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_REGISTRATIONS))
         server = grpc.aio.server(options=[("grpc.max_receive_message_length", _MOST_BYTES)])
         servicer = Servicer(provider, arguments, engine_address=engine)
-        provider_pb2_grpc.add_ResourceProviderServicer_to_server(servicer, server)
+        add_servicer(servicer, server)
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
         print(port, flush=True)
@@ -112,7 +117,7 @@ def _plain(properties: struct_pb2.Struct) -> Properties:
 
 
 def _unwrapped(value: Any) -> Any:
-    if rpc.is_rpc_secret(value):
+    if is_wire_secret(value):
         return _unwrapped(value["value"])
     if isinstance(value, dict):
         return {key: _unwrapped(it) for key, it in value.items() if it is not None}
@@ -127,11 +132,11 @@ def _marked(properties: Properties, like: struct_pb2.Struct) -> struct_pb2.Struc
         if value == before:
             marked[key] = stored.get(key)
         else:
-            marked[key] = value if before == stored.get(key) else rpc.wrap_rpc_secret(value)
+            marked[key] = value if before == stored.get(key) else wire_secret(value)
     return marked
 
 
 def _has_unknown(value: Any) -> bool:
     return (
-        any(map(_has_unknown, value.values())) if isinstance(value, dict) else value == rpc.UNKNOWN
+        any(map(_has_unknown, value.values())) if isinstance(value, dict) else value == WIRE_UNKNOWN
     )

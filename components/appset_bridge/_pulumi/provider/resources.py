@@ -11,6 +11,7 @@ import pulumi
 from pulumi import Input, Output, ResourceOptions
 
 from appset_bridge._core.names import type_token
+from appset_bridge._pulumi.private_api import DYNAMIC_PROVIDER_INPUT, value_of
 from appset_bridge._pulumi.provider.kinds import KINDS
 
 TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
@@ -40,19 +41,19 @@ class OwnResource(pulumi.CustomResource):
             token = type_token(kind)
         else:
             token = f"pulumi-python:dynamic/appset-bridge:{kind}"
-            inputs["__provider"] = PICKLED_PROVIDER
+            inputs[DYNAMIC_PROVIDER_INPUT] = PICKLED_PROVIDER
         opts = ResourceOptions.merge(opts, ResourceOptions(additional_secret_outputs=hidden))
         self._inputs = {key: inputs[key] for key in KINDS[kind].fields}
         super().__init__(token, name, inputs, opts)
 
     async def if_stored(self) -> dict[str, Any] | None:
         """The properties that matter, once the state holds them. None if Pulumi skipped it."""
-        if not await self.id.future():
+        if not await value_of(self.id):
             return None
         properties = {}
         for key, given in self._inputs.items():
-            properties[key] = await Output.from_input(given).future()
-            if (await vars(self)[key].future() or None) != (properties[key] or None):
+            properties[key] = await value_of(Output.from_input(given))
+            if (await value_of(vars(self)[key]) or None) != (properties[key] or None):
                 return None
         return properties
 

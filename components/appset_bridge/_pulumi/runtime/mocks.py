@@ -9,7 +9,8 @@ import pulumi
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked
+from appset_bridge._pulumi.private_api import is_mocked
+from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._sources.stacks import StackOutOfReach
 
 

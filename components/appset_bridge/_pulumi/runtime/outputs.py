@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import math
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from os import PathLike, fspath
-from typing import Any, TypeVar
+from typing import Any
 
 import pulumi
-from pulumi.output import UNKNOWN, contains_unknowns
-from pulumi.output import Unknown as UnknownOutput
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
-from pulumi.runtime.sync_await import _sync_await
 
 from appset_bridge._core.marks import (
     JsonText,
@@ -29,8 +23,7 @@ from appset_bridge._core.marks import (
     revealed,
 )
 from appset_bridge._core.problems import BadInput, Location, Problem, dotted
-
-T = TypeVar("T")
+from appset_bridge._pulumi.private_api import is_mocked, is_unknown, output_of, read_output, wait
 
 _DEEPEST = 100
 
@@ -47,16 +40,6 @@ class Verbatim(str):
     """Text that was read as data, so a ${{ in it is no expression."""
 
     __slots__ = ()
-
-
-def is_mocked() -> bool:
-    """Whether the program runs under `pulumi.runtime.set_mocks`."""
-    return isinstance(get_monitor(), MockMonitor)
-
-
-def wait(awaitable: Awaitable[T]) -> T:
-    """Block as Pulumi's own invokes do, so that a component can refuse before it registers."""
-    return _sync_await(awaitable)
 
 
 @dataclass
@@ -87,7 +70,7 @@ class Resolver:
             return await self._map(value, at, origin)
         if isinstance(value, list | tuple):
             return [await self._resolve(v, at.child(n), origin) for n, v in enumerate(value)]
-        if isinstance(value, UnknownOutput):
+        if is_unknown(value):
             leaf: Value = Unknown(f"the Output at {dotted(at.path)}")
         elif origin is _Origin.SECRET and isinstance(value, str):
             leaf = str.__str__(value)  # what is sensitive is never searched for expressions
@@ -97,12 +80,10 @@ class Resolver:
         return Sensitive(leaf, f"the secret Output at {dotted(at.path)}") if secret else leaf
 
     async def _output(self, output: pulumi.Output[Any], at: Location, origin: _Origin) -> Value:
-        self.dependencies |= await output.resources()
-        content = await output.future(with_unknowns=True)
-        if not await output.is_known() and not contains_unknowns(content):
-            content = UNKNOWN
-        own = _Origin.SECRET if await output.is_secret() else _Origin.OUTPUT
-        return await self._resolve(content, at, max(origin, own))
+        state = await read_output(output)
+        self.dependencies |= state.resources
+        own = _Origin.SECRET if state.is_secret else _Origin.OUTPUT
+        return await self._resolve(state.content, at, max(origin, own))
 
     async def _map(self, value: Mapping[Any, Any], at: Location, origin: _Origin) -> Value:
         if not all(isinstance(key, str) for key in value):
@@ -163,17 +144,4 @@ def _leaf_as_input(leaf: Value) -> Any:
 def unknown_output(*, secret: bool = False) -> pulumi.Output[Any]:
     if not (pulumi.runtime.is_dry_run() or is_mocked()):  # it would be written as an empty value
         raise pulumi.RunError("a value is still unknown during the update, so it cannot be written")
-    return output_of(UNKNOWN, secret=secret)
-
-
-def output_of(
-    content: Any, *, secret: bool = False, resources: Iterable[pulumi.Resource] = ()
-) -> pulumi.Output[Any]:
-    """Unlike ``Output.from_input``, it leaves the Outputs inside the content as they are."""
-
-    def done(result: T) -> asyncio.Future[T]:
-        future: asyncio.Future[T] = asyncio.get_event_loop().create_future()
-        future.set_result(result)
-        return future
-
-    return pulumi.Output(set(resources), done(content), done(content is not UNKNOWN), done(secret))
+    return output_of(pulumi.UNKNOWN, secret=secret)

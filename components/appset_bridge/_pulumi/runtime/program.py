@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pulumi
-from pulumi.runtime.config import get_config, is_config_secret
-from pulumi.runtime.settings import get_monitor
+from pulumi.runtime import get_config, is_config_secret
 
 from appset_bridge._core.marks import Unknown, Value, first_unknown, mark_sensitive, revealed
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
@@ -24,8 +23,16 @@ from appset_bridge._hub.reader import Claim
 from appset_bridge._plan.guard.siblings import Pending
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
+from appset_bridge._pulumi.private_api import (
+    children_of,
+    is_mocked,
+    mock_monitor,
+    provider_packages,
+    value_of,
+    wait,
+)
 from appset_bridge._pulumi.runtime.mocks import isolated_if_mocked
-from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked, wait
+from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.stacks import stack_outputs
 from appset_bridge._sources.files import Disk
 
@@ -99,7 +106,7 @@ class _Run:
 
 
 def _this_run() -> _Run:
-    return _run(pulumi.runtime.get_root_resource(), get_monitor() if is_mocked() else None)
+    return _run(pulumi.runtime.get_root_resource(), mock_monitor())
 
 
 @lru_cache(maxsize=1)
@@ -111,9 +118,7 @@ def _run(root: pulumi.Resource | None, mocks: object) -> _Run:
 
 def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:
     """To pass over a Kubernetes provider would be to write to another cluster than is meant."""
-    given = opts.providers.values() if isinstance(opts.providers, Mapping) else opts.providers
-    inherited = opts.parent._providers.values() if opts.parent else ()
-    if any(p and p.package == "kubernetes" for p in (opts.provider, *(given or ()), *inherited)):
+    if "kubernetes" in provider_packages(opts):
         cause = "a Kubernetes provider is given, but the component connects by itself"
         raise BadInput(Problem("provider", at, cause, fix))
 
@@ -140,13 +145,13 @@ def connection_like_argocd(server: Value, config: Value) -> Connection | Unknown
 
 
 async def _finished(depends_on: Any) -> list[pulumi.Resource]:
-    given: Any = await pulumi.Output.from_input(depends_on or []).future()
+    given: Any = await value_of(pulumi.Output.from_input(depends_on or []))
     resources: list[pulumi.Resource] = given if isinstance(given, list) else [given]
     waiting = list(resources)
     while waiting:
         resource = waiting.pop()
-        await resource.urn.future()
-        waiting += getattr(resource, "_childResources", ())  # none, if from another process
+        await value_of(resource.urn)
+        waiting += children_of(resource)
     return resources
 
 
@@ -163,7 +168,7 @@ def claim_of(token: str, name: str, opts: pulumi.ResourceOptions) -> Claim:
 
 
 def _known(value: Any) -> Any:
-    return wait(pulumi.Output.from_input(value).future())
+    return wait(value_of(pulumi.Output.from_input(value)))
 
 
 def _urn(name: Any, type_: Any, parent: Any, project: Any, stack: Any) -> str:

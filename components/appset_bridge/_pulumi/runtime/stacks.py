@@ -5,18 +5,16 @@ A StackReference would copy every output into our state, and mark whole outputs,
 
 from __future__ import annotations
 
-import asyncio
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import grpc
-from google.protobuf import json_format
-from pulumi.runtime import proto, settings
 
 from appset_bridge._core.marks import Manifest, Value, revealed
 from appset_bridge._core.problems import Location
-from appset_bridge._pulumi.runtime.outputs import Resolver, is_mocked, wait
+from appset_bridge._pulumi.private_api import invoke, is_mocked
+from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.wire import from_wire, holds_empty_secret
 from appset_bridge._sources.stacks import StackOutOfReach, exported_outputs, has_resources
 
@@ -48,12 +46,8 @@ def _written_objects(name: str) -> list[Manifest]:
 
 
 def _ask(function: str, **arguments: str) -> dict[str, Any]:
-    request = proto.ResourceInvokeRequest(tok=f"pulumi:pulumi:{function}")
-    request.args.update(arguments)
-    monitor: Any = settings.get_monitor()
     try:
-        # In the plugin, the engine may need an answer from this event loop before it gives one.
-        response = wait(asyncio.to_thread(monitor.Invoke, request))
+        answer = invoke(f"pulumi:pulumi:{function}", **arguments)
     except grpc.RpcError as error:
         raise StackOutOfReach(error.details().rpartition("returned an error: ")[2]) from None
-    return json_format.MessageToDict(getattr(response, "return")).get("outputs") or {}
+    return answer.get("outputs") or {}

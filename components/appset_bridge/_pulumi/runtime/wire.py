@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from pulumi.output import UNKNOWN
-from pulumi.resource import DependencyResource
-from pulumi.runtime import rpc
+from pulumi import UNKNOWN
 
-from appset_bridge._pulumi.runtime.outputs import output_of, whole
+from appset_bridge._pulumi.private_api import WIRE_UNKNOWN, output_of, resource_with_urn
+from appset_bridge._pulumi.runtime.outputs import whole
 
 # How Pulumi's protocol tags what is not plain data.
 _SIGNATURE = "4dabf18193072939515e22adb298388d"
@@ -32,14 +31,14 @@ def from_wire(value: Any) -> Any:
     if isinstance(value, float):
         return whole(value)
     if not isinstance(value, dict):
-        return output_of(UNKNOWN) if value == rpc.UNKNOWN else value
+        return output_of(UNKNOWN) if value == WIRE_UNKNOWN else value
     signature = value.get(_SIGNATURE)
     if signature == _RESOURCE:
-        return DependencyResource(value["urn"])
+        return resource_with_urn(value["urn"])
     if signature in (_SECRET, _OUTPUT):
         return output_of(
             from_wire(value["value"]) if "value" in value else UNKNOWN,
             secret=signature == _SECRET or bool(value.get("secret")),
-            resources=map(DependencyResource, value.get("dependencies", ())),
+            resources=map(resource_with_urn, value.get("dependencies", ())),
         )
     return {key: from_wire(value[key]) for key in sorted(value)}  # they come in no fixed order
