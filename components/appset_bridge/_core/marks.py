@@ -2,6 +2,9 @@
 
 Sources mark leaves, so the keys and the length of a collection stay plain. A whole collection is
 ``Sensitive`` only when its shape was computed from something sensitive.
+
+Only ``revealed`` gives sensitive content in clear, and a test lists the modules that may call it.
+Other code uses ``same``, ``has_type``, ``as_unknown``, ``measured`` or ``transformed``.
 """
 
 from __future__ import annotations
@@ -33,9 +36,6 @@ class Sensitive:
     def __init__(self, content: Value, origin: str) -> None:
         self._content = content
         self.origin = origin  # how a user would name it: sources.eks.outputs.token
-
-    def reveal(self) -> Value:
-        return self._content
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sensitive) and bool(self._content == other._content)
@@ -206,11 +206,6 @@ def as_unknown(value: Value) -> Unknown | None:
     """The unknown that stands for the whole value, also under a sensitive mark."""
     content = _content_of(value)
     return content if isinstance(content, Unknown) else None
-
-
-def declassified(value: Value) -> Value:
-    """The value without its sensitive marks. Unknowns stay."""
-    return map_leaves(value, lambda leaf: leaf.reveal() if isinstance(leaf, Sensitive) else leaf)
 
 
 def same(one: Value, other: Value, *, exact: bool = False) -> bool:

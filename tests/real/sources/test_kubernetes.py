@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from appset_bridge._core.marks import Sensitive, as_unknown, revealed
 from appset_bridge._hub.client import Client, Connection
 from support.states import applied, load, secret, small_outputs
 
@@ -59,7 +60,7 @@ def test_secrets_and_config_maps(hub):
     data = read(secret="default/ca", nonsensitive=["ca.crt"]).value["data"]
     assert (data["ca.crt"], data["key"]) == ("public", secret("CANARY"))
     assert data["key"].origin == "sources.s.data.key"
-    assert data["der"].reveal().encode(errors="surrogateescape") == binary
+    assert revealed(data["der"]).encode(errors="surrogateescape") == binary
     assert read(configMap="default/settings", sensitive=["der"]).value == {
         "data": {"tier": "1.10", "der": data["der"]}
     }
@@ -76,4 +77,5 @@ def test_a_refusal_is_not_absence(hub, strict):
         assert outcome.error.code == "source-unreachable"
     else:
         assert outcome.warnings == ["source-unknown"]
-        assert outcome.value["data"].reveal().pending is False
+        assert isinstance(outcome.value["data"], Sensitive)
+        assert as_unknown(outcome.value["data"]).pending is False
