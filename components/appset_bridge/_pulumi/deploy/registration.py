@@ -24,10 +24,10 @@ from appset_bridge._plan.schedule.stages import (
 )
 from appset_bridge._pulumi.deploy.declarations import Declarations, Resources
 from appset_bridge._pulumi.deploy.gates import Gates
-from appset_bridge._pulumi.deploy.landing import Landing
 from appset_bridge._pulumi.deploy.leftovers import keep_leftovers
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.rollout import RolloutSteps
+from appset_bridge._pulumi.deploy.write_checks import WriteChecks
 from appset_bridge._pulumi.private_api import value_of, without_source_positions
 
 
@@ -46,7 +46,7 @@ class Registration:
         self._alone = alone
         self._declare = Declarations(component, name, checked, depends_on, alone=alone)
         self._gates = Gates()
-        self._landing = Landing(checked)
+        self._checks = WriteChecks(checked)
         self._rollout = RolloutSteps(component, checked)
         self._shared = {key_of(manifest): (plural, manifest) for plural, manifest in bundle.shared}
         self._clusters = {f"Secret/{each.secret_name}": each for each in bundle.clusters.values()}
@@ -74,15 +74,15 @@ class Registration:
         if any(write.target is StepTarget.HUB for write in writes):
             self._declare_teardown()
         changes = [write.key for write in writes if write.changes]
-        gate = self._gates.open(changes, partial(self._landing.prepare, writes))
+        gate = self._gates.open(changes, partial(self._checks.prepare, writes))
         resources = {write: self._write(write, gate) for write in writes}
-        self._gates.close(partial(self._landing.skipped, resources))
+        self._gates.close(partial(self._checks.skipped, resources))
 
     def _orphan_stage(self, stage: Stage) -> None:
         for step in stage.steps:
             if isinstance(step, Orphan):
                 self._gates.open([f"cluster {name}" for name in step.clusters])
-                self._gates.close(self._landing.orphan)
+                self._gates.close(self._checks.orphan)
 
     def _begin_rollout(self) -> None:
         addons = self._checked.comparison.delivery.addons
@@ -150,7 +150,7 @@ class Registration:
         async def not_deleted() -> list[str]:
             await value_of(resource.urn)
             keys = [step.key for step in deletions if step.target is StepTarget.HUB]
-            return await self._landing.not_deleted([*keys, *disowned])
+            return await self._checks.not_deleted([*keys, *disowned])
 
         self._gates.close(not_deleted)
         return deleted
@@ -161,8 +161,8 @@ class Registration:
             self._declare.last(self._gates.open(deleted))
             return
         write = Write(StepTarget.HUB, self._checked.record.key, changes=True)
-        gate = self._gates.open(deleted and [write.key], partial(self._landing.prepare, [write]))
-        self._gates.close(partial(self._landing.skipped, {write: self._declare.last(gate)}))
+        gate = self._gates.open(deleted and [write.key], partial(self._checks.prepare, [write]))
+        self._gates.close(partial(self._checks.skipped, {write: self._declare.last(gate)}))
 
 
 def _removes(step: Step) -> bool:

@@ -17,8 +17,8 @@ from appset_bridge._hub.rollout.runner import Runner
 from appset_bridge._hub.rollout.sets import StagedSets
 from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._plan.schedule.stages import Move, RollOut
-from appset_bridge._pulumi.deploy.landing import in_thread
 from appset_bridge._pulumi.deploy.preflight import Checked
+from appset_bridge._pulumi.deploy.write_checks import in_thread
 from appset_bridge._pulumi.private_api import engine_is_running
 from appset_bridge._pulumi.provider.resources import OwnResource
 

@@ -12,7 +12,7 @@ from support.hub import Cluster, Hub
 PATCHED = """
 from appset_bridge import Fleet
 from appset_bridge._hub import reader
-from appset_bridge._pulumi.deploy import landing
+from appset_bridge._pulumi.deploy import write_checks
 
 {}
 Fleet.from_stack()
@@ -32,7 +32,7 @@ def test_a_removal_that_is_interrupted_and_reverted_gives_the_set_back(hub, make
     kill_up_when(
         stack, lambda: "deletionTimestamp" in hub.get("ApplicationSet", "dev-dns")["metadata"]
     )
-    impatient = PATCHED.format("landing.TERMINATING_SECONDS = 0")
+    impatient = PATCHED.format("write_checks.TERMINATING_SECONDS = 0")
     project.write({"fleet.yaml": fleet, "__main__.py": impatient})
     refused = stack.up(check=False)
     assert refused.code != 0

@@ -43,7 +43,7 @@ TERMINATING_SECONDS = 60
 _CLUSTERS_AT_ONCE = 16
 
 
-class Landing:
+class WriteChecks:
     def __init__(self, checked: Checked) -> None:
         self._checked = checked
         self._bundle = checked.bundle
