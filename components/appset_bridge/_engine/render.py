@@ -19,9 +19,10 @@ _MISSING_KEY_OPTIONS = {f"missingkey={mode}" for mode in ("invalid", "default", 
 
 
 class TemplateRenderer:
-    """``compile`` gives a builder, or the finished value where nothing in it is a template.
+    """Compiles the templates in a structure.
 
-    Results share those finished parts with each other, so nothing may change them in place.
+    ``compile`` gives a builder, or the finished value where nothing in it is a template. Results
+    share those finished parts with each other, so nothing may change them in place.
     """
 
     def __init__(self, run: SetEvaluation, *, go: bool, options: Sequence[str]) -> None:

@@ -65,7 +65,7 @@ class Record:
 
 
 class EvaluationState:
-    """The names in scope and the steps left."""
+    """The state of one evaluation: the names in scope, and how many steps it may still take."""
 
     __slots__ = ("lazy", "scope", "steps")
 

@@ -19,7 +19,7 @@ _WHOLE_NUMBER = re.compile(r"[+-]?0*[0-9]{1,19}")
 
 @dataclass(frozen=True, slots=True)
 class LabelRule:
-    """In, or Exists when ``values`` is None. Negated, it is NotIn or DoesNotExist."""
+    """A rule on one label: In, or Exists if ``values`` is None. Negated, NotIn or DoesNotExist."""
 
     key: str
     values: frozenset[str] | None = None

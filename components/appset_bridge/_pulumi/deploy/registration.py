@@ -1,4 +1,4 @@
-"""Carry out a checked schedule as Pulumi resources. The order is the schedule's alone."""
+"""Register a checked schedule as Pulumi resources, in the order that the schedule gives."""
 
 from __future__ import annotations
 
@@ -114,9 +114,9 @@ class Registration:
                 assert_never(write.target)
 
     def _declare_teardown(self) -> None:
-        """It must exist before the first hub object does, or a destroy would leave that behind.
+        """Declare the Teardown before the first hub object, so that a destroy leaves none behind.
 
-        It depends on the destination Secrets so far, so that they outlast the workloads.
+        It depends on the destination Secrets declared so far, so that they outlast the workloads.
         """
         if self._has_teardown:
             return
@@ -130,10 +130,10 @@ class Registration:
         self._gates.close(registered)
 
     def _delete(self, stages: Sequence[Stage]) -> list[str]:
-        """Gives the keys of all that the run deletes or disowns.
+        """Declare the run's deletions, and return the keys of all that it deletes or disowns.
 
         Our provider deletes the hub objects. Pulumi asks it to delete labels and destination
-        Secrets when the program has ended well, except those that it was told to retain.
+        Secrets when the program has succeeded, except those that it was told to retain.
         """
         deletions = [step for stage in stages for step in stage.steps if isinstance(step, Delete)]
         secrets = [
@@ -156,7 +156,7 @@ class Registration:
         return deleted
 
     def _finish(self, deleted: Sequence[str]) -> None:
-        """The record lists what is to be deleted until that is done, so a killed run resumes."""
+        """Write the record last. Until then it lists what to delete, so a killed run can resume."""
         if self._alone:
             self._declare.last(self._gates.open(deleted))
             return

@@ -1,7 +1,8 @@
 """Carry out a schedule's rollout from the program, and show its progress in Pulumi's display.
 
-Pulumi writes a resource once in a run, so the steps on the way to a set's last state are ours.
-They are not a provider's work, which would have to store every entry and has four threads.
+Pulumi writes a resource only once in a run, so the program itself writes a set's intermediate
+states. A provider is unsuitable for that: it would have to store every entry, and it has only four
+threads.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from appset_bridge._pulumi.provider.resources import OwnResource
 
 
 class RolloutSteps:
-    """Each step names what it has left undone, as ``Gates.close`` expects."""
+    """The steps of a rollout. Each returns what it left undone, as ``Gates.close`` expects."""
 
     def __init__(self, component: pulumi.Resource, checked: Checked) -> None:
         self._component = component
@@ -86,6 +87,6 @@ class RolloutSteps:
 
 
 def _check_pulumi_runs() -> None:
-    """A program outlives a `pulumi` that was cancelled or killed, and must then write no more."""
+    """Fail if `pulumi` was cancelled or killed, since the program outlives it and must stop."""
     if not engine_is_running():
         raise pulumi.RunError("the rollout was cancelled. The next `pulumi up` resumes it")

@@ -1,4 +1,4 @@
-"""What a run does around Pulumi's writes: make way for them, check them, and repair drift.
+"""Prepare the hub for each stage of Pulumi's writes, check them afterwards, and repair drift.
 
 Pulumi skips a write when `--target` leaves it out, when it fails under `--continue-on-error`, and
 when its own state holds it already. Only in the last case do we write the object ourselves.
@@ -50,14 +50,14 @@ class WriteChecks:
         self._deployed = checked.comparison.deployed
 
     async def prepare(self, writes: Sequence[Write]) -> None:
-        """Before a stage. Pulumi cannot update an object that is gone, or on its way out."""
+        """Before a stage, recreate deleted or terminating objects, which Pulumi cannot update."""
         on_hub = [write for write in writes if write.target is StepTarget.HUB]
         keys = [w.key for w in on_hub if self._is_due(w) or self._is_paused(w.key)]
         written = [key for key in keys if self._was_written(key)]
         await in_thread(lambda: self._prepare(written))
 
     async def skipped(self, resources: Mapping[Write, pulumi.Resource]) -> list[str]:
-        """After a stage: the keys of the writes that did not land."""
+        """After a stage, the keys of the writes that were skipped or failed."""
         for resource in resources.values():
             await value_of(resource.urn)
         due = {
@@ -82,7 +82,7 @@ class WriteChecks:
         return sorted(set(skipped))
 
     async def orphan(self) -> list[str]:
-        """Free the Applications that are handed over. It skips nothing, or else it fails."""
+        """Detach handed-over Applications from their sets. It raises rather than skip one."""
         hand_over = self._checked.comparison.hand_over
         by_set: dict[str, set[str]] = {}
         for name, left in hand_over.applications.items():
@@ -109,7 +109,7 @@ class WriteChecks:
 
     @cached_property
     def _terminating(self) -> set[str]:
-        """What was being deleted when the guard read the hub. It may still say all that we want."""
+        """The objects that were being deleted when the guard read the hub, even if unchanged."""
         namespace = self._checked.project.view(self._bundle.namespace).namespace
         read = (*namespace.secrets, *namespace.other_secrets, *namespace.sets, *namespace.projects)
         return {f"{it['kind']}/{it['metadata']['name']}" for it in read if is_terminating(it)}
@@ -130,7 +130,7 @@ class WriteChecks:
         return item.owned_by(self._bundle.owner)
 
     def _was_written(self, key: str) -> bool:
-        """Whether Pulumi may take the object for one that exists."""
+        """Whether Pulumi's state may record the object as existing."""
         record, is_record = self._deployed.record, key == self._checked.record.key
         if key in self._deployed.objects:
             return True
@@ -206,7 +206,10 @@ def _contains(whole: Any, part: Any) -> bool:
 
 
 async def _repair_secrets(secrets: Sequence[tuple[str, Any, dict[str, Any]]]) -> None:
-    """Each comes with its key and its resource's id. A cluster that fails only gets a warning."""
+    """Repair drift in destination Secrets. A cluster that fails only causes a warning.
+
+    Each item holds the Secret's key, its resource's id and its properties.
+    """
     warnings: list[str] = []
     kind = DestinationSecretKind(warnings.append)
 

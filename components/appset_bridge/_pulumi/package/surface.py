@@ -1,4 +1,4 @@
-"""What each component takes and gives, read from its Python class."""
+"""The inputs and outputs of each component, read from its Python class."""
 
 from __future__ import annotations
 

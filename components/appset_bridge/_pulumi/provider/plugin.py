@@ -32,7 +32,7 @@ _REGISTRATIONS = 64  # at once
 
 
 def serve(provider: Provider, arguments: list[str]) -> None:
-    """Use in place of ``pulumi.provider.main``, whose server can only construct components."""
+    """Run the plugin's server. It replaces ``pulumi.provider.main``, which only has components."""
     resources.use_plugin()
     engine = next(word for word in arguments if ":" in word and not word.startswith("-"))
 
@@ -125,7 +125,7 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _marked(properties: Properties, like: struct_pb2.Struct) -> struct_pb2.Struct:
-    """What changed in a property that held a secret is a secret too."""
+    """The properties as a message, where each that held a secret in ``like`` is still secret."""
     stored, marked = json_format.MessageToDict(like), struct_pb2.Struct()
     for key, value in properties.items():
         before = _unwrapped(stored.get(key))

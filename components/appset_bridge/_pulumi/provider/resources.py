@@ -47,7 +47,7 @@ class OwnResource(pulumi.CustomResource):
         super().__init__(token, name, inputs, opts)
 
     async def if_stored(self) -> dict[str, Any] | None:
-        """The properties that matter, once the state holds them. None if Pulumi skipped it."""
+        """The resource's properties once the state holds them, or None if Pulumi skipped it."""
         if not await value_of(self.id):
             return None
         properties = {}
@@ -181,7 +181,7 @@ class Deletions(OwnResource):
 
 
 class Rollout(OwnResource):
-    """It is updated in each run that has ``addons`` to roll out. ``run`` tells that run apart."""
+    """Is updated in each run that has ``addons`` to roll out. ``run`` identifies that run."""
 
     def __init__(
         self,
@@ -195,7 +195,7 @@ class Rollout(OwnResource):
 
 
 class Teardown(OwnResource):
-    """When it is deleted for good, it deletes every hub object of ``owner``.
+    """Deletes every hub object of ``owner`` when it is itself deleted and not replaced.
 
     ``anchor`` is the key of the object that records which resource may do so.
     """

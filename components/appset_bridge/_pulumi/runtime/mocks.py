@@ -1,4 +1,4 @@
-"""A program under `pulumi.runtime.set_mocks`, which must reach no hub and no backend."""
+"""Keep a program under `pulumi.runtime.set_mocks` away from every hub and backend."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def isolated_if_mocked(project: Project) -> Project:
 
 
 def _mocked_outputs(name: str) -> dict[str, Value]:
-    """Tests already know how to mock a StackReference."""
+    """A stack's outputs from a StackReference, which is what tests know how to mock."""
     outputs = Resolver().resolve(pulumi.StackReference(name).outputs, Location(f"stack {name}"))
     if not (isinstance(outputs, dict) and outputs):
         raise StackOutOfReach("the mocks give its StackReference no outputs")

@@ -1,4 +1,4 @@
-"""Between Pulumi's Outputs and our marks: secret is sensitive, and unknown is unknown."""
+"""Convert between Pulumi's secret and unknown Outputs and our sensitive and unknown values."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Resolver:
     _problems: list[Problem] = field(default_factory=list, init=False)
 
     def resolve(self, value: Any, at: Location) -> Value:
-        """Raises ``BadInput`` with every part that is not data."""
+        """The value with its Outputs resolved. Raises ``BadInput`` for parts that are not data."""
         resolved = wait(self._resolve(value, at, _Origin.PROGRAM))
         if self._problems:
             raise BadInput(*self._problems)
@@ -123,7 +123,7 @@ class Resolver:
 
 
 def whole(number: float) -> int | float:
-    """Pulumi carries every number as a float."""
+    """A whole number as an int, since Pulumi carries every number as a float."""
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 

@@ -39,9 +39,9 @@ from appset_bridge._sources.files import Disk
 
 @contextmanager
 def refusing(entry: Location | None = None) -> Iterator[None]:
-    """Pulumi prints a RunError's text and no traceback.
+    """Turn ``BadInput`` into a RunError, whose text Pulumi prints without a traceback.
 
-    ``entry`` is where a component's arguments stand in the fleet that it makes of them.
+    ``entry`` is the location of a component's arguments in the fleet that it makes of them.
     """
     try:
         yield
@@ -60,7 +60,7 @@ def warn(problems: Iterable[Problem]) -> None:
 def open_project(
     token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
 ) -> Project:
-    """Waits for what the component depends on, which may be the hub itself."""
+    """Open the component's project, once its dependencies, which may include the hub, exist."""
     config = stack_config()
     if hub is None:
         refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
@@ -111,13 +111,13 @@ def _this_run() -> _Run:
 
 @lru_cache(maxsize=1)
 def _run(root: pulumi.Resource | None, mocks: object) -> _Run:
-    """The Automation API and tests run one program after another in the same process."""
+    """The state of one program's run. The Automation API and tests run several in one process."""
     forget_hubs()
     return _Run()
 
 
 def refuse_provider(opts: pulumi.ResourceOptions, at: Location, fix: str) -> None:
-    """To pass over a Kubernetes provider would be to write to another cluster than is meant."""
+    """Refuse a Kubernetes provider option, since ignoring it could write to the wrong cluster."""
     if "kubernetes" in provider_packages(opts):
         cause = "a Kubernetes provider is given, but the component connects by itself"
         raise BadInput(Problem("provider", at, cause, fix))
@@ -194,7 +194,7 @@ def stack_config() -> StackConfig:
 
 
 def _written(stack: str, key: str) -> Value:
-    """Pulumi says only that a key holds a secret somewhere. The stack's file says where."""
+    """A key's value in the stack's file, which shows which parts are secret. Pulumi does not."""
     with suppress(BadInput):
         for directory in (Path.cwd(), *Path.cwd().parents):
             files = ProjectFiles(directory, Disk())
@@ -205,7 +205,7 @@ def _written(stack: str, key: str) -> Value:
 
 
 def _marked_as_written(value: Value, written: Value, path: tuple[Step, ...]) -> Value:
-    """Only what the file holds in clear is plain."""
+    """Mark each part of a value as sensitive, unless the stack's file holds it in clear."""
     if isinstance(value, dict) and isinstance(written, dict) and not is_secure(written):
         return {k: _marked_as_written(v, written.get(k), (*path, k)) for k, v in value.items()}
     if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):

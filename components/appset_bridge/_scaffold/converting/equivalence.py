@@ -66,7 +66,10 @@ class Meanings:
         return meaning
 
     def _helm(self, helm: Manifest, references: Mapping[str, Manifest]) -> Manifest:
-        """The last files, as far as a checkout has them, are merged with the inline values."""
+        """Canonical Helm options, in which the last values files are merged into the values.
+
+        A file is merged only if a checkout can tell what it holds.
+        """
         written = helm.pop("values", "")
         inline = written.value if isinstance(written, JsonText) else _parsed(written, "helm.values")
         layers = [helm.pop("valuesObject", inline)]

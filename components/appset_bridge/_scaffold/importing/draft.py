@@ -119,7 +119,7 @@ class Draft:
         return written
 
     def _hidden(self, value: Value, path: tuple[Step, ...]) -> Value:
-        """With an expression in the place of each marked text."""
+        """The value with each sensitive text replaced by a reference to an output or secret."""
         if isinstance(value, dict):
             return {key: self._hidden(item, (*path, key)) for key, item in value.items()}
         if isinstance(value, list):

@@ -45,7 +45,7 @@ class Stack:
             raise
 
     def _check(self, secrets: Mapping[str, str]) -> None:
-        """A credential that changed on the way would cut Argo CD off at the next `up`."""
+        """Read the secrets back, since an altered credential would lock Argo CD out."""
         stored = json.loads(self._pulumi("config", "get", "secrets"))
         if changed := [key for key, text in secrets.items() if stored.get(key) != text]:
             cause = f"Pulumi does not give back {listed(changed)} as it was stored"
