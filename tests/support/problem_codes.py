@@ -35,7 +35,7 @@ REGRADED = {
     "prediction.py": _FAULTS_OF_A_SET,
     "refusals.py": {"cluster-object", "source"},
     "rules.py": {"rule"},
-    "unfilled.py": {"unfilled"},
+    "missing_parameters.py": {"unfilled"},
     "yaml_read.py": {"duplicate-key"},
 }
 
