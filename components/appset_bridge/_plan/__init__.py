@@ -1,1 +1,1 @@
-"""What a change does to Applications, and whether it may."""
+"""Work out what a change does to the hub's Applications, and whether it may be deployed."""

@@ -1,4 +1,4 @@
-"""An Application on either side of a comparison."""
+"""An Application before or after a change, and the fields that identify its workloads."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ from appset_bridge._fleet.model import Release
 
 @dataclass(frozen=True, slots=True)
 class App:
-    """An add-on's `helm.values` is a ``JsonText`` with its marks, whichever side it is from."""
+    """One Application, either predicted or read from the hub.
+
+    An add-on's `helm.values` is always a ``JsonText`` that keeps its sensitive and unknown marks.
+    """
 
     name: str
     set_name: str | None  # None: no ApplicationSet owns it
@@ -38,7 +41,7 @@ class App:
 
     @classmethod
     def of(cls, manifest: Manifest, set_name: str | None) -> App:
-        """From the hub or the engine, where the marks have to be put back."""
+        """Wrap a manifest from the hub or the engine, and restore its sensitive marks."""
         return cls(manifest["metadata"]["name"], set_name, lambda: marked(manifest))
 
     @classmethod
@@ -58,7 +61,7 @@ class App:
 
 
 def cascades(application: Manifest) -> bool:
-    """Whether deleting it deletes its workloads."""
+    """Whether deleting the Application also deletes its workloads."""
     finalizers = application["metadata"].get("finalizers") or ()
     return any(each.startswith(names.RESOURCES_FINALIZER) for each in finalizers)
 
@@ -95,7 +98,10 @@ def marked(application: Manifest) -> Manifest:
 
 
 class Identity(NamedTuple):
-    """Change one of these, and Argo CD deploys other objects rather than update the same ones."""
+    """The fields that decide which objects an Application deploys.
+
+    If one of them changes, Argo CD deploys new objects instead of updating the existing ones.
+    """
 
     server: Value
     namespace: Value
@@ -104,7 +110,10 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, application: Manifest, servers: Mapping[str, str]) -> Identity:
-        """``servers`` gives each cluster's server, for a destination that is given by name."""
+        """Read an Application's identity.
+
+        ``servers`` maps cluster names to servers, for a destination that is given by name.
+        """
         destination = (application.get("spec") or {}).get("destination") or {}
         server = destination.get("server")
         if not isinstance(server, Unknown):
@@ -123,7 +132,10 @@ class Identity(NamedTuple):
         )
 
     def changes(self, new: Identity) -> list[tuple[str, Value, Value]]:
-        """Each field that differs. Its new value is unknown if ``is_unknown`` says so."""
+        """The name, old value and new value of each field that differs.
+
+        A new value may be unknown, which ``is_unknown`` tells.
+        """
         return [
             (field.replace("_", " "), old, value)
             for field, old, value in zip(self._fields, self, new, strict=True)
@@ -133,7 +145,7 @@ class Identity(NamedTuple):
 
 
 def _only_gains(old: Value, new: Value) -> bool:
-    """Another chart beside those that stay removes nothing."""
+    """Whether a list of names only gains members, as when a second chart is added."""
     texts = isinstance(old, str) and isinstance(new, str)
     return texts and set(old.split(", ")) <= set(new.split(", "))
 

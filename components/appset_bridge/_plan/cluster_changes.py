@@ -1,4 +1,4 @@
-"""What ApplicationSets can see of a change to a cluster's Secret."""
+"""Which parts of a change to a cluster Secret are visible to ApplicationSets."""
 
 from __future__ import annotations
 
@@ -26,13 +26,17 @@ def cluster_name(secret: Manifest) -> str:
 
 
 def address_of(secret: Manifest) -> Manifest:
-    """What a cluster generator gives of the Secret's data."""
+    """The name, server and project of a cluster Secret, which a cluster generator exposes."""
     data = secret.get("stringData") or {}
     return {key: data[key] for key in ("name", "server", "project") if key in data}
 
 
 def changed_keys(change: ObjectChange) -> list[tuple[str, str]] | None:
-    """Each ("labels" or "annotations", key). None if the cluster comes, goes or is readdressed."""
+    """The metadata that changes, as ("labels" or "annotations", key) pairs.
+
+    The result is None if the cluster is added or removed, or if its name, server or project
+    changes.
+    """
     before, after = change.before, change.after
     if not (before and after and same(address_of(before), address_of(after))):
         return None
@@ -49,7 +53,10 @@ def changes_what_is_read(change: ObjectChange, reads: Reads) -> bool:
 
 
 def relabelled(change: ObjectChange, reads: Reads) -> bool:
-    """Our own labels come and go with add-ons, so they count only for a set that reads them."""
+    """Whether the change may alter which clusters a set selects.
+
+    Our own labels come and go with add-ons, so they count only for a set that reads them.
+    """
     keys = changed_keys(change)
     return keys is None or any(
         kind == "labels" and (reads.metadata(kind, key) or not key.startswith(_OUR_LABELS))

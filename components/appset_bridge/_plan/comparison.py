@@ -41,6 +41,8 @@ class Workloads(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Removal:
+    """Why an Application or some of its objects are removed, and what happens to the workloads."""
+
     why: str
     workloads: Workloads
     objects: tuple[str, ...] = ()  # as KIND/NAME, if only these go and the Application stays
@@ -58,6 +60,8 @@ class ApplicationChange:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Everything that deploying a bundle would change, and the order in which it would do so."""
+
     transition: Transition
     forecast: Forecast
     schedule: Schedule
@@ -85,7 +89,11 @@ class Comparison:
 def compare(
     deployed: Deployed, bundle: Bundle, git: Git | None, *, thorough: bool = False
 ) -> Comparison:
-    """``thorough`` reads every Application of the fleet, to find those that drifted or lag."""
+    """Compare a bundle with the deployed state.
+
+    With ``thorough`` it reads every Application of the fleet, to find those that have drifted or
+    are out of date.
+    """
     holding = apply_holds(bundle, deployed)
     transition = Transition(deployed, holding.bundle, git)
     bundle = transition.bundle
@@ -155,6 +163,8 @@ def compare(
 
 
 class _Judge:
+    """Decides whether one deployed Application is unchanged, changed or removed."""
+
     def __init__(self, transition: Transition, forecast: Forecast) -> None:
         self._transition = transition
         self._forecast = forecast

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """An object in the shape that a bundle gives: marked, and without our bookkeeping."""
+    """A deployed object in the form that a bundle uses: with marks, and without our bookkeeping."""
 
     manifest: Manifest
     owner: str | None  # a URN
@@ -36,7 +36,7 @@ class Stored:
 
 
 class ApplicationMetadata(NamedTuple):
-    """What an Application's metadata tells."""
+    """The set that owns an Application, and whether deleting it deletes its workloads."""
 
     set_name: str | None
     cascades: bool
@@ -48,6 +48,8 @@ class ApplicationMetadata(NamedTuple):
 
 @dataclass(frozen=True)
 class Deployed:
+    """The objects and Applications that exist before the change."""
+
     objects: Mapping[str, Stored]  # by KIND/NAME
     applications_metadata: Mapping[
         str, ApplicationMetadata
@@ -93,10 +95,11 @@ def is_cluster(manifest: Manifest) -> bool:
 
 
 def deployed_from(bundle: Bundle, git: Git | None, later: Bundle | None = None) -> Deployed:
-    """The hub as it would be with only this bundle on it, and the external sets.
+    """The state of a hub that holds only this bundle and its external sets.
 
-    ``later`` is the bundle that follows. An external set that only it lists was there all along.
-    One that it no longer lists is taken to be gone, and to have left its Applications behind.
+    ``later`` is the bundle that it will be compared with. An external set that only ``later`` lists
+    is assumed to have existed already. One that ``later`` no longer lists is assumed to have been
+    deleted, leaving its Applications behind.
     """
     objects = {
         key: Stored(item.manifest, bundle.owner, True) for key, item in bundle.objects.items()

@@ -15,7 +15,7 @@ _RENAMING_OPTIONS = ("namePrefix", "nameSuffix", "namespace")
 
 
 def pruned_objects(old: Manifest, new: Manifest) -> list[str]:
-    """The `manifests` and `externalSecrets` that go, and that Argo CD would then delete.
+    """The removed `manifests` and `externalSecrets` objects that Argo CD would prune.
 
     Each is KIND/NAME, with its namespace before the name if that is not the Application's.
     """
@@ -25,9 +25,10 @@ def pruned_objects(old: Manifest, new: Manifest) -> list[str]:
 
 
 def swapped_sources(old: Manifest, new: Manifest) -> tuple[list[str], list[str]]:
-    """The sources that go and those that come, in words. One that comes may hold an unknown.
+    """Describe the sources that are removed and those that are added.
 
-    A chart that gives way to another chart is left to ``Identity``.
+    An added source may hold an unknown value. A chart that is replaced by another chart is not
+    listed, because ``Identity`` detects that.
     """
     if names.FLEET_LABEL not in (old["metadata"].get("labels") or {}):
         return [], []
@@ -39,7 +40,7 @@ def swapped_sources(old: Manifest, new: Manifest) -> tuple[list[str], list[str]]
 
 
 def _deploying(application: Manifest) -> list[Manifest]:
-    """Not the sources that only lend their files to another."""
+    """The sources that deploy objects, without those that only provide values files."""
     own, _ = split_sources(sources_of(application))
     return [source for source in own if "chart" in source or "path" in source]
 
@@ -49,7 +50,7 @@ def _is_chart(source: Manifest) -> bool:
 
 
 def _described(source: Manifest) -> str:
-    """The same for a source that moves to another repository or parent directory."""
+    """Describe a source in words that do not depend on its repository or parent directory."""
     if "chart" in source:
         return f'the chart "{masked(source["chart"])}"'
     name = posixpath.basename(posixpath.normpath(masked(source["path"])))

@@ -36,6 +36,8 @@ class Risk:
 
 @dataclass
 class Forecast:
+    """Which Applications each set generates, changes and removes during a change."""
+
     thorough: bool = False  # every Application of ours was looked at
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # our sets, and others we affect
     suspects: set[str] = field(default_factory=set)  # Applications that stay, and may differ
@@ -49,7 +51,11 @@ class Forecast:
 
 
 class Forecaster:
-    """Looks only where an object changes, or if ``thorough`` at every Application of ours."""
+    """Builds a ``Forecast``.
+
+    It examines only the sets that a changed object affects, or with ``thorough`` every Application
+    of the fleet.
+    """
 
     def __init__(
         self, transition: Transition, order: Mapping[str, SetWrite], *, thorough: bool
@@ -174,7 +180,7 @@ class Forecaster:
         return bool(self._readdressed) or not used.isdisjoint(changed)
 
     def _without_old_clashes(self, name: str, earlier: Outcome, outcome: Outcome) -> Outcome:
-        """A name that the set had already lost to another is none of this change's doing."""
+        """Leave out the names that another set already owned before this change."""
         applications_metadata = self._transition.deployed.applications_metadata
         lost = {
             n
@@ -212,14 +218,20 @@ class Forecaster:
             self._result.risks.append(Risk(name, cause, frozenset().union(*found.values())))
 
     def _note_readdressed(self, outcome: Outcome) -> None:
-        """An Application that names its cluster follows it to a new server, and looks the same."""
+        """Note the Applications whose destination names a cluster that gets a new server.
+
+        Their manifests stay the same, although they now deploy somewhere else.
+        """
         for name, app in outcome.apps.items() if self._readdressed else ():
             destination = (app.manifest.get("spec") or {}).get("destination") or {}
             if destination.get("name") in self._readdressed:
                 self._result.suspects.add(name)
 
     def _note_displaced(self, sets: dict[str, Manifest]) -> None:
-        """A cluster whose Secret goes to another cluster is absent until its new one is written."""
+        """Note the Applications that vanish briefly when another cluster takes their Secret's name.
+
+        Their own cluster is absent until its new Secret is written.
+        """
         old, new = self._transition.old, self._transition.new
         displaced = {
             name
@@ -302,5 +314,5 @@ def _new_or_differing(earlier: Outcome, outcome: Outcome) -> set[str]:
 
 
 def _allows_edits(spec: Mapping[str, Value]) -> bool:
-    """Whether a set lets its Applications differ from what it gives, which is then no drift."""
+    """Whether a set allows its Applications to be edited, so that a difference is not drift."""
     return any(map(spec.get, ("ignoreApplicationDifferences", "preservedFields")))

@@ -1,4 +1,4 @@
-"""What `handOver` lets go of, so that another stack can adopt a cluster as it runs."""
+"""Work out what `handOver` releases, so that another stack can adopt a running cluster."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ class HandOver:
 
     @property
     def clusters(self) -> set[str]:
-        """Those of which the hub still holds something as ours."""
+        """The handed-over clusters for which this fleet still owns something on the hub."""
         named = {*self.secrets.values(), *self.labelled.values()}
         return named | {each.cluster for each in self.applications.values()}
 
 
 def plan_hand_over(transition: Transition, forecast: Forecast) -> HandOver:
-    """Its Applications are those that our sets would otherwise delete from these clusters."""
+    """List the Secrets to release, and the Applications that our sets would otherwise delete."""
     clusters, deployed = transition.bundle.hand_over, transition.deployed
     if not clusters:
         return HandOver()

@@ -14,7 +14,7 @@ from appset_bridge._plan.transition import Transition
 def removed_on_other_versions(
     transition: Transition, earlier: Outcome, outcome: Outcome
 ) -> dict[Behaviour, set[str]]:
-    """For each version that removes more than the predicted one: the servers that this hits."""
+    """The affected servers, for each Argo CD version that removes more than the predicted one."""
     found = {}
     others = {**earlier.on_other_versions, **outcome.on_other_versions}
     predicted = _removed(transition, earlier, outcome) if others else {}
@@ -28,7 +28,7 @@ def removed_on_other_versions(
 
 
 def _removed(transition: Transition, before: Outcome, after: Outcome) -> Mapping[str, str]:
-    """Each Application that goes, or that deploys other objects afterwards, with its server."""
+    """The server of each Application that is removed or whose ``Identity`` changes."""
     removed = {}
     for name, app in () if after.stopped or after.doubt is not None else before.apps.items():
         old = Identity.of(app.manifest, transition.old.servers)

@@ -1,4 +1,4 @@
-"""The Applications that a bundle gives."""
+"""Predict the Applications that a bundle's ApplicationSets generate."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one ApplicationSet gives."""
+    """The Applications that one ApplicationSet generates, and the problems that it meets."""
 
     apps: dict[str, App] = field(default_factory=dict)
     skipped: frozenset[str] = frozenset()  # Argo CD leaves these as they are
@@ -44,7 +44,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class HubSnapshot:
-    """The objects that ApplicationSets read, with their marks."""
+    """The objects on a hub that ApplicationSets read, with their sensitive and unknown marks."""
 
     secrets: Sequence[Manifest]
     objects: Sequence[Manifest]
@@ -129,7 +129,11 @@ class HubSnapshot:
 
 
 def _as_sets_see_it(secret: Manifest) -> Manifest:
-    """A Secret that we write always has annotations, and Go's `index` fails on one without any."""
+    """A cluster Secret as generators see it on the hub, without its credentials.
+
+    A Secret that we write always has annotations there. That matters, because Go's `index` fails on
+    one that has none.
+    """
     metadata = secret["metadata"]
     if not metadata.get("annotations") and names.CLUSTER_NAME_LABEL in metadata.get("labels", {}):
         metadata = metadata | {"annotations": PROVIDER_ANNOTATIONS}
@@ -137,7 +141,7 @@ def _as_sets_see_it(secret: Manifest) -> Manifest:
 
 
 def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
-    """The fleet's clusters as Secrets. A discovered one has its owner's metadata beside ours."""
+    """The fleet's clusters as Secrets. A discovered one has both its owner's metadata and ours."""
     for cluster in bundle.clusters.values():
         if not cluster.discovered:
             yield bundle.objects[f"Secret/{cluster.secret_name}"].manifest
@@ -150,7 +154,7 @@ def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
 
 
 def snapshot_of(bundle: Bundle, git: Git | None) -> HubSnapshot:
-    """What is known without the hub: the fleet's own clusters."""
+    """A snapshot of only the fleet's own clusters and objects, for use without a hub."""
     objects = [item.manifest for item in bundle.others if item.role is Role.INFO]
     objects += [manifest for _, manifest in bundle.shared]
     return HubSnapshot(
@@ -184,7 +188,10 @@ def addon_outcome(addon_set: AddonSet, bundle: Bundle) -> Outcome:
 
 
 def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
-    """By ApplicationSet, from the fleet's own clusters."""
+    """Predict each ApplicationSet from the fleet's own clusters.
+
+    The result is keyed by set name.
+    """
     outcomes = {name: addon_outcome(each, bundle) for name, each in bundle.addon_sets.items()}
     sets = [item for item in bundle.others if item.role is Role.SET]
     if sets or bundle.external_sets:
@@ -195,7 +202,10 @@ def predict(bundle: Bundle, git: Git | None) -> dict[str, Outcome]:
 
 
 def external_outcomes(sets: Sequence[HubObject], snapshot: HubSnapshot) -> dict[str, Outcome]:
-    """A fault of such a set is not the fleet's. Of two that give one name, the first keeps it."""
+    """Predict the sets that the fleet does not own, and turn their errors into warnings.
+
+    If two of them generate the same name, the first one keeps it.
+    """
     outcomes: dict[str, Outcome] = {}
     taken: set[str] = set()
     for item in sets:

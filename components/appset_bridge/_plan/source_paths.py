@@ -1,4 +1,4 @@
-"""Check the directories that add-ons name, in the repositories that are at hand."""
+"""Check the directories that add-ons name, in repositories that have a local checkout."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _NEEDED = {"chart": ("Chart.yaml",), "kustomize": _KUSTOMIZATIONS, "directory": 
 
 
 def path_problems(bundle: Bundle, git: Git) -> Iterator[Problem]:
-    """Argo CD accepts such an Application, and then never syncs it."""
+    """Report source directories that are missing or hold the wrong kind of source.
+
+    Argo CD accepts such an Application, and then never syncs it.
+    """
     first_users: dict[tuple[object, ...], Release] = {}
     for release in bundle.releases():
         if release.options.kind and "path" in (source := release.entry.source):

@@ -25,6 +25,8 @@ _READ_BY_SETS = ("Secret", "ApplicationSet", "AppProject")
 
 
 class Transition:
+    """The hub's objects before and after a bundle is written, and a snapshot of each state."""
+
     def __init__(self, deployed: Deployed, bundle: Bundle, git: Git | None) -> None:
         self.deployed = deployed
         self._reads: dict[int, tuple[Manifest, Reads]] = {}
@@ -64,7 +66,7 @@ class Transition:
         return self._reads[id(application_set)][1]
 
     def entries_before(self, set_name: str) -> Mapping[str, Entry] | None:
-        """Those of one of the fleet's add-ons. None if they cannot be read from the hub."""
+        """The deployed entries of one of the fleet's add-ons, or None if they cannot be read."""
         key, wanted = f"ApplicationSet/{set_name}", self.bundle.addon_sets[set_name]
         if key not in self.before:
             return {}
@@ -81,19 +83,19 @@ class Transition:
 
     @cached_property
     def visible_cluster_changes(self) -> list[ObjectChange]:
-        """Those that change more than credentials, which no set can see."""
+        """The cluster changes that a set can see, which excludes changes to credentials alone."""
         return [each for each in self.cluster_changes() if changed_keys(each) != []]
 
     @cached_property
     def context_changes(self) -> bool:
-        """Whether something else that generators may read changes."""
+        """Whether an object changes that is neither a Secret nor a set, and generators may read."""
         return any(
             key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in self.changes
         )
 
     @cached_property
     def metadata_keys(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
-        """Each ("labels" or "annotations", key) that a cluster gains, and each that one loses."""
+        """The metadata that clusters gain and lose, as ("labels" or "annotations", key) pairs."""
         gained: set[tuple[str, str]] = set()
         lost: set[tuple[str, str]] = set()
         for change in self.visible_cluster_changes:
@@ -119,7 +121,7 @@ class Transition:
         return replace(snapshot, secrets=list(map(filled, snapshot.secrets)))
 
     def _keeping_what_others_read(self, bundle: Bundle) -> Bundle:
-        """An add-on's keys stay on the cluster Secrets while another set on the hub reads them."""
+        """Keep an add-on's keys on the cluster Secrets while another set on the hub reads them."""
         reads = bundle.read_by_sets
         for stored in self.deployed.objects.values() if bundle.addon_sets else ():
             manifest = stored.manifest
@@ -175,7 +177,7 @@ class Transition:
 
 
 def _as_written(stored: Stored, item: HubObject | None) -> Manifest:
-    """An object that Argo CD has only written back in its own way is still the one we wrote."""
+    """The object as we wrote it, if Argo CD has only rewritten it in an equivalent form."""
     if item and item.role is Role.CLUSTER and stored.editors:
         data = item.manifest["stringData"]
         if same_to_argocd(data, stored.manifest.get("stringData") or {}):
@@ -215,7 +217,7 @@ def _overlaid(
 
 
 def content(manifest: Manifest) -> Manifest:
-    """What counts when two versions of an object are compared."""
+    """The parts of an object that count when two versions of it are compared."""
     found = {kind: manifest["metadata"].get(kind) or {} for kind in METADATA}
     found["stringData"] = manifest.get("stringData")
     # Pulumi drops nulls on the way to a custom resource.
@@ -236,7 +238,7 @@ def _same_content(one: Manifest | None, other: Manifest | None) -> bool:
 
 
 def without_empty_fields(value: Value) -> Value:
-    """Without the empty fields that a Go client adds when it writes an object back."""
+    """Remove the empty fields that a Go client adds when it writes an object back."""
     if isinstance(value, dict):
         items = ((key, without_empty_fields(item)) for key, item in value.items())
         return {key: item for key, item in items if item not in ({}, "", [], None)}

@@ -1,4 +1,4 @@
-"""What a plan without the hub cannot know: the effect of a change on sets that it has not seen."""
+"""Say when a change may affect ApplicationSets that a plan without the hub cannot see."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _HOW_TO_SEE = "add --live, or list them under externalApplicationSets, which may
 
 
 def unseen_effects(transition: Transition) -> Iterator[str]:
-    """Sentences. A fleet that has `externalApplicationSets` has said that it knows every set."""
+    """A sentence for each possible effect on sets that only the hub has.
+
+    A fleet that has `externalApplicationSets` is taken to list every such set.
+    """
     bundle, base = transition.bundle, transition.deployed.bundle
     if base is None or not transition.visible_cluster_changes:
         return
@@ -73,7 +76,7 @@ def _dropped_copies(transition: Transition, base: Bundle) -> Iterator[str]:
 
 
 def _reader(bundle: Bundle) -> Callable[[str], bool]:
-    """Tells whether an add-on or a hand-written set of the fleet reads a label."""
+    """A function that tells whether an add-on or a hand-written set of the fleet reads a label."""
     layers = [(layer, addon) for addon in bundle.addons.values() for layer in addon.layers]
     keys = set(chain.from_iterable(_selected_by(ly.fragment, addon.scope) for ly, addon in layers))
     for layer, _ in layers:

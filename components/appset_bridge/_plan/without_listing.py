@@ -1,4 +1,4 @@
-"""Spare a large hub the listing of its Applications, where the add-ons' entries tell enough."""
+"""Avoid listing every Application of a large hub when the add-ons' entries describe them."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ _MOST_READ_ONE_BY_ONE = 500  # Applications that come or go
 
 
 def without_listing(transition: Transition) -> Deployed | None:
-    """The hub, with each add-on's Applications taken from its entries there.
+    """The deployed state, with each add-on's Applications derived from its entries on the hub.
 
-    Only those that come or go are read. None if the change may reach any other set.
+    Only the Applications that are added or removed are read. The result is None if a full listing
+    is needed, as when the change may affect another set.
     """
     bundle, deployed = transition.bundle, transition.deployed
     if bundle.undecided_parts or transition.adopted or _reaches_other_sets(transition):

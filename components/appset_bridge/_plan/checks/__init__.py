@@ -1,1 +1,1 @@
-"""Checks on predicted Applications: that they will sync, hold nothing empty, and keep the rules."""
+"""Check predicted Applications for sync errors, empty values and breaches of the fleet's rules."""

@@ -1,4 +1,4 @@
-"""Stop a change that empties a source's value in use, or whose glob has lost a state."""
+"""Stop a change in which a source value in use becomes empty, or a glob loses a state."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MOST_SHOWN = 30
 
 
 class EmptyAllowance:
-    """A fleet's `allowEmpty`. An entry covers what it names, and all that lies below that."""
+    """A fleet's `allowEmpty` list. An entry covers the path it names and everything below it."""
 
     def __init__(self, entries: Mapping[str, Location]) -> None:
         self._entries = entries
@@ -32,7 +32,7 @@ class EmptyAllowance:
         return bool(matching)
 
     def line(self, more: Iterable[str]) -> str:
-        """What the fleet would need to say. It keeps the entries that are there."""
+        """The `allowEmpty` line that keeps the existing entries and adds ``more``."""
         entries = dict.fromkeys([*self._entries, *more])
         plain = re.compile(r"[A-Za-z][\w./*-]*[./][\w*-]+").fullmatch
         return f"allowEmpty: [{', '.join(e if plain(e) else json.dumps(e) for e in entries)}]"

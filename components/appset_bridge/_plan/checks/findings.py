@@ -26,6 +26,7 @@ class Findings:
 
 
 def check_change(comparison: Comparison) -> Findings:
+    """Run the checks that need both the deployed state and the new one."""
     transition, bundle = comparison.transition, comparison.bundle
     outcomes = comparison.forecast.outcomes
     own = {
@@ -51,7 +52,7 @@ def check_change(comparison: Comparison) -> Findings:
 
 
 def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
-    """What can be told of the Applications with no hub and no earlier revision."""
+    """Run the checks that need neither a hub nor an earlier revision."""
     yield from login_problems(bundle.clusters.values())
     yield from shared_names(bundle, outcomes)
     for name, outcome in outcomes.items():

@@ -17,7 +17,7 @@ from appset_bridge._plan.deployed import is_cluster
 
 class HubRules:
     def __init__(self, bundle: Bundle, hub: Mapping[str, Manifest] | None) -> None:
-        """``hub`` holds the objects after the change. Without it only the fleet's own are known."""
+        """``hub`` holds the hub's objects after the change, or None to use only the fleet's."""
         self._bundle = bundle
         self._hub = hub
         self._own = {item.key: item.manifest for item in bundle.others}
@@ -45,7 +45,7 @@ class HubRules:
         return any(cluster.namespaces for cluster in self.clusters.values())
 
     def project(self, name: str) -> ProjectRules | None:
-        """None if it is not known, in whole or in part."""
+        """The rules of an AppProject, or None if it is absent or has unknown values."""
         if name not in self._projects:
             manifest = self._objects.get(f"AppProject/{name}")
             self._projects[name] = None
@@ -59,7 +59,11 @@ class HubRules:
         return self._projects[name]
 
     def severity(self, project: str) -> Literal["error", "warning"]:
-        """Another's project may yet change, and one with labels may inherit from a global one."""
+        """Whether a refusal by this project is an error or only a warning.
+
+        A project that the fleet does not own may still change, and one with labels may inherit
+        permissions from a global project.
+        """
         own = self._own.get(f"AppProject/{project}")
         is_certain = own and not own["metadata"].get("labels") and not self._bundle.undecided_parts
         return "error" if is_certain else "warning"

@@ -1,4 +1,4 @@
-"""Stop a change that makes a hand-written set render a parameter that is not there."""
+"""Stop a change that makes a hand-written ApplicationSet use a parameter that is missing."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_NAMED = 10  # Applications in one line, after which it names their set
 
 
 def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> Iterator[Problem]:
-    """A gap that the Application has today is a warning, and a new one stops."""
+    """Report missing parameters: new ones as errors, and existing ones as warnings."""
     transition, bundle = comparison.transition, comparison.bundle
     for name, outcome in (comparison.forecast.outcomes | _untouched_sets(comparison)).items():
         if not outcome.gaps:
@@ -44,7 +44,7 @@ def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> It
 
 
 def _untouched_sets(comparison: Comparison) -> dict[str, Outcome]:
-    """The hub's sets that the change does not reach, for a plan that looks at everything."""
+    """Predict the hub's sets that the change does not affect, if the comparison is thorough."""
     transition, forecast = comparison.transition, comparison.forecast
     sets = transition.sets(transition.after) if forecast.thorough else {}
     return {
@@ -55,5 +55,5 @@ def _untouched_sets(comparison: Comparison) -> dict[str, Outcome]:
 
 
 def _identity(gap: Gap) -> tuple[str, str]:
-    """Without the field, so that a template can be rearranged around a gap that it has."""
+    """Identify a missing parameter without its field, so that it may move in a template."""
     return gap.application, gap.parameter

@@ -1,4 +1,4 @@
-"""What Applications need of the hub, with those that need the same taken together."""
+"""Group Applications by the project, namespace and sources they use, to check each group once."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _TOOLS = ("helm", "kustomize", "directory", "plugin")
 
 
 class NeededSource(NamedTuple):
-    """A field that is unknown holds its placeholder."""
+    """The fields of a source that the checks read. An unknown field holds its placeholder text."""
 
     url: str
     chart: str
@@ -38,6 +38,8 @@ class NeededSource(NamedTuple):
 
 
 class Needs(NamedTuple):
+    """The project, namespace and sources that an Application asks Argo CD to use."""
+
     project: str
     namespace: str
     sources: tuple[NeededSource, ...]
@@ -56,7 +58,7 @@ class Needs(NamedTuple):
 
 
 class Destination(NamedTuple):
-    """An Application gives one of the two."""
+    """An Application's destination cluster, given by either its server or its name."""
 
     server: str
     name: str
@@ -71,7 +73,7 @@ class ApplicationGroup:
     apps: list[App] = field(default_factory=list)
 
     def destinations(self) -> Iterator[tuple[str, Destination]]:
-        """By the Application's name."""
+        """Each Application's name with its destination."""
         for app in self.apps:
             yield app.name, destination_of(app)
 

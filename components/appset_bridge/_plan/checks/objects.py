@@ -1,4 +1,4 @@
-"""Objects of an Application that its project or its cluster's limits would make Argo CD refuse."""
+"""Find the objects that an Application's project or its cluster's limits do not permit."""
 
 from __future__ import annotations
 
@@ -55,7 +55,11 @@ class _Object(NamedTuple):
 
 
 def object_faults(rules: HubRules, app: App, objects: Iterable[Manifest]) -> Iterator[Fault]:
-    """A custom resource may have either scope, so it counts only if it is refused in both."""
+    """Report each object of an Application that Argo CD would refuse to sync.
+
+    The scope of a custom resource is not known, so it is reported only if it would be refused both
+    as namespaced and as cluster-scoped.
+    """
     spec = app.manifest["spec"]
     name = masked(spec.get("project"))
     project, cluster = rules.project(name), rules.clusters.get(destination_of(app))
@@ -84,7 +88,7 @@ def _reason(
     *,
     namespaced: bool,
 ) -> tuple[bool, str, str] | None:
-    """Whether the project refuses it or the cluster's limits do, with the cause and the fix."""
+    """Why an object is refused, as (by the project, cause, fix), or None if it is permitted."""
     if project and not project.permits_kind(
         item.group, item.kind, item.name, namespaced=namespaced
     ):

@@ -27,7 +27,10 @@ class ClusterLimits:
 
 @dataclass(frozen=True)
 class ProjectRules:
-    """Argo CD adds the repositories and clusters that name a project to what the project lists."""
+    """The permissions of one AppProject.
+
+    As in Argo CD, they include the repositories and clusters whose Secrets name the project.
+    """
 
     spec: Manifest
     scoped_urls: Sequence[str] = ()
@@ -42,7 +45,10 @@ class ProjectRules:
         return list(self.spec.get("destinations") or ())
 
     def permits_source(self, url: str) -> bool:
-        """A pattern that starts with ! permits all that it does not match."""
+        """Whether a repository is permitted.
+
+        A pattern that starts with ! permits every URL that the rest of it does not match.
+        """
         verdicts = [
             (pattern.startswith("!"), _matches_url(pattern, url))
             for pattern in (*self.source_patterns, *self.scoped_urls)
@@ -70,7 +76,10 @@ class ProjectRules:
         return permitted
 
     def permits_kind(self, group: str, kind: str, name: str, *, namespaced: bool) -> bool:
-        """With no whitelist, every namespaced kind is permitted, and no cluster-scoped one."""
+        """Whether a kind of object is permitted.
+
+        With no whitelist, every namespaced kind is permitted and no cluster-scoped kind is.
+        """
         scope = "namespaceResource" if namespaced else "clusterResource"
         allowed, denied = (self.spec.get(scope + each) for each in ("Whitelist", "Blacklist"))
 
@@ -91,7 +100,10 @@ class ProjectRules:
         return not allows_none and {"group": "*", "kind": "*"} not in denied
 
     def windows_of(self, application: str, cluster: str, namespace: str) -> Iterator[Manifest]:
-        """``cluster`` is the server or the name, whichever the Application gives."""
+        """The sync windows that apply to an Application.
+
+        ``cluster`` is the server or the name, whichever the Application gives.
+        """
         for window in self.spec.get("syncWindows") or ():
             given = {"applications": application, "clusters": cluster, "namespaces": namespace}
             matches = [
@@ -116,13 +128,13 @@ def _matches_or_denies(pattern: str, text: str) -> bool:
 
 
 def glob_matches(pattern: str, text: str, any_character: str = ".") -> bool:
-    """* and ? stand for ``any_character``, and ** for anything. {a,b} is either."""
+    """Match a glob, where * and ? use ``any_character``, ** is any text and {a,b} is a choice."""
     return bool(_compiled(pattern, any_character).fullmatch(text))
 
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str, any_character: str) -> re.Pattern[str]:
-    """A malformed pattern matches nothing."""
+    """Turn a glob into a regular expression. A malformed glob matches nothing."""
     parts, depth = [], 0
     for piece in _GLOB_PIECE.findall(pattern):
         if piece in ("*", "?") or piece.startswith("**"):

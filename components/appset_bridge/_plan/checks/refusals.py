@@ -28,7 +28,11 @@ _EVERY_MINUTE = ["*"] * 5
 def refusals(
     bundle: Bundle, groups: Sequence[ApplicationGroup], hub: Mapping[str, Manifest] | None = None
 ) -> Iterator[Problem]:
-    """``hub`` holds the objects after the change. Without it only the fleet's own are known."""
+    """Report the Applications that Argo CD would refuse to sync.
+
+    ``hub`` holds the hub's objects after the change. Without it, only the fleet's own objects are
+    considered.
+    """
     rules = HubRules(bundle, hub)
     faults = (
         (group.set_name, name, fault)
@@ -47,7 +51,7 @@ def refusals(
 def refused_objects(
     bundle: Bundle, hub: Mapping[str, Manifest], rendered: Iterable[tuple[App, Iterable[Manifest]]]
 ) -> Iterator[Problem]:
-    """The same for the objects that Applications have been rendered to."""
+    """Report the rendered objects that Argo CD would refuse to sync."""
     rules = HubRules(bundle, hub)
     faults = (
         (app.set_name or "", app.name, fault)
@@ -58,7 +62,7 @@ def refused_objects(
 
 
 def _problems(bundle: Bundle, faults: Iterable[tuple[str, str, Fault]]) -> Iterator[Problem]:
-    """Each fault comes after the names of its set and its Application."""
+    """Merge (set, Application, fault) triples into one problem for each set and fault."""
     found: dict[tuple[str, Fault], set[str]] = {}
     for set_name, name, fault in faults:
         found.setdefault((set_name, fault), set()).add(name)
@@ -70,7 +74,7 @@ def _problems(bundle: Bundle, faults: Iterable[tuple[str, str, Fault]]) -> Itera
 
 
 def _manifest_faults(rules: HubRules, group: ApplicationGroup) -> Iterator[tuple[str, Fault]]:
-    """The objects of `manifests` and `externalSecrets` are known without any rendering."""
+    """Check the objects in `manifests` and `externalSecrets`, which need no rendering."""
     needs = group.needs
     is_limited = rules.project(needs.project) or rules.has_limited_clusters
     if is_limited and any(source.release_name == RELEASE_NAME for source in needs.sources):
@@ -153,7 +157,7 @@ def _permits_every_destination(project: ProjectRules) -> bool:
 
 
 def _guessed(destination: Destination, project: ProjectRules) -> ClusterLimits | None:
-    """None if the project's answer rests on the part of the cluster that is not known."""
+    """Describe a cluster from its destination alone, or None if the project's rules need more."""
     if destination.server == IN_CLUSTER_SERVER or destination.name == "in-cluster":
         return ClusterLimits("in-cluster", IN_CLUSTER_SERVER)
     missing = "name" if destination.server else "server"
@@ -182,7 +186,10 @@ def _source_fix(project: ProjectRules, url: str) -> str:
 
 
 def _unmanaged_namespace(cluster: ClusterLimits, needs: Needs) -> Fault:
-    """Only a warning: the objects may all be cluster-scoped, or name other namespaces."""
+    """Warn of a destination namespace outside the cluster's list.
+
+    This is not an error, because every object may be cluster-scoped or name another namespace.
+    """
     cause = (
         f"the cluster limits Argo CD to {listed(cluster.namespaces)}, so it refuses every object "
         f'in "{needs.namespace}"'
@@ -192,7 +199,7 @@ def _unmanaged_namespace(cluster: ClusterLimits, needs: Needs) -> Fault:
 
 
 def _window_faults(window: Manifest, project: str) -> Iterator[Fault]:
-    """A window that comes and goes is no fault, and the clock is not read."""
+    """Warn of a sync window that is malformed or that denies syncs at all times."""
     fields = str(window.get("schedule", "")).split()
     name = f"a sync window of AppProject {project}"
     if len(fields) != len(_EVERY_MINUTE) or not _GO_DURATION.fullmatch(str(window.get("duration"))):

@@ -1,4 +1,4 @@
-"""Which repository login Argo CD picks for a source, and logins that just miss theirs."""
+"""Find the repository login that Argo CD uses for a source, and logins that almost match one."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def shown_url(url: str) -> str:
 def without_login(
     groups: Iterable[ApplicationGroup], logins: Mapping[str, RepositoryLogin]
 ) -> dict[tuple[NeededSource, str], list[str]]:
-    """The Applications of each source and project that no login serves."""
+    """The names of the Applications that have no matching login, by source and project."""
     found: dict[tuple[NeededSource, str], list[str]] = {}
     if any(is_unknown(login.url) for login in logins.values()):
         return found
@@ -63,7 +63,11 @@ def near_misses(
     logins: Mapping[str, RepositoryLogin],
     places: Mapping[str, Location],
 ) -> Iterator[Problem]:
-    """``places`` holds the fleet's own logins. Only a warning: the repository may be public."""
+    """Warn of a login in the fleet whose URL almost matches a source that has no login.
+
+    ``places`` gives the location of each of the fleet's own logins. This is not an error, because
+    the repository may be public.
+    """
     used = {(source.url, group.needs.project) for group in groups for source in group.needs.sources}
     own = {key: login for key, login in logins.items() if key in places}
     missed: dict[tuple[str, str, str], dict[str, None]] = {}

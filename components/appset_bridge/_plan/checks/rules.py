@@ -1,4 +1,4 @@
-"""Hold predicted Applications to the fleet's own `rules`."""
+"""Check predicted Applications against the fleet's `rules`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from appset_bridge._plan.prediction import Outcome
 def judge_rules(
     comparison: Comparison, outcomes: Mapping[str, Outcome]
 ) -> tuple[list[Problem], list[str]]:
-    """The breaches, and a sentence for each rule that rests on something unknown."""
+    """Return the broken rules, and a sentence for each rule that depends on an unknown value."""
     breaches, undecided = [], []
     rules, scopes = comparison.bundle.checks.rules, _Scopes(comparison)
     apps = [app for outcome in outcomes.values() for app in outcome.apps.values()] if rules else []
@@ -50,7 +50,10 @@ def judge_rules(
 
 
 def _findings(rule: FleetRule, app: App, scopes: _Scopes) -> Iterator[Problem | None]:
-    """A rule that cannot be evaluated has not been kept."""
+    """Check one rule on one Application, and yield None if that cannot be decided.
+
+    A rule whose expression fails counts as broken.
+    """
     is_selected = scopes.is_selected(rule, app)
     if is_selected is False:
         return
@@ -77,7 +80,7 @@ def _findings(rule: FleetRule, app: App, scopes: _Scopes) -> Iterator[Problem | 
 
 
 class _Scopes:
-    """The names that a rule reads, each made only when it is read."""
+    """Builds the variables of a rule's expression, and only those that it reads."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
@@ -115,7 +118,7 @@ class _Scopes:
 
     @cached_property
     def _clusters(self) -> dict[Destination, Mapping[str, Value]]:
-        """The hub's other clusters too, which a hand-written set may select."""
+        """The `cluster` variable for each destination, including clusters outside the fleet."""
         scopes: list[Mapping[str, Value]] = []
         for secret in self._comparison.transition.new.secrets:
             keys = ("name", "server", "project")
@@ -133,14 +136,14 @@ class _Scopes:
 
 
 def _with_both_spellings(application: Manifest) -> Manifest:
-    """`source` is the first source, and `sources` lists all, however the Application has them."""
+    """The Application with both `source` and `sources` set, so that a rule may read either."""
     sources = sources_of(application)
     both = {"source": sources[0], "sources": sources} if sources else {}
     return application | {"spec": application["spec"] | both}
 
 
 def _values(app: App) -> Value:
-    """An add-on's whole values, or those that a hand-written Application carries itself."""
+    """An add-on's merged values, or the inline Helm values of a hand-written Application."""
     if app.release and app.release.values is not None:
         return app.release.values
     helm: Manifest = next(

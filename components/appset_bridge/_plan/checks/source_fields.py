@@ -1,4 +1,4 @@
-"""Fields of an Application that Argo CD or Helm turns down, whatever the hub holds."""
+"""Find fields of an Application that Argo CD or Helm rejects on any hub."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from appset_bridge._plan.checks.needs import ApplicationGroup, NeededSource, Nee
 
 
 class Fault(NamedTuple):
-    """A problem that is yet to be given its place and its Applications."""
+    """A problem before its location and its Applications are attached."""
 
     code: str
     cause: str
@@ -22,7 +22,7 @@ class Fault(NamedTuple):
 
 
 def field_faults(group: ApplicationGroup) -> Iterator[tuple[str, Fault]]:
-    """Each with the name of an Application that has it."""
+    """Each invalid field in a group, with the name of an Application that has it."""
     needs = group.needs
     for fault in _common_faults(needs):
         yield from ((app.name, fault) for app in group.apps)

@@ -25,7 +25,7 @@ _JUDGED_WHEN_RENDERED = ("PersistentVolumeClaim/", "Namespace/", "CustomResource
 
 
 def fleet_line(key: str, names: Iterable[str]) -> str:
-    """Application names need no quotes unless YAML would type them."""
+    """A fleet-file line that lists names under ``key``, with quotes where YAML may need them."""
     items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
 
@@ -40,7 +40,7 @@ class _Refusal:
 
 
 class AllowDelete:
-    """Holds each removal against `allowDelete`."""
+    """Checks each removal against `allowDelete`, and tracks which entries were used."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
@@ -54,7 +54,10 @@ class AllowDelete:
         return bool(matching)
 
     def stops(self, but: set[str]) -> Iterator[Problem]:
-        """Each gives the same line, which allows them all."""
+        """An error for each kind of removal that is not allowed, except of the names in ``but``.
+
+        Every error suggests the same `allowDelete` line, which allows all of the removals.
+        """
         refusals = [
             *self._removals(but),
             *self._pruned_objects(),
@@ -97,7 +100,10 @@ class AllowDelete:
         yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
 
     def _pruned_objects(self) -> Iterator[_Refusal]:
-        """The advice names the object, since its Application's name would allow much more."""
+        """Refuse the pruning of single objects.
+
+        The suggested entry names the object, because the Application's name would allow much more.
+        """
         refused: dict[tuple[str | None, str], list[str]] = {}
         for change in self._comparison.changes:
             for name in change.removal.objects if change.removal else ():
@@ -112,7 +118,7 @@ class AllowDelete:
             yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], [keep])
 
     def _other_way(self, change: ApplicationChange) -> str | None:
-        """For an Application that is wanted afterwards too."""
+        """Advice on how to avoid the removal, for an Application that is still wanted."""
         forecast, before = self._comparison.forecast, change.before
         assert before
         if before.set_name in forecast.released and change.name in forecast.gone:
@@ -147,7 +153,7 @@ class AllowDelete:
             yield _Refusal("unpredicted", place_of(self._bundle, risk.set_name), cause, refused)
 
     def _at_risk(self, risk: Risk) -> list[str]:
-        """The set's Applications on the clusters concerned, or all if it has none there."""
+        """The set's Applications on the affected clusters, or all of them if none is there."""
         deployed, servers = self._comparison.deployed, self._comparison.transition.old.servers
         members = sorted(
             n
@@ -184,6 +190,7 @@ class AllowDelete:
             yield _Refusal("removal", self._bundle.at, cause, lines)
 
     def unused(self) -> Iterator[Problem]:
+        """Warn of entries that allowed nothing. Call this after ``stops``."""
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
             if pattern.startswith(_JUDGED_WHEN_RENDERED):
                 continue

@@ -12,7 +12,10 @@ from appset_bridge._plan.prediction import place_of, shared_name
 
 
 def contested_names(comparison: Comparison) -> dict[tuple[str | None, str], list[str]]:
-    """Names that the hub has given to another maker's Application, by that maker and the new."""
+    """The generated names that another owner's Application already has on the hub.
+
+    They are keyed by the owning set (None if there is none) and the set that now generates them.
+    """
     bundle, forecast = comparison.bundle, comparison.forecast
     found: dict[tuple[str | None, str], list[str]] = {}
     for set_name, outcome in forecast.outcomes.items():

@@ -1,4 +1,4 @@
-"""Hold the fleet's copies of other people's ApplicationSets against the hub."""
+"""Check that the fleet's `externalApplicationSets` still match the sets on the hub."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def foreign_sets(transition: Transition) -> dict[str, Manifest]:
 
 
 def aged_copies(transition: Transition) -> Iterator[Problem]:
-    """A plan without the hub believes the copies, so it is wrong wherever they are."""
+    """Warn of copies that are out of date or missing, since plans without the hub rely on them."""
     bundle = transition.bundle
     if bundle.external_sets is None or not transition.deployed.live:
         return
@@ -52,7 +52,7 @@ def aged_copies(transition: Transition) -> Iterator[Problem]:
 
 
 def _is_current(copy: Manifest, live: Manifest) -> bool:
-    """A Go client that writes a set back adds empty fields and drops others."""
+    """Compare two specs, ignoring empty or unknown fields, which a Go client adds or drops."""
     from appset_bridge._engine.schema import SET_SPEC
     from appset_bridge._engine.shapes import Reader
 
@@ -64,7 +64,7 @@ def _is_current(copy: Manifest, live: Manifest) -> bool:
 
 
 def _alike(copy: Value, live: Value) -> bool:
-    """`import` puts a mask in the place of a text that holds a credential."""
+    """Compare two values. A credential that `import` masked in the copy matches anything."""
     if isinstance(copy, dict) and isinstance(live, dict):
         return copy.keys() == live.keys() and all(_alike(copy[key], live[key]) for key in copy)
     if isinstance(copy, list) and isinstance(live, list):

@@ -19,6 +19,7 @@ _REPAIR = "`pulumi up` puts it back; to keep the change, make it in the fleet fi
 
 
 def ownership_stops(transition: Transition) -> Iterator[Problem]:
+    """An error for each object, cluster or label that someone else owns, and for a moved fleet."""
     bundle, stored = transition.bundle, transition.deployed.objects
     old = transition.deployed.bundle
     if old and old.objects and old.namespace != bundle.namespace:
@@ -69,7 +70,10 @@ def _taken(items: list[HubObject], urn: str | None, own_urn: str) -> Problem:
 
 
 def _doubled_clusters(transition: Transition) -> Iterator[Problem]:
-    """Argo CD takes two Secrets with one name or server for one cluster, and picks either."""
+    """Refuse a cluster whose name or server another owner's Secret already registers.
+
+    Argo CD would treat the two Secrets as one cluster and use either of them.
+    """
     bundle = transition.bundle
     theirs = {
         (field, value.rstrip("/")): stored.manifest["metadata"]["name"]
@@ -89,6 +93,7 @@ def _doubled_clusters(transition: Transition) -> Iterator[Problem]:
 
 
 def history_stops(transition: Transition) -> Iterator[Problem]:
+    """Check each Terraform state's lineage and serial against those of the last deploy."""
     record = transition.deployed.record
     for key, state in transition.bundle.states.items():
         if record and key in record.states:
@@ -118,7 +123,11 @@ def drift(transition: Transition) -> Iterator[Problem]:
 
 
 def _edited(stored: Stored, change: ObjectChange) -> bool:
-    """The digest leaves sensitive values out, so only another writer tells an edit to those."""
+    """Whether an object was edited on the hub.
+
+    The digest leaves out sensitive values, so a difference in those counts only if another field
+    manager has written to the object.
+    """
     live, ours = (content(side or {}) for side in (change.before, change.after))
     if stored.editors and not same(*([s["stringData"], s.get("spec")] for s in (live, ours))):
         return True

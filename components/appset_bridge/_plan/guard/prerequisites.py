@@ -1,4 +1,4 @@
-"""What Applications need on the hub beside their cluster: a project, and repository logins."""
+"""Check that the hub still has the projects and repository logins that Applications use."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ def missing_projects(
 def lost_repositories(
     transition: Transition, groups: Sequence[ApplicationGroup]
 ) -> Iterator[Problem]:
-    """Only a warning: the repository may be public, and nothing is deleted."""
+    """Warn when a repository that is still in use loses its login.
+
+    This is not an error, because the repository may be public and nothing is deleted.
+    """
     before, after = logins_in(transition.before), logins_in(transition.after)
     lost = {key: login for key, login in before.items() if after.get(key) != login}
     users: dict[str, set[str]] = {}

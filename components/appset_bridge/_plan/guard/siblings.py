@@ -1,4 +1,4 @@
-"""What a program's earlier components are about to write, which its later ones must count on."""
+"""Let each component of a program take into account what its earlier components will write."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LOSSES = ("removal", "unpredicted")
 
 @dataclass
 class Pending:
-    """For one namespace of one hub. None stands for what is deleted."""
+    """The writes that earlier components plan for one namespace of one hub. None is a deletion."""
 
     objects: dict[str, Manifest | None] = field(default_factory=dict)
     applications: dict[str, ApplicationMetadata | None] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Pending:
     def judge(
         self, deployed: Deployed, bundle: Bundle, git: Git | None
     ) -> tuple[Comparison, Verdict]:
-        """Compare with the hub as the earlier components leave it, and note this one's writes."""
+        """Judge a bundle against the hub as earlier components leave it, and record its writes."""
         comparison = compare(self._written_to(deployed), bundle, git)
         verdict = guard(comparison)
         if self.objects and comparison.transition.changes and not verdict.stops:
@@ -76,7 +76,7 @@ class Pending:
 
 
 def _rewritten(old: Stored | None, manifest: Manifest) -> Stored:
-    """Another component's write leaves alone the labels and annotations that are this one's."""
+    """An object after another component writes it, with this component's metadata still its own."""
     then, now = content(old.manifest) if old else {}, content(manifest)
 
     def of_others(kept: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]:
@@ -92,7 +92,10 @@ def _rewritten(old: Stored | None, manifest: Manifest) -> Stored:
 
 
 def _joined(after_others: Verdict, before_others: Verdict) -> Verdict:
-    """An `allowDelete` entry is unused only if neither order needs it."""
+    """Merge the verdicts for both orders of writing.
+
+    An `allowDelete` entry is unused only if neither order needs it.
+    """
     warnings = [
         each
         for each in after_others.warnings

@@ -53,7 +53,7 @@ def _gained_finalizers(comparison: Comparison) -> Iterator[Problem]:
 
 
 def _returning_sets(comparison: Comparison, adopted: dict[str, str | None]) -> Iterator[Problem]:
-    """A set that was deleted on the hub comes back as long as its source has it."""
+    """Refuse a takeover while whatever deployed the old set would create it again."""
     transition, bundle = comparison.transition, comparison.bundle
     copies = {
         copy.name: copy
@@ -84,7 +84,7 @@ def _returning_sets(comparison: Comparison, adopted: dict[str, str | None]) -> I
 
 
 def _rival_sets(comparison: Comparison, adopted: dict[str, str | None]) -> Iterator[Problem]:
-    """Sets on the hub that give the name of an add-on's Application, and do not own it."""
+    """Report other sets on the hub that generate the name of an add-on's Application."""
     transition, bundle = comparison.transition, comparison.bundle
     known = comparison.deployed.applications_metadata
     ours = {

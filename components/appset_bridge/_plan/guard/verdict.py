@@ -19,12 +19,15 @@ from appset_bridge._plan.prediction import shared_names
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The errors that stop a change, and the warnings that do not."""
+
     stops: Sequence[Problem]
     warnings: Sequence[Problem]
     undecided: Sequence[str] = ()  # a sentence for each check that rests on something unknown
 
 
 def guard(comparison: Comparison) -> Verdict:
+    """Run every check on a comparison."""
     transition, bundle = comparison.transition, comparison.bundle
     outcomes = comparison.forecast.outcomes
     # Objects of another owner make every other finding meaningless.

@@ -1,1 +1,1 @@
-"""Which entries are held, the order in which the others change, and a run through that order."""
+"""Plan a rollout: which entries are held, in what order the rest change, and its state machine."""

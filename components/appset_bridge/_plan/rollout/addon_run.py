@@ -1,4 +1,4 @@
-"""One add-on's way through its waves and batches, within one run."""
+"""Track one add-on's progress through its waves and batches during one run."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class WaveRun:
 
 class AddonRun:
     def __init__(self, order: AddonOrder, dependencies: Sequence[AddonRun]) -> None:
-        """``dependencies`` holds the direct ones and theirs."""
+        """``dependencies`` holds the add-on's direct and indirect dependencies."""
         self.order = order
         self.dependencies = dependencies
         self._trackers: dict[str, Tracker] = {}
@@ -54,7 +54,7 @@ class AddonRun:
 
     @property
     def due(self) -> list[Tracker]:
-        """Every cluster whose turn has come, once."""
+        """The tracker of every cluster whose turn has come, without duplicates."""
         return list(dict.fromkeys([*self._unordered, *(t for w in self.waves for t in w.due)]))
 
     @property
@@ -65,7 +65,7 @@ class AddonRun:
 
     @property
     def milestone(self) -> tuple[object, ...]:
-        """It changes whenever the add-on gets a step further: a batch, a soak, a wave, its end."""
+        """A value that changes at each step: a new batch, a soak, a passed wave, or the end."""
         steps = ((wave.opened, wave.is_soaking, wave.passed) for wave in self.waves)
         return (self.is_halted, self.is_finished, *steps)
 
@@ -76,7 +76,7 @@ class AddonRun:
                 tracker.update(seen, now, strict=tracker in soaking)
 
     def advance(self, now: float) -> list[Tracker]:
-        """Open what may be opened, and give the clusters whose entries are to be written now."""
+        """Open every batch that may start, and return the clusters whose entries to write now."""
         written: list[Tracker] = []
         while not self.is_halted:
             written += self._start(self.due, now)
@@ -90,7 +90,7 @@ class AddonRun:
         return written
 
     def restore(self, now: float) -> list[Tracker]:
-        """Once it has halted with `onFailure: rollback`: the clusters to put back, given once.
+        """The clusters to roll back after a halt with `onFailure: rollback`, returned only once.
 
         An entry that this run created stays, since removing it would delete its workloads.
         """
@@ -102,7 +102,7 @@ class AddonRun:
         return self.restored
 
     def unready(self) -> Iterator[str]:
-        """The Applications on the clusters whose clock runs, and that are not ready."""
+        """The Applications that are being watched and are not ready."""
         for tracker in self._trackers.values():
             if tracker.is_started and tracker.progress is not Progress.READY:
                 yield from tracker.installation.applications
@@ -150,7 +150,10 @@ class AddonRun:
                 yield tracker
 
     def _needed(self, cluster: str, now: float) -> list[tuple[AddonRun, Tracker]]:
-        """The dependencies on a cluster. One that this run does not change is watched from now."""
+        """The trackers of the dependencies on a cluster.
+
+        A dependency that this run does not change is watched from now on.
+        """
         needed = [
             (run, run.tracker(cluster))
             for run in self.dependencies
@@ -162,7 +165,7 @@ class AddonRun:
         return needed
 
     def has_lost(self, tracker: Tracker) -> bool:
-        """Whether this add-on has failed on that cluster, or is not going to arrive there."""
+        """Whether this add-on has failed on that cluster, or will not be deployed there."""
         if tracker.has_failed:
             return True
         is_undone = self.order.rolls_back and bool(tracker.installation.changed)
@@ -173,7 +176,7 @@ class AddonRun:
         )
 
     def _must_halt(self) -> bool:
-        """A wave that has passed still stops the later ones when it falls sick."""
+        """Decide whether to halt. A wave that has passed still stops later ones if it fails."""
         current = self.current_wave
         reached = self.waves[: self.waves.index(current) + 1] if current else []
         self.halted_at = next((w for w in reached if len(w.failures) > w.order.max_failures), None)
@@ -195,7 +198,7 @@ class AddonRun:
         return bool(undone) and any(each.cluster in undone for each in self.written)
 
     def _is_left_without_dependencies(self) -> bool:
-        """A soak is pointless when a halted dependency reaches none of the clusters after it."""
+        """Whether a halted dependency blocks every remaining cluster, so waiting is pointless."""
         halted = [run for run in self.dependencies if run.is_halted]
         left = [
             cluster

@@ -1,4 +1,4 @@
-"""What a run does between Pulumi's own writes: the entries that it stages, and its waits."""
+"""Plan the part of a run that happens between Pulumi's own writes: staged entries and waits."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ from appset_bridge._plan.transition import Transition
 
 @dataclass(frozen=True)
 class Delivery:
+    """Which add-ons a run writes step by step, waits for, removes in order, or holds."""
+
     orders: Mapping[str, AddonOrder] = field(default_factory=dict)  # dependencies first
     changes: Mapping[str, SetChange] = field(default_factory=dict)  # by add-on
     # The add-ons whose sets the run writes step by step. Pulumi writes them afterwards.
@@ -46,12 +48,12 @@ class Delivery:
 
     @property
     def addons(self) -> tuple[str, ...]:
-        """Those that the run stages or waits for."""
+        """The add-ons that the run writes step by step or waits for."""
         due = [name for name, order in self.orders.items() if order.is_due]
         return (*due, *sorted(self.staged.difference(due)))
 
     def set_name(self, order: str) -> str:
-        """The ApplicationSet of an add-on, or of a hand-written one's KIND/NAME."""
+        """The ApplicationSet's name, given an add-on's name or a hand-written set's KIND/NAME."""
         return self.changes[order].name if order in self.changes else order.partition("/")[2]
 
 
@@ -150,7 +152,7 @@ def _installations(
 
 
 def _hand_written(transition: Transition, forecast: Forecast) -> dict[str, dict[str, Installation]]:
-    """Each predicted Application of the fleet's other sets counts as a cluster of its own."""
+    """Installations for the fleet's hand-written sets, treating each Application as a cluster."""
     found = {}
     known = transition.deployed.applications_metadata
     for item in transition.bundle.others:
@@ -173,7 +175,7 @@ def _unconfirmed(application_set: Manifest | None) -> set[str]:
 
 
 def _leaving(change: SetChange, transition: Transition, forecast: Forecast) -> list[str]:
-    """The Applications that go, with those whose entry a killed run has removed already."""
+    """The Applications to remove, including those whose entry an interrupted run removed."""
     noted = _unconfirmed(transition.before.get(f"ApplicationSet/{change.name}"))
     begun = noted.difference("*", change.before.entries, change.after.entries)
     return [*(name for name in change.removed if name in forecast.gone), *sorted(begun)]
@@ -185,7 +187,10 @@ def _removals(
     on_hub: Mapping[str, Sequence[str]],
     bundle: Bundle,
 ) -> list[list[str]]:
-    """Empty where no order matters."""
+    """The add-ons that lose Applications, in groups by order of removal.
+
+    Empty if any order works.
+    """
     going = {
         change.name: addon
         for addon, change in changes.items()
@@ -199,7 +204,7 @@ def _removals(
 
 
 def _size_problems(change: SetChange, transition: Transition) -> Iterator[Problem]:
-    """A set is at its largest half-way, where it holds the text of both sides."""
+    """Check the set's size halfway through a rollout, when it holds both old and new entries."""
     if len(change.changed) > 1 or change.removed:
         at = place_of(transition.bundle, change.name)
         halfway = change.keeping({*change.changed[::2], *change.removed})

@@ -1,4 +1,4 @@
-"""Which entries a freeze or a rollout's `until` keeps as the hub has them."""
+"""Work out which entries stay as they are on the hub because of a freeze or a rollout's `until`."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from appset_bridge._plan.rollout.hub_entries import (
 
 @dataclass(frozen=True, slots=True)
 class Hold:
-    """Something that the fleet asks of one Application, and that no run does for now."""
+    """A change to one Application that the fleet asks for, and that is held back for now."""
 
     addon: str
     cluster: str
@@ -39,6 +39,8 @@ class _Why(NamedTuple):
 
 @dataclass(frozen=True)
 class Holding:
+    """A bundle with its holds applied, and the list of those holds."""
+
     bundle: Bundle  # with the hub's entries in place of those that are held
     holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
     # By add-on: the clusters where a change would be held, whether or not there is one.
@@ -111,7 +113,7 @@ def _hold_dependents(
     reasons: Mapping[str, dict[str, _Why]],
     dependencies: Mapping[str, Sequence[str]],
 ) -> None:
-    """What waits for a held change is held too, also through an add-on that does not change."""
+    """Hold each change that depends on a held one, even through an add-on that does not change."""
     held_behind: dict[str, dict[str, str]] = {}  # by add-on and cluster: the held dependency
     for addon, needed in dependencies.items():
         behind = held_behind[addon] = {}
@@ -127,7 +129,7 @@ def _hold_dependents(
 def _hold_dependencies(
     changes: Mapping[str, SetChange], reasons: Mapping[str, dict[str, _Why]]
 ) -> None:
-    """An add-on stays on a cluster for as long as a held one depends on it."""
+    """Hold the removal of an add-on from a cluster while a held add-on there depends on it."""
     by_set = {each.name: each for each in changes.values()}
     staying = [
         (change, cluster)
@@ -166,7 +168,7 @@ def _held_set(
 def _address_problems(
     change: SetChange, reasons: Mapping[str, _Why], bundle: Bundle
 ) -> Iterator[Problem]:
-    """A frozen entry needs its cluster to stay registered, at the same address."""
+    """Refuse to remove a frozen cluster or to change its address."""
     for cluster, (_, freeze) in reasons.items():
         if freeze is None or cluster not in change.before.by_cluster:
             continue
@@ -188,7 +190,11 @@ def _address_problems(
 def _held_secrets(
     bundle: Bundle, deployed: Deployed, frozen: set[str], holds: Mapping[str, Hold]
 ) -> dict[str, Sequence[str]]:
-    """A freeze holds a destination Secret as it is, or absent. Any other hold only keeps it."""
+    """The destination Secrets that are held, each with the Applications that use it.
+
+    A freeze stops a Secret from being created, changed or deleted. Any other hold only stops its
+    deletion.
+    """
     recorded = deployed.record.secrets if deployed.record else {}
     wanted = bundle.destination_secrets
     kept: dict[str, Sequence[str]] = {

@@ -1,4 +1,4 @@
-"""Each add-on's entries on the hub, beside those that the fleet wants."""
+"""Compare each add-on's entries on the hub with those that the fleet wants."""
 
 from __future__ import annotations
 
@@ -52,14 +52,14 @@ class SetChange:
         return {self.after.entries[name].cluster for name in (*self.created, *self.changed)}
 
     def skips_waves(self, cluster: str, new_clusters: Collection[str]) -> bool:
-        """A cluster that is new, or has a new address, has no working entry to keep."""
+        """Whether a cluster is new or has a new address, and so has no working entry to protect."""
         old, new = self.before.by_cluster.get(cluster), self.after.by_cluster.get(cluster)
         if not old:
             return cluster in new_clusters
         return bool(new and not old[0].by_name and not same(old[0].server, new[0].server))
 
     def keeping(self, applications: Collection[str]) -> AddonSet:
-        """The wanted set, in which these Applications are as the hub has them, or absent."""
+        """The wanted set, but with these Applications left as they are on the hub, or absent."""
         old = self.before.entries
         entries = {
             name: old[name] if name in applications else entry
@@ -76,7 +76,7 @@ class SetChange:
 
 
 def set_changes(bundle: Bundle, deployed: Deployed) -> Iterator[SetChange]:
-    """For each of the fleet's add-ons, and each that only the hub still has."""
+    """The change to each of the fleet's add-ons, and to each add-on that only the hub still has."""
     for name, wanted in bundle.addon_sets.items():
         stored = deployed.objects.get(f"ApplicationSet/{name}")
         if stored is None:
@@ -100,7 +100,11 @@ def set_changes(bundle: Bundle, deployed: Deployed) -> Iterator[SetChange]:
 
 
 def new_clusters(bundle: Bundle, deployed: Deployed) -> frozenset[str]:
-    """Those that no run has finished with. The record says, since a killed run leaves a Secret."""
+    """The clusters that no completed run has deployed.
+
+    This reads the record and not the cluster Secrets, because an interrupted run may have left a
+    Secret behind.
+    """
     record = deployed.record
     known = {*record.objects, *(f"Secret/{name}" for name in record.labelled)} if record else ()
     clusters = bundle.clusters.items()

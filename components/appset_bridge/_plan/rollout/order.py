@@ -28,7 +28,7 @@ class Installation:
 
     @property
     def is_due(self) -> bool:
-        """Whether this run must see it ready."""
+        """Whether this run must wait until it is ready."""
         return not self.held and bool(self.created or self.changed or self.unconfirmed)
 
 
@@ -102,7 +102,10 @@ def _addon_order(
 def _wave_orders(
     waves: Sequence[Wave], installations: Mapping[str, Installation], due: Collection[str]
 ) -> Iterator[WaveOrder]:
-    """Up to the last wave with something to do. Every cluster before it must be ready."""
+    """The waves up to the last one that has work to do.
+
+    Every cluster in the waves before that one must be ready.
+    """
     last = max((n for n, wave in enumerate(waves) if not wave.clusters.isdisjoint(due)), default=-1)
     for index, wave in enumerate(waves[: last + 1]):
         members = {

@@ -1,4 +1,4 @@
-"""What has failed in a run, and why."""
+"""List the Applications that have failed in a rollout, with their reasons."""
 
 from __future__ import annotations
 

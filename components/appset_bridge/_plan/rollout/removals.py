@@ -9,9 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 def removal_stages(
     going: Collection[str], dependencies: Mapping[str, Iterable[str]]
 ) -> list[list[str]]:
-    """The sets in ``going``, in groups that each wait until the last has gone.
+    """Sort the sets in ``going`` into groups, each removed after the previous one is gone.
 
-    ``dependencies`` is by set. It may pass through sets that stay.
+    ``dependencies`` is keyed by set name. A chain of dependencies may pass through sets that stay.
     """
     dependents: dict[str, set[str]] = {name: set() for name in going}
     for name, needed in dependencies.items():

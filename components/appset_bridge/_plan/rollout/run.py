@@ -1,4 +1,4 @@
-"""The state machine of a run: from what Argo CD reports and the time, to what is written next.
+"""The state machine of a rollout, which turns Argo CD's reports and the time into writes.
 
 It does no I/O and reads no clock. All add-ons advance together, each cluster on its own.
 """
@@ -25,7 +25,7 @@ class EntryWrite:
 
 class RolloutRun:
     def __init__(self, orders: Mapping[str, AddonOrder]) -> None:
-        """Each add-on must come after its dependencies."""
+        """In ``orders``, each add-on must come after its dependencies."""
         self.addons: dict[str, AddonRun] = {}
         for name, order in orders.items():
             direct = [self.addons[each] for each in order.depends_on]
@@ -49,10 +49,10 @@ class RolloutRun:
         return failures_of(self.addons[addon].due, self.seen)
 
     def advance(self, changes: Mapping[str, Readiness], now: float) -> list[EntryWrite]:
-        """Take in what has changed, and give the writes to make before the next call.
+        """Record changes of readiness, and return the writes to make before the next call.
 
-        An Application is judged against its entry as last written, and so must be given again
-        after each write that names it.
+        An Application's readiness refers to the entry that was last written, so the caller must
+        report it again after each write that names it.
         """
         self.seen.update(changes)
         writes, rollbacks = [], []

@@ -21,8 +21,9 @@ class Progress(Enum):
 
 
 class Tracker:
-    """A failure counts once it has lasted a tenth of the timeout, and 30 seconds at most.
+    """The progress of one add-on on one cluster.
 
+    A failure counts once it has lasted a tenth of the timeout, or 30 seconds if that is shorter.
     Health lags behind a sync, so the version that a fix replaces is still Degraded for a moment.
     """
 
@@ -42,7 +43,7 @@ class Tracker:
 
     @property
     def is_failing(self) -> bool:
-        """Argo CD reports a failure, which may not have lasted long enough to count."""
+        """Whether Argo CD reports a failure, even one that has not lasted long enough to count."""
         return self._failing_since is not None
 
     @property
@@ -51,17 +52,23 @@ class Tracker:
 
     @property
     def is_settled(self) -> bool:
-        """Whether nothing waits for it any more. Scaling up later makes it Progressing, not due."""
+        """Whether the rollout has stopped waiting for it, because it failed or was ready.
+
+        Becoming Progressing later, as when it scales up, does not restart the wait.
+        """
         return self.has_failed or (self.was_ready and not self.is_failing)
 
     def start(self, now: float) -> None:
-        """Start the clock. What was seen before this was about another entry."""
+        """Start the timeout, and forget what was observed about the previous entry."""
         self.progress, self.blocker = Progress.RUNNING, None
         self.is_started, self.was_ready, self.timed_out = True, False, False
         self._unready_since, self._failing_since = now, None
 
     def update(self, seen: Mapping[str, Readiness], now: float, *, strict: bool = False) -> None:
-        """With ``strict``, as during a soak, a failure of what was ready counts at once."""
+        """Update the progress from the Applications' readiness.
+
+        With ``strict``, as during a soak, a failure after being ready counts at once.
+        """
         states = {seen.get(name, NOT_SEEN).state for name in self.installation.applications}
         if states <= {State.READY}:
             self.progress, self.was_ready, self.timed_out = Progress.READY, True, False

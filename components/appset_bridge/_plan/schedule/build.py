@@ -39,7 +39,11 @@ def make_schedule(
     delivery: Delivery,
     hand_over: HandOver,
 ) -> Schedule:
-    """``removed`` are the Applications that go, and ``dropped_secrets`` those on their clusters."""
+    """Put every write, wait and deletion of a run into its stage.
+
+    ``removed`` lists the Applications that are removed, and ``dropped_secrets`` the Secrets to
+    delete from destination clusters.
+    """
     steps: dict[Phase, list[Step]] = {phase: [] for phase in Phase}
     writes = _with_rollout(_with_hand_over(_writes(transition, order), hand_over), delivery)
     for phase, step in (*writes, *_deletions(transition, dropped_secrets)):
@@ -70,7 +74,7 @@ def _writes(transition: Transition, order: Mapping[str, SetWrite]) -> _Placed:
 
 
 def _with_hand_over(writes: _Placed, hand_over: HandOver) -> _Placed:
-    """Orphaning edits a set on the hub, so the set must be written back afterwards."""
+    """Add the hand-over steps. Orphaning edits a set on the hub, so that set is written again."""
     edited = {f"ApplicationSet/{each.set_name}" for each in hand_over.applications.values()}
     for phase, step in writes:
         if isinstance(step, Write) and step.key in edited:
@@ -83,7 +87,7 @@ def _with_hand_over(writes: _Placed, hand_over: HandOver) -> _Placed:
 
 
 def _with_rollout(writes: _Placed, delivery: Delivery) -> _Placed:
-    """A set that the rollout writes step by step gets its own write afterwards."""
+    """Add the rollout step, and move Pulumi's write of each set that it stages to after it."""
     staged = {f"ApplicationSet/{delivery.set_name(addon)}": addon for addon in delivery.staged}
     for phase, step in writes:
         if isinstance(step, Write) and step.target is StepTarget.HUB and step.key in staged:
@@ -112,7 +116,10 @@ def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Place
 
 
 def _goes_with_its_set(transition: Transition, app: App) -> bool:
-    """An Application from a cluster generator may go only once its cluster's Secret has."""
+    """Whether writing or deleting its set is enough to remove an Application.
+
+    One that comes from a cluster generator may remain until its cluster's Secret is deleted.
+    """
     kept = transition.after.get(f"ApplicationSet/{app.set_name}")
     if addon_set := transition.bundle.addon_sets.get(app.set_name or ""):
         return addon_set.carrier is Carrier.SET

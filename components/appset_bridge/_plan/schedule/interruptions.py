@@ -1,4 +1,4 @@
-"""Applications that exist before and after a change, but would be lost or emptied on the way."""
+"""Find Applications that survive a change, but would be deleted or emptied between two writes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from appset_bridge._plan.transition import Transition
 
 @dataclass(frozen=True, slots=True)
 class Harm:
-    """What a set does between its own write and those of the objects that it reads."""
+    """The damage that a set does between its own write and the writes of the objects it reads."""
 
     lost: dict[str, str] = field(default_factory=dict)  # Application: why
     emptied: list[str] = field(default_factory=list)  # these get empty text for a missing key
@@ -28,7 +28,11 @@ class Harm:
 def harm_between_writes(
     transition: Transition, old: Manifest, new: Manifest, *, set_first: bool
 ) -> Harm:
-    """Cluster information is written first, then the set and the clusters in the given order."""
+    """Predict a set in each intermediate state of the hub.
+
+    Cluster information is written first, and then the set and the cluster Secrets in the order that
+    ``set_first`` gives.
+    """
     harm = Harm()
     set_changes = not same(old.get("spec"), new.get("spec"))
     clusters_change = bool(transition.visible_cluster_changes)
@@ -71,7 +75,10 @@ def _lost(
 def _note_emptied(
     harm: Harm, transition: Transition, between: Outcome, running: Manifest, other: Manifest
 ) -> None:
-    """``running`` is the version of the set that meets the clusters of the ``other`` version."""
+    """Note the Applications that would read a label or annotation while it is missing.
+
+    ``running`` is the version of the set that sees the clusters meant for the ``other`` version.
+    """
     set_first = running is transition.after.get(f"ApplicationSet/{running['metadata']['name']}")
     gained, lost = transition.metadata_keys
     reads = transition.reads(running)
@@ -87,7 +94,7 @@ def _note_emptied(
 
 
 def differing(one: Outcome, other: Outcome) -> set[str]:
-    """The Applications that both give, but not alike."""
+    """The names of the Applications that both outcomes have, with different manifests."""
     shared = () if one is other else one.apps.keys() & other.apps.keys()
     return {name for name in shared if not same(one.apps[name].manifest, other.apps[name].manifest)}
 
@@ -95,10 +102,10 @@ def differing(one: Outcome, other: Outcome) -> set[str]:
 def between_generators(
     staying: Sequence[App], manifest: Manifest, old: HubSnapshot, new: HubSnapshot
 ) -> Iterator[tuple[str, str]]:
-    """The controller reads the clusters anew for each generator, in order.
+    """Find the Applications that may vanish briefly as they move to an earlier generator.
 
-    So a cluster that moves to an earlier generator, while the controller is between the two, is
-    found by neither.
+    The controller reads the clusters again for each generator, in order. If the cluster changes
+    while the controller is between the two generators, neither of them finds it.
     """
     generators = manifest["spec"].get("generators") or ()
     if len(generators) < 2:

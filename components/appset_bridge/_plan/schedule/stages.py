@@ -38,7 +38,7 @@ class Delete:
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    """Write add-ons' entries into their sets as the cluster Secrets have them, before a rollout."""
+    """Copy add-ons' entries from the cluster Secrets into their sets, before a rollout."""
 
     addons: tuple[str, ...]
 
@@ -89,7 +89,7 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Stage:
-    """Its steps may run in any order, once every earlier stage has succeeded."""
+    """A group of steps that may run in any order, once every earlier stage has succeeded."""
 
     phase: Phase
     steps: Sequence[Step]
@@ -97,12 +97,15 @@ class Stage:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """Every object of the fleet has one ``Write``, and every write comes before any deletion."""
+    """The stages of one run.
+
+    Every object of the fleet has one ``Write``, and every write comes before any deletion.
+    """
 
     stages: Sequence[Stage]  # none is empty
 
     def steps(self, *phases: Phase) -> Iterator[Step]:
-        """Those of the given phases, or of all."""
+        """The steps of the given phases, or of all phases if none is given."""
         for stage in self.stages:
             if not phases or stage.phase in phases:
                 yield from stage.steps

@@ -1,4 +1,4 @@
-"""In which stage each ApplicationSet is written, against the Secrets of the clusters."""
+"""Decide whether each ApplicationSet is written before or after the cluster Secrets."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ class SetWrite:
 
 
 def order_sets(transition: Transition) -> dict[str, SetWrite]:
-    """By the name of each of the fleet's sets.
+    """Choose the stage of each of the fleet's sets, keyed by the set's name.
 
-    A set follows the clusters unless it must lead them, since Argo CD waits minutes before it
-    retries a cluster that it lacked.
+    A set is written after the clusters unless that would do more harm, because Argo CD waits
+    minutes before it retries a cluster that was missing.
     """
     bundle, order = transition.bundle, {}
     for name, wanted in bundle.addon_sets.items():

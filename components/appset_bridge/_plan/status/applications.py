@@ -22,6 +22,8 @@ BROKEN = (State.FAILED, State.UNREACHABLE)
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """The status of one Application, as `appset-bridge status` shows it."""
+
     application: str
     addon: str
     cluster: str
@@ -43,7 +45,7 @@ class Row:
 
 
 class HubSet(NamedTuple):
-    """What matters here of an ApplicationSet on the hub."""
+    """The parts of an ApplicationSet on the hub that affect its Applications' status."""
 
     addon: str  # of a hand-written set, its name
     ignored: Sequence[Manifest] = ()  # its ignoreApplicationDifferences
@@ -66,7 +68,7 @@ class Survey:
         self._secrets = QuotableSecrets(self.bundle)
 
     def observe(self, name: str, live: Manifest | None, set_name: str | None = None) -> None:
-        """``live`` is None for one that is gone."""
+        """Update an Application's row. ``live`` is None if the hub does not have it."""
         if name in self.predicted:
             self._seen[name] = self._predicted_row(self.predicted[name], live)
         elif live and set_name and set_name in self.sets:
@@ -75,7 +77,10 @@ class Survey:
             self._seen.pop(name, None)
 
     def rows(self) -> list[Row]:
-        """What was never observed is missing, so ask only after a whole list."""
+        """The rows of the selected Applications.
+
+        One that was never observed counts as missing, so call this only after a complete listing.
+        """
         for name in self.predicted.keys() - self._seen.keys():
             self.observe(name, None)
         return [row for row in self._seen.values() if row]
@@ -97,7 +102,7 @@ class Survey:
         return self._not_arrived(row, live, [wanted, secrets])
 
     def _further_row(self, live: Manifest, set_name: str) -> Row | None:
-        """Of an Application that the prediction lacks."""
+        """The row of a live Application that was not predicted."""
         name, addon = live["metadata"]["name"], self.sets[set_name].addon
         cluster = cluster_of(live, self.clusters)
         if not self._selects(live, addon, cluster):
@@ -110,13 +115,20 @@ class Survey:
         return self._not_arrived(_row(name, addon, cluster, None, leaving), live, secrets)
 
     def _is_removed(self, set_name: str, cluster: str) -> bool:
-        """A hand-written set may also select others' clusters, or read what is not predicted."""
+        """Whether an Application that was not predicted is due to be removed.
+
+        That is never assumed for a hand-written set, which may select other clusters or read what
+        is not predicted.
+        """
         if self.bundle is None or self.bundle.may_keep(set_name, cluster):
             return False
         return not any(item.key == f"ApplicationSet/{set_name}" for item in self.bundle.others)
 
     def _not_arrived(self, row: Row, live: Manifest | None, secrets: Value) -> Row:
-        """The hub has not got what is wanted. That must not hide a failure of what it does have."""
+        """The row for a change that has not reached the hub.
+
+        If the Application that is there has failed, the row shows that failure.
+        """
         if (hold := self.holds.get(row.application)) is not None:
             row = replace(row, state=State.HELD, reason=hold, pending=False)
         present = readiness(live, None, secrets=secrets)
@@ -138,7 +150,7 @@ class Survey:
 
 
 class Failures:
-    """Notes which of a fleet's Applications fail as they are, while a plan reads them."""
+    """Collects the fleet's Applications that are already failing, while a plan reads the hub."""
 
     def __init__(self, bundle: Bundle) -> None:
         self._clusters, self._secrets = cluster_names(bundle), QuotableSecrets(bundle)

@@ -42,7 +42,7 @@ class Usage(NamedTuple):
 
 
 def usages(predicted: Iterable[Predicted]) -> dict[Usage, list[str]]:
-    """The clusters of each."""
+    """Each chart version that an add-on uses, with the clusters that use it."""
     found: dict[tuple[str, ...], set[str]] = {}
     for each in predicted:
         for source in filter(gives_objects, sources_of(each.app.manifest)):
@@ -64,15 +64,15 @@ def _store(repo: str, chart: str) -> Store:
 
 
 def is_comparable(version: str) -> bool:
-    """False for a branch, a commit or a digest, than which no version is newer."""
+    """Whether this is a version or a range, and not a branch, a commit or a digest."""
     return not _COMMIT.fullmatch(version) and (_parsed(version) is not None or _is_range(version))
 
 
 def newest(version: str, available: Sequence[str]) -> tuple[str | None, bool]:
-    """The newest version that is written as this one is, and whether this one is behind it.
+    """The newest available version in the same format, and whether ``version`` is behind it.
 
-    A pre-release counts only for a version that is one itself. A range is behind when it does not
-    admit the newest.
+    Pre-releases count only if ``version`` is one. A range is behind if it excludes the newest
+    version.
     """
     prefix, current = _parsed(version) or ("", None)
     candidates = [
@@ -93,7 +93,7 @@ def newest(version: str, available: Sequence[str]) -> tuple[str | None, bool]:
 
 
 def _parsed(tag: str) -> tuple[str, Version] | None:
-    """The text before the version, and the version."""
+    """Split a tag into its prefix and its version, or return None if it has no version."""
     for found in (re.fullmatch(r"()(v?\d.*)", tag), _TAG.fullmatch(tag)):
         if found and not set(found[1]) & set(" <>=|^~"):
             try:

@@ -1,4 +1,4 @@
-"""The Applications that a fleet gives, each with its add-on and its cluster."""
+"""List the Applications that a fleet generates, each with its add-on and its cluster."""
 
 from __future__ import annotations
 

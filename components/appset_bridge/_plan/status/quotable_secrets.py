@@ -1,4 +1,4 @@
-"""The sensitive values that Argo CD's messages might quote, beside an Application's own."""
+"""The sensitive values outside an Application that Argo CD's messages about it might quote."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from appset_bridge._fleet.objects.manifests import Role
 
 
 class QuotableSecrets:
-    """Its answers are marked values, for ``redacted``. With no fleet, nothing is known."""
+    """Provides the marked values to pass to ``redacted``. Without a bundle it has none."""
 
     def __init__(self, bundle: Bundle | None) -> None:
         self.logins: list[Value] = []  # of repositories, which any message may be about
@@ -20,7 +20,7 @@ class QuotableSecrets:
                 self._by_cluster[release.cluster.name] += [each.data for each in release.secrets]
 
     def on(self, cluster: str) -> Value:
-        """The logins, and for one of the fleet's clusters its credentials and its `secrets:`."""
+        """The repository logins, plus the credentials and `secrets:` of one cluster."""
         return [self.logins, self._by_cluster.get(cluster)]
 
     def anywhere(self) -> Value:

@@ -124,7 +124,7 @@ def _judge(live: Manifest, status: Manifest) -> Readiness:
 
 
 def _sources(holder: Manifest) -> list[Manifest]:
-    """The sources of a spec, or of a part of the status that repeats them."""
+    """The sources of a spec, or of a part of the status that has the same fields."""
     source = holder.get("source") or {}
     return holder.get("sources") or ([source] if source.get("repoURL") else [])
 
@@ -173,7 +173,10 @@ def _operation_message(operation: Manifest) -> str:
 
 
 def _unsynced(status: Manifest) -> list[Manifest]:
-    """Objects that differ. One that only waits to be pruned does not count, as it may for ever."""
+    """The objects that are out of sync.
+
+    One that only needs pruning does not count, because it may never be pruned.
+    """
     return [
         each
         for each in status.get("resources") or ()
@@ -229,7 +232,10 @@ def _some(messages: Sequence[str]) -> str:
 
 
 def _running(status: Manifest) -> str | None:
-    """A change that alters no manifest gets no sync, so the history alone would lag behind."""
+    """The version that is deployed now.
+
+    A change that alters no manifest causes no sync, so the sync history alone would be out of date.
+    """
     if _is_synced(status):
         sources, resolved = _sources(status["sync"].get("comparedTo") or {}), status["sync"]
     else:
@@ -243,7 +249,7 @@ def _running(status: Manifest) -> str | None:
 
 
 def _sensitive_values(live: Manifest) -> Iterator[Sensitive]:
-    """What an inlineSensitive add-on's Application holds now, and held in its earlier syncs."""
+    """The sensitive values that an `inlineSensitive` Application holds, now or in its history."""
     paths = (live["metadata"].get("annotations") or {}).get(names.SENSITIVE_ANNOTATION)
     if paths is None:
         return

@@ -15,7 +15,7 @@ _JQ_SELECTION = re.compile(r"\|\s*select\((?:[^()]|\([^()]*\))*\)")
 
 
 def differing_fields(live: Manifest, wanted: Manifest, ignored: Sequence[Manifest]) -> list[str]:
-    """The fields of the spec that are not as wanted. What is unknown here matches anything.
+    """The spec's fields that differ from the wanted ones. An unknown value matches anything.
 
     ``ignored`` is the ApplicationSet's ``ignoreApplicationDifferences``.
     """
