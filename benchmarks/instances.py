@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from appset_bridge._fleet.objects.sizes import MAX_OBJECT_BYTES, bytes_of
+from appset_bridge._core.object_size import MAX_OBJECT_BYTES, bytes_of
 from benchmarks.commands import COMMAND
 from benchmarks.measure import Result, check_same, measure, medians
 

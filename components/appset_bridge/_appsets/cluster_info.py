@@ -10,7 +10,6 @@ from appset_bridge._appsets.context import GeneratorPosition, SetContext, Varian
 from appset_bridge._appsets.info_objects import INFO_CONFIG_MAP, INFO_LABEL, info_resource
 from appset_bridge._appsets.info_sources import Info, InfoSource, read_info, source_of
 from appset_bridge._appsets.lowering import cluster_variants, finished
-from appset_bridge._appsets.size import MAX_OBJECT_BYTES, stored_bytes
 from appset_bridge._core.marks import (
     Manifest,
     Unknown,
@@ -20,6 +19,7 @@ from appset_bridge._core.marks import (
     first_unknown,
 )
 from appset_bridge._core.names import short_hash
+from appset_bridge._core.object_size import MAX_REQUEST_BYTES, bytes_of
 from appset_bridge._core.problems import Location, Problem, Problems, listed, warning
 from appset_bridge._selectors.selector import LabelRule, Selector
 
@@ -128,7 +128,7 @@ class InfoCompiler:
                 self._problems.extend(_unfit(name, info, source, use.at))
                 texts = {key: _parameter(info[key]) for key in sorted(info)}
                 rows.append({"name": name, FOUND: "true", **texts})
-        if (size := stored_bytes(rows)) > MAX_OBJECT_BYTES:
+        if (size := bytes_of(rows)) > MAX_REQUEST_BYTES:
             self._problems.add(_too_large(size, rows, use.at))
         return rows
 
@@ -187,10 +187,11 @@ def _is_needed(key: str, actions: list[str]) -> bool:
 
 
 def _too_large(size: int, rows: list[Manifest], at: Location) -> Problem:
-    sizes = [(stored_bytes(row[key]), row["name"], key) for row in rows for key in row]
+    # Each value as it stands in JSON, less the brackets of the list around it.
+    sizes = [(bytes_of([row[key]]) - 2, row["name"], key) for row in rows for key in row]
     largest = sorted(sizes, reverse=True)[:3]
     cause = (
-        f"the information takes {size:,} bytes, and one object can hold {MAX_OBJECT_BYTES:,}. "
+        f"the information takes {size:,} bytes, and one object can hold {MAX_REQUEST_BYTES:,}. "
         f"The largest are {listed(f'{key} of {name} ({n:,})' for n, name, key in largest)}"
     )
     fix = "copy fewer keys, or split the clusters between several ApplicationSets"

@@ -10,7 +10,6 @@ from appset_bridge._appsets.context import ClusterFacts, GeneratorPosition, SetC
 from appset_bridge._appsets.info_objects import shared_objects
 from appset_bridge._appsets.lowering import children_of
 from appset_bridge._appsets.models.application_set import ApplicationSet
-from appset_bridge._appsets.size import MAX_OBJECT_BYTES, stored_bytes
 from appset_bridge._core.marks import (
     Manifest,
     Sensitive,
@@ -22,6 +21,7 @@ from appset_bridge._core.marks import (
     to_json,
 )
 from appset_bridge._core.names import short_hash
+from appset_bridge._core.object_size import MAX_REQUEST_BYTES, bytes_of
 from appset_bridge._core.open_model import ALLOW_NEAR_MISSES
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, arranged
 from appset_bridge._core.validation import NotKnown, sensitive_problem, validate
@@ -122,13 +122,13 @@ def _check_size(manifest: Manifest, at: Location) -> None:
     """Refuse a set that is too large for one object. Measuring stops once it passes the limit."""
     spec = manifest["spec"]
     stock = children_of(spec)
-    size = stored_bytes({**manifest, "spec": {**spec, "generators": []}} if stock else manifest)
+    size = bytes_of({**manifest, "spec": {**spec, "generators": []}} if stock else manifest)
     part = "template"
     for generator in stock:
-        if size <= MAX_OBJECT_BYTES:
-            size, part = size + stored_bytes(generator), "generators"
-    if size > MAX_OBJECT_BYTES:
-        cause = f"the set is over the {MAX_OBJECT_BYTES:,} bytes that one object can hold"
+        if size <= MAX_REQUEST_BYTES:
+            size, part = size + bytes_of(generator), "generators"
+    if size > MAX_REQUEST_BYTES:
+        cause = f"the set is over the {MAX_REQUEST_BYTES:,} bytes that one object can hold"
         fix = "split it, move data to Git, or use fewer anyOf: each repeats its generator"
         refuse("too-large", at.child(part), cause, fix)
 

@@ -59,7 +59,7 @@ CALLBACKS = {
     "_fleet/entries/pieces.py": (2, "writes a leaf as JSON, and escapes it"),
     "_fleet/objects/manifests.py": (1, "takes oci:// off a repository's URL"),
     "_fleet/objects/secret_data.py": (1, "normalizes a cluster's settings to compare them"),
-    "_fleet/objects/sizes.py": (1, "measures an object"),
+    "_core/object_size.py": (1, "measures an object"),
     "_fleet/spec/cluster.py": (1, "encodes a certificate"),
     "_fleet/spec/fields.py": (2, "validates a field"),
     "_fleet/spec/source.py": (1, "validates a field"),

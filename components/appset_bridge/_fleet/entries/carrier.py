@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 
 from appset_bridge._core.marks import Manifest, measured
+from appset_bridge._core.object_size import MAX_OBJECT_BYTES, bytes_of
 from appset_bridge._core.problems import Location, Problem, Problems, warning
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._fleet.objects.sizes import MAX_OBJECT_BYTES, bytes_of
 
 # etcd takes 1.5 MiB, less a margin for metadata, managed fields and conditions.
 _MAX_BYTES_WITH_STATUS = (1536 - 48) * 1024

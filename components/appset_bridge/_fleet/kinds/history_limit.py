@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from appset_bridge._core.marks import JsonText, Value
+from appset_bridge._core.object_size import bytes_of
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, warning
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._fleet.objects.sizes import bytes_of
 
 _KEY = "revisionHistoryLimit"
 _DEFAULT_LIMIT = 10

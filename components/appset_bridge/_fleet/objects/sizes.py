@@ -5,27 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Value, measured, to_json
+from appset_bridge._core.marks import Value
+from appset_bridge._core.object_size import MAX_OBJECT_BYTES, bytes_of
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import HubObject
 
 MAX_ANNOTATION_BYTES = 256 * 1024
 _OUR_ANNOTATION_BYTES = 1024  # the owner, the digest and the provider's
-# etcd takes 1.5 MiB. The rest is room for managed fields and for the status that Argo CD adds.
-MAX_OBJECT_BYTES = 1024 * 1024
-
-
-def bytes_of(value: Value) -> int:
-    """The size of a value as the API server stores it, where Go writes <, > and & in six bytes."""
-    return measured(value, _bytes_of_plain)
-
-
-def _bytes_of_plain(plain: Value) -> int:
-    if isinstance(plain, str):
-        return len(plain.encode(errors="replace"))
-    text = to_json(plain)
-    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
 
 
 def _largest(sizes: Mapping[str, int]) -> str:
