@@ -52,6 +52,9 @@ from appset_bridge._fleet.spec.source import SourceSpec
 
 MAX_RELEASES = 300_000
 
+# What matches nothing among the known clusters may match one that a preview does not know yet.
+_NO_MATCH_WARNINGS = ("matches-nothing", "no-match", "no-match-file")
+
 
 def build(
     root: Fragment,
@@ -122,6 +125,7 @@ def build(
     own_sets = {item.key for item in sets} | {f"ApplicationSet/{name}" for name in addon_sets}
     external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
     hand_written = (reads_of(item.manifest) for item in (*sets, *external) if item.role is Role.SET)
+    premature = _NO_MATCH_WARNINGS if undecided_parts else ()
     bundle = Bundle(
         name=fleet,
         owner=owner,
@@ -140,10 +144,7 @@ def build(
         adopt=adopt,
         hand_over=hand_over,
         undecided_parts=undecided_parts,
-        # What matches nothing among the known clusters may match an unknown one.
-        warnings=[
-            w for w in arranged(problems.warnings) if not (undecided_parts and "match" in w.code)
-        ],
+        warnings=[w for w in arranged(problems.warnings) if w.code not in premature],
         scope=scope,
         checks=read_checks(parts, scope, problems),
     )
