@@ -9,6 +9,7 @@ from datetime import datetime
 from appset_bridge._hub.auth_provider import provider_token
 from appset_bridge._hub.connection import Entry, KubeError, pem, read_file
 from appset_bridge._hub.exec_plugin import run_plugin
+from appset_bridge._net.http import basic_login
 
 _REREAD_SECONDS = 60  # a mounted token is rotated under us
 
@@ -48,8 +49,7 @@ def _log_in(cluster: Entry, user: Entry) -> Login:
     if token:
         headers.append(("Authorization", f"Bearer {str(token).strip()}"))
     elif user.get("username"):
-        basic = base64.b64encode(f"{user['username']}:{user.get('password', '')}".encode())
-        headers.append(("Authorization", f"Basic {basic.decode()}"))
+        headers += basic_login(user["username"], user.get("password", "")).items()
     if not all(value.isascii() and value.isprintable() for _, value in headers):
         raise KubeError("the token holds a line break or another character that no token has")
     return Login(headers, b"\n".join(filter(None, pair)), expires)

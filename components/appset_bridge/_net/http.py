@@ -1,5 +1,6 @@
 """Send HTTP requests, and say why one failed without quoting a credential."""
 
+import base64
 import os
 import ssl
 from collections.abc import Iterator
@@ -90,6 +91,12 @@ def connections(
 def allow_unverified() -> None:
     """Silence urllib3's warning, for a user who has turned certificate checks off."""
     urllib3.disable_warnings(exceptions.InsecureRequestWarning)
+
+
+def basic_login(user: str, password: str) -> dict[str, str]:
+    """The header for HTTP's basic authentication, in UTF-8 as Go's programs send it."""
+    pair = f"{user}:{password}".encode(errors="surrogateescape")
+    return {"Authorization": f"Basic {base64.b64encode(pair).decode()}"}
 
 
 def retry_after(response: urllib3.BaseHTTPResponse) -> float:

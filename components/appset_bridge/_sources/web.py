@@ -1,6 +1,5 @@
 """Download a source over HTTP. Credentials never follow a redirect to another origin."""
 
-import base64
 import io
 import json
 import ssl
@@ -129,11 +128,6 @@ class Site:
         for piece in response.stream(_PIECE):
             body.write(piece)
         return body.getvalue()
-
-
-def basic_login(user: str, password: str) -> dict[str, str]:
-    pair = f"{user}:{password}".encode(errors="surrogateescape")
-    return {"Authorization": f"Basic {base64.b64encode(pair).decode()}"}
 
 
 def tls_context(

@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
+from appset_bridge._net.http import basic_login
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import DEFAULT_WORKSPACE, Passing, Place
 from appset_bridge._sources.urls import without_credentials
-from appset_bridge._sources.web import Download, Site, basic_login, tls_context
+from appset_bridge._sources.web import Download, Site, tls_context
 from appset_bridge._terraform.faults import Unreadable
 
 SETTINGS = (

@@ -3,10 +3,11 @@
 import os
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from appset_bridge._net.http import basic_login
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import Place, bad_settings, check_no_workspace, missing
 from appset_bridge._sources.urls import is_well_formed, without_credentials
-from appset_bridge._sources.web import Site, basic_login, tls_context
+from appset_bridge._sources.web import Site, tls_context
 
 _PEM_SETTINGS = ("client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem")
 SETTINGS = ("username", "password", "headers", "skip_cert_verification", *_PEM_SETTINGS)
