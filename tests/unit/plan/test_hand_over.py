@@ -28,6 +28,13 @@ def test_nothing_of_the_cluster_is_deleted(workspace):
     assert "cluster eu is handed over" in workspace.run("plan", "--base", "main").ok().output
 
 
+def test_the_cluster_is_not_reported_as_removed_to_sets_that_only_the_hub_has(workspace):
+    after = FLEET | {"clusters": [US], "handOver": ["eu"]}
+    assert workspace.plan(FLEET, after, "-o", "json").ok().json()["incomplete"] == []
+    output = workspace.plan(FLEET, after | {"clusters": []}).output
+    assert "removing cluster us may remove Applications" in output
+
+
 def test_it_allows_nothing_on_another_cluster(workspace):
     stopped = workspace.plan(FLEET, FLEET | {"clusters": [], "handOver": ["eu", "su"]})
     assert stopped.code == 3
