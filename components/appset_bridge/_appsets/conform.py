@@ -58,7 +58,7 @@ def as_typed(data: Value, at: Location) -> Value:
     return data
 
 
-def without_nulls(data: Value, at: Location, problems: Problems) -> Value:
+def conform_free_form(data: Value, at: Location, problems: Problems) -> Value:
     """Free-form data as Pulumi delivers it, with a warning for each entry that is lost."""
     return _conformed(Any, data, at, problems)
 

@@ -1,6 +1,6 @@
 """Write a list generator's elements in a form that reaches Argo CD unchanged."""
 
-from appset_bridge._appsets.conform import as_typed, without_nulls
+from appset_bridge._appsets.conform import as_typed, conform_free_form
 from appset_bridge._appsets.context import GeneratorPosition
 from appset_bridge._core.marks import Manifest, Value, first_unknown, to_json
 from appset_bridge._core.problems import Location, Problem, Problems
@@ -14,7 +14,7 @@ def list_body(
     at = at.child("elements")
     elements = body["elements"] if place.go_template else as_typed(body["elements"], at)
     dropped = Problems()
-    delivered = without_nulls(elements, at, dropped)
+    delivered = conform_free_form(elements, at, dropped)
     # Where Argo CD renders the elements, it drops their nulls itself.
     if not dropped.warnings or place.rendered:
         return {**body, "elements": delivered}

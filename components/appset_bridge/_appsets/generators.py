@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from appset_bridge._appsets import set_warnings
 from appset_bridge._appsets.cluster_info import InfoCompiler
-from appset_bridge._appsets.conform import as_typed, without_nulls
+from appset_bridge._appsets.conform import as_typed
 from appset_bridge._appsets.context import GeneratorPosition, SetContext, Variant, refuse
 from appset_bridge._appsets.elements import list_body
 from appset_bridge._appsets.lowering import (
@@ -23,7 +23,7 @@ from appset_bridge._appsets.lowering import (
     finished,
     row_branches,
 )
-from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.marks import Manifest, Unknown, Value, without_nulls
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
 from appset_bridge._core.problems import BadInput, Location, Problems
 from appset_bridge._selectors.dialect import Dialect
@@ -246,7 +246,7 @@ def _is_nameless(entry: Manifest) -> bool:
 
 def _verbatim(selector: Value, at: Location) -> Value:
     # The only nulls that a valid selector holds are empty fields, so they need no warning.
-    return without_nulls(as_typed(selector, at), at, Problems())
+    return without_nulls(as_typed(selector, at))
 
 
 def _check_expansion(count: int, at: Location) -> None:

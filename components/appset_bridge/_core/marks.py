@@ -273,3 +273,10 @@ def kind_of(value: Value) -> str:
 def as_text(value: Value) -> str:
     """An unmarked value as it reads inside text: text as it is, anything else as JSON."""
     return value if isinstance(value, str) else to_json(value)
+
+
+def without_nulls(value: Value) -> Value:
+    """The value without its maps' null entries, which Pulumi drops on the way to a resource."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -6,12 +6,11 @@ Pulumi compares with its own state, so it does not notice what was edited or del
 from __future__ import annotations
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, revealed
+from appset_bridge._core.marks import Manifest, revealed, without_nulls
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, key_of
 from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._hub.client import KubeError
 from appset_bridge._hub.objects import HubObjects, annotation, plural, version_of
-from appset_bridge._plan.transition import without_nulls
 
 _KEEPER = f"{FIELD_MANAGER}-kept"
 

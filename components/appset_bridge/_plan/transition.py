@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from appset_bridge._core.marks import Manifest, Value, same
+from appset_bridge._core.marks import Manifest, Value, same, without_nulls
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import Carrier, addon_of
@@ -223,12 +223,6 @@ def content(manifest: Manifest) -> Manifest:
     # Pulumi drops nulls on the way to a custom resource.
     found |= without_nulls({key: manifest.get(key) for key in ("spec", "status")})
     return found
-
-
-def without_nulls(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _same_content(one: Manifest | None, other: Manifest | None) -> bool:
