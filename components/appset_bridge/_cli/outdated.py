@@ -13,6 +13,7 @@ from appset_bridge._cli.main import BAD_INPUT, CHANGES
 from appset_bridge._cli.output import print_json, print_problems, print_table
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location, Problem, arranged, listed, suggestion, warning
+from appset_bridge._core.repository_urls import registry_path
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.status.chart_versions import (
@@ -81,8 +82,7 @@ def _listing(bundle: Bundle, directory: Path, origin: Origin) -> Listing | Unrea
         repo = without_login(origin.repo)
         if origin.store is Store.HELM:
             return helm_index(repo, login)
-        address = f"{repo.removeprefix('oci://').rstrip('/')}/{origin.name}".rstrip("/")
-        return {origin.name: oci_tags(address, login)}
+        return {origin.name: oci_tags(registry_path(repo, origin.name), login)}
     except Unreadable as fault:
         return fault
 

@@ -28,3 +28,8 @@ def host_and_path(url: str) -> str:
     """
     text = _BEFORE_THE_PATH.sub(r"\1/", normalized_url(url), count=1)
     return text.rstrip("/").removesuffix(".git")
+
+
+def registry_path(url: str, chart: str = "") -> str:
+    """An OCI repository, or a chart in it, without the scheme and the final slash."""
+    return f"{url.removeprefix(OCI_SCHEME).rstrip('/')}/{chart}".rstrip("/")

@@ -8,6 +8,7 @@ from appset_bridge._argocd.application import Source
 from appset_bridge._argocd.omit_empty import omit_empty
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.repository_urls import OCI_SCHEME, registry_path
 
 KINDS = ("chart", "kustomize", "directory")
 
@@ -18,9 +19,9 @@ def chart_source(given: Mapping[str, Value], at: Location) -> Manifest:
     """The source fields that locate a chart, without Helm's settings."""
     chart = dict(given)
     repo = chart.get("repo")
-    if isinstance(repo, str) and repo.startswith("oci://") and "path" not in chart:
+    if isinstance(repo, str) and repo.startswith(OCI_SCHEME) and "path" not in chart:
         # Argo CD knows a registry that holds charts by its having no scheme.
-        chart["repo"] = repo.removeprefix("oci://").rstrip("/")
+        chart["repo"] = registry_path(repo)
         if "name" not in chart and "/" in chart["repo"]:
             chart["repo"], chart["name"] = chart["repo"].rsplit("/", 1)
     fix = "write chart: {repo: URL, name: NAME, version: VERSION}, with path for name in Git"

@@ -24,6 +24,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
+from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.evaluation import given_fields
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
@@ -121,7 +122,7 @@ def repository(name: str, spec: RepositorySpec, namespace: str, at: Location) ->
     if has_type(url := fields["url"], str):
         hidden = isinstance(url, Sensitive) or _URL_WITH_LOGIN.match(url)
         origin = "a credential" if hidden else None
-        scheme = "oci://" if fields.get("type") != "oci" else ""
+        scheme = OCI_SCHEME if fields.get("type") != "oci" else ""
         fields["url"] = transformed(url, lambda text: text.removeprefix(scheme), origin=origin)
         if not same(fields["url"], url):
             fields |= {"type": "helm", "enableOCI": True}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from appset_bridge._core import names
-from appset_bridge._core.repository_urls import OCI_SCHEME
+from appset_bridge._core.repository_urls import OCI_SCHEME, registry_path
 from appset_bridge._fleet.credentials import LOGIN_IN_URL
 from appset_bridge._plan.applications import is_unknown
 from appset_bridge._plan.checks.needs import ApplicationGroup, NeededSource, Needs
@@ -69,7 +69,7 @@ def _source_faults(source: NeededSource, refs: list[str], *, is_alone: bool) -> 
         cause = "a repoURL holds a login, which whoever reads the Application or a plan can see"
         yield Fault("login-in-url", cause, "move it to repositories:", "warning")
     elif source.chart and source.url.startswith(OCI_SCHEME):
-        registry = source.url.removeprefix(OCI_SCHEME).rstrip("/")
+        registry = registry_path(source.url)
         if not (registry.endswith(f"/{source.chart}") or is_unknown(source.chart)):
             cause = f"with {OCI_SCHEME}, Argo CD pulls the URL itself and ignores chart"
             yield Fault("oci-url", cause, f"write repoURL: {registry}", "warning")

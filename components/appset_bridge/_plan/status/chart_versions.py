@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.sources import gives_objects
 from appset_bridge._engine.template.functions.semver import Version, satisfies
@@ -58,7 +59,7 @@ def _address(source: Manifest) -> list[str]:
 
 
 def _store(repo: str, chart: str) -> Store:
-    if repo.startswith("oci://") or (chart and "://" not in repo):
+    if repo.startswith(OCI_SCHEME) or (chart and "://" not in repo):
         return Store.OCI
     return Store.HELM if chart else Store.GIT
 

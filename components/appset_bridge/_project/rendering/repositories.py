@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from appset_bridge._core.problems import listed, suggestion
+from appset_bridge._core.repository_urls import OCI_SCHEME, registry_path
 from appset_bridge._project.rendering import programs
 from appset_bridge._project.rendering.programs import Refused
 from appset_bridge._report.rendering.failures import NotRendered, WillNotSync
@@ -37,11 +38,10 @@ class Repositories:
         """The chart's directory. ``WillNotSync`` if the repository answers, and lacks it."""
         folder = Path(tempfile.mkdtemp(dir=self._directory))
         pull = ("helm", "pull", f"--version={version}", "--untar", f"--untardir={folder}")
-        if "://" in repo and not repo.startswith("oci://"):
+        if "://" in repo and not repo.startswith(OCI_SCHEME):
             self._from_index(pull, self._index(repo.rstrip("/")), name, version)
         else:
-            address = f"oci://{repo.removeprefix('oci://').rstrip('/')}/{name}".rstrip("/")
-            _from_registry(pull, address, version)
+            _from_registry(pull, OCI_SCHEME + registry_path(repo, name), version)
         for found in folder.glob("*/Chart.yaml"):
             return found.parent
         raise NotRendered("it is not a Helm chart")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._project.rendering import programs
 from appset_bridge._project.rendering.checkouts import (
     KUSTOMIZATIONS,
@@ -139,7 +140,7 @@ class Sources:
         return LocalChart(directory)
 
     def _check_exists(self, repo: str, name: str, version: str) -> None:
-        if repo.startswith(("http://", "https://", "oci://")):
+        if repo.startswith(("http://", "https://", OCI_SCHEME)):
             with suppress(Refused):
                 self._repositories.pull(repo, name, version)
 

@@ -24,6 +24,7 @@ from appset_bridge._core.marks import (
     to_json,
 )
 from appset_bridge._core.problems import BadInput
+from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._expr.values_file import read_values
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, leaves
@@ -59,7 +60,7 @@ class SourceAddress:
 
     @property
     def in_git(self) -> bool:
-        return self.name is None and not self.repo.startswith("oci://")
+        return self.name is None and not self.repo.startswith(OCI_SCHEME)
 
     def __str__(self) -> str:
         return f"{self.name or self.path or 'the chart'} {self.version}".strip()
