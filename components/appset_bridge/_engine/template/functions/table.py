@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from appset_bridge._engine.run import SetEvaluation
+
 Deep: TypeAlias = Any  # any value, which the function walks, so that its size is paid for
 Map: TypeAlias = dict[str, Any]  # map[string]any and no other map
 F = TypeVar("F", bound=Callable[..., Any])
@@ -16,13 +18,13 @@ class Function(NamedTuple):
     body: Callable[..., Any]
     fixed: tuple[str, ...]  # the annotation of each parameter
     rest: str | None  # that of *rest
-    takes_run: bool  # the first parameter is the Run, which the template does not pass
+    takes_run: bool  # the first parameter is a SetEvaluation, which the template does not pass
 
     @classmethod
     def of(cls, body: Callable[..., Any]) -> Function:
         kinds = [kind for name, kind in body.__annotations__.items() if name != "return"]
         rest = kinds.pop() if body.__code__.co_flags & _HAS_VARARGS else None
-        takes_run = kinds[:1] == ["Run"]
+        takes_run = kinds[:1] == [SetEvaluation.__name__]
         return cls(body, tuple(kinds[takes_run:]), rest, takes_run)
 
     def kinds_for(self, count: int) -> tuple[str, ...] | None:
