@@ -1,1 +1,1 @@
-"""A plan: what a comparison means to a reviewer, as data and as text. Pure."""
+"""Turn a comparison into a plan for reviewers, and format plans, status and rollout progress."""

@@ -1,4 +1,4 @@
-"""Why an add-on's Application comes, goes or changes."""
+"""Explain why an add-on's Application is created, deleted or changed."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ class AddonCauses:
         return _because(f"{name} need no longer match {refusal.rule}", cause)
 
     def of_deletion(self, app: App, name: str | None) -> str:
-        """Empty if the Application is no add-on's, or there is nothing to add."""
+        """Why an Application is deleted. Empty if it is not an add-on's, or no cause is known."""
         sides, was = self._sides, app.release
         earlier = sides.old.addons[was.addon] if was and sides.old else None
         addon = self._by_set.get(app.set_name or "")

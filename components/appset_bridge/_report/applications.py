@@ -1,4 +1,4 @@
-"""The changes to Applications."""
+"""Describe each changed Application in a plan: its action, its fields and their causes."""
 
 from __future__ import annotations
 
@@ -38,7 +38,10 @@ _VALUE_KEYS = {"values", "valuesObject", "parameters"}
 
 
 def secrets_of(before: App | None, after: App | None, record: Record | None) -> set[str]:
-    """The sensitive texts of both sides. A new Secret's may have been among the old values."""
+    """The sensitive texts to mask when an Application's two versions are compared.
+
+    They include the content of new destination Secrets, which may have been in the old values.
+    """
     found: set[str] = set()
     for app in filter(None, (before, after)):
         if app.entry is None or app.entry.may_be_sensitive:
@@ -160,7 +163,7 @@ class Applications:
     def _guess(
         self, app: App, cluster: str | None, otherwise: str = _LAGS, field: Field | None = None
     ) -> str:
-        """For a set that is no add-on's: the changes to the set, and to what it reads."""
+        """The likely cause for a hand-written set, from changes to the set and to what it reads."""
         causes = []
         reads = self._reads(app.set_name)
         if change := self._sets.get(app.set_name or ""):
@@ -200,14 +203,14 @@ class Applications:
 
 
 def _in_row(field: Field) -> list[str]:
-    """Where a cluster generator gives a field of the cluster's Secret."""
+    """The path at which a cluster generator's parameters hold a field of the cluster Secret."""
     return [
         str(step) for step in (field.path[:3] if field.path[0] == "metadata" else field.path[1:2])
     ]
 
 
 def _of_template(changed: Field, field: Field | None) -> bool:
-    """Whether a change to a set is one to another field of its template than the one asked for."""
+    """Whether a set's change is to metadata or a template field that cannot explain ``field``."""
     path = changed.path
     if path[0] == "metadata":
         return True
@@ -231,7 +234,11 @@ def _has_several_sources(application: Manifest) -> bool:
 
 
 def _shaped(manifest: Manifest, several: bool, whole: Release | None = None) -> Manifest:
-    """With ``several``, one source is a list of one. ``whole`` adds the layers in Git."""
+    """The parts of an Application that are diffed.
+
+    With ``several``, a single source becomes a list of one. With ``whole``, the values include the
+    layers that Argo CD reads from Git.
+    """
     given = manifest["metadata"]
     annotations = dict(given.get("annotations") or {})
     annotations.pop(names.SENSITIVE_ANNOTATION, None)

@@ -1,4 +1,4 @@
-"""From a comparison and the guard's verdict to a plan."""
+"""Build a plan from a comparison and the guard's verdict."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ def make_plan(
     inputs: Inputs,
     base_inputs: Inputs | None = None,
 ) -> Plan:
-    """The inputs are those that each side was built from. They give the lines of causes."""
+    """Build the plan.
+
+    ``inputs`` and ``base_inputs`` are what each side was built from, and they provide the files and
+    lines that causes point to.
+    """
     bundle = comparison.bundle
     sides = Sides(comparison, verdict.warnings, inputs, base_inputs)
     objects = list(object_changes(sides))
@@ -51,7 +55,11 @@ def make_plan(
 
 
 def _out_of_reach(bundle: Bundle) -> Iterator[str]:
-    """These are alike on both sides of a comparison with a revision, so no diff meets them."""
+    """The origins of the values that cannot be read here.
+
+    They look the same on both sides of a comparison with a revision, so the diff would not report
+    them.
+    """
     for _, mark in marks_in([bundle.scope[name] for name in ("vars", "secrets", "sources")]):
         if (unknown := as_unknown(mark)) is not None and not unknown.pending:
             yield unknown.origin

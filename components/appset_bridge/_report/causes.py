@@ -1,4 +1,4 @@
-"""Why a value changed: follow both sides' origins down to where they part."""
+"""Explain why a value changed, by finding where its old and new origins differ."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def joined(causes: Iterable[str]) -> str:
 
 
 def set_by(origin: Origin | None) -> str:
-    """All that can be said when the old side is the hub, which keeps no origins."""
+    """Say where a value is set. This is used against the hub, which records no old origin."""
     if origin is None:
         return NOT_SET
     ends = joined(_named(end.name) for end in origin.ends())
@@ -27,7 +27,7 @@ def set_by(origin: Origin | None) -> str:
 
 
 def between(old: Origin | None, new: Origin | None) -> str:
-    """Empty if the two show no difference."""
+    """Say how two origins differ, or return an empty string if they do not."""
     return joined(_differences(old, new))
 
 
@@ -52,7 +52,7 @@ def _differences(old: Origin | None, new: Origin | None) -> Iterator[str]:
 
 
 def _narrowed(old: Value, new: Value) -> Path:
-    """The way down to the only part that differs."""
+    """The path to the only part that differs between two values."""
     if isinstance(old, dict) and isinstance(new, dict):
         keys = [key for key in old | new if old.get(key, ABSENT) != new.get(key, ABSENT)]
         if len(keys) == 1:
@@ -73,7 +73,7 @@ def _changed(name: Path) -> str:
 
 
 def of_value(old: Explained, new: Explained, path: Path) -> str:
-    """Find the layer that makes the difference, then compare it with its twin."""
+    """Explain a changed Helm value, by comparing the layer that sets it on both sides."""
     was, now = old.giver(path), new.giver(path)
     if now is not None:
         twin = _twin(new, now, old)

@@ -1,4 +1,4 @@
-"""Compare two marked values leaf by leaf. What comes out is safe to show."""
+"""Compare two marked values leaf by leaf. The result has no sensitive value, so it may be shown."""
 
 from __future__ import annotations
 
@@ -44,7 +44,11 @@ class Differ:
         self.not_compared: set[str] = set()
 
     def fields(self, before: Value, after: Value, secrets: Iterable[str] = ()) -> list[Field]:
-        """A plain leaf that holds one of ``secrets`` is masked too: it may have lost its mark."""
+        """The leaves that differ.
+
+        A plain leaf that contains one of ``secrets`` is masked too, because it may have lost its
+        sensitive mark.
+        """
         found = list(self._walk(before, after, ()))
         forms = {to_json(text)[1:-1] for text in secrets} if found else ()
         return [hidden(field) if _shows(field, forms) else field for field in found]
@@ -68,7 +72,7 @@ class Differ:
             yield from self._leaf(old, new, path)
 
     def _items(self, old: list[Value], new: list[Value], path: Path) -> Iterator[Field]:
-        """An item that is put in or taken out does not shift all those after it."""
+        """Diff two lists, aligning them so that one inserted or removed item is one change."""
         if len(old) == len(new):
             for index, pair in enumerate(zip(old, new, strict=True)):
                 yield from self._walk(*pair, (*path, index))
@@ -116,7 +120,7 @@ def _marks(value: Value) -> Iterator[Sensitive | Unknown]:
 
 
 def _both(kind: type, old: Value, new: Value) -> bool:
-    """Whether to go down. What is empty and has no counterpart is a leaf."""
+    """Whether to descend into both values. An empty one that the other side lacks is a leaf."""
     if old is ABSENT or new is ABSENT:
         present = new if old is ABSENT else old
         return isinstance(present, kind) and bool(present)
@@ -124,7 +128,7 @@ def _both(kind: type, old: Value, new: Value) -> bool:
 
 
 def _opened(old: Value, new: Value, path: Path) -> tuple[Value, Value]:
-    """Parse text that holds data, unless that would hide that the text changes."""
+    """Parse both sides if they are JSON or YAML text, unless that would hide their difference."""
     if isinstance(old, JsonText) or isinstance(new, JsonText):
         return _parsed(old, _holds_yaml(path)), _parsed(new, _holds_yaml(path))
     text = old if isinstance(old, str) else new

@@ -1,4 +1,4 @@
-"""Fold the large parts of a change, such as a dashboard, so that the small ones stay in view."""
+"""Collapse the large parts of a change, such as a dashboard, so that small ones stay visible."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Fold:
 
 
 def folded(fields: Sequence[Field]) -> list[Field | Fold]:
-    """Opens the tree of paths, smallest parts first, while the result fits in ``MOST_FIELDS``."""
+    """Expand the tree of paths, smallest parts first, while the result fits in ``MOST_FIELDS``."""
     if len(fields) <= MOST_FIELDS:
         return list(fields)
     position = {id(field): index for index, field in enumerate(fields)}
@@ -48,7 +48,10 @@ def folded(fields: Sequence[Field]) -> list[Field | Fold]:
 
 
 def _is_worth_opening(fold: Fold, parts: Sequence[Fold]) -> bool:
-    """The items of a long list, such as a dashboard's panels, tell no more than their count."""
+    """Whether to list a fold's parts.
+
+    A long list, such as a dashboard's panels, is only counted.
+    """
     step = fold.fields[-1].path[len(fold.path) :][:1]
     is_list = any(isinstance(each, int) for each in step)
     return len(parts) > 1 and not (is_list and len(fold.fields) > _LONG_LIST)

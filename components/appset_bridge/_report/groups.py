@@ -1,4 +1,4 @@
-"""Gather what many objects have in common, so that it is printed once."""
+"""Group the changes that many objects share, so that each is printed once."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ CLUSTER = "<cluster>"
 
 @dataclass(slots=True)
 class ChangeGroup:
-    """An object with changes of its own and shared ones is a member of several groups."""
+    """Objects that share a cause or changed fields. An object may be in several groups."""
 
     members: Sequence[PlannedChange]
     cause: str = ""
@@ -26,7 +26,7 @@ _Part = tuple[Hashable, Field]
 
 
 def grouped(changes: Sequence[PlannedChange]) -> list[ChangeGroup]:
-    """Deletions first. Within an action, Applications come before the objects that carry them."""
+    """Group and sort changes: removals first, and Applications before other objects."""
     holders: dict[_Part, list[int]] = {}
     for index, change in enumerate(changes):
         kind = _kind(change)
@@ -58,7 +58,7 @@ def _kind(change: PlannedChange) -> Hashable:
 def _merged(
     holders: dict[_Part, list[int]], changes: Sequence[PlannedChange]
 ) -> Iterable[tuple[Field, list[int]]]:
-    """Join the parts that differ only in the name of their one cluster."""
+    """Merge the changes that are the same except for their cluster's name."""
     alike: dict[_Part, list[tuple[Field, list[int]]]] = {}
     for (kind, part), indexes in holders.items():
         cluster = changes[indexes[0]].cluster

@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 
 
 def as_json(plan: Plan) -> Iterator[str]:
-    """In pieces, with one change a line, since there may be tens of thousands."""
+    """Yield the JSON in pieces with one change per line, since there may be tens of thousands."""
     totals: Value = plan.totals()
     totals[Category.APPLICATION]["unchanged"] = plan.unchanged
     head = {

@@ -51,14 +51,14 @@ class Block:
 
 
 def printable(text: str) -> str:
-    """Users' text must not move the cursor, start a line of its own or turn the text around."""
+    """Escape unprintable characters, which could move the cursor, add a line or reverse text."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 
 def headline(plan: Plan) -> str:
-    """Only our own words and numbers."""
+    """The plan's totals. It contains no text from the user, so it needs no escaping."""
     unchanged = f"{plan.unchanged:,} unchanged"
     if plan.order.holds:
         unchanged += f", {len(plan.order.holds):,} held"
@@ -88,7 +88,7 @@ def problem_blocks(problems: Iterable[Problem]) -> list[Block]:
 
 
 def change_blocks(plan: Plan, *, full: bool = False) -> list[Block]:
-    """Unless ``full``, the large parts of a change are counted and not listed."""
+    """A block for each group of changes. Unless ``full``, large parts are only counted."""
     explained = any(change.category is Category.APPLICATION for change in plan.changes)
     shown = [change for change in plan.changes if not (change.implied and explained)]
     return [_block(group, full) for group in grouped(shown)]

@@ -24,7 +24,10 @@ _DEPLOYED = to_json("deployed")
 def manifest_fields(
     old: Manifest, new: Manifest, differ: Differ, secrets: Iterable[str]
 ) -> list[Field]:
-    """An object that goes is one field, which says what becomes of it."""
+    """The changed fields of an add-on's inline objects.
+
+    A removed object is a single field that says whether it is pruned.
+    """
     sources = [split_sources(sources_of(side))[1] for side in (old, new)]
     if not any(sources):
         return []

@@ -1,6 +1,6 @@
 """The plan as a pull-request comment.
 
-Users' text stands only in code, where HTML, links and mentions do nothing.
+Text from users appears only in code spans and blocks, where HTML, links and mentions are inert.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from appset_bridge._plan.status.applications import Row
 
 
 class Action(StrEnum):
-    """In the order in which a reviewer should meet them."""
+    """What happens to an object. The members are in the order in which a plan lists them."""
 
     DELETE = "delete"
     REPLACE = "replace"  # it exists afterwards, but the guard counts a removal
@@ -37,7 +37,11 @@ class Category(StrEnum):
 
 
 class Field(NamedTuple):
-    """One leaf. Its sides are JSON texts, and None where absent, sensitive or unknown."""
+    """One changed leaf.
+
+    ``before`` and ``after`` are JSON texts, or None where the value is absent, sensitive or
+    unknown.
+    """
 
     path: tuple[Step, ...]
     action: Action
@@ -50,6 +54,8 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PlannedChange:
+    """One object that a plan creates, changes, replaces or deletes."""
+
     category: Category
     kind: str
     name: str
@@ -66,7 +72,7 @@ class PlannedChange:
 
 @dataclass(frozen=True)
 class RunOrder:
-    """The order in which `pulumi up` goes, and what it holds."""
+    """The order in which `pulumi up` deploys and removes add-ons, and the changes it holds back."""
 
     addons: Sequence[AddonOrder] = ()
     removals: Sequence[Sequence[str]] = ()

@@ -35,7 +35,7 @@ def object_changes(sides: Sides) -> Iterator[PlannedChange]:
 
 
 def pending_fields(manifest: Value) -> tuple[Field, ...]:
-    """Of something new, only the leaves that are not known yet are worth a line."""
+    """The fields of a new object that are not known yet, which are the only ones shown."""
     marks = marks_in(manifest)
     paths = (path for path, mark in marks if isinstance(mark, Unknown) and mark.pending)
     return tuple(Field(path, Action.CREATE, unknown=True) for path in paths)
@@ -89,7 +89,7 @@ def _fields(sides: Sides, before: Manifest, after: Manifest) -> list[Field]:
 def _addon_set(
     sides: Sides, before: Manifest, after: Manifest, change: PlannedChange
 ) -> PlannedChange | None:
-    """Its entries are shown on the Applications."""
+    """The change to an add-on's set, without its entries, which are shown on the Applications."""
     transition = sides.comparison.transition
     wanted, was = sides.new.addon_sets[change.name], transition.deployed.addon_set(change.name)
     if was and was.carrier is not wanted.carrier:
@@ -169,7 +169,7 @@ def _without_entries(secret: Manifest) -> tuple[Manifest, dict[tuple[str, str], 
 
 
 def _in_entry(sides: Sides, name: str, path: Path) -> Path:
-    """Where a field of a cluster's Secret is written in its entry."""
+    """The path in the fleet's cluster entry that sets a field of the cluster's Secret."""
     if path[:2] == ("metadata", "annotations") and len(path) > 2:
         clusters = (bundle.clusters.get(name) for bundle in (sides.new, sides.old) if bundle)
         if any(cluster and path[2] in cluster.scope["info"] for cluster in clusters):

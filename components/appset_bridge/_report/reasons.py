@@ -1,4 +1,4 @@
-"""Why Applications are not ready, with a reason that many share told once."""
+"""List why Applications are not ready, and state a reason that many share only once."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def reason_blocks(rows: Iterable[Row]) -> list[Block]:
 
 
 def failure_blocks(rows: Iterable[Row]) -> list[Block]:
-    """For a plan, in which they are only mentioned."""
+    """A short list of failing Applications, for the top of a plan."""
     shared = _shared(rows)
     blocks = [
         Block(printable(f"Failing: {listed(names, _NAMED)}: {reason}"))
@@ -56,7 +56,7 @@ def _count(shared: Iterable[_Shared]) -> str:
 
 
 def _shared(rows: Iterable[Row]) -> list[_Shared]:
-    """The worst first, and then the most widespread."""
+    """Group rows by reason, with the worst state first and then the largest group."""
     groups: dict[tuple[State, str], list[Row]] = {}
     for row in rows:
         if row.reason:

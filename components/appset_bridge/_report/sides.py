@@ -45,7 +45,7 @@ class Sides:
         self.cluster_cause = cache(self._cluster_cause)
 
     def cause(self, origin: Callable[[Bundle], Origin | None]) -> str:
-        """``origin`` finds one value on either side."""
+        """Explain a changed value. ``origin`` finds the value's origin in either bundle."""
         new = origin(self.new)
         return between(origin(self.old), new) if self.old else set_by(new)
 
@@ -67,7 +67,7 @@ class Sides:
         return cause or f"{place} gives another value"
 
     def _unwritten_cause(self, cluster: FleetCluster, path: Path) -> str | None:
-        """For a label or annotation that the cluster gets, although its entry has no such line."""
+        """Explain a label or annotation that a cluster gets although its entry does not set it."""
         if len(path) != 2 or path[0] not in ("labels", "annotations"):
             return None
         kind, key = str(path[0]), str(path[1])
@@ -80,7 +80,7 @@ class Sides:
         return "another discover entry sets it"
 
     def presence_cause(self, name: str) -> str:
-        """Why a cluster comes or goes."""
+        """Why a cluster is added or removed."""
         comes = name in self.new.clusters
         here, there = (self.new, self.old) if comes else (self.old, self.new)
         if here is None or name not in here.clusters:
@@ -98,7 +98,7 @@ class Sides:
         return between(*(pair if comes else pair[::-1])) or written
 
     def object_cause(self, key: str, path: Path) -> str:
-        """For a field of an ApplicationSet, a project or a repository that the fleet writes out."""
+        """Explain a changed field of a hand-written ApplicationSet, a project or a repository."""
 
         def origin(bundle: Bundle) -> Origin | None:
             if key not in bundle.objects:

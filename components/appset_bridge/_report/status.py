@@ -66,7 +66,7 @@ def _clusters(members: Iterable[Row], total: int) -> str:
 
 
 def as_markdown(rows: Sequence[Row], stack: str) -> str:
-    """It fits in a GitHub comment. Users' text stands only in code."""
+    """The status as a GitHub comment, cut to fit. Text from users appears only as code."""
     lines = [f"### Status of stack {code(stack)}", "", f"**{totals(rows)}**"]
     told, untold = fitted(reason_blocks(rows), LIMIT // 2)
     end = fenced(told, "text") if told else []

@@ -40,7 +40,7 @@ def as_text(plan: Plan, *, colour: bool = False, full: bool = False) -> str:
 
 
 def as_summary(plan: Plan) -> str:
-    """Without the guard's stops and the warnings, which Pulumi shows as its own."""
+    """The plan for Pulumi's log, without errors and warnings, which Pulumi shows separately."""
     lines, missing = fitted([*caveats(plan), *change_blocks(plan)], _SUMMARY_SIZE)
     order, cut = fitted(order_blocks(plan.order), _SUMMARY_SIZE // 4)
     lines += order

@@ -1,4 +1,4 @@
-"""Shorten blocks to a size, and say what that left out."""
+"""Shorten a report's blocks to fit a size limit, and say what was left out."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ _BODY_LINES = (100_000, 200, 40, 10, 3)
 
 
 def size_of(lines: Sequence[str]) -> int:
-    """In bytes, which no other way of counting characters exceeds."""
+    """The size of the lines in bytes, which is never less than their count of characters."""
     return sum(len(line.encode()) + 1 for line in lines)
 
 
 def fitted(blocks: Sequence[Block], size: int) -> tuple[list[str], str]:
-    """The lines, and a phrase for what is missing, if anything is.
+    """The lines that fit in ``size``, and a phrase for what was left out, if anything.
 
     Long bodies are cut before any block is dropped, and the last blocks go first.
     """

@@ -1,1 +1,1 @@
-"""What `plan --manifests` gives to Helm and Kustomize, and what it makes of their output."""
+"""Prepare the input of Helm and Kustomize for `plan --manifests`, and compare their output."""

@@ -63,7 +63,7 @@ class Capabilities:
 
     @classmethod
     def of(cls, fields: Mapping[str, Value]) -> Capabilities:
-        """From the `kubeVersion` and `apiVersions` of a cluster or of a source."""
+        """Read the `kubeVersion` and `apiVersions` of a cluster or of a source."""
         version, names = fields.get("kubeVersion"), fields.get("apiVersions")
         # Argo CD drops a vendor's suffix, which Helm would take for a pre-release.
         numbers = re.match(r"v?(\d+\.\d+)(\.\d+)?", version) if isinstance(version, str) else None
@@ -76,7 +76,7 @@ class Capabilities:
         )
 
     def over(self, cluster: Capabilities) -> Capabilities:
-        """What a source sets takes the place of what its cluster has."""
+        """Combine a source's capabilities with its cluster's. What the source sets wins."""
         apis = self if self.api_versions else cluster
         return replace(apis, kube_version=self.kube_version or cluster.kube_version)
 
@@ -84,7 +84,7 @@ class Capabilities:
         return replace(self, api_versions=self.api_versions | with_versions(names))
 
     def lacks(self, names: Iterable[str]) -> list[str]:
-        """Those that are not known to be there. A listed version counts with all its kinds."""
+        """The APIs that are not known to exist. A listed version counts with all its kinds."""
         return [name for name in names if _version_of(name) not in self.api_versions]
 
     def all_api_versions(self) -> list[str]:
@@ -93,7 +93,7 @@ class Capabilities:
 
 
 def built_in_apis(minor: int | None) -> set[str]:
-    """Those of Kubernetes 1.``minor``, or of the newest release."""
+    """The APIs of Kubernetes 1.``minor``, or of the newest release if that is None."""
     since = {
         f"{version}/{kind}": first
         for version, (first, kinds) in _BUILT_IN.items()
@@ -104,7 +104,7 @@ def built_in_apis(minor: int | None) -> set[str]:
 
 
 def with_versions(names: Iterable[str]) -> set[str]:
-    """A cluster that has GROUP/VERSION/Kind has GROUP/VERSION too."""
+    """The names, plus GROUP/VERSION for each GROUP/VERSION/Kind."""
     return {each for name in names for each in (name, _version_of(name))}
 
 
@@ -129,7 +129,7 @@ def asked_apis(templates: str, values: str) -> list[str]:
 
 
 def provided_apis(objects: Iterable[Manifest]) -> set[str]:
-    """What the CustomResourceDefinitions and APIServices among some objects add to a cluster."""
+    """The APIs that the CustomResourceDefinitions and APIServices among ``objects`` add."""
     return with_versions(name for each in objects for name in _provided(each))
 
 

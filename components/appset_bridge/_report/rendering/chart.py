@@ -1,4 +1,4 @@
-"""What a chart's files tell before it is rendered."""
+"""Read a Helm chart's metadata, defaults and templates without rendering it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _MOST_UNPACKED_BYTES = 100 * 1024 * 1024  # Helm's own limit
 
 
 def read_map(content: bytes) -> Manifest:
-    """Empty if the file is no YAML map: the program that needs it will say what is wrong."""
+    """Parse a YAML map.
+
+    Any other file gives an empty map, since Helm or Kustomize will report it.
+    """
     with suppress(BadInput, IndexError):
         if isinstance(data := read_yaml(decode(content, ""), "")[0].data, dict):
             return data
@@ -27,7 +30,7 @@ def read_map(content: bytes) -> Manifest:
 
 
 def dependencies_in(metadata: Manifest) -> list[Manifest]:
-    """Those of a Chart.yaml or a requirements.yaml."""
+    """The dependencies that a Chart.yaml or a requirements.yaml lists."""
     given = metadata.get("dependencies")
     return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
 
@@ -50,7 +53,7 @@ class Chart:
 
     @cached_property
     def subcharts(self) -> dict[str, Chart]:
-        """By the key under which each gets its values."""
+        """The subcharts, by the values key under which each is configured."""
         folders: dict[str, dict[str, bytes]] = {}
         for name, content in self._files.items():
             if found := re.fullmatch(r"charts/([^/]+)/(.+)", name):
@@ -62,14 +65,14 @@ class Chart:
         return charts | {alias: charts[name] for alias, name in aliases.items() if name in charts}
 
     def family(self) -> Iterator[Chart]:
-        """This chart and all that it holds, each once."""
+        """This chart and its subcharts at any depth, each once."""
         yield self
         for chart in dict.fromkeys(self.subcharts.values()):
             yield from chart.family()
 
     @cached_property
     def defaults(self) -> Manifest:
-        """Its own default values over those of its subcharts, which all share `global`."""
+        """The chart's default values merged over its subcharts', which all share `global`."""
         below: Manifest = {key: chart.defaults for key, chart in self.subcharts.items()}
         for chart in self.subcharts.values():
             if isinstance(shared := chart.defaults.get("global"), dict):
@@ -98,7 +101,7 @@ class Chart:
         return is_limited or self.mentions("Capabilities")
 
     def mentions(self, word: str) -> bool:
-        """Whether any file holds the word, of this chart or of a subchart."""
+        """Whether any file of this chart or of a subchart contains the word."""
         wanted = word.encode()
         return any(wanted in each for chart in self.family() for each in chart._files.values())
 

@@ -17,7 +17,10 @@ _MANIFEST_KEYS = (b"apiVersion:", b"kind:", b"metadata:")
 
 
 def documents_in(files: Mapping[str, bytes], settings: Manifest) -> Iterator[Manifest]:
-    """``files`` are by their path in the directory. ``settings`` is the source's `directory`."""
+    """The manifests that Argo CD would read from a directory.
+
+    ``files`` is keyed by path in the directory, and ``settings`` is the source's `directory` field.
+    """
     for name, content in sorted(files.items()):
         if not _is_selected(name, settings) or _SKIP_MARKER in content:
             continue

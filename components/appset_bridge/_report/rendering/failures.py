@@ -1,12 +1,15 @@
-"""The two ways in which a source gives no objects."""
+"""The two errors for a source that cannot be rendered."""
 
 
 class NotRendered(Exception):
-    """It cannot be rendered here, though Argo CD may manage to. The text is for a person."""
+    """A source cannot be rendered here, though Argo CD may succeed.
+
+    The message is shown to users.
+    """
 
 
 class WillNotSync(NotRendered):
-    """Argo CD is certain to fail in the same way."""
+    """A source cannot be rendered, and Argo CD is certain to fail in the same way."""
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(cause)

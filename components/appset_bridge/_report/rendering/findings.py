@@ -98,7 +98,7 @@ class Findings:
         self._warnings.append(replace(found, clusters=(cluster,) if cluster else ()))
 
     def added_to(self, plan: Plan) -> Plan:
-        """Raises ``BadInput`` for what is certain not to sync."""
+        """The plan with these findings. Raises ``BadInput`` if an Application cannot sync."""
         if self._errors:
             raise BadInput(
                 *(
@@ -134,12 +134,12 @@ class Findings:
 
 
 def _allowance(key: Key) -> str:
-    """The narrowest entry of `allowDelete`. An Application's name would allow its deletion too."""
+    """The `allowDelete` entry for this one object. Its Application's name would allow more."""
     return f"{key[1]}/{shown_name(key)}"
 
 
 def _is_read_by_expression(explained: Explained, path: Keys) -> bool:
-    """Whether `${{ values.… }}` reads the key: then the fleet uses it, if not the chart."""
+    """Whether a `${{ values.… }}` expression reads the key, which makes it a used value."""
 
     def reads(origin: Origin) -> bool:
         wanted = ("values", *path)

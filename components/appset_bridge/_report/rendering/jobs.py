@@ -1,4 +1,4 @@
-"""What is rendered for each side of a changed Application. No sensitive value is among it."""
+"""Build the rendering jobs for both sides of a changed Application, without sensitive values."""
 
 from __future__ import annotations
 
@@ -118,7 +118,7 @@ def places_in_git(app: App) -> Iterator[SourceAddress]:
 
 
 def _rendered_sources(app: App) -> Iterator[Manifest]:
-    """Inline manifests are left out, since the plan compares their objects without Helm."""
+    """The sources to render. Inline manifests are left out, as they are compared without Helm."""
     for index, source in enumerate(sources_of(app.manifest)):
         if is_manifests_source(source):
             continue
@@ -234,7 +234,7 @@ class _SourceReader:
         return found
 
     def _expanded(self, text: str) -> str:
-        """Fill in Argo CD's build environment. An unknown variable becomes empty there too."""
+        """Substitute Argo CD's build environment. As in Argo CD, an unknown variable is empty."""
         return _VARIABLE.sub(lambda found: self._variable(found[1] or found[2] or ""), text)
 
     def _variable(self, name: str) -> str:
@@ -262,7 +262,10 @@ def _place(source: Manifest, is_new: bool) -> SourceAddress:
 
 
 def _has_placeholder(value: Value) -> bool:
-    """The checksum that `restartOnRotation` adds does not count, since no chart checks it."""
+    """Whether a value holds a stand-in for something sensitive or unknown.
+
+    The checksum that `restartOnRotation` adds does not count, since no chart checks it.
+    """
     return any(
         any(text in leaf for text in _PLACEHOLDERS)
         if isinstance(leaf, str)

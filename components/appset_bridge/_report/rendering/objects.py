@@ -38,7 +38,7 @@ def objects_in(text: str, namespace: str) -> Objects:
 
 
 def keyed(documents: Iterable[Value], namespace: str) -> Objects:
-    """An object in the Application's namespace goes by its name alone."""
+    """Index objects by ``Key``. The name leaves out the namespace if it is the Application's."""
     found: Objects = {}
     waiting = list(documents)
     for data in waiting:
@@ -58,7 +58,10 @@ def keyed(documents: Iterable[Value], namespace: str) -> Objects:
 
 
 def steady(first: Objects, second: Objects) -> Objects:
-    """Of two renderings of one input, with a placeholder for all that is random or a time."""
+    """Merge two renderings of one input, with a placeholder wherever they differ.
+
+    Such values are random or depend on the time.
+    """
     return {key: _steady(data, second[key]) for key, data in first.items() if key in second}
 
 

@@ -17,12 +17,12 @@ _HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")
 
 
 def destructive_prunes(application: Manifest, old: Objects, new: Objects) -> list[Key]:
-    """``application`` is the new side, whose sync policy decides."""
+    """The removed objects that hold data and that the new ``application`` would prune."""
     gone = sorted(key for key in old.keys() - new.keys() if key[:2] in LOSSES)
     return [key for key in gone if is_pruned(old[key], application) and not _is_hook(old[key])]
 
 
 def _is_hook(manifest: Manifest) -> bool:
-    """Argo CD prunes no hook, and does not take Helm's old `crd-install` for one."""
+    """Whether an object is a hook, which is never pruned. Helm's `crd-install` does not count."""
     annotations = annotations_of(manifest)
     return any(annotations.get(key) not in (None, "crd-install") for key in _HOOKS)

@@ -28,7 +28,7 @@ NUMBER_STAND_INS = (61_803, 61_804)
 def stood_in(old: Value, new: Value, secrets: set[str], gains: bool) -> tuple[Value, Value]:
     """The old and the new values, with a stand-in for each sensitive one.
 
-    The two differ where the real values do, so a checksum of a rotated secret changes too.
+    The stand-ins differ where the real values do, so a checksum of a rotated secret changes too.
     ``gains`` says that only the new side has sensitive marks.
     """
     kinds = {type(side) for side in (old, new) if side is not ABSENT}

@@ -59,7 +59,10 @@ def _is_named(path: Keys, chart: Chart) -> bool:
 
 
 def _is_read(path: Keys, templates: str) -> bool:
-    """By its whole path, as in `.Values.a.b`, `(.Values.a).b` or `index .Values "a" "b"`."""
+    """Whether a template reads the key by its full path.
+
+    The forms are `.Values.a.b`, `(.Values.a).b` and `index .Values "a" "b"`.
+    """
     steps = "".join(rf'(\)?\.{step}(?![\w-])| "{step}")' for step in map(re.escape, path))
     return bool(re.search(f"Values{steps}", templates))
 
@@ -81,7 +84,7 @@ def _is_read_through_parent(path: Keys, siblings: list[str], templates: str) -> 
 
 
 def advice(path: Keys, chart: Chart) -> str:
-    """The nearest key beside this one, or else the same key in another place."""
+    """Suggest a similar key at the same level, or else the same key at another path."""
     siblings = sorted(lookup(chart.defaults, path[:-1]))
     by_lower = {key.lower(): key for key in siblings}
     elsewhere = [dotted(each) for each in sorted(_places(chart.defaults, path[-1], ()), key=len)]

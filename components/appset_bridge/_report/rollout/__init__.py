@@ -1,1 +1,1 @@
-"""The order of a run in a plan, and its progress and outcome in the log."""
+"""Describe a rollout: its order in a plan, and its progress and outcome in the log."""

@@ -17,7 +17,7 @@ _LONGEST_LINE = 80
 
 
 def flowchart(run: RunOrder) -> list[str]:
-    """Its lines, or none if there is no order to see."""
+    """The flowchart's lines, or none if there is no order to show or it would be too large."""
     groups = alike(run.addons)
     group_of = {each.name: index for index, group in enumerate(groups) for each in group}
     boxes = [list(_boxes(group[0])) for group in groups]
@@ -57,7 +57,7 @@ def _clusters(names: list[str]) -> str:
 
 
 def _label(lines: list[str]) -> str:
-    """Users' text stays text: Mermaid reads #NUMBER; as that character, and as no markup."""
+    """A box's label. Special characters become #NUMBER; so that Mermaid shows them as text."""
     cut = (line[:_LONGEST_LINE] for line in lines)
     escaped = (re.sub(r"[^A-Za-z0-9 ,.-]", lambda c: f"#{ord(c[0])};", line) for line in cut)
     return f'"{"<br>".join(escaped)}"'

@@ -14,7 +14,7 @@ from appset_bridge._report.rollout.wording import NAMES_IN_A_LINE, duration
 
 
 def order_blocks(run: RunOrder, *, full: bool = False) -> list[Block]:
-    """Unless ``full``, a long list of names is cut short."""
+    """The blocks on order and holds. Unless ``full``, long lists of names are shortened."""
     most = 1_000_000 if full else NAMES_IN_A_LINE
     blocks = [
         (f"Order for {listed([each.name for each in group], most)}:", [*_steps(group[0], most)])
@@ -80,7 +80,7 @@ def _held(holds: Mapping[str, Hold], most: int) -> Iterator[str]:
 
 
 def order_data(run: RunOrder) -> dict[str, Value]:
-    """The same for the plan's JSON."""
+    """The order and the holds as data, for the plan's JSON."""
     return {
         "order": [
             {

@@ -58,7 +58,7 @@ def _details(addon: AddonRun, failures: Sequence[Failure], run: RolloutRun) -> I
 
 
 def _reasons(failures: Sequence[Failure], timeout: float) -> Iterator[str]:
-    """Applications that fail in the same words share a line."""
+    """One line for each distinct reason, with the Applications that share it."""
     names: dict[str, list[str]] = {}
     for failure in failures:
         what = f"not ready after {duration(timeout)}" if failure.timed_out else "failed"

@@ -1,4 +1,4 @@
-"""What a rollout says while it waits."""
+"""The progress messages that a rollout logs while it waits."""
 
 from __future__ import annotations
 

@@ -11,12 +11,12 @@ NAMES_IN_A_LINE = 5
 
 
 def duration(seconds: float) -> str:
-    """As a fleet file would have it, to the second: 1h30m."""
+    """Format a duration as a fleet file does, to the second: 1h30m."""
     minutes, rest = divmod(math.ceil(seconds), 60)
     parts = zip((*divmod(minutes, 60), rest), "hms", strict=True)
     return "".join(f"{number}{unit}" for number, unit in parts if number) or "0s"
 
 
 def clusters_of(order: AddonOrder, number: int) -> str:
-    """A hand-written set is followed by Application, and an add-on by cluster."""
+    """A count of clusters for an add-on, or of Applications for a hand-written set."""
     return counted(number, "Application" if order.is_hand_written else "cluster")
