@@ -1,4 +1,4 @@
-"""What `pulumi up` sees and the command cannot: a fleet in a program, and Pulumi ESC."""
+"""Report inputs that only `pulumi up` can read: a fleet declared in Python, and Pulumi ESC."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _COMPONENTS = {"Fleet", "Cluster", "ClusterLabels", "ApplicationSet"}
 
 
 def python_only(program: str | None, file: str, fleet_file: str) -> Problem | None:
-    """For a project with no fleet file. None if its program is one that would read that file."""
+    """The error for a project that has no fleet file because it declares its fleet in Python.
+
+    The result is None if there is no program, or if the program would read a fleet file.
+    """
     names: set[str] = set()
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(program or "")):

@@ -1,4 +1,4 @@
-"""Show that long work goes on: on a terminal, never in a pipe."""
+"""Show a progress counter on stderr during long work, if stderr is a terminal."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""Ties one stack's files, sources and hub to the pure core."""
+"""Provide one stack's files, sources and hub to the layers that do no I/O."""
 
 from __future__ import annotations
 
@@ -59,12 +59,12 @@ def _namespace(connection: Connection, name: str) -> Namespace:
 
 
 def forget_hubs() -> None:
-    """Read again next time: something may have written since."""
+    """Drop what was cached of each hub, because something may have written to it since."""
     _namespace.cache_clear()
 
 
 def _locked_in_use(bundle: Bundle) -> Iterator[Problem]:
-    """Where every source must be readable, only another stack's secrets can be out of reach."""
+    """An error for each secret of another stack that is in use and cannot be decrypted."""
     sources = sources_in(bundle.scope)
     for unknown in unknowns_in_use(sources) if sources else ():
         if not unknown.pending:
@@ -74,6 +74,8 @@ def _locked_in_use(bundle: Bundle) -> Iterator[Problem]:
 
 @dataclass
 class Project:
+    """One stack of a Pulumi project, with access to its files, its sources and its hub."""
+
     directory: Path
     config: StackConfig
     claim: Claim
@@ -96,7 +98,7 @@ class Project:
 
     @classmethod
     def open(cls, directory: Path, stack: str | None, *, live: bool = False) -> Project:
-        """As the command does, with no Pulumi backend."""
+        """Open a project from its files alone, as the command does, without a Pulumi backend."""
         found = ProjectFiles(directory, Disk())
         config = found.config(found.choose_stack(stack))
         kind = type_token("Fleet")
@@ -148,7 +150,7 @@ class Project:
         return self.view(bundle.namespace).deployed(uses_info=uses_info)
 
     def namespace(self) -> str:
-        """Argo CD's namespace, for which no source is read."""
+        """Argo CD's namespace, taken from the fleet file without loading any source."""
         if self.text(self.config.fleet) is None:
             return FleetSettings().namespace
         root, problems = self.fleet_file(), Problems()
@@ -194,7 +196,7 @@ class Project:
         return lambda url, revision: checkouts()(url, revision)
 
     def load_source(self, name: str) -> Loaded:
-        """One of the fleet's sources, or else a state's path or URL."""
+        """Load one of the fleet's sources by name, or else a Terraform state by path or URL."""
         problems, fragments = Problems(), {}
         is_address = "/" in name or (self.directory / name).exists()
         if self.text(self.config.fleet) is not None or not is_address:

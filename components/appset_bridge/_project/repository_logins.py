@@ -23,7 +23,7 @@ def without_login(repo: str) -> str:
 
 
 def login_for(repo: str, bundle: Bundle, *, is_registry: bool) -> Login:
-    """As in Argo CD, a repository's own entry comes first, and then the longest template."""
+    """Choose a login as Argo CD does: the repository's own entry, then the longest template."""
     if repo != without_login(repo):
         parts = urlsplit(repo)
         return basic_login(unquote(parts.username or ""), unquote(parts.password or ""))
@@ -42,7 +42,7 @@ def login_for(repo: str, bundle: Bundle, *, is_registry: bool) -> Login:
 
 
 def _stored_by_helm(host: str) -> Login:
-    """What `helm registry login` or `docker login` wrote, unless a credential helper has it."""
+    """The login from `helm registry login` or `docker login`. Credential helpers are not run."""
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     for path in (
         Path(os.environ.get("HELM_REGISTRY_CONFIG") or config / "helm/registry/config.json"),

@@ -14,7 +14,10 @@ from appset_bridge._sources.git import git, repository_root
 
 @dataclass(frozen=True)
 class Revision:
-    """Files that Git ignores, or that lie outside the repository, are read from the disk."""
+    """The files at one commit.
+
+    Those that Git ignores or that lie outside the repository are read from the disk.
+    """
 
     root: Path
     commit: str

@@ -33,7 +33,7 @@ def selected_stack(project_file: Path, project: str, project_backend: object) ->
 
 
 def _backend_key(url: str) -> str:
-    """Pulumi Cloud may be named by its console's address, and is stored by that of its API."""
+    """Normalize a backend URL. Pulumi Cloud is stored under the address of its API."""
     return url.rstrip("/").replace("https://app.pulumi.com", "https://api.pulumi.com")
 
 

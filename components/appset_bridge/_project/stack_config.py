@@ -51,7 +51,10 @@ class StackConfig:
     def of(
         cls, project: str, stack: str, get: Callable[[str], tuple[Value, Location]]
     ) -> StackConfig:
-        """``get`` gives a key's marked value, which is None if it is not set."""
+        """Read and check the configuration.
+
+        ``get`` returns a key's marked value, which is None if it is not set, and its location.
+        """
         problems = Problems()
 
         def text(key: str) -> Value:
@@ -189,7 +192,10 @@ def unreadable(name: str, error: OSError) -> Problem:
 
 
 def _as_pulumi_reads(value: Value, at: Location) -> Value:
-    """Pulumi sorts keys, takes yes, no, on and off for text, and spells out a bare date."""
+    """Convert a YAML value as Pulumi does.
+
+    It sorts keys, keeps yes, no, on and off as text, and expands an unquoted date to a timestamp.
+    """
     if isinstance(value, dict):
         return {key: _as_pulumi_reads(value[key], at.child(key)) for key in sorted(value)}
     if isinstance(value, list):
@@ -225,7 +231,10 @@ def _opened(value: Value, path: tuple[str | int, ...], salt: Value) -> Value:
 
 
 def _decrypted(ciphertext: str, salt: Value) -> str | None:
-    """Only the passphrase provider works without a service."""
+    """Decrypt a stack secret with the passphrase, or return None.
+
+    Other providers need a service.
+    """
     passphrase = os.environ.get("PULUMI_CONFIG_PASSPHRASE")
     if passphrase is None and (file := os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE")):
         with suppress(OSError, ValueError):

@@ -1,4 +1,4 @@
-"""What a stack has on the hub, read without building its fleet."""
+"""Read a stack's ApplicationSets and the hub's clusters without building the fleet."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ class StatusReader:
         return self._survey.rows()
 
     def wait(self, seconds: float, report: Report) -> list[Row]:
-        """Until waiting can change nothing, or the time is up. It lists once, and then watches."""
+        """Watch until no Application is pending or the time is up, and return the rows."""
         deadline, settled_at = time.monotonic() + seconds, None
         namespace = self._namespace
         with reading(self._at), ApplicationWatch(namespace.client, namespace.name) as watch:
@@ -98,7 +98,7 @@ class StatusReader:
 
 
 def _own_applications(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> dict[str, Predicted]:
-    """Those of an external set are predicted too, but something else answers for them."""
+    """The predicted Applications, without those of sets that the fleet does not own."""
     external = {item.name for item in bundle.external_sets or ()}
     own = {name: outcome for name, outcome in outcomes.items() if name not in external}
     return {each.app.name: each for each in inventory(bundle, own)}

@@ -36,13 +36,13 @@ def changed(plan: Plan, comparison: Comparison) -> Iterator[Affected]:
 
 
 def on_clusters(clusters: Clusters, names: Iterable[str | None]) -> Iterator[Affected]:
-    """The Applications there, as if none of them changed."""
+    """The Applications on these clusters, each with the same version before and after."""
     for name in names:
         yield from (Affected(a.name, name, a, a) for a in clusters.applications.get(name, ()))
 
 
 def with_edited_files(clusters: Clusters, base: Project, project: Project) -> Iterator[Affected]:
-    """The Applications that read a file of this repository which the change edits."""
+    """The Applications that read a file in this repository that the change edits."""
 
     @cache
     def is_edited(place: SourceAddress) -> bool:

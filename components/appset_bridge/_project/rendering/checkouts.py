@@ -1,4 +1,4 @@
-"""The files of a source in Git: from a checkout on this machine, or else fetched."""
+"""Read the files of a Git source from a local checkout, or fetch them if there is none."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def inside(path: str) -> str:
 
 
 def tree_of(checkout: Checkout, *paths: str) -> Tree:
-    """What lies at the paths, and all that the charts and kustomizations there refer to."""
+    """The files under the paths, plus those that charts and kustomizations there refer to."""
     tree, waiting = Tree(), list(paths)
     for path in waiting:
         for name in checkout.files():

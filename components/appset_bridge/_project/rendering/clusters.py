@@ -1,4 +1,4 @@
-"""What each cluster offers to charts, before and after a change."""
+"""The Kubernetes version and APIs that charts see on each cluster, before and after a change."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Clusters:
 
     @cached_property
     def applications(self) -> dict[str | None, list[App]]:
-        """By cluster."""
+        """The Applications on this side, by cluster name."""
         outcomes = self._comparison.forecast.outcomes.values()
         apps: dict[str, App | None] = {n: app for each in outcomes for n, app in each.apps.items()}
         if not self._is_new:
@@ -61,7 +61,7 @@ class Clusters:
         return Capabilities.of({"kubeVersion": cluster.labels.get(_VERSION_LABEL), **cluster.scope})
 
     def offered(self, name: str | None, job: Job) -> Capabilities:
-        """What the cluster declares, and those CRDs of its Applications that the job looks for."""
+        """The declared capabilities, plus the APIs the job asks for that Applications there add."""
         found, source = self.declared(name), self._renderer.source(job)
         if isinstance(source, HelmSource) and name is not None:
             for group in sorted(set(map(group_of, found.lacks(source.asked_apis(job))))):
@@ -91,6 +91,6 @@ class Clusters:
 
 
 def _may_define(chart: Chart, group: str) -> bool:
-    """A quick test that spares most charts a rendering."""
+    """Whether a chart might define an API in the group. This quick test avoids most renderings."""
     kinds = ("CustomResourceDefinition", "APIService")
     return chart.mentions(group) and any(map(chart.mentions, kinds))

@@ -49,7 +49,7 @@ class HelmSource:
         return list(dict.fromkeys([*self.local.asked_apis, *asked_apis("", job.values)]))
 
     def capabilities_seen(self, job: Job, capabilities: Capabilities) -> Capabilities:
-        """Only what the chart can tell apart, so that more clusters share one rendering."""
+        """The capabilities that matter to this chart, so that more clusters share a rendering."""
         if not (self.local.chart.reads_capabilities or "Capabilities" in job.values):
             return Capabilities()
         asked = self.asked_apis(job)
@@ -80,7 +80,7 @@ class HelmSource:
         return objects_in(text, job.namespace)
 
     def _doubt(self, job: Job, error: Refused) -> str | None:
-        """Why Argo CD may succeed where Helm failed here. Each thing that we assumed is varied."""
+        """Why Argo CD may succeed where Helm failed here, found by varying each assumption."""
         if not job.exact:
             return "Helm failed, with stand-ins for values that are sensitive or not known"
         for doubt, others in self._other_assumptions(job):

@@ -1,4 +1,4 @@
-"""Add to a plan what its changes do to the objects of the Applications."""
+"""Add to a plan the changes to the Kubernetes objects that its Applications render."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ Side = tuple[Job, ...] | NotRendered
 
 @dataclass(frozen=True)
 class _Pair:
-    """Applications with the same two sides share the work."""
+    """The jobs before and after a change. Applications with equal pairs are rendered once."""
 
     old: Side
     new: Side
@@ -53,7 +53,7 @@ class _Pair:
 def with_manifests(
     plan: Plan, comparison: Comparison, project: Project, base: Project | None
 ) -> Plan:
-    """Raises ``BadInput`` if an Application is certain not to sync."""
+    """Add the rendered changes to a plan. Raises ``BadInput`` if an Application cannot sync."""
     old_git = base.git if base else local_checkouts(project.repositories, project.directory)
     with tempfile.TemporaryDirectory(prefix="appset-bridge-") as directory:
         scratch = Path(directory).resolve()
@@ -88,7 +88,7 @@ class _Review:
         self._affected: dict[str, Affected] = {}
 
     def examine(self, affected: Iterable[Affected]) -> None:
-        """An Application that is named twice keeps the two sides that it was first given."""
+        """Render and compare Applications. One given twice keeps its first old and new versions."""
         pending = {a.name: self._affected.setdefault(a.name, a) for a in affected}
         pairs: dict[_Pair, list[Affected]] = {}
         for each in counting(pending.values(), "Applications prepared", len(pending)):
@@ -103,7 +103,7 @@ class _Review:
         self._note_unused_values({pair: pairs[pair] for pair in rendered})
 
     def _pair(self, affected: Affected) -> _Pair | None:
-        """None if both sides are sure to render the same."""
+        """The jobs for both sides, or None if they are certain to render the same objects."""
         before, after = affected.before, affected.after
         secrets = secrets_of(before, after, self._comparison.deployed.record)
         try:
@@ -116,7 +116,10 @@ class _Review:
         return None if sides[0] == sides[1] == () else _Pair(*sides, frozenset(secrets))
 
     def _own_failure(self, after: App | None, secrets: set[str], error: NotRendered) -> NotRendered:
-        """A fault of the old side alone is no reason to refuse the change."""
+        """The error to report.
+
+        If only the old side fails, it is one that does not stop the change.
+        """
         try:
             jobs(None, after, secrets)
         except NotRendered as own:
@@ -171,20 +174,23 @@ class _Review:
             return error
 
     def _is_at_fault(self, affected: Affected, failed_before: bool) -> bool:
-        """Not if the Application was broken before, and is either untouched or someone else's."""
+        """Whether the change is to blame for a failure.
+
+        It is not if the Application was already broken, and is either unchanged or not the fleet's.
+        """
         assert affected.after
         is_ours = f"ApplicationSet/{affected.after.set_name}" in self._comparison.bundle.objects
         return not failed_before or (is_ours and affected.before is not affected.after)
 
     def _missing_apis(self, job: Job) -> list[str]:
-        """Those that the chart looks for, and that the cluster may have or not."""
+        """The APIs that the chart asks for, and that the cluster may or may not have."""
         source = self._renderer.source(job)
         if job.capabilities.complete or not isinstance(source, HelmSource):
             return []
         return job.capabilities.lacks(source.asked_apis(job))
 
     def _with_every_api(self, pair: _Pair) -> _Pair | None:
-        """The same change on a cluster that has all those APIs. None if there are none."""
+        """The same pair on a cluster that has every missing API, or None if none is missing."""
         if isinstance(pair.old, NotRendered) or isinstance(pair.new, NotRendered):
             return None
         if not any(map(self._missing_apis, _jobs_in([pair]))):

@@ -12,7 +12,7 @@ _SETTINGS = {"HELM_DEBUG": "", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
 
 
 class Refused(NotRendered):
-    """The program ran to its end, and reported an error."""
+    """The program finished and reported an error."""
 
 
 def run(*command: str | Path, given: str = "", directory: Path | None = None) -> str:

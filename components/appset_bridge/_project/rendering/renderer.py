@@ -32,11 +32,11 @@ class JobRenderer:
         self._steady: dict[Job, Objects | NotRendered] = {}
 
     def source(self, job: Job) -> Source:
-        """Raises ``NotRendered``, as do ``admit``, ``once`` and ``objects``."""
+        """The fetched source. Raises ``NotRendered``, as do ``admit``, ``once`` and ``objects``."""
         return self._admitted.get(job) or self._sources.of(job)
 
     def admit(self, job: Job, cluster: Capabilities) -> Job:
-        """The job as it will be run: on its cluster, and without what its tool ignores."""
+        """Register a job, adjusted to its cluster and without what its tool ignores."""
         job = self.on_cluster(job, cluster)
         if job not in self._admitted:
             if len(self._admitted) >= MAX_RENDERINGS:
@@ -53,16 +53,19 @@ class JobRenderer:
         return replace(job, release="", capabilities=capabilities)
 
     def once(self, job: Job) -> Objects:
-        """One rendering of an admitted job, with all that is random in it."""
+        """The first rendering of an admitted job, with its random values left in."""
         return _raised(self._attempt(job))
 
     def objects(self, job: Job) -> Objects:
-        """The objects of an admitted job, with a placeholder for all that is random or a time."""
+        """The objects of an admitted job, with placeholders for random values and timestamps."""
         self.render_all([job])
         return _raised(self._steady[job])
 
     def render_all(self, jobs: Iterable[Job]) -> None:
-        """A chart is rendered twice, since what differs between the two is no change."""
+        """Render the jobs.
+
+        Each chart is rendered twice, to find the values that vary by themselves.
+        """
         wanted = [job for job in dict.fromkeys(jobs) if job not in self._steady]
         self._steady.update(each_of(wanted, self._attempt, "Sources rendered"))
         again = [job for job in wanted if self._may_vary(job)]

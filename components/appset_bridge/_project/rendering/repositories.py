@@ -28,14 +28,17 @@ class _Index(NamedTuple):
 
 
 class Repositories:
-    """Each index is downloaded once, and the user's own Helm cache is left alone."""
+    """Downloads charts, fetching each index once and leaving the user's Helm cache alone."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._indexes: dict[str, _Index | NotRendered] = {}
 
     def pull(self, repo: str, name: str, version: str) -> Path:
-        """The chart's directory. ``WillNotSync`` if the repository answers, and lacks it."""
+        """Download a chart and return its directory.
+
+        Raises ``WillNotSync`` if the repository answers and does not have the chart.
+        """
         folder = Path(tempfile.mkdtemp(dir=self._directory))
         pull = ("helm", "pull", f"--version={version}", "--untar", f"--untardir={folder}")
         if "://" in repo and not repo.startswith(OCI_SCHEME):
@@ -84,7 +87,7 @@ class Repositories:
 
     @cached_property
     def _added(self) -> dict[str, str]:
-        """By URL, the names that `helm repo add` has stored. Helm finds a login only by name."""
+        """The names that `helm repo add` has stored, by URL. Helm finds a login only by name."""
         try:
             entries = json.loads(programs.run("helm", "repo", "list", "--output=json"))
         except (Refused, ValueError):  # there are none
@@ -103,7 +106,11 @@ def _listing(index: _Index, versions: str) -> dict[str, list[str]]:
 
 
 def _from_registry(pull: tuple[str, ...], address: str, version: str) -> None:
-    """A tag is missing if it fails twice, while the registry serves its newest one between."""
+    """Pull a chart from an OCI registry.
+
+    A tag counts as missing only if it fails twice, and the registry serves its newest tag in
+    between.
+    """
     flags = ["--plain-http"] if urlsplit(address).hostname in _LOOPBACK else []
     try:
         programs.run(*pull, *flags, "--", address)

@@ -1,4 +1,4 @@
-"""Bring all that a job needs onto this machine, and choose its tool as Argo CD does."""
+"""Fetch everything that a rendering job needs, and choose its tool as Argo CD does."""
 
 from __future__ import annotations
 
@@ -50,11 +50,11 @@ Source: TypeAlias = HelmSource | KustomizeSource | DirectorySource
 
 
 class _NotFetched(NotRendered):
-    """Its text already names what was to be fetched."""
+    """A failed fetch whose message already names the source."""
 
 
 class Sources:
-    """Each thing is fetched once, whether that works or fails. For one thread."""
+    """Fetches each source once, and remembers failures too. It is not thread-safe."""
 
     def __init__(self, directory: Path, old_git: Git, new_git: Git) -> None:
         self._directory = directory
@@ -63,7 +63,7 @@ class Sources:
         self._done: dict[Hashable, Any] = {}
 
     def of(self, job: Job) -> Source:
-        """Raises ``NotRendered``."""
+        """Fetch a job's source and choose its tool. Raises ``NotRendered``."""
         place = job.place
         if not place.in_git:
             return self._helm_source(job, self._once(self._pulled, place))
@@ -121,7 +121,7 @@ class Sources:
         return LocalChart(self._repositories.pull(place.repo, place.name or "", place.version))
 
     def _built(self, place: SourceAddress) -> LocalChart:
-        """A chart in Git, with the dependencies that it does not hold."""
+        """Write out a chart from Git, and download the dependencies that it does not include."""
         _need_helm()
         if not self._once(self._tree, place).is_whole:
             raise NotRendered("a part of it lies in a submodule or a linked directory")

@@ -21,7 +21,11 @@ _MOST_TRIALS = 16  # for one job
 
 
 def unused_values(source: HelmSource, job: Job, first: Objects, settled: Objects) -> list[Keys]:
-    """``first`` is one rendering of the job, and ``settled`` is the same without what is random."""
+    """The unknown keys whose value has no effect on what the chart renders.
+
+    ``first`` is one rendering of the job, and ``settled`` is the same with placeholders for random
+    values.
+    """
 
     if source.local.chart.schemas:  # a trial's values need not fit them
         job = replace(job, flags=(*job.flags, SKIP_SCHEMA))
