@@ -1,4 +1,4 @@
-"""Take over objects that someone else made, without changing what they say."""
+"""Take ownership of objects that someone else created, without changing their content."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def adopt(client: Client, manifest: Manifest, owner: str) -> None:
 
 
 def _take_over(client: Client, manifest: Manifest, owner: str) -> None:
-    """The owner is recorded in the last write, so a run that is killed before it starts over."""
+    """Make one attempt to adopt. The owner is recorded last, so an interrupted run starts again."""
     plural, metadata = f"{manifest['kind'].lower()}s", manifest["metadata"]
     address = (manifest["apiVersion"], plural, metadata["namespace"], metadata["name"])
     live = client.get(*address)
@@ -47,7 +47,7 @@ def _take_over(client: Client, manifest: Manifest, owner: str) -> None:
 
 
 def _is_of_a_fleet(entry: Manifest) -> bool:
-    """Whether the entry is of a fleet that has discovered the cluster, and labels it."""
+    """Whether a managedFields entry belongs to a fleet that discovers and labels the cluster."""
     return str(entry.get("manager")).startswith(f"{FIELD_MANAGER}-")
 
 
@@ -57,7 +57,7 @@ def _stays(entry: Manifest) -> bool:
 
 
 def _restated(live: Manifest, manifest: Manifest) -> Manifest:
-    """The fields that become ours. Finalizers that the fleet does not declare stay nobody's."""
+    """The live fields to apply as ours. Finalizers that the fleet does not declare stay unowned."""
     given = live["metadata"]
     metadata = {key: given[key] for key in ("name", "namespace", "uid", "resourceVersion")}
     theirs = [

@@ -17,7 +17,11 @@ def causes(status: Manifest) -> list[dict[str, str]]:
 def explain(
     code: int, status: Manifest, method: str, secrets: Callable[[], Iterable[Manifest]]
 ) -> str:
-    """``secrets`` gives the Secret that was sent and the stored one. A policy can quote either."""
+    """The reason for an error response, with Secret content removed.
+
+    ``secrets`` returns the Secret that was sent and the stored one, since an admission policy can
+    quote either.
+    """
     if code == 401:
         return "the credentials were not accepted"
     if code == 410:
@@ -39,7 +43,7 @@ def explain(
 
 
 def _contents(secret: Manifest) -> Iterator[str]:
-    """Each value of a Secret. Of JSON only the leaves, since a reason may well name a key."""
+    """Each value of a Secret. For JSON it yields only the leaves, as a reason may name a key."""
     texts = list(_leaves(secret.get("stringData")))
     for encoded in _leaves(secret.get("data")):
         try:

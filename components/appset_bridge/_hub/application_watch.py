@@ -25,16 +25,17 @@ class _WatchEvent(NamedTuple):
 
 @dataclass(frozen=True)
 class _Connection:
-    """The watch was opened, or else ``trouble`` says why it is not open."""
+    """Reports that the watch is open, or in ``trouble`` why it is not."""
 
     trouble: str | None = None
 
 
 class ApplicationWatch:
-    """A context manager that reads in a thread of its own, and hands changes to ``poll``.
+    """A context manager that watches in its own thread, and passes changes to ``poll``.
 
-    It keeps no Application, so memory does not grow with the hub. After a broken connection or a
-    429 it goes on from where it was, and it lists again only when the hub has forgotten that place.
+    It stores only the Applications' names, so a large hub costs little memory. After a broken
+    connection or a 429 it resumes from its last resourceVersion, and it lists again only when that
+    version has expired.
     """
 
     def __init__(self, client: Client, namespace: str, selector: str = "") -> None:
@@ -54,10 +55,10 @@ class ApplicationWatch:
         self._closed.set()
 
     def poll(self, seconds: float) -> dict[str, Manifest | None]:
-        """Wait at most this long for news, and return the Applications that changed, by name.
+        """Wait up to ``seconds`` for events, and return the Applications that changed, by name.
 
-        The first calls give every Application. None stands for one that is gone. It raises
-        ``KubeError`` only if the hub refuses the first list or the first watch.
+        The first calls return every Application. A deleted one is None. ``KubeError`` is raised
+        only if the hub refuses the first list or the first watch.
         """
         changes: dict[str, Manifest | None] = {}
         with suppress(queue.Empty):

@@ -1,4 +1,4 @@
-"""The token of a kubeconfig's ``auth-provider``, the forerunner of credential plugins."""
+"""Get a token from a kubeconfig's ``auth-provider``, the older form of a credential plugin."""
 
 import base64
 import json
@@ -18,7 +18,7 @@ _MARGIN_SECONDS = 10
 
 
 def provider_token(provider: Entry) -> tuple[str, float]:
-    """The token, and when it runs out. A renewed one is not written back to the kubeconfig."""
+    """The token and its expiry time. A renewed token is not written back to the kubeconfig."""
     settings = provider.get("config") or {}
     try:
         token, expires = _stored(settings)

@@ -28,7 +28,7 @@ _METADATA = f"{_JSON};as=PartialObjectMetadata{{}};g=meta.k8s.io;v=v1"
 
 
 class Client:
-    """Reads the kubeconfig when made, and logs in at the first request.
+    """A connection to one cluster. It reads the kubeconfig at once, and logs in when first used.
 
     A ``namespace`` of None means a cluster-wide kind or, in a list, every namespace.
     """
@@ -42,7 +42,7 @@ class Client:
     def get(
         self, api_version: str, plural: str, namespace: str | None, name: str
     ) -> Manifest | None:
-        """None if the object, or its whole kind, does not exist."""
+        """Read one object. The result is None if the object or its kind does not exist."""
         return self._unless_absent("GET", _path(api_version, plural, namespace, name))
 
     def list(
@@ -70,7 +70,7 @@ class Client:
         selector: str = "",
         metadata_only: bool = False,
     ) -> Iterator[Manifest]:
-        """A list as the server gives it, with the resourceVersion from which a watch goes on."""
+        """The raw pages of a list, each with the resourceVersion from which a watch can start."""
         path = _path(api_version, plural, namespace)
         query = {"limit": str(PAGE_SIZE)} | ({"labelSelector": selector} if selector else {})
         accept = _METADATA.format("List") if metadata_only else _JSON
@@ -126,7 +126,7 @@ class Client:
     def create(
         self, manifest: Manifest, plural: str, *, manager: str = MANAGER, dry_run: bool = False
     ) -> Manifest:
-        """An object that exists already is an error with status 409."""
+        """Create an object. One that already exists is an error with status 409."""
         path = _path(manifest["apiVersion"], plural, manifest["metadata"].get("namespace"))
         query = {"fieldManager": manager} | ({"dryRun": "All"} if dry_run else {})
         return self._request("POST", path, query, manifest)
@@ -166,7 +166,10 @@ class Client:
         preconditions: Mapping[str, str] | None = None,
         propagation: str | None = None,
     ) -> bool:
-        """Whether the object existed. ``preconditions`` may hold its uid and resourceVersion."""
+        """Delete an object, and return whether it existed.
+
+        ``preconditions`` may hold its uid and resourceVersion.
+        """
         options = {"preconditions": dict(preconditions or {}), "propagationPolicy": propagation}
         path = _path(api_version, plural, namespace, name)
         return self._unless_absent("DELETE", path, options) is not None
@@ -229,7 +232,7 @@ class Client:
         raise KubeError(f"{message}: {why}" if why else message, response.status, fields)
 
     def _secrets(self, method: str, path: str, body: Manifest | None) -> Iterator[Manifest]:
-        """For a write to a Secret: what was sent, and what the server holds."""
+        """If the request writes a Secret, yield the one that was sent and the one on the server."""
         if _SECRETS.match(path):
             yield body or {}
             if method != "POST":

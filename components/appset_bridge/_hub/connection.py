@@ -1,4 +1,4 @@
-"""From connection settings to one cluster and one user, chosen as kubectl chooses them.
+"""Read a kubeconfig, and choose its cluster and user as kubectl does.
 
 In a KUBECONFIG list the first ``current-context`` wins. No error quotes a credential.
 """
@@ -31,7 +31,10 @@ class KubeError(Exception):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Connection:
-    """``kubeconfig`` is a path or the text itself; None means what kubectl would use."""
+    """How to reach a cluster.
+
+    ``kubeconfig`` is a path or inline text. None means what kubectl would use.
+    """
 
     kubeconfig: str | None = None
     context: str | None = None
@@ -126,7 +129,7 @@ def in_cluster(connection: Connection) -> tuple[Entry, Entry]:
 
 
 def pem(entry: Entry, key: str) -> bytes:
-    """A certificate or key that the entry holds, or that it names a file for."""
+    """A certificate or key of a kubeconfig entry, whether it is inline or in a file."""
     if data := entry.get(f"{key}-data"):
         try:
             return base64.b64decode(data)

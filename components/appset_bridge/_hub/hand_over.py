@@ -1,8 +1,8 @@
-"""Let go of Applications and cluster Secrets on the hub, and leave them running.
+"""Release Applications and cluster Secrets on the hub, and leave their workloads running.
 
-A set takes back any Application that it still gives, and deletes any of its own that it no longer
-gives. So it is first told to ignore who owns its Applications. That setting is drift, which the
-check after the set's next write removes.
+An ApplicationSet adopts again any Application that it still generates, and deletes any of its own
+that it no longer generates. So the set is first told to ignore its Applications' ownerReferences.
+That setting counts as drift, and the check after the set's next write removes it.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _ATTEMPTS = 20
 
 
 def orphan(hub: HubObjects, applications: Mapping[str, Collection[str]]) -> None:
-    """Take these Applications, given by the KIND/NAME of their set, away from it."""
+    """Detach Applications from their sets. ``applications`` is keyed by each set's KIND/NAME."""
     deadline = time.monotonic() + CONTROLLER_SECONDS
     for key in applications:
         _patch(hub, key, _ignoring_owners)
@@ -41,7 +41,7 @@ def orphan(hub: HubObjects, applications: Mapping[str, Collection[str]]) -> None
 def drop_keys(
     hub: HubObjects, secrets: Collection[str], keys: Mapping[str, str], fleet: str
 ) -> None:
-    """Take a fleet's add-ons off cluster Secrets. ``keys`` is by the KIND/NAME of their sets."""
+    """Remove a fleet's add-on keys from cluster Secrets. ``keys`` maps each set to its key."""
 
     def changes(live: Manifest) -> Manifest:
         labels = live["metadata"].get("labels") or {}
@@ -54,7 +54,7 @@ def drop_keys(
 
 
 def disown(hub: HubObjects, key: str, owners: Collection[str]) -> None:
-    """Remove our mark from an object, if it is still ours, so that `adopt` can take it."""
+    """Remove our owner annotation from an object that is still ours, so `adopt` can take it."""
 
     def changes(live: Manifest) -> Manifest:
         if annotation(live, names.OWNER_ANNOTATION) not in owners:
@@ -79,7 +79,10 @@ def _without_set(live: Manifest) -> Manifest:
 
 
 def _holds_any(hub: HubObjects, key: str, applications: Collection[str]) -> bool:
-    """The set's status shows what the controller's cache holds, and it deletes by that cache."""
+    """Whether a set still owns any of the Applications, on the hub or in its status.
+
+    The status shows the controller's cache, which is what the controller uses to decide deletions.
+    """
     status = (hub.get(key) or {}).get("status") or {}
     if any(each["name"] in applications for each in status.get("resources") or ()):
         return True
@@ -88,7 +91,7 @@ def _holds_any(hub: HubObjects, key: str, applications: Collection[str]) -> bool
 
 
 def _reconcile(hub: HubObjects, sets: Collection[str], deadline: float) -> None:
-    """Have the controller go through these sets once more, and wait until it has."""
+    """Make the controller reconcile these sets again, and wait until it has."""
     for key in sets:
         _patch(hub, key, lambda _: {"metadata": {"annotations": {_REFRESH: "true"}}})
     waiting = list(sets)
@@ -103,7 +106,7 @@ def _reconcile(hub: HubObjects, sets: Collection[str], deadline: float) -> None:
 
 
 def _patch(hub: HubObjects, key: str, changes_to: Callable[[Manifest], Manifest]) -> None:
-    """Each patch names the version that it was computed from. A missing object needs none."""
+    """Patch an object if it exists, and compute the patch again after a version conflict."""
     for attempts_left in reversed(range(_ATTEMPTS)):
         live = hub.get(key)
         if live is None or not (changes := changes_to(live)):

@@ -1,4 +1,4 @@
-"""Argo CD's credentials for a cluster, as a kubeconfig. Pure."""
+"""Convert Argo CD's credentials for a cluster into a kubeconfig."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ _V1BETA1 = "client.authentication.k8s.io/v1beta1"
 
 
 def from_argocd(server: str, config: Mapping[str, Any]) -> str:
-    """``config`` is the cluster Secret's, in clear. The result is as sensitive as it is."""
+    """Build a kubeconfig from a cluster Secret's unmasked ``config``. The result is sensitive."""
     tls = config.get("tlsClientConfig") or {}
     cluster = {
         "server": server,
@@ -30,7 +30,7 @@ def from_argocd(server: str, config: Mapping[str, Any]) -> str:
 
 
 def _login(server: str, config: Mapping[str, Any]) -> dict[str, Any]:
-    """In Argo CD's order: AWS, then a command, then a token or a password."""
+    """The user's login, chosen in Argo CD's order: AWS, a command, then a token or a password."""
     if aws := config.get("awsAuthConfig"):
         options = {
             "--cluster-name": aws.get("clusterName"),
@@ -64,7 +64,10 @@ def _command(plugin: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _eks_region(server: str) -> str | None:
-    """Argo CD's pod is told its region. The deployer may not be, but an EKS address holds it."""
+    """The region in an EKS server's address.
+
+    Argo CD's pod has one set, but the deployer may not.
+    """
     before, found, _ = server.partition(".eks.amazonaws.com")
     return before.rpartition(".")[2] if found else None
 

@@ -1,4 +1,4 @@
-"""Put an object of the hub into the shape that a bundle gives it."""
+"""Convert a live hub object into the form that a bundle uses, so that the two can be compared."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def owner_of(live: Manifest) -> str | None:
 
 
 def bare(live: Manifest) -> Manifest:
-    """Marked, and without what the API server, the controller and we add for ourselves."""
+    """A live object with sensitive marks, and without server fields or our own bookkeeping."""
     given = live["metadata"]
     annotations = given.get("annotations") or {}
     metadata = {
@@ -54,7 +54,10 @@ def bare(live: Manifest) -> Manifest:
 
 
 def stored(live: Manifest, owners: Collection[str], labels_manager: str) -> Stored:
-    """``labels_manager`` is the field manager with which this fleet labels others' Secrets."""
+    """Describe a live object: its owner, and which of its fields other managers have set.
+
+    ``labels_manager`` is the field manager with which this fleet labels other owners' Secrets.
+    """
     manifest, owner = bare(live), owner_of(live)
     ours = owner in owners
     manager = FIELD_MANAGER if ours else labels_manager

@@ -30,7 +30,7 @@ def annotation(live: Manifest, key: str) -> str | None:
 
 
 def version_of(live: Manifest) -> dict[str, str]:
-    """As a precondition, it makes a request fail if the object has changed since it was read."""
+    """An object's uid and resourceVersion, as a precondition that it has not changed since."""
     return {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
 
 
@@ -68,7 +68,7 @@ class HubObjects:
             yield f"{kind}/{live['metadata']['name']}", live
 
     def get_many(self, keys: Collection[str]) -> Iterator[tuple[str, Manifest]]:
-        """Those that exist."""
+        """Read several objects, and yield the key and manifest of each that exists."""
         by_kind: dict[str, set[str]] = {}
         for key in keys:
             by_kind.setdefault(key.partition("/")[0], set()).add(key)

@@ -89,12 +89,12 @@ class Namespace:
 
     @cached_property
     def secrets(self) -> Sequence[Manifest]:
-        """Clusters and repositories."""
+        """The Secrets of clusters and repositories."""
         return [*self.list("v1", "secrets", names.SECRET_TYPE_LABEL)]
 
     @cached_property
     def other_secrets(self) -> Sequence[Manifest]:
-        """Only their names are of interest, unless a fleet owns them."""
+        """All other Secrets. Only their metadata is read, unless a fleet owns them."""
         found = self.list("v1", "secrets", f"!{names.SECRET_TYPE_LABEL}", brief=True)
         return [
             (
@@ -125,7 +125,10 @@ class Namespace:
 
     @cached_property
     def argocd_version(self) -> Version | None:
-        """None without the right to list Deployments, or where Argo CD runs somewhere else."""
+        """The controller's version.
+
+        It is None without the right to list Deployments, or if Argo CD runs somewhere else.
+        """
         try:
             found = set(
                 map(controller_version, self.list("apps/v1", "deployments", CONTROLLER_SELECTOR))
@@ -152,7 +155,7 @@ class Namespace:
 
     @cached_property
     def few_metadata(self) -> dict[str, ApplicationMetadata] | None:
-        """None if the hub has many Applications."""
+        """The metadata of every Application, or None if the hub has ``MANY`` or more."""
         first = [*islice(self.list(ARGO_API_VERSION, "applications", brief=True), MANY)]
         return _metadata_by_name(first) if len(first) < MANY else None
 
@@ -171,7 +174,7 @@ class Namespace:
 
 @dataclass(frozen=True)
 class Claim:
-    """Who is asking. ``former`` are its aliases."""
+    """The component that is reading the hub: its URN, and in ``former`` its aliases."""
 
     urn: str
     former: Sequence[str] = ()
@@ -203,7 +206,7 @@ class View:
 
     @property
     def record_name(self) -> str:
-        """It keeps its first name, since replacing it would mean deleting it."""
+        """The name of the fleet's record. It never changes, since a rename would delete it."""
         return (
             str(self._record["metadata"]["name"]) if self._record else record_name(self._claim.urn)
         )
@@ -217,7 +220,7 @@ class View:
         return stored(live, self.owners, self.record_name)
 
     def foreign_clusters(self) -> list[Manifest]:
-        """As they would be without what this fleet put on them."""
+        """The cluster Secrets of other owners, without the metadata that this fleet added."""
         with reading(self._at):
             secrets = [each for each in self.namespace.secrets if is_cluster(each)]
         pairs = ((each, self._stored(each)) for each in secrets)
@@ -263,7 +266,7 @@ class View:
         )
 
     def _awaited_sets(self) -> dict[str, str]:
-        """An Application's status lists what its source holds, also what is missing."""
+        """The sets that an Application's source holds but the hub lacks, with that Application."""
         namespace = self.namespace
         with reading(self._at):
             present = {each["metadata"]["name"] for each in namespace.sets}

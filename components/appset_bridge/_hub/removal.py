@@ -52,9 +52,10 @@ class Removal:
             self._retry_given_up()
 
     def wait_until_gone(self, keys: Iterable[str]) -> None:
-        """It may give up with a warning, since a dead cluster would hold it for ever.
+        """Wait for objects to be deleted, and give up with a warning if the deletion stalls.
 
-        Argo CD lets go of that cluster's Applications once the cluster's Secret is deleted.
+        An unreachable cluster would otherwise block the run for ever. Argo CD releases that
+        cluster's Applications once the cluster's Secret is deleted.
         """
         left = list(keys)
         progressed, pause = time.monotonic(), 0.02
@@ -82,7 +83,7 @@ class Removal:
         )
 
     def _retry_given_up(self) -> None:
-        """Argo CD would take minutes to notice that an Application's cluster is gone."""
+        """Refresh stalled Applications, or Argo CD takes minutes to see their cluster is gone."""
         refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
         for key in sorted(self._given_up):
             try:
@@ -95,7 +96,7 @@ class Removal:
                     raise
 
     def _delete(self, key: str) -> bool:
-        """False if it is gone, or has become another's since it was read."""
+        """Delete one object. Return False if it is already gone, or now has another owner."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             live = self._hub.get(key)
             if live is None or not self.is_ours(live):
@@ -124,7 +125,7 @@ class Removal:
         return found
 
     def _applications_of(self, keys: Collection[str]) -> list[str]:
-        """Those that go with the sets among these objects. An orphaning set lets go of its own."""
+        """The Applications that are deleted with these sets, except sets that orphan theirs."""
         sets = {
             live["metadata"]["uid"]
             for _, live in self._hub.get_many([k for k in keys if k.startswith("ApplicationSet/")])
@@ -138,7 +139,7 @@ class Removal:
 
 
 def _propagation(live: Manifest) -> str:
-    """In the foreground, a set stays until its Applications have gone."""
+    """The deletion policy. A set defaults to Foreground, so it outlasts its Applications."""
     asked = (annotation(live, _PROPAGATION_ANNOTATION) or "").capitalize()
     if asked in ("Orphan", "Background"):
         return asked
@@ -146,7 +147,7 @@ def _propagation(live: Manifest) -> str:
 
 
 def _are_failing(objects: Iterable[Manifest]) -> bool:
-    """Whether there are Applications among them, and Argo CD fails to delete each one."""
+    """Whether the objects include Applications, and Argo CD fails to delete all of those."""
     failing = [
         any(each["type"] == "DeletionError" for each in status.get("conditions") or ())
         for live in objects

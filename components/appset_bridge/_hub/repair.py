@@ -30,14 +30,14 @@ def apply_object(hub: HubObjects, manifest: Manifest) -> Manifest:
 
 
 def restore(hub: HubObjects, manifest: Manifest) -> None:
-    """Apply it, and remove the fields that others have added to its data or its spec."""
+    """Apply a manifest, and remove the fields that others have added to its data or spec."""
     live = apply_object(hub, manifest)
     if added := _added(_content(live), _content(as_sent(manifest))):
         hub.client.patch(*hub.address(key_of(manifest)), added)
 
 
 def holds_metadata(live: Manifest, wanted: Manifest) -> bool:
-    """Whether an object has the wanted labels and annotations. Others' may stand beside them."""
+    """Whether an object has the wanted labels and annotations. It may have others too."""
     return all(
         (wanted["metadata"].get(part) or {}).items() <= (live["metadata"].get(part) or {}).items()
         for part in ("labels", "annotations")
@@ -45,7 +45,7 @@ def holds_metadata(live: Manifest, wanted: Manifest) -> bool:
 
 
 def holds(live: Manifest, wanted: Manifest) -> bool:
-    """Whether an object is as ``as_sent`` gives it."""
+    """Whether a live object matches ``wanted``, which is in the form that ``as_sent`` returns."""
     return holds_metadata(live, wanted) and _content(live) == _content(wanted)
 
 
@@ -72,7 +72,7 @@ def keep_skip_reconcile(hub: HubObjects, key: str) -> None:
 
 
 def _content(manifest: Manifest) -> Manifest:
-    """A ClusterInfo says everything in its status. That of any other kind is not ours."""
+    """The parts that we write: the status of a ClusterInfo, or the data and spec of other kinds."""
     parts = ("status",) if manifest["kind"] == "ClusterInfo" else ("data", "spec")
     return {part: manifest.get(part) or {} for part in parts}
 

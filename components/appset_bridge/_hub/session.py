@@ -1,4 +1,4 @@
-"""Requests to one API server, under a login that is renewed when it runs out."""
+"""Send requests to one API server, and renew the login when it expires."""
 
 import threading
 import time

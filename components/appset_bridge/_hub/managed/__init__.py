@@ -1,1 +1,4 @@
-"""What our provider does to a cluster, free of Pulumi. Property names are a stored format."""
+"""What each resource of our Pulumi provider does to a cluster, without importing Pulumi.
+
+The property names are stored in Pulumi's state, so they must not change.
+"""

@@ -1,4 +1,4 @@
-"""The deletions that the guard allowed in one run."""
+"""The resource that carries out the deletions that the guard allowed in one run."""
 
 import json
 from collections.abc import Callable, Set
@@ -34,4 +34,4 @@ class DeletionsKind(Kind):
             self._secrets.delete(None, secret)
 
     def delete(self, claim: str, old: Properties) -> None:
-        """Its work was done when it was written."""
+        """Do nothing, since the deletions were made when the resource was written."""

@@ -69,7 +69,7 @@ class DestinationSecretKind(Kind):
         )
 
     def repair(self, claim: str, stored: Properties) -> bool:
-        """Write the Secret again if it was edited or deleted on its cluster, and say whether."""
+        """Write the Secret again if it was edited or deleted, and return whether it was."""
         live = self.read(claim, stored)
         drifted = live is None or self.diff(claim, live, stored, set()).needed
         if drifted:
@@ -77,7 +77,7 @@ class DestinationSecretKind(Kind):
         return drifted
 
     def delete(self, claim: str | None, old: Properties) -> None:
-        """With no claim, it is deleted whichever resource of its owner wrote it."""
+        """Delete the Secret. With no claim, any resource of the same owner may have written it."""
         if old.get("placeholder"):
             return
         with refusing(f"cannot delete {_title(old)}"):
@@ -97,7 +97,10 @@ class DestinationSecretKind(Kind):
                 self.warn(f"{_title(old)} was left in place, since it has another owner now.")
 
     def _live(self, properties: Properties) -> Manifest | None:
-        """A cluster that does not answer is waited for once, however many Secrets it has."""
+        """Read the Secret.
+
+        A cluster that does not answer is waited for once, not for each Secret.
+        """
         connection = connection_of(properties)
         if connection not in self._unanswered:
             answer: Future[Manifest | None] = Future()
@@ -150,7 +153,7 @@ def _write(client: Client, manifest: Manifest, old: Properties, new: Properties)
 
 
 def _check_valid(client: Client, manifest: Manifest) -> None:
-    """The server validates a Secret before it notices that the name is taken."""
+    """Validate with a dry-run create. The server validates before it finds the name taken."""
     try:
         client.create(manifest, "secrets", dry_run=True)
     except KubeError as error:
@@ -192,5 +195,9 @@ def _is_claimed(live: Manifest, claim: str | None, old: Properties) -> bool:
 
 
 def _is_out_of_reach(error: KubeError) -> bool:
-    """Gone, rebuilt, or behind a gateway with nothing left. The stored login cannot be renewed."""
+    """Whether the error suggests that the cluster was deleted or rebuilt.
+
+    That includes a rejected login, since the stored one cannot be renewed, and a gateway with no
+    backend.
+    """
     return error.status in (None, 401, 502, 503, 504)

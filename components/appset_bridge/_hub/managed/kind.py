@@ -1,4 +1,4 @@
-"""The life of one kind of resource, as any Pulumi provider protocol needs it."""
+"""The base class for our provider's kinds of resource: diff, create, read, update and delete."""
 
 import secrets
 from abc import ABC, abstractmethod
@@ -39,7 +39,11 @@ class Kind(ABC):
         self.warn = warn
 
     def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
-        """``unknown`` names the properties with a part not yet known. They replace nothing."""
+        """Compare old and new properties.
+
+        ``unknown`` names those that are not fully known yet, which cause an update but never a
+        replacement.
+        """
         changed = [key for key in self.fields if key not in unknown and _differs(old, new, key)]
         replaces = tuple(key for key in changed if key in self.identity)
         return ResourceDiff(bool(changed or unknown) or self.has_drifted(claim, new), replaces)
@@ -61,7 +65,7 @@ class Kind(ABC):
         return old
 
     def has_drifted(self, claim: str, new: Properties) -> bool:
-        """For kinds that are checked on every run, not only on a refresh."""
+        """Whether the cluster differs, for kinds that check that on every run."""
         return False
 
 

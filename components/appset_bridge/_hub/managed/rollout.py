@@ -6,7 +6,7 @@ from appset_bridge._hub.managed.kind import Kind, Properties, ResourceDiff
 
 
 class RolloutKind(Kind):
-    """It does nothing itself. The program rolls out only in a run in which Pulumi has updated it.
+    """A marker: the program runs a rollout only if Pulumi has updated this resource in that run.
 
     So `--target`, `--exclude` and a refresh hold a rollout back as they do any other write.
     """
@@ -17,7 +17,7 @@ class RolloutKind(Kind):
         return ResourceDiff(bool(new.get("addons")))
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
-        """The program does the work, since it has the entries and can report its progress."""
+        """Do nothing. The program runs the rollout, as it has the entries and can log progress."""
 
     def delete(self, claim: str, old: Properties) -> None:
-        """It has nothing on the hub."""
+        """Do nothing, since this resource has no object on the hub."""

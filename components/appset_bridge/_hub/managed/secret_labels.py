@@ -56,7 +56,7 @@ class SecretLabelsKind(Kind):
 
 
 def _apply(properties: Properties, fields: Manifest) -> bool:
-    """Make ``fields`` all that the manager owns. False if there is no Secret."""
+    """Apply ``fields`` as all that the manager owns, and return whether the Secret exists."""
     name = {"name": properties["secretName"], "namespace": properties["namespace"]}
     for _ in range(ATTEMPTS):
         if (live := _metadata(properties)) is None:
@@ -97,7 +97,10 @@ def _wanted(claim: str, new: Properties) -> dict[str, dict[str, str]]:
 
 
 def _claim_key(properties: Properties) -> str:
-    """One for each manager, since several stacks may label one Secret."""
+    """The claim annotation's key.
+
+    Each manager has its own, as several stacks may label a Secret.
+    """
     return f"{CLAIM_ANNOTATION}-{sha256(properties['manager'].encode()).hexdigest()[:8]}"
 
 

@@ -11,7 +11,10 @@ _READY_SECONDS = 60
 
 
 class SharedObjectKind(Kind):
-    """``manifest`` is JSON text, since Pulumi would drop nulls and turn integers into floats."""
+    """Creates an object if it is absent, and never changes or deletes it.
+
+    ``manifest`` is JSON text, since Pulumi would drop nulls and turn integers into floats.
+    """
 
     fields = ()  # all that matters is whether the object exists
 
@@ -33,7 +36,7 @@ class SharedObjectKind(Kind):
                 time.sleep(0.1)
 
     def delete(self, claim: str, old: Properties) -> None:
-        """Another stack may need it."""
+        """Leave the object in place, because another stack may need it."""
 
 
 def _create(new: Properties) -> None:

@@ -21,10 +21,12 @@ _MANAGER = "appset-bridge-claim"
 
 
 class TeardownKind(Kind):
-    """Pulumi also deletes a resource that it has replaced, and that must delete nothing.
+    """Deletes the hub objects that a component owns when this resource is deleted.
 
-    So a new resource puts its claim on the anchor, and the old one gives way to it. The anchor may
-    not exist at that moment, so this process also remembers whom the program has declared.
+    Pulumi also deletes a resource that it has replaced, and that must not delete any object. So a
+    new resource writes its claim on the hub object that ``anchor`` names, and an old resource does
+    nothing if it finds another claim there. The anchor may not exist yet, so this process also
+    remembers which owners the program has declared.
     """
 
     fields = ("kubeconfig", "context", "namespace", "owner", "anchor")
@@ -38,7 +40,7 @@ class TeardownKind(Kind):
         return super().diff(claim, old, new, unknown)
 
     def has_drifted(self, claim: str, new: Properties) -> bool:
-        """A run that was killed may have left the claim of a resource that Pulumi never stored."""
+        """Whether the anchor has another claim, as an interrupted run may have left there."""
         with refusing("cannot read the hub"):
             return _claim_on_anchor(new) not in (None, claim)
 
@@ -65,7 +67,7 @@ class TeardownKind(Kind):
 
 
 def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:
-    """Read from the hub, so that it includes what a killed run wrote."""
+    """Our objects of one kind, read from the hub to include what an interrupted run wrote."""
     try:
         yield from (
             key for key, live in hub.each(kind, metadata_only=True) if removal.is_ours(live)
@@ -77,7 +79,7 @@ def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:
 
 
 def _claim_key(properties: Properties) -> str:
-    """One for each owner, since another component may take the anchor over."""
+    """The claim annotation's key. Each owner has its own, as another may take over the anchor."""
     return f"{CLAIM_ANNOTATION}-{short_hash(properties['owner'])}"
 
 

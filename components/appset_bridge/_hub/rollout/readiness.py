@@ -1,4 +1,4 @@
-"""Turn the Applications that a watch reports into their readiness for the entry last written."""
+"""Compute the readiness of watched Applications against the entry that was last written."""
 
 from __future__ import annotations
 
@@ -25,10 +25,10 @@ class _Expected(NamedTuple):
 
 
 class Judge:
-    """It keeps verdicts and no Application, so a large hub costs little memory.
+    """Keeps each Application's readiness but not its manifest, so a large hub needs little memory.
 
-    A write that leaves an Application as it is brings no news. So each is judged against both
-    of the entries that it may be given, and the verdict for the other is at hand.
+    A write that leaves an Application unchanged causes no watch event. So if a rollback is
+    possible, each Application is judged against both its wanted and its earlier entry.
     """
 
     def __init__(self, comparison: Comparison, orders: Iterable[AddonOrder]) -> None:
@@ -67,7 +67,7 @@ class Judge:
                 self._put_back.add(name)
 
     def take_set_error(self, key: str, message: str) -> None:
-        """What a set reports is the reason why its Applications are missing or out of date."""
+        """Record a set's error as the reason why its Applications are missing or out of date."""
         name, transition = key.partition("/")[2], self._comparison.transition
         own = {n: each for n, each in self._expected.items() if each.wanted.set_name == name}
         entries = [app.entry for each in own.values() for app in each[:2] if app]

@@ -1,7 +1,7 @@
-"""Ask Argo CD to look again at what a rollout waits for, when its report has stopped changing.
+"""Ask Argo CD to refresh what a rollout waits for, when its status has stopped changing.
 
-Left alone, it may take three minutes. A new CRD stays "not established" for that long, and so
-does an error about a cluster that had only just been registered.
+Without a refresh, Argo CD may take three minutes to look again. For that long it would report a new
+CRD as "not established", or an error about a cluster that was only just registered.
 """
 
 from __future__ import annotations
@@ -37,9 +37,10 @@ class Refreshes:
         self._asked_at = 0.0
 
     def ask(self, unready: Mapping[str, Readiness], now: float) -> dict[str, str]:
-        """``unready`` is by KIND/NAME. Gives the errors that the sets among those asked report.
+        """Refresh the objects that are due, and return the errors of the sets among them.
 
-        The pauses double, and begin anew when a verdict changes.
+        ``unready`` is keyed by KIND/NAME. The pause between two refreshes of an object doubles each
+        time, and is reset when its readiness changes.
         """
         pauses = {}
         for key, verdict in unready.items():

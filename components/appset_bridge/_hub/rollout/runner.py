@@ -75,11 +75,11 @@ class Runner:
             yield
 
     def failure(self) -> str | None:
-        """Once it has finished: what went wrong, if anything did."""
+        """The error message of a finished rollout, or None if it succeeded."""
         return None if self._run.has_succeeded else failure_text(self._run)
 
     def step(self) -> list[LogLine]:
-        """Raises ``Refusal`` or ``KubeError`` if the run cannot go on."""
+        """Poll the watch once and act. Raises ``Refusal`` or ``KubeError`` if the run must stop."""
         news = self._watch.poll(_POLL_SECONDS)
         self._judge.take(news)
         self._stuck.take(news)
@@ -134,7 +134,7 @@ class Runner:
         return [*self._log.lines(self._clock), *ended]
 
     def _unready(self) -> Iterator[tuple[str, Readiness]]:
-        """The objects on which Argo CD has to act next, with what they hold up."""
+        """The objects that Argo CD must process next, each with the readiness that waits on it."""
         for name, addon in self._run.addons.items():
             for application in addon.unready():
                 verdict = self._judge.verdict(application)
@@ -154,7 +154,7 @@ class Runner:
         self._replaced |= dict.fromkeys(write.applications, addon.order.timeout)
 
     def _note_unconfirmed(self) -> None:
-        """It comes before the writes, so that a run which is killed in between is resumed."""
+        """Record what is not yet ready. This precedes the writes, so an interrupted run resumes."""
         for addon in self._due:
             milestone = (addon.milestone, len(self._run.failures(addon.order.name)))
             if self._noted_at.get(addon.order.name) != milestone:
@@ -163,7 +163,7 @@ class Runner:
 
 
 def _selector(comparison: Comparison, orders: Sequence[AddonOrder]) -> str:
-    """A hand-written set's Applications have no label of ours."""
+    """The watch's label selector. It is empty with a hand-written set, which lacks our labels."""
     if any(order.is_hand_written for order in orders):
         return ""
     fleet = f"{names.FLEET_LABEL}={comparison.bundle.name}"

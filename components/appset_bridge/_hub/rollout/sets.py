@@ -27,7 +27,7 @@ _MOST_NOTED = 2_000  # names, which the set has room for beside its entries and 
 
 
 class StagedSets:
-    """Each write can be repeated, so one that a hub outage cuts short is simply made again."""
+    """Writes add-ons' sets step by step. Each write is safe to repeat after a hub outage."""
 
     def __init__(self, hub: HubObjects, comparison: Comparison, owners: Collection[str]) -> None:
         self._hub = hub
@@ -71,7 +71,7 @@ class StagedSets:
             self.note_unconfirmed(addon, ())
 
     def note_unconfirmed(self, order: str, applications: Collection[str]) -> None:
-        """Say on the set which Applications a later run must check, if this one ends now."""
+        """Note on the set which Applications a later run must check if this one ends now."""
         key = f"ApplicationSet/{self._delivery.set_name(order)}"
         listed = sorted(applications) if len(applications) <= _MOST_NOTED else ["*"]
         if listed == self._noted.get(key, []):
@@ -100,7 +100,7 @@ class StagedSets:
         self._kept[addon] = kept
 
     def _check_untouched(self, key: str) -> None:
-        """A rollout can take hours, and the guard judged the hub as it was at the start."""
+        """Stop if another run has changed the set, since the guard judged the hub at the start."""
         live, known = self._hub.get(key), self._digests.get(key, set())
         if live is None and key not in self._existing:
             return
@@ -115,7 +115,10 @@ class StagedSets:
 
 
 def _mixed(change: SetChange, kept: Collection[str]) -> AddonSet:
-    """Until its removals are done, a set goes on saying what the hub said it depends on."""
+    """The set with ``kept`` unchanged.
+
+    It keeps its old dependencies until its removals are done.
+    """
     mixed = change.keeping(kept)
     if not (change.depended_on and any(name in kept for name in change.removed)):
         return mixed

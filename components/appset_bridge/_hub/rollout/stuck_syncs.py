@@ -1,6 +1,7 @@
-"""End the sync of a replaced entry, so that a fix does not queue behind the failure.
+"""Terminate the sync of a replaced entry, so that a fix does not queue behind the failure.
 
-An operation pins its source. Argo CD starts no other until its retries or its hooks have ended.
+A sync operation keeps the source that it started with, and Argo CD starts no other until its
+retries or its hooks have ended.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ class StuckSyncs:
 
     @property
     def running(self) -> list[str]:
-        """The Applications that have a sync going."""
+        """The Applications that have a sync in progress."""
         return list(self._running)
 
     def take(self, applications: Mapping[str, Manifest | None]) -> None:
@@ -45,7 +46,10 @@ class StuckSyncs:
                 self._running.pop(name, None)
 
     def end(self, timeouts: Mapping[str, float]) -> Iterator[str]:
-        """``timeouts`` has the Applications whose sync is of a replaced entry. Gives log lines."""
+        """Terminate syncs that are retrying or stuck, and yield log lines.
+
+        ``timeouts`` lists the Applications that are syncing a replaced entry.
+        """
         for name, timeout in timeouts.items():
             sync = self._running[name]
             age = (datetime.now(UTC) - sync.started).total_seconds()
