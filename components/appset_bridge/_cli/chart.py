@@ -1,4 +1,4 @@
-"""``appset-bridge chart``: the chart that carries `manifests` and `externalSecrets`."""
+"""``appset-bridge chart``: write the chart that deploys `manifests` and `externalSecrets`."""
 
 import argparse
 from pathlib import Path

@@ -51,7 +51,7 @@ def _on_the_hub(
 
 
 def _with_addon_labels(secret: Manifest, addon_sets: list[AddonSet]) -> Manifest:
-    """A cluster can be selected by the label of an add-on, whether or not its Secret has that."""
+    """Add a label for each add-on on the cluster, so that a selector can match it."""
     name, metadata = secret["stringData"].get("name"), secret["metadata"]
     labels = {each.key: each.fleet for each in addon_sets if name in each.by_cluster}
     return secret | {"metadata": metadata | {"labels": labels | metadata["labels"]}}

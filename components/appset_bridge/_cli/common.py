@@ -1,4 +1,4 @@
-"""What the commands that work on a project share."""
+"""Open a project, build its fleet and report its problems, as most commands do."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def built(project: Project) -> Bundle:
 
 
 def predicted(project: Project, bundle: Bundle) -> dict[str, prediction.Outcome]:
-    """What each ApplicationSet gives. Errors are raised, and warnings printed."""
+    """Predict each ApplicationSet's Applications, raising any errors and printing warnings."""
     outcomes = prediction.predict(bundle, project.git)
     errors = [*prediction.shared_names(bundle, outcomes)]
     errors += [error for outcome in outcomes.values() for error in outcome.errors]
@@ -43,7 +43,7 @@ def predicted(project: Project, bundle: Bundle) -> dict[str, prediction.Outcome]
 
 
 def checked(bundle: Bundle, outcomes: Mapping[str, prediction.Outcome], *, strict: bool) -> None:
-    """Raise all that is wrong with a fleet and these outcomes of it, or print the warnings."""
+    """Check a fleet and its predicted Applications: print the warnings, and raise any errors."""
     found = Problems()
     found.add(*bundle.warnings, *check_prediction(bundle, outcomes))
     warnings = arranged(without_ignored(found.warnings, bundle.settings))

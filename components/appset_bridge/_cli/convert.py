@@ -1,4 +1,4 @@
-"""``appset-bridge convert``: the add-ons that give the Applications of hand-written sets."""
+"""``appset-bridge convert``: turn hand-written ApplicationSets into equivalent add-ons."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen(arguments: list[str], known: Mapping[str, HandWritten]) -> list[HandWritten]:
-    """Each argument is a set's name, a glob of names, a file or a directory."""
+    """The sets that the arguments select. Each is a name, a glob, a file or a directory."""
     found: dict[str, HandWritten] = {}
     problems = Problems()
     for argument in arguments:

@@ -1,4 +1,4 @@
-"""Sort loose manifests into ApplicationSets and what each of them can see."""
+"""Sort the manifests given to `generate` into ApplicationSets and the objects that they read."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ _USUAL_NAMESPACE = "argocd"
 
 
 class Inputs:
-    """Raises ``BadInput`` for a cluster Secret that the API server would refuse."""
+    """The manifests given to `generate`.
+
+    Raises ``BadInput`` for a cluster Secret that the API server would refuse.
+    """
 
     def __init__(self, documents: list[Document], git: Git, version: Version | None = None) -> None:
         self.problems = Problems()
@@ -38,7 +41,7 @@ class Inputs:
         self.problems.check()
 
     def _latest(self, documents: list[Document]) -> list[Document]:
-        """As with kubectl apply, a later manifest replaces an earlier one of the same name."""
+        """Drop each manifest that a later one of the same name replaces, as kubectl apply would."""
         found: dict[tuple[Any, ...], Document] = {}
         for position, document in enumerate(documents):
             kind, name = document.data["kind"], name_of(document.data)
@@ -52,14 +55,17 @@ class Inputs:
         return list(found.values())
 
     def home(self, appset: Document) -> str:
-        """Argo CD's namespace. A set may stand in another one, and still sees those clusters."""
+        """Argo CD's namespace for a set.
+
+        A set in another namespace still sees the clusters there.
+        """
         own = _namespace(appset)
         if own and (own in self._namespaces or _USUAL_NAMESPACE not in self._namespaces):
             return own
         return min(self._namespaces) if len(self._namespaces) == 1 else _USUAL_NAMESPACE
 
     def prepared(self, appset: Document) -> tuple[Manifest, World]:
-        """The set as stock Argo CD would be given it, and its world."""
+        """The set compiled for stock Argo CD, and the objects that it can read."""
         home = self.home(appset)
         if home not in self._worlds:
             self._worlds[home] = self._world(home)
@@ -84,7 +90,7 @@ class Inputs:
         return compiled.manifest, world
 
     def cluster_names(self) -> dict[str, str]:
-        """By server, the names of the clusters that the prepared sets saw."""
+        """The names of the clusters that the prepared sets can see, by server."""
         return {
             server.rstrip("/"): name
             for world in self._worlds.values()
@@ -161,6 +167,6 @@ def _is_base64(text: str) -> bool:
 
 
 def _has_our_forms(generator: Manifest) -> bool:
-    """A stock set is left exactly as it is, and the compiler is slow to import."""
+    """Whether a generator uses our extensions. Stock sets skip the compiler and its slow import."""
     selectors = (generator.get("selector"), part(generator, "clusters").get("selector"))
     return "clusterInfo" in generator or not all(map(is_stock, selectors))

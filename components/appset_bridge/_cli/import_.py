@@ -1,4 +1,4 @@
-"""``appset-bridge import``: a fleet from a live hub, which it only reads."""
+"""``appset-bridge import``: write a fleet that describes a live hub, without changing the hub."""
 
 from __future__ import annotations
 

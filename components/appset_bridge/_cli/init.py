@@ -36,7 +36,7 @@ def print_next(directory: Path, *commands: str) -> None:
 
 
 def warn_of_environment() -> None:
-    """What would stop `pulumi up` in a new project, here or on another machine."""
+    """Warn of what would stop `pulumi up` in a new project, here or on another machine."""
     warnings = []
     if installed_source() is None:
         warnings.append("the source of this installation is unknown: name it in requirements.txt")

@@ -1,4 +1,4 @@
-"""The -l option of `apps` and `clusters`."""
+"""Parse the -l option of `apps`, `clusters` and `status`, and list the hub objects it selects."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _AT = Location("-l")
 
 
 def selector_from(text: str | None) -> Selector | None:
-    """A kubectl string, or any other form as a YAML map."""
+    """Parse a selector, given in kubectl's syntax or as a YAML map."""
     if not text:
         return None
     if ":" in text and (text.lstrip().startswith("{") or ": " in text):
@@ -33,7 +33,7 @@ def selects(selector: Selector | None, manifest: Manifest) -> bool:
 def on_the_hub(
     project: Project, api_version: str, plural: str, selector: Selector | None, always: str = ""
 ) -> Iterator[Manifest]:
-    """Filtered by the API server, with one query for each alternative of the selector."""
+    """List the matching hub objects, with one API query for each alternative of the selector."""
     namespace = project.view(project.namespace()).namespace
     seen: set[str] = set()
     with reading(Location(f"stack {project.config.stack}")):

@@ -18,7 +18,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def read_manifests(names: Iterable[str]) -> list[Document]:
-    """Each has a ``kind``. In a directory, documents that are no manifests are passed over."""
+    """Read every manifest. In a directory, documents without a ``kind`` are skipped."""
     problems = Problems()
     found: list[Document] = []
     for file, is_named in _files(names).items():
@@ -37,7 +37,7 @@ def read_manifests(names: Iterable[str]) -> list[Document]:
 
 
 def _files(names: Iterable[str]) -> dict[str, bool]:
-    """Each file once, and whether it was named itself."""
+    """Each file once, and whether it was named directly and not through a directory."""
     files: dict[str, bool] = {}
     for name in names:
         if name == "-" or not Path(name).is_dir():

@@ -1,4 +1,4 @@
-"""Options that several commands parse alike."""
+"""Parse options of the form NAME=PATH, which several commands take."""
 
 from __future__ import annotations
 

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _listed_at(origin: Origin) -> Origin:
-    """One index lists every chart of a Helm repository."""
+    """Where to list a chart's versions. All charts of a Helm repository share one index."""
     return origin._replace(name="") if origin.store is Store.HELM else origin
 
 
@@ -123,7 +123,7 @@ def _cells(row: Manifest) -> list[str]:
 
 
 def _bare_numbers(bundle: Bundle) -> Iterator[Problem]:
-    """We read `version: 1.10` as it is written. Renovate reads it as the number 1.1."""
+    """Warn of unquoted versions such as `version: 1.10`, which Renovate reads as 1.1."""
     for addon in bundle.addons.values():
         for at in _version_fields(addon.fragment.at):
             if at.layout and (typed := at.layout.typed):

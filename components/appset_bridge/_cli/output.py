@@ -1,4 +1,4 @@
-"""Print tables, JSON and YAML. Every mark is masked on the way out."""
+"""Print tables, JSON and YAML. Sensitive and unknown values are masked in JSON and YAML."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _MOST_HELD_BYTES = 8 * 1024 * 1024
 
 
 def printable(text: str) -> str:
-    """Users' text must not move the cursor or start a line of its own."""
+    """Escape text that could move the cursor or start a new line."""
     return text if text.isprintable() else json.dumps(text)[1:-1]
 
 
@@ -30,7 +30,7 @@ def print_json(data: Value) -> None:
 
 
 def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
-    """One at a time, since there may be tens of thousands."""
+    """Print manifests one at a time, since there may be tens of thousands."""
     if output == "json":
         opening = "[\n"
         for manifest in manifests:
@@ -45,7 +45,7 @@ def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
 
 @contextmanager
 def all_or_nothing() -> Iterator[None]:
-    """Hold back what a block prints until it has succeeded, in a file if it is much."""
+    """Buffer what a block prints until it succeeds, in a temporary file if it is large."""
     import shutil
     import tempfile
 

@@ -1,4 +1,4 @@
-"""``outputs SOURCE``: what a source gives, with types, and with sensitive values masked."""
+"""``appset-bridge outputs``: a source's outputs and their types, with sensitive values masked."""
 
 import argparse
 from collections.abc import Mapping
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _entries(source: Value, types: Mapping[str, Any]) -> dict[str, dict[str, Value]]:
-    """In the shape of `terraform output -json`. A source out of reach has the one name "*"."""
+    """The outputs as `terraform output -json` has them. An unreadable source has one, named "*"."""
     values = source.get("outputs", source.get("data")) if isinstance(source, dict) else source
     named = values if isinstance(values, dict) else {"*": values}
     return {name: _entry(named[name], types.get(name)) for name in sorted(named)}
@@ -71,7 +71,7 @@ def _value_text(entry: Mapping[str, Value]) -> str:
 
 
 def _type_text(kind: Any) -> str:
-    """As in HCL, without the members of objects and tuples, which the value shows."""
+    """A type in HCL's syntax, without the members of objects and tuples, which the value shows."""
     match kind:
         case ["list" | "set" | "map" as collection, element]:
             return f"{collection}({_type_text(element)})"

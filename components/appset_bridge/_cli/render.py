@@ -1,4 +1,4 @@
-"""``appset-bridge render``: the manifests."""
+"""``appset-bridge render``: print the fleet's manifests, with sensitive values masked."""
 
 from __future__ import annotations
 

@@ -55,7 +55,7 @@ def _serve(sandbox: Sandbox) -> NoReturn:
 
 
 def _run_command(command: list[str], sandbox: Sandbox) -> int:
-    """The command decides how long the hub lives, and what Ctrl-C means: it may be a shell."""
+    """Run a command against the sandbox, and forward signals to it, since it may be a shell."""
     try:
         child = subprocess.Popen(command, env=os.environ | {"KUBECONFIG": str(sandbox.kubeconfig)})
     except OSError as error:

@@ -104,7 +104,7 @@ def _not_selected(addon: Addon, cluster: FleetCluster) -> Problem:
 
 
 def _origin(explained: Explained, path: Path) -> Origin:
-    """The only values that no layer gives are those of restartOnRotation."""
+    """The origin of a value. One that no layer sets comes from `restartOnRotation`."""
     found = explained.value(path) or explained.setting(("restartOnRotation",))
     return found or Origin(path, None, explained.addon.fragment.at)
 
@@ -126,7 +126,7 @@ def _as_data(path: Path, leaf: Value, origin: Origin) -> Value:
 def _rows(
     value: Value, path: Path, origin_of: Callable[[Path], Origin]
 ) -> Iterator[tuple[str, str]]:
-    """YAML with one leaf a line, and each leaf's trail."""
+    """YAML lines with one leaf each, paired with the leaf's chain of origins."""
     indent = "  " * len(path)
     if not isinstance(value, dict | list):  # a marked value decided the shape of all the values
         yield _scalar(masked(value)), _trail(origin_of(path))
@@ -148,7 +148,10 @@ def _scalar(value: Value) -> str:
 
 
 def _trail(origin: Origin, *, named: bool = False) -> str:
-    """As in ``a.yaml:3 <- cluster.info.x (fleet.yaml:9) <- sources.eks.outputs.x``."""
+    """Describe a value's chain of origins.
+
+    An example is ``a.yaml:3 <- cluster.info.x (fleet.yaml:9) <- sources.eks.outputs.x``.
+    """
     text = str(origin.at)
     if named:
         text = dotted(origin.name) + (f" ({origin.at})" if origin.at else "")
