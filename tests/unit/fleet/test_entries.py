@@ -6,7 +6,16 @@ from dataclasses import replace
 
 import pytest
 
-from appset_bridge._core.marks import JsonText, Sensitive, Unknown, masked, revealed, same, to_json
+from appset_bridge._core.marks import (
+    JsonText,
+    Sensitive,
+    Unknown,
+    first_unknown,
+    masked,
+    revealed,
+    same,
+    to_json,
+)
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.world import World
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier, read_addon_set, with_marks
@@ -83,6 +92,12 @@ def test_marks_stay_on_their_leaves():
 def test_an_unknown_leaf_leaves_the_rest_readable():
     shown = to_json(masked(set_of(entry("x", {"a": Unknown("later"), "b": "seen"})).manifest))
     assert "(known after apply)" in shown and "seen" in shown
+
+
+def test_a_sensitive_unknown_in_a_further_source_stays_unknown():
+    values = JsonText({"key": Sensitive(Unknown("later"), "x")})
+    further = ({"repoURL": "r", "path": "p", "helm": {"values": values}},)
+    assert first_unknown(set_of(entry("x", {}, further_sources=further)).manifest) is not None
 
 
 @pytest.mark.parametrize("rows", ["", "[1]", '[{"name":"a","entry":[99]}]', '[{"entry":["{}"]}]'])

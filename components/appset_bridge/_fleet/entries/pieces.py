@@ -72,7 +72,7 @@ def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterat
             changed = {each: change(str(each)) for each in set(text)}
             yield Column(rows, [changed[each] for each in text])
         else:
-            marks = (transformed(m, change) if isinstance(m, Sensitive) else m for m in text)
+            marks = (m if has_type(m, Unknown) else transformed(m, change) for m in text)
             yield Column(rows, list(marks))
 
 
