@@ -78,9 +78,9 @@ class AddonArgsDict(TypedDict, total=False):
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
     values_repo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     valuesRepo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     secrets: (
         NestedOutput
         | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]
@@ -695,9 +695,9 @@ class DefaultsArgsDict(TypedDict, total=False):
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
     values_repo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     valuesRepo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     secrets: (
         NestedOutput
         | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]
@@ -1646,9 +1646,9 @@ class OverrideArgsDict(TypedDict, total=False):
     values: Input[Mapping[str, Any] | None]
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
     values_repo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     valuesRepo: NestedOutput | ValuesRepoArgsDict | None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     secrets: (
         NestedOutput
         | Mapping[str, NestedOutput | Mapping[str, Input[str]] | SecretArgsDict | None]

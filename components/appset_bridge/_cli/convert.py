@@ -12,8 +12,16 @@ from pathlib import Path
 from appset_bridge._cli.common import open_project
 from appset_bridge._cli.main import BAD_INPUT
 from appset_bridge._cli.manifest_files import read_manifests
-from appset_bridge._cli.output import print_problems, printable
-from appset_bridge._core.problems import BadInput, Location, Problem, Problems, counted, listed
+from appset_bridge._cli.output import print_problems
+from appset_bridge._core.problems import (
+    BadInput,
+    Location,
+    Problem,
+    Problems,
+    counted,
+    listed,
+    printable,
+)
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._engine.world import name_of

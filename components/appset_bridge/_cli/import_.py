@@ -11,9 +11,9 @@ from appset_bridge._cli.common import print_unpredicted
 from appset_bridge._cli.init import print_next, warn_of_environment
 from appset_bridge._cli.main import GUARD_STOPS
 from appset_bridge._cli.options import named_paths
-from appset_bridge._cli.output import print_problems, printable
+from appset_bridge._cli.output import print_problems
 from appset_bridge._core import names
-from appset_bridge._core.problems import BadInput, Location, Problem, counted
+from appset_bridge._core.problems import BadInput, Location, Problem, counted, printable
 from appset_bridge._hub.reader import reading
 from appset_bridge._plan.comparison import ApplicationChange, Comparison
 from appset_bridge._plan.guard.verdict import guard

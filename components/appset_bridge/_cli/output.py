@@ -8,14 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
 from appset_bridge._core.marks import Manifest, Value, masked, to_json
-from appset_bridge._core.problems import Problem
+from appset_bridge._core.problems import Problem, printable
 
 _MOST_HELD_BYTES = 8 * 1024 * 1024
-
-
-def printable(text: str) -> str:
-    """Escape text that could move the cursor or start a new line."""
-    return text if text.isprintable() else json.dumps(text)[1:-1]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -8,9 +8,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from appset_bridge._cli.common import built, open_project
-from appset_bridge._cli.output import print_json, printable
+from appset_bridge._cli.output import print_json
 from appset_bridge._core.marks import Sensitive, Value, masked, to_json
-from appset_bridge._core.problems import BadInput, Location, Problem, dotted, listed, suggestion
+from appset_bridge._core.problems import (
+    BadInput,
+    Location,
+    Problem,
+    dotted,
+    listed,
+    printable,
+    suggestion,
+)
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.membership import Membership

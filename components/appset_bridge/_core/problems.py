@@ -144,6 +144,13 @@ class Problems:
             raise BadInput(*self.errors)
 
 
+def printable(text: str) -> str:
+    """Escape unprintable characters, which could move the cursor, add a line or reverse text."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

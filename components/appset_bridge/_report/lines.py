@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import UNKNOWN_TEXT
-from appset_bridge._core.problems import Problem, counted, dotted, listed
+from appset_bridge._core.problems import Problem, counted, dotted, listed, printable
 from appset_bridge._plan.comparison import Workloads
 from appset_bridge._report.folding import Fold, folded
 from appset_bridge._report.groups import ChangeGroup, grouped
@@ -48,13 +48,6 @@ class Block:
     head: str
     body: Sequence[str] = ()
     members: Sequence[PlannedChange] = ()
-
-
-def printable(text: str) -> str:
-    """Escape unprintable characters, which could move the cursor, add a line or reverse text."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
 
 
 def headline(plan: Plan) -> str:

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from appset_bridge._report.lines import caveats, change_blocks, headline, printable, problem_blocks
+from appset_bridge._core.problems import printable
+from appset_bridge._report.lines import caveats, change_blocks, headline, problem_blocks
 from appset_bridge._report.model import Plan
 from appset_bridge._report.reasons import failure_blocks
 from appset_bridge._report.rollout.diagram import flowchart

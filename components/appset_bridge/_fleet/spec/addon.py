@@ -159,7 +159,7 @@ class Settings(Model):
     values: Annotated[dict[str, Any], Opened] | None = None
     """Helm values. In ${{ }}, `values` is what the earlier layers gave."""
     values_repo: ValuesRepo | None = None
-    """Leaves plain values files in Git, out of the cluster Secret."""
+    """Leaves plain values files in Git, so that they take no room in the add-on's set."""
     secrets: dict[ObjectName, _Secret | None] | None = None
     """Secrets to put on each selected cluster, by name. Null drops one of an earlier layer."""
     restart_on_rotation: _RestartPaths | None = None

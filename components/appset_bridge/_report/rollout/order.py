@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from appset_bridge._core.marks import Value
-from appset_bridge._core.problems import counted, listed
+from appset_bridge._core.problems import counted, listed, printable
 from appset_bridge._plan.rollout.holds import Hold
 from appset_bridge._plan.rollout.order import AddonOrder, WaveOrder
-from appset_bridge._report.lines import Block, printable
+from appset_bridge._report.lines import Block
 from appset_bridge._report.model import RunOrder
 from appset_bridge._report.rollout.wording import NAMES_IN_A_LINE, duration
 

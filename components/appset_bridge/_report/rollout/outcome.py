@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from appset_bridge._core.problems import counted, listed
+from appset_bridge._core.problems import counted, listed, printable
 from appset_bridge._plan.rollout.addon_run import AddonRun
 from appset_bridge._plan.rollout.outcome import Failure, failures_of
 from appset_bridge._plan.rollout.run import RolloutRun
-from appset_bridge._report.lines import printable
 from appset_bridge._report.rollout.progress import place_of
 from appset_bridge._report.rollout.wording import clusters_of, duration
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from appset_bridge._core.problems import listed
+from appset_bridge._core.problems import listed, printable
 from appset_bridge._plan.rollout.addon_run import AddonRun, WaveRun
 from appset_bridge._plan.rollout.run import RolloutRun
 from appset_bridge._plan.rollout.tracking import NOT_SEEN, Progress
 from appset_bridge._plan.status.readiness import State
-from appset_bridge._report.lines import printable
 from appset_bridge._report.rollout.wording import NAMES_IN_A_LINE, clusters_of, duration
 
 _STATUS_SECONDS = 5
