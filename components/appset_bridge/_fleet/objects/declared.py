@@ -10,7 +10,13 @@ from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
-from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
+from appset_bridge._fleet.evaluation import (
+    evaluated,
+    must_be_known,
+    refuse_sensitive,
+    resolved,
+    wrong_type,
+)
 from appset_bridge._fleet.includes import Parts, matching_files, read_fragments
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
@@ -39,6 +45,8 @@ def projects_and_repositories(parts: Parts, context: BuildContext) -> Iterator[H
 def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
     """Evaluate a project. It may hold unknown leaves, since they do not decide that it exists."""
     data = evaluated(fragment, context.scope, context.problems)
+    with context.problems.caught():
+        refuse_sensitive(data, fragment.at)  # the model does not look inside roles and windows
     try:
         return validate(ProjectSpec, data, fragment.at)
     except NotKnown as error:
