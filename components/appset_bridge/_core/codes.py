@@ -10,11 +10,11 @@ _WARNINGS = """
     duplicate-key empty empty-selector esc held-wave history-limit hub invalid-application
     invalid-set large-addon login-empty login-ignored login-in-url login-password login-plugin
     login-token lost-key manual-sync matches-nothing missing-path name-by-label namespace no-info
-    no-match no-match-file not-evaluated not-in-unlabelled not-predicted null-dropped oci-url
-    old-set-returns plan-new-state policy-ignored post-selector-version project project-destination
-    project-kinds project-namespace project-object project-source replaced repository
-    repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
-    source source-unknown surprise sync-window tainted too-large unfilled unknown-key
+    no-match no-match-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped
+    oci-url old-set-returns plan-new-state policy-ignored post-selector-version project
+    project-destination project-kinds project-namespace project-object project-source replaced
+    repository repository-mismatch rounded rule selector-template set-stopped several-reads
+    shared-objects source source-unknown surprise sync-window tainted too-large unfilled unknown-key
     unknown-warning unmarked-secret unused-allow-delete unused-allow-empty unused-hand-over
     unused-value values-left-out values-outside values-stay-in-git
 """

@@ -20,7 +20,7 @@ from appset_bridge._fleet.kinds.external_secrets import external_secret
 from appset_bridge._fleet.kinds.sync_order import api_group
 from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._fleet.spec.addon import Settings
-from appset_bridge._fleet.spec.manifest import ObjectHeader
+from appset_bridge._fleet.spec.manifest import ObjectHeader, text_data_warnings
 
 KEYS = ("manifests", "externalSecrets")
 # Argo CD reads each rendered object a second time, as YAML in which these are no longer escaped.
@@ -151,7 +151,7 @@ class Manifests:
             at = written.at.child(*path)
             with problems.caught():
                 self._checked[id(data)] = (data, _checked(data, at))
-                problems.extend(rounding_warnings(data, at))
+                problems.add(*rounding_warnings(data, at), *text_data_warnings(data, at))
         if id(data) in self._checked:
             yield DeclaredObject(self._checked[id(data)][1], written, path)
 
@@ -222,7 +222,8 @@ def _checked(data: Value, at: Location) -> Manifest:
         fix = "remove it, since Argo CD cannot read it; or add | b64encode to that value"
         raise BadInput(Problem("control-character", at, cause, fix))
     header = validate(ObjectHeader, data, at)
-    return data | {"metadata": data["metadata"] | given_fields(header.metadata)}
+    metadata = data["metadata"] | given_fields(header.metadata)
+    return data | {"apiVersion": header.api_version, "kind": header.kind, "metadata": metadata}
 
 
 def _add(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, WrapValidator
 
-from appset_bridge._core.marks import Unknown
+from appset_bridge._core.marks import Manifest, Unknown, kind_of
+from appset_bridge._core.problems import Location, Problem, warning
 from appset_bridge._core.validation import Model, invalid
 from appset_bridge._fleet.spec.fields import Filled, Namespace
 
@@ -40,3 +42,16 @@ class ObjectHeader(Model):
     api_version: Annotated[str, _written_as("([a-z0-9.-]+/)?[a-z0-9-]+", "v1 or apps/v1")]
     kind: Annotated[str, _written_as("[A-Za-z][A-Za-z0-9-]*", "ConfigMap")]
     metadata: ObjectMetadata
+
+
+def text_data_warnings(manifest: Manifest, at: Location) -> Iterator[Problem]:
+    """Report the values of a ConfigMap or a Secret that are not text, which no cluster takes."""
+    if manifest["apiVersion"] != "v1" or manifest["kind"] not in ("ConfigMap", "Secret"):
+        return
+    for part in ("data", "stringData"):
+        data = manifest.get(part)
+        for key, value in data.items() if isinstance(data, dict) else ():
+            if isinstance(value, int | float | list | dict):
+                cause = f"a {manifest['kind']} holds only text, and this is {kind_of(value)}"
+                fix = "put it in quotes, or add | string or | tojson; otherwise the sync fails"
+                yield warning("not-text", at.child(part, key), cause, fix)

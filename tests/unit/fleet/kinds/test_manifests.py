@@ -79,6 +79,20 @@ def test_the_order_of_a_sync(built, chart, kind, api, own, annotations):
     assert found["metadata"]["annotations"] == annotations
 
 
+def test_a_config_map_takes_only_text(built):
+    built(
+        {"manifests": [manifest(data={"n": "${{ 3 | string }}"}), manifest("Pool", data={"n": 3})]}
+    )
+    assert built.warnings == ""
+    built({"manifests": [manifest(data={"n": "${{ 3 }}"})]})
+    assert "warning[not-text] at addons.a.manifests[0].data.n" in built.warnings
+
+
+def test_a_bare_kind_is_the_text_that_was_typed(built):
+    [found] = objects_of(built({"manifests": [manifest(kind=True, api=1)]})["a-eu"]).values()
+    assert (found["apiVersion"], found["kind"]) == ("1", "true")
+
+
 EXTERNAL = {
     "db": {
         "store": "ClusterSecretStore/aws",
