@@ -3,8 +3,8 @@
 A key that the model lacks is passed on, unless it looks like a misspelling of one that it has.
 """
 
-from __future__ import annotations
-
+# No postponed annotations here: pydantic 2.12 would look up the names in `__pydantic_extra__` in
+# the module of each subclass.
 import difflib
 import typing
 from dataclasses import dataclass
