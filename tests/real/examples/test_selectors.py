@@ -138,7 +138,10 @@ def application(name, labels):
 
 @pytest.mark.parametrize(
     ("command", "resource", "make"),
-    [("apps", "applications", application), ("clusters", "secrets", cluster_secret)],
+    [
+        pytest.param(["apps", "--all"], "applications", application, id="apps"),
+        pytest.param(["clusters"], "secrets", cluster_secret, id="clusters"),
+    ],
 )
 def test_live_listings_are_filtered_and_paged_by_the_server(
     hub, make_project, command, resource, make
@@ -148,7 +151,7 @@ def test_live_listings_are_filtered_and_paged_by_the_server(
     project = make_project(EXAMPLES / "shards", hub)
     hub.requests()
 
-    listing = project.cli(command, "--live", "-l", f"{SHARD}=1", "-o", "json")
+    listing = project.cli(*command, "--live", "-l", f"{SHARD}=1", "-o", "json")
 
     assert names(listing) == {name for name in shards if shards[name] == "1"}
     queries = [

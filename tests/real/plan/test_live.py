@@ -84,7 +84,7 @@ def test_a_hand_written_application_that_is_taken_over_shows_no_secret(hub, work
         {
             "apiVersion": "argoproj.io/v1alpha1",
             "kind": "Application",
-            "metadata": {"name": "db-eu"},
+            "metadata": {"name": "db-eu", "finalizers": ["resources-finalizer.argocd.argoproj.io"]},
             "spec": {
                 "project": "default",
                 "source": source | {"helm": helm},

@@ -53,8 +53,7 @@ def test_vars_secrets_and_another_stack(hub, make_project):
         "db": ["${{ sources.network.outputs.db.host }}", "${{ sources.network.outputs.db.port }}"],
     }
     credentials = {
-        "bearerToken": "${{ secrets.token }}",
-        "username": "${{ vars.login.user }}",
+        "username": "${{ vars.login.user }} ${{ secrets.token }}",
         "password": "${{ vars.login.password }} ${{ sources.network.outputs.db.password }}",
     }
     fleet = {
@@ -81,8 +80,7 @@ def test_vars_secrets_and_another_stack(hub, make_project):
     expected = {"version": 1.1, "answer": "no", "account": "012345678901", "octal": 10}
     assert {key: found["types"][key] for key in expected} == expected
     assert json.loads(decoded(hub.get("Secret", "cluster-a"))["config"]) == {
-        "bearerToken": "CANARY-token",
-        "username": "admin",
+        "username": "admin CANARY-token",
         "password": "CANARY-var CANARY-db",
     }
     # It compares credentials too, so the command has decrypted the same secrets.

@@ -73,6 +73,8 @@ def apps(syncing_world):
     world.register("a")
     world.register("cut")
     world.port("cut").stop()
+    # Syncs that all create one namespace race for it, and these do not try again.
+    world.destination.apply({"kind": "Namespace", "metadata": {"name": "a"}})
     with ApplicationWatch(world.hub.client, "argocd") as watch:
         apps = Applications(world, watch)
         for name in ("bump", "same", "refused", "render", "sick", "manual"):
