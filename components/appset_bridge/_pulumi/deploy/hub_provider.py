@@ -13,7 +13,6 @@ from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
-    first_sensitive,
     first_unknown,
     transformed,
 )
@@ -28,6 +27,12 @@ _SETTINGS = {
     "enableConfigMapMutable": "true",
     "enableServerSideApply": "true",
     "upsertExistingObjects": "true",  # the guard has checked the owner; a killed run can go on
+}
+# `kubectl apply` copies a whole object into an annotation, which a refresh would store. A set's
+# status lists every Application, and as a secret it takes half the room in the state.
+_SECRET_OUTPUTS = {
+    "Secret": ["data", "stringData", "metadata"],
+    "ApplicationSet": ["metadata", "status"],
 }
 
 
@@ -59,16 +64,10 @@ class HubProvider:
         inputs = as_input({key: value for key, value in manifest.items() if key != "stringData"})
         opts.provider, opts.version = self._provider, self._version
         opts.retain_on_delete = True  # our own provider deletes, after checking the owner
-        # `kubectl apply` copies a whole object into an annotation, and a refresh would read that.
-        hidden = ["metadata"] if first_sensitive(manifest) is not None else []
         if manifest["kind"] == "Secret":
             data = {key: _base64(value) for key, value in manifest.get("stringData", {}).items()}
             inputs["data"] = as_input(data)
-            hidden = ["data", "stringData", "metadata"]
-        elif manifest["kind"] == "ApplicationSet":
-            # It lists every Application. The state stores a secret as one line, in half the room.
-            hidden.append("status")
-        opts.additional_secret_outputs = hidden
+        opts.additional_secret_outputs = _SECRET_OUTPUTS.get(manifest["kind"], [])
         group = manifest["apiVersion"] if "/" in manifest["apiVersion"] else "core/v1"
         return pulumi.CustomResource(f"kubernetes:{group}:{manifest['kind']}", name, inputs, opts)
 
