@@ -1,7 +1,6 @@
 """A small, thread-safe Kubernetes client that deals in plain JSON.
 
-No client library is used, because none runs credential plugins with a time limit and with their
-prompts, and what else they offer is little more than the paths that are built here.
+docs/architecture.md says why no client library is used.
 """
 
 import json
