@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from appset_bridge._cli.common import checked, open_project
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
@@ -13,8 +13,9 @@ from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import counted
 from appset_bridge._engine.sources import main_source
+from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._hub.reader import set_of
-from appset_bridge._plan.applications import marked, sources_of
+from appset_bridge._plan.applications import App, marked, sources_of
 from appset_bridge._plan.prediction import Outcome, predict
 from appset_bridge._plan.status.inventory import cluster_names, cluster_of
 from appset_bridge._project.progress import counting
@@ -31,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
     if args.live:
         applications = counting(_live(project, selector, args.all), "Applications")
         if args.output == "text":
-            _print_table(applications, registered_clusters(project))
+            clusters = registered_clusters(project)
+            print_table(_HEADER, sorted(_row(each, clusters) for each in applications))
         else:
             with all_or_nothing():  # a listing that fails half-way must not leave half an array
                 print_manifests(applications, args.output)
@@ -39,18 +41,20 @@ def run(args: argparse.Namespace) -> int:
     bundle = project.bundle()
     outcomes = predict(bundle, project.git)
     checked(bundle, outcomes, strict=args.strict)
-    applications = _predicted(outcomes, selector)
+    apps = _predicted(outcomes, selector)
     if args.output == "text":
-        _print_table(counting(applications, "Applications"), cluster_names(bundle))
+        clusters = cluster_names(bundle)
+        rows = (_entry_row(a.entry) if a.entry else _row(a.manifest, clusters) for a in apps)
+        print_table(_HEADER, rows)
     else:
-        print_manifests(applications, args.output)
+        print_manifests((app.manifest for app in apps), args.output)
     return 0
 
 
-def _predicted(outcomes: Mapping[str, Outcome], selector: Selector | None) -> Iterator[Manifest]:
+def _predicted(outcomes: Mapping[str, Outcome], selector: Selector | None) -> Iterator[App]:
     apps = {name: app for outcome in outcomes.values() for name, app in outcome.apps.items()}
-    manifests = (apps[name].manifest for name in sorted(apps))
-    return (manifest for manifest in manifests if selects(selector, manifest))
+    in_order = (apps[name] for name in sorted(apps))
+    return (app for app in in_order if not selector or selects(selector, app.manifest))
 
 
 def _live(project: Project, selector: Selector | None, of_all: bool) -> Iterator[Manifest]:
@@ -69,17 +73,20 @@ def _live(project: Project, selector: Selector | None, of_all: bool) -> Iterator
         print(f"Left out: {left_out} that this stack does not own. Add --all.", file=sys.stderr)
 
 
-def _print_table(applications: Iterable[Manifest], clusters: Mapping[str, str]) -> None:
-    print_table(_HEADER, sorted(_row(each, clusters) for each in applications))
-
-
 def _row(application: Manifest, clusters: Mapping[str, str]) -> list[str]:
-    source = main_source(sources_of(application))
-    cells: list[Value] = [
-        application["metadata"]["name"],
-        cluster_of(application, clusters),
-        (application["spec"].get("destination") or {}).get("namespace", ""),
-        source.get("chart", source.get("path", "")),
-        source.get("targetRevision", ""),
-    ]
+    namespace = (application["spec"].get("destination") or {}).get("namespace", "")
+    name, cluster = application["metadata"]["name"], cluster_of(application, clusters)
+    return _cells(name, cluster, namespace, sources_of(application))
+
+
+def _entry_row(entry: Entry) -> list[str]:
+    """The same row as from the entry's Application, which it saves building."""
+    sources = (entry.source, *entry.further_sources)
+    return _cells(entry.name, entry.cluster, entry.namespace, sources)
+
+
+def _cells(name: str, cluster: str, namespace: Value, sources: Sequence[Manifest]) -> list[str]:
+    source = main_source(sources)
+    chart, version = source.get("chart", source.get("path", "")), source.get("targetRevision", "")
+    cells = (name, cluster, namespace, chart, version)
     return [cell if isinstance(cell, str) else masked(cell) for cell in cells]

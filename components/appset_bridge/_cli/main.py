@@ -187,6 +187,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
+    import atexit
     import gc
     import io
     import keyword
@@ -196,7 +197,8 @@ def _run(args: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(200_000)  # a run builds large trees and few cycles
+    gc.set_threshold(5_000_000)  # a run builds large trees and few cycles
+    atexit.register(gc.freeze)  # or Python would go through them all once more as it exits
     name = args.module + "_" * keyword.iskeyword(args.module)
     try:
         code: int = import_module(f"appset_bridge._cli.{name}").run(args)

@@ -14,7 +14,7 @@ _MOST_HELD_BYTES = 8 * 1024 * 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = [header, *([printable(cell) for cell in row] for row in rows)]
+    lines = [header, *(r if "".join(r).isprintable() else [*map(printable, r)] for r in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     widths[-1] = 0
     sys.stdout.writelines("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)

@@ -173,6 +173,8 @@ class Filler:
         return filled, Layout(line, places)
 
     def _scalar(self, text: str, style: str) -> Value:
+        if text.isascii():  # a placeholder is not
+            return text
         found = [m for m in _PLACEHOLDER.finditer(text) if int(m[1]) < len(self._slots)]
         if not found:
             return text

@@ -30,22 +30,22 @@ class Path:
         root, steps, walk = self.root, self.steps, self.walk
         if not isinstance(root, str):
             return walk
-        if any(map(callable, steps)):
-            return walk
-
-        may_be_source = noted and root not in OTHER_NAMES
+        is_computed = any(map(callable, steps))
+        may_be_source = (noted or is_computed) and root not in OTHER_NAMES
 
         def read(run: EvaluationState) -> Value:
-            try:
-                value = start = run.scope[root]
-                for step in steps:
-                    if type(value) not in _PLAIN_MAPS:
-                        return walk(run)
-                    value = value[step]
-            except KeyError:
-                return walk(run)
+            """A quick way through plain maps. Anything else takes the general one."""
+            keys = self._keys(run) if is_computed else steps
+            value = start = run.scope.get(root, _ABSENT)
+            for key in keys:
+                is_plain = type(value) in _PLAIN_MAPS and type(key) is str
+                if not is_plain or (value := value.get(key, _ABSENT)) is _ABSENT:
+                    value = _ABSENT
+                    break
+            if value is _ABSENT:
+                return self._look_up(run, whole=True, keys=list(keys))[0]
             if may_be_source and (sources := sources_in(run.scope)):
-                sources.note(start, steps)
+                sources.note(start, keys)
             return value
 
         return read
@@ -79,8 +79,11 @@ class Path:
             known.append(key)
         return tuple(known)
 
-    def _look_up(self, run: EvaluationState, *, whole: bool) -> tuple[Value, bool]:
-        start, keys = self._start(run), self._keys(run)
+    def _look_up(
+        self, run: EvaluationState, *, whole: bool, keys: list[Value] | None = None
+    ) -> tuple[Value, bool]:
+        start = self._start(run)
+        keys = self._keys(run) if keys is None else keys
         if self.root not in OTHER_NAMES and (sources := sources_in(run.scope)):
             sources.note(start, keys, whole=whole)
         return self._follow(run, start, keys, self._trail())

@@ -40,6 +40,7 @@ from appset_bridge._fleet.evaluation import (
     resolved,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.kinds.history_limit import stored_size
 from appset_bridge._fleet.model import (
     FleetCluster,
     Instance,
@@ -201,15 +202,17 @@ class Addon:
         found = Problems()
         releases: list[Release] = []
         try:
-            with found.caught():
-                releases = self._releases_on(cluster, found)
+            releases = self._releases_on(cluster, found)
+        except BadInput as error:
+            found.extend(error.problems)
         except NotKnown as error:
             what = f'add-on "{self.name}"'
             self.context.undecided_parts.append(
                 UndecidedPart(error.at, error.unknown, what, self.set_name, cluster.name)
             )
-        self.context.problems.extend(found.warnings)
-        self.warned |= bool(found.warnings)
+        if found.warnings:
+            self.context.problems.extend(found.warnings)
+            self.warned = True
         if found.errors:
             self.context.problems.extend(replace(p, clusters=(cluster.name,)) for p in found.errors)
         else:
@@ -301,7 +304,8 @@ class Addon:
         if secrets and options.restart_paths:
             key = self.context.inputs.rotation_key(self.context.settings.namespace)
             restart = restart_values(secrets, options.restart_paths, key)
-            computed.pieces.append(Piece(restart, self.fragment.at.child("restartOnRotation")))
+            at = self.fragment.at.child("restartOnRotation")
+            computed.pieces.append(Piece(restart, at, stored_size(restart)))
             scope["values"] = computed.values = self._values.merged(computed.values, restart)
         gathered = _NO_MANIFESTS
         if self._has_manifests:

@@ -46,10 +46,10 @@ class EntryBuilder:
     ) -> Entry:
         source, further = options.source, options.further_sources
         parts = [source, *further, *(each.manifest for each in objects.values())]
-        values_repo, values = None, None
+        values_repo, values, size = None, None, 0
         if options.kind == "chart":
             values_repo, values = self._split(computed, options)
-            parts += [piece.data for piece in computed.pieces]
+            size = sum([piece.size for piece in computed.pieces])
         if source is None:
             source, values = as_main_source(self._chart(), self.carried(objects, options))
         elif objects:
@@ -63,7 +63,7 @@ class EntryBuilder:
         if self._inline:
             paths = [path for path, mark in marks_in(values) if isinstance(mark, Sensitive)]
             annotations = {**annotations, names.SENSITIVE_ANNOTATION: to_json(paths)}
-        choices = (cluster.preserve, options.preserve, cluster.discovered)
+        preserve = options.preserve if cluster.preserve is None else cluster.preserve
         prefix = release_name(self._addon, instance)
         entry = Entry(
             name=options.application or f"{prefix}-{cluster.scope['nameNormalized']}",
@@ -76,12 +76,12 @@ class EntryBuilder:
             labels=labels,
             annotations=annotations,
             settings=options.settings,
-            preserve=next(choice for choice in choices if choice is not None),
+            preserve=cluster.discovered if preserve is None else preserve,
             values_repo=values_repo,
             further_sources=further,
             by_name=options.by_name,
         )
-        return self._history.applied(entry, parts, problems)
+        return self._history.applied(entry, parts, size, problems)
 
     def carried(
         self, objects: Mapping[str, DeclaredObject], options: Options

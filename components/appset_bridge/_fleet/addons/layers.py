@@ -30,6 +30,7 @@ class Layer:
     ) -> None:
         self.fragment = fragment
         self.is_defaults = is_defaults
+        self.values_at = fragment.at.child("values")
         self.templates: dict[str, Template] = {
             key: compiled(fragment.child(key), problems)
             for key, data in fragment.data.items()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, marks_in
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, warning
 from appset_bridge._core.validation import sensitive_problem
-from appset_bridge._core.yaml_read import Document
 from appset_bridge._expr.j2 import J2, compile_j2
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.misplaced import dollars_in_j2, expressions_in_plain_file
@@ -18,10 +18,15 @@ from appset_bridge._fleet.addons.layers import PER_RELEASE, Layer
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.includes import missing_file
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.kinds.history_limit import stored_size
 
 # With valuesRepo no size limit holds for a file, and each cluster copies the maps that it changes.
 MAX_COPIED_KEYS = 10_000_000
 _NOTHING: dict[str, Value] = {}
+_MOST_EXACT = 2**53  # Helm rounds a larger number
+_MOST_BYTES_A_CHARACTER = 7  # \\u0000
+_SMALL_BYTES = 8 * 1024
+_NOT_PLAIN = _SMALL_BYTES + 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +35,13 @@ class Piece:
 
     data: Value
     at: Location
+    size: int = 0  # the most bytes that it takes in an Application
     plain_file: str | None = None
     written: Value = None  # a `values` key before evaluation
     j2: J2 | None = None
+
+
+_File: TypeAlias = tuple[str, Piece | J2 | None]  # a values file's path, and its content if any
 
 
 @dataclass(slots=True)
@@ -61,7 +70,7 @@ class ValuesFiles:
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
-        self._parsed: dict[str, Document | J2 | BadInput | None] = {}
+        self._parsed: dict[str, Piece | J2 | BadInput | None] = {}
         self.warnings: dict[str, list[Problem]] = {}  # by path
         self.optional: dict[tuple[str, tuple[Step, ...], int], OptionalFile] = {}
 
@@ -73,11 +82,11 @@ class ValuesFiles:
         if found:
             self.optional[key].found.add(path)
 
-    def get(self, path: str) -> Document | J2 | None:
+    def get(self, path: str) -> Piece | J2 | None:
         if path not in self._parsed:
             try:
                 text = self.inputs.text(path)
-                parse = compile_j2 if path.endswith(".j2") else read_values
+                parse = compile_j2 if path.endswith(".j2") else _plain_file
                 self._parsed[path] = None if text is None else parse(text, path)
                 check = dollars_in_j2 if path.endswith(".j2") else expressions_in_plain_file
                 self.warnings[path] = list(check(text or "", path))
@@ -89,6 +98,11 @@ class ValuesFiles:
         return parsed
 
 
+def _plain_file(text: str, path: str) -> Piece:
+    document = read_values(text, path)
+    return Piece(document.data, document.at, stored_size(document.data), plain_file=path)
+
+
 class Values:
     """Merges an add-on's Helm values. Work that does not depend on the cluster is done once."""
 
@@ -98,6 +112,7 @@ class Values:
         # Both are keyed by ids, and hold the objects so that no id is used again.
         self._pieces: dict[tuple[int, int], tuple[Value, Piece]] = {}
         self._merges: dict[tuple[int, int], tuple[Value, Value, Value]] = {}
+        self._constant_files: dict[Layer, list[_File]] = {}
         self._copied_keys = 0
 
     def compute(self, layers: Sequence[Layer], scope: Scope, problems: Problems) -> Computed:
@@ -143,32 +158,44 @@ class Values:
         self, layer: Layer, scope: Scope, computed: Computed, problems: Problems
     ) -> Iterator[Piece]:
         """Yield a layer's values files and `values` lazily, since each can read those before it."""
-        at = layer.fragment.at
-        files: Value = None
         if "valuesFiles" in layer.templates:
-            with problems.caught():
-                files = layer.field("valuesFiles", scope)
-        for index, file in enumerate(files or ()):
-            path = layer.fragment.path(file["path"])
-            computed.files.append(path)
-            try:
-                parsed = self._files.get(path)
-                problems.extend(self._files.warnings[path])
-                if file["optional"]:
-                    self._files.note_optional(layer.fragment, index, path, found=bool(parsed))
-                elif parsed is None:
-                    otherwise = "To go on without it, write {path: …, optional: true}."
-                    here = at.child("valuesFiles", index)
-                    raise BadInput(missing_file(path, self._files.inputs, here, otherwise))
-                if isinstance(parsed, Document):
-                    yield Piece(parsed.data, parsed.at, plain_file=path)
-                elif parsed is not None:
-                    yield self._computed(parsed, layer, scope, computed.values, problems)
-            except BadInput as error:
-                problems.extend(error.problems)
-                yield Piece(BROKEN, at)
+            for path, content in self._files_of(layer, scope, problems):
+                computed.files.append(path)
+                if isinstance(content, Piece):
+                    yield content
+                elif content is not None:
+                    yield self._computed(content, layer, scope, computed.values, problems)
         if "values" in layer.templates:
             yield self._computed(None, layer, scope, computed.values, problems)
+
+    def _files_of(self, layer: Layer, scope: Scope, problems: Problems) -> list[_File]:
+        """A layer's `valuesFiles`. Those that are the same for every cluster are looked up once."""
+        if layer in self._constant_files:
+            return self._constant_files[layer]
+        found, files = Problems(), []
+        with found.caught():
+            for index, file in enumerate(layer.field("valuesFiles", scope) or ()):
+                path = layer.fragment.path(file["path"])
+                files.append((path, self._file(layer.fragment, index, path, file, found)))
+        problems.add(*found.errors, *found.warnings)
+        if not (found.errors or found.warnings or "valuesFiles" in layer.varying):
+            self._constant_files[layer] = files
+        return files
+
+    def _file(
+        self, layer: Fragment, index: int, path: str, file: Value, problems: Problems
+    ) -> Piece | J2 | None:
+        with problems.caught():
+            content = self._files.get(path)
+            problems.extend(self._files.warnings[path])
+            if file["optional"]:
+                self._files.note_optional(layer, index, path, found=bool(content))
+            elif content is None:
+                otherwise = "To go on without it, write {path: …, optional: true}."
+                at = layer.at.child("valuesFiles", index)
+                raise BadInput(missing_file(path, self._files.inputs, at, otherwise))
+            return content
+        return Piece(BROKEN, layer.at)
 
     def _computed(
         self, j2: J2 | None, layer: Layer, scope: Scope, earlier: Value, problems: Problems
@@ -180,28 +207,47 @@ class Values:
         if "values" in source.names:
             scope = {**scope, "values": earlier}
         if j2:
-            document = j2.render(scope)
-            piece = Piece(document.data, document.at, j2=j2)
+            try:
+                document = j2.render(scope)
+            except BadInput as error:
+                problems.extend(error.problems)
+                return Piece(BROKEN, layer.fragment.at)
+            data, at, written = document.data, document.at, None
         else:
             data = layer.templates["values"].evaluate(scope, problems.errors)
-            piece = Piece(
-                data, layer.fragment.at.child("values"), written=layer.fragment.data["values"]
-            )
-        if faults := list(self._faults(piece)):
-            problems.extend(faults)
-            piece = Piece(BROKEN, piece.at)
-        problems.extend(rounding_warnings(piece.data, piece.at))
+            at, written = layer.values_at, layer.fragment.data["values"]
+        size = _plain_size(data) if type(data) is dict else _NOT_PLAIN
+        if size > _SMALL_BYTES:  # most are small and plain, and there is one for each Application
+            if faults := list(self._faults(data, at)):
+                problems.extend(faults)
+                data = BROKEN
+            problems.extend(rounding_warnings(data, at))
+            size = stored_size(data)
+        piece = Piece(data, at, size, written=written, j2=j2)
         if source.names.isdisjoint(PER_RELEASE):
             self._pieces[key] = (earlier, piece)
         return piece
 
-    def _faults(self, piece: Piece) -> Iterator[Problem]:
-        if not has_type(piece.data, dict | Unknown):
-            yield wrong_type(piece.data, piece.at, "a map")
+    def _faults(self, data: Value, at: Location) -> Iterator[Problem]:
+        if not has_type(data, dict | Unknown):
+            yield wrong_type(data, at, "a map")
         elif not self._allow_sensitive:
-            for path, mark in marks_in(piece.data):
+            for path, mark in marks_in(data):
                 if isinstance(mark, Sensitive):
-                    yield sensitive_problem(mark, piece.at.child(*path), helm_values=True)
+                    yield sensitive_problem(mark, at.child(*path), helm_values=True)
+
+
+def _plain_size(value: Value) -> int:
+    """A quick upper bound of ``stored_size``, or ``_NOT_PLAIN`` for a mark or a rounded number."""
+    if type(value) is str:
+        return _MOST_BYTES_A_CHARACTER * (len(value) + 1)
+    if type(value) is dict:
+        keys = sum(map(len, value)) + len(value) + 1
+        return _MOST_BYTES_A_CHARACTER * keys + sum(map(_plain_size, value.values()))
+    if type(value) is list:
+        return 3 + sum(map(_plain_size, value))
+    is_plain = value is None or (isinstance(value, int | float) and abs(value) <= _MOST_EXACT)
+    return 32 if is_plain else _NOT_PLAIN
 
 
 def _keys_copied(base: Value, layer: Value) -> int:
@@ -221,5 +267,5 @@ def _rounded(value: Value, path: tuple[Step, ...] = ()) -> Iterator[tuple[Step, 
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if type(item) is not str:
                 yield from _rounded(item, (*path, step))
-    elif isinstance(value, int) and abs(value) > 2**53:
+    elif isinstance(value, int) and abs(value) > _MOST_EXACT:
         yield path

@@ -152,7 +152,7 @@ class AddonSet:
         if not entries:
             return
         rows = list(range(len(entries)))
-        heads = [text.head_of(entry, self.addon) for entry in entries]
+        heads = list(text.heads_of(entries, self.addon))
         for head in heads:  # the row and the template say these
             head.pop("application", None)
             head.pop("project", None)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise, repeat
-from operator import is_
-from typing import NamedTuple, TypeAlias
+from itertools import groupby, pairwise, repeat
+from operator import attrgetter, is_
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from appset_bridge._core.marks import (
     JsonText,
@@ -69,8 +70,8 @@ def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterat
         if isinstance(text, str):
             yield Column(rows, change(text))
         elif _is_plain(text):
-            changed = {each: change(str(each)) for each in set(text)}
-            yield Column(rows, [changed[each] for each in text])
+            is_unchanged = change(joined := "".join(text)) == joined
+            yield Column(rows, [*(text if is_unchanged else map(cache(change), text))])
         else:
             marks = (m if has_type(m, Unknown) else transformed(m, change) for m in text)
             yield Column(rows, list(marks))
@@ -88,18 +89,17 @@ def shared_and_parts(
             return shared.setdefault(text, len(shared))
         return text
 
-    for rows, text in _joined(columns):
-        found: Iterable[int | Piece]
+    def by_row(column: Column) -> Iterable[int | Piece]:
+        rows, text = column
         if isinstance(text, str):
-            found = repeat(part(text, len(rows)))
-        elif _is_plain(text):
-            found = map(
-                {each: part(each, n) for each, n in Counter(text).items()}.__getitem__, text
-            )
-        else:
-            found = text
-        for row, each in zip(rows, found, strict=False):
-            parts[row].append(each)
+            return repeat(part(text, len(rows)))
+        if not _is_plain(text) or len(set(text)) == len(text):
+            return text
+        return map({each: part(each, n) for each, n in Counter(text).items()}.__getitem__, text)
+
+    for rows, alike in groupby(_joined(columns), attrgetter("rows")):
+        for row, more in zip(rows, zip(*map(by_row, alike), strict=False), strict=False):
+            parts[row] += more
     return list(shared), parts
 
 
@@ -129,11 +129,10 @@ def _texts(values: Sequence[str], rows: Rows) -> Iterator[Column]:
         return
     start = _common_start(distinct)
     end = _common_start([each[len(start) :][::-1] for each in distinct])[::-1]
-    middles: list[Piece] = list(values)
-    if start or end or _escaped(joined := "".join(distinct)) != joined:
-        escaped = {each: _escaped(each[len(start) : len(each) - len(end)]) for each in distinct}
-        middles = [escaped[each] for each in values]
-    yield from (Column(rows, f'"{_escaped(start)}'), Column(rows, middles))
+    middle = slice(len(start), -len(end) or None)
+    middles: list[Piece] = [each[middle] for each in values] if start or end else list(values)
+    yield Column(rows, f'"{_escaped(start)}')
+    yield from rewritten([Column(rows, middles)], _escaped)
     yield Column(rows, f'{_escaped(end)}"')
 
 
@@ -243,6 +242,6 @@ def _in_step(one: Sequence[Piece], between: str, other: Sequence[Piece]) -> list
     return [texts[pair] for pair in pairs]
 
 
-def _is_plain(texts: Sequence[Piece]) -> bool:
+def _is_plain(texts: Sequence[Piece]) -> TypeGuard[list[str]]:
     """Whether a column holds no mark. The first item tells, since a mark has its own column."""
     return isinstance(texts[0], str)

@@ -8,9 +8,10 @@ is left out.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from string import Template
+from typing import NamedTuple
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
@@ -74,20 +75,40 @@ PATCH = GoTemplate(
 )
 
 
-def head_of(entry: Entry, addon: str) -> dict[str, Value]:
-    """The fields of an entry's text, except for its values."""
-    source = dict(entry.source)
-    chart = {ours: source.pop(key) for key, ours in _CHART_KEYS.items() if key in source}
-    head = {"chart": chart, "version": source.pop("targetRevision"), "namespace": entry.namespace}
+class _Source(NamedTuple):
+    """An entry's main source, as its text holds it."""
+
+    chart: Manifest
+    version: Value
+    release: Value  # None unless it is a chart
+    rest: Manifest
+
+    @classmethod
+    def of(cls, entry: Entry) -> _Source:
+        rest, release = dict(entry.source), None
+        chart = {ours: rest.pop(key) for key, ours in _CHART_KEYS.items() if key in rest}
+        if entry.values is not None:
+            helm = dict(rest.pop("helm"))
+            release = helm.pop("releaseName")
+            rest |= {"helm": helm} if helm else {}
+        return cls(chart, rest.pop("targetRevision"), release, rest)
+
+
+def heads_of(entries: Sequence[Entry], addon: str) -> Iterator[dict[str, Value]]:
+    """The fields of each entry's text, except for its values. They share what the entries share."""
+    sources: dict[tuple[int, bool], _Source] = {}
+    for entry in entries:
+        if (key := (id(entry.source), entry.values is None)) not in sources:
+            sources[key] = _Source.of(entry)
+        yield _head(entry, sources[key], addon)
+
+
+def _head(entry: Entry, main: _Source, addon: str) -> dict[str, Value]:
+    head = {"chart": main.chart, "version": main.version, "namespace": entry.namespace}
     if entry.name != f"{addon}-{entry.cluster}":
         head["application"] = entry.name
-    if entry.values is not None:
-        helm = dict(source.pop("helm"))
-        release = helm.pop("releaseName")
-        if release != addon:
-            head["release"] = release
-        if helm:
-            source["helm"] = helm
+    if main.release not in (None, addon):
+        head["release"] = main.release
     if entry.project != "default":
         head["project"] = entry.project
     if entry.preserve:
@@ -99,8 +120,8 @@ def head_of(entry: Entry, addon: str) -> dict[str, Value]:
         head["annotations"] = entry.annotations
     for key, value in entry.settings.items():
         (head if key in _TOP_SETTINGS else head.setdefault("spec", {}))[key] = value
-    if source:
-        head["source"] = source
+    if main.rest:
+        head["source"] = main.rest
     if entry.further_sources:
         head["sources"] = [*entry.further_sources]
     if entry.by_name:
@@ -118,7 +139,7 @@ def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText
 
     A ``summary`` is for other sets to read, and has only the chart, its destination and its values.
     """
-    head = head_of(entry, addon)
+    [head] = heads_of([entry], addon)
     if summary:
         head = {key: head[key] for key in (*_SUMMARY, "valuesRepo") if key in head}
     with suppress(TypeError):

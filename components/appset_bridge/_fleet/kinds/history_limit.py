@@ -26,6 +26,11 @@ _WORKING_COPIES = 5
 _MARGIN = 1024  # more than any source takes beside the parts that an estimate counts
 
 
+def stored_size(part: Value) -> int:
+    """The bytes that some data takes as part of `helm.values`, which is JSON inside JSON."""
+    return bytes_of([JsonText(part)])
+
+
 class HistoryLimits:
     """Lowers `revisionHistoryLimit` where needed. Each shared part is measured only once."""
 
@@ -33,10 +38,15 @@ class HistoryLimits:
         self._at = at
         self._sizes: dict[int, tuple[Value, int]] = {}  # holds each part, so no id is used again
 
-    def applied(self, entry: Entry, parts: Iterable[Value], problems: Problems) -> Entry:
-        """The entry, with a lower limit if it needs one. ``parts`` hold all that may be large."""
+    def applied(
+        self, entry: Entry, parts: Iterable[Value], values: int, problems: Problems
+    ) -> Entry:
+        """The entry, with a lower limit if it needs one.
+
+        Its values take at most ``values`` bytes, and ``parts`` hold all else that may be large.
+        """
         wanted = entry.settings.get(_KEY, _DEFAULT_LIMIT)
-        estimate = _MARGIN + sum(map(self._size, parts))
+        estimate = _MARGIN + values + sum(map(self._size, parts))
         if estimate * max(wanted, _DEFAULT_LIMIT) <= _HISTORY_ROOM:
             return entry
         most = self._most_remembered(entry)
@@ -50,7 +60,7 @@ class HistoryLimits:
 
     def _size(self, part: Value) -> int:
         if id(part) not in self._sizes:
-            self._sizes[id(part)] = (part, bytes_of([JsonText(part)]))
+            self._sizes[id(part)] = (part, stored_size(part))
         return self._sizes[id(part)][1]
 
     def _most_remembered(self, entry: Entry) -> int:
