@@ -104,7 +104,9 @@ def _addon_set(
         return replace(change, fields=tuple(own))
     if was and was.settings != wanted.settings:
         old_spec, new_spec = ({"spec": dict(each.settings)} for each in (was, wanted))
-        return replace(change, fields=tuple(sides.differ.fields(old_spec, new_spec)))
+        at = sides.new.objects[f"ApplicationSet/{change.name}"].at
+        fields = sides.differ.fields(old_spec, new_spec)
+        return replace(change, cause=f"the add-on's settings changed ({at})", fields=tuple(fields))
     unknown = first_unknown(after)
     if unknown is not None and not unknown.pending and was and not own:
         # Its text holds a value that is out of reach, so only its entries can be compared.
