@@ -1,6 +1,9 @@
 """Small fleets for tests, and ways to hold the hub against a prediction."""
 
 import json
+from pathlib import Path
+
+import yaml
 
 from appset_bridge._engine.application import normalized
 from tools.demo import copy_project
@@ -170,4 +173,8 @@ FULL_FLEET = {
     "applicationSets": [appset("raw", selecting(env="prod"))],
     "projects": {"p": {"sourceRepos": ["*"], "destinations": [{"server": "*"}]}},
     "repositories": {"r": {"url": "oci://r.test/c", "password": "p", "template": False}},
+}
+FULL_FLEETS = {
+    "one chart": FULL_FLEET,
+    "every kind": yaml.safe_load(Path(__file__).with_name("every_kind.yaml").read_text()),
 }

@@ -5,9 +5,10 @@ from textwrap import dedent
 
 import pytest
 
-from support.fleets import FULL_FLEET, FULL_FLEET_FILES, places, replaced, state
+from support.fleets import FULL_FLEET_FILES, FULL_FLEETS, places, replaced, state
 
 STATE = state(vpc_id="vpc-1", token="CANARY", empty="", sensitive=["token"])
+TOKEN = "${{ sources.infra.outputs.token }}"
 HEAD = "sources: {infra: {terraform: s.tfstate}}\n"
 CLUSTER = "clusters: [{name: eu, server: 'https://eu.test'}]\n"
 MANY = "forEach: [a, b, c, d, e], name: '${{ each.value }}', server: 'https://${{ each.value }}'"
@@ -265,8 +266,9 @@ def test_every_mistake_comes_in_one_run(cli):
     assert "(clusters a, b, c)" in result.stderr
 
 
-def test_no_edit_of_a_fleet_gives_a_traceback_or_a_secret(cli):
-    """Puts an odd value in each place of a fleet that uses every key."""
+@pytest.mark.parametrize("fleet", FULL_FLEETS.values(), ids=FULL_FLEETS)
+def test_no_edit_of_a_fleet_gives_a_traceback_or_a_secret(cli, fleet):
+    """Puts an odd value in each place of a fleet."""
     odd = [
         None,
         1.5,
@@ -274,15 +276,27 @@ def test_no_edit_of_a_fleet_gives_a_traceback_or_a_secret(cli):
         [],
         [None],
         {"x": []},
-        "${{ sources.infra.outputs.token }}",
+        TOKEN,
         "${{ {sources.infra.outputs.token: 1} }}",
         "${{ secrets.locked }}",
     ]
-    cli({"fleet.yaml": FULL_FLEET, **FULL_FLEET_FILES}, "apps").ok()
-    for number, path in enumerate(places(FULL_FLEET)):
+    cli({"fleet.yaml": fleet, **FULL_FLEET_FILES}, "apps").ok()
+    for number, path in enumerate(places(fleet)):
         for value in odd[number % 9 :: 9]:
             result = cli(
-                {"fleet.yaml": replaced(FULL_FLEET, path, value)}, ("render", "apps")[number % 2]
+                {"fleet.yaml": replaced(fleet, path, value)}, ("render", "apps")[number % 2]
             )
             assert result.code in (0, 1)
             assert "CANARY" not in result.output, (path, value)
+
+
+def test_a_sensitive_value_reaches_only_the_data_of_a_secret(cli):
+    fleet, taken = FULL_FLEETS["every kind"], []
+    for path in places(fleet):
+        files = {"fleet.yaml": replaced(fleet, path, TOKEN), **FULL_FLEET_FILES}
+        if (result := cli(files, "render", "-o", "json")).code == 0:
+            taken.append(path)
+            for each in result.json():
+                data = ("data", "stringData") if each["kind"] == "Secret" else ()
+                assert "(sensitive)" not in str([each[k] for k in each if k not in data]), path
+    assert ("repositories", "charts", "username") in taken

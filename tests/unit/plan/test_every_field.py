@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from appset_bridge._core.marks import revealed
 from appset_bridge._core.problems import BadInput
 from appset_bridge._plan.comparison import compare
@@ -11,7 +13,7 @@ from appset_bridge._project.project import Project
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.json_output import as_json
 from appset_bridge._report.text import as_text
-from support.fleets import FULL_FLEET, FULL_FLEET_FILES, places, replaced
+from support.fleets import FULL_FLEET_FILES, FULL_FLEETS, places, replaced
 from support.project import write_files
 
 
@@ -38,10 +40,11 @@ def written(bundle):
     return revealed([{key: item.manifest for key, item in bundle.objects.items()}, secrets])
 
 
-def test_every_edit_gives_a_plan_with_causes(tmp_path):
+@pytest.mark.parametrize("full", FULL_FLEETS.values(), ids=FULL_FLEETS)
+def test_every_edit_gives_a_plan_with_causes(tmp_path, full):
     write_files(tmp_path, FULL_FLEET_FILES)
-    original, planned = built(tmp_path, FULL_FLEET), 0
-    for path, fleet in edits(FULL_FLEET):
+    original, planned = built(tmp_path, full), 0
+    for path, fleet in edits(full):
         try:
             edited = built(tmp_path, fleet)
         except BadInput:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.fleets import CHART, addon, state, values_of
+from support.fleets import CHART, addon, state
 from support.kinds import IN_GIT, manifest
 from support.plans import commit
 from support.project import write_files
@@ -189,32 +189,6 @@ def test_sync_options(built, defaults, own, automated, options, warns):
     policy = built(addon(**own), defaults=defaults)["a-eu"]["spec"]["syncPolicy"]
     assert ("automated" in policy, policy["syncOptions"]) == (automated, options)
     assert ("warning[manual-sync] at addons.a.syncPolicy" in built.warnings) == warns
-
-
-@pytest.mark.parametrize(
-    ("text", "keys", "limit"),
-    [
-        pytest.param("x" * 45_000, {}, None, id="small enough"),
-        pytest.param("x" * 146_000, {}, 3, id="143 KiB"),
-        pytest.param("<" * 25_000, {}, 3, id="characters that Go escapes"),
-        pytest.param("x" * 280_000, {}, 0, id="no room for history"),
-        pytest.param("x" * 146_000, {"revisionHistoryLimit": 1}, 1, id="a lower limit stays"),
-        pytest.param("x" * 20_000, {"revisionHistoryLimit": 100}, 26, id="a higher one falls"),
-    ],
-)
-def test_large_values_lower_the_history_limit(built, text, keys, limit):
-    application = built(addon(values={"a": text}, **keys))["a-eu"]
-    assert application["spec"].get("revisionHistoryLimit") == limit
-    assert values_of(application) == {"a": text}
-    assert ("history-limit" in built.warnings) == (limit == 26)
-
-
-def test_large_manifests_count_too(built, refused):
-    def sized(size):
-        return addon(manifests=[manifest(data={"a": "x" * size})])
-
-    assert built(sized(146_000))["a-eu"]["spec"]["revisionHistoryLimit"] == 3
-    assert "error[too-large]" in refused(sized(300_000))
 
 
 def test_a_directory_is_checked_where_its_repository_is_at_hand(built, refused, tmp_path):

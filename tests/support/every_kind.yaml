@@ -1,18 +1,4 @@
-"""Whatever stands in place of one value of a fleet, there is no traceback and no leak."""
-
-import copy
-import json
-import random
-
-import pytest
-
-from appset_bridge._core.yaml_read import read_yaml
-from support.plans import commit
-
-SECRET = "canary-7f3a9c"
-TOKEN = "${{ sources.infra.outputs.token }}"
-FLEET = read_yaml(
-    """
+# A fleet with every kind of add-on, and the keys for rollouts and checks. Tests edit each value.
 name: prod
 namespace: argocd
 wait: 5m
@@ -25,7 +11,7 @@ handOver: [gone]
 argocd: {version: 3.4.3}
 manifestsChart: {repo: "https://git.test/infra", path: charts/manifests, version: main}
 sources:
-  infra: {terraform: infra.tfstate}
+  infra: {terraform: s.tfstate}
 clusters:
   - name: a
     server: https://a.test
@@ -122,74 +108,3 @@ addons:
     releaseName: ${{ each.key }}
     labels: {tenant: "${{ each.key }}"}
     spec: {newerField: true}
-""",
-    "fleet.yaml",
-)[0].data
-OUTPUTS = {
-    "token": {"value": SECRET, "type": "string", "sensitive": True},
-    "hidden": {"value": {"name": SECRET, "list": [SECRET]}, "type": "dynamic", "sensitive": True},
-}
-STATE = {"version": 4, "serial": 1, "lineage": "l", "outputs": OUTPUTS, "resources": []}
-WRONG = [
-    *(None, "", [], {}, 0, -1, 1.5, True, 10**30, "a b\n{{ c }}`", "*", [None], [[]], {"x": None}),
-    *("${{ nothing }}", "${{ none }}", "${{ [1] }}", "${{ {'x': 1} }}", "${{ 1.5 }}", "${{ '' }}"),
-    TOKEN,
-    "${{ sources.infra.outputs.hidden }}",
-    "${{ sources.infra.outputs.hidden.list }}",
-    "${{ {sources.infra.outputs.token: 1} }}",
-    "${{ secrets.locked }}",  # unknown, since there is no passphrase
-]
-COMMANDS = [("plan", "--base", "main", "-o", "markdown"), ("render",), ("apps", "-o", "json")]
-
-
-def paths_in(value, path=()):
-    items = value.items() if isinstance(value, dict) else ()
-    for step, item in enumerate(value) if isinstance(value, list) else items:
-        yield (*path, step)
-        yield from paths_in(item, (*path, step))
-
-
-def with_value(path, value):
-    fleet = holder = copy.deepcopy(FLEET)
-    for step in path[:-1]:
-        holder = holder[step]
-    holder[path[-1]] = value
-    return json.dumps(fleet)
-
-
-@pytest.fixture
-def committed(workspace, monkeypatch):
-    monkeypatch.delenv("PULUMI_CONFIG_PASSPHRASE", raising=False)
-    stack = {"config": {"demo:secrets": {"locked": {"secure": "v1:AAAA:BBBB"}}}}
-    project = {"Pulumi.yaml": {"name": "demo", "runtime": "python"}, "Pulumi.prod.yaml": stack}
-    workspace.write(project | {"fleet.yaml": json.dumps(FLEET), "infra.tfstate": STATE})
-    commit(workspace.directory)
-    return workspace
-
-
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
-def test_the_fleet_itself_is_sound(committed, command):
-    assert committed.run(*command).code == 0
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_wrong_value_is_refused_or_taken(committed, seed):
-    rng, paths = random.Random(seed), list(paths_in(FLEET))
-    for path in rng.sample(paths, 60):
-        value = rng.choice(WRONG)
-        committed.write(with_value(path, value))
-        done = committed.run(*rng.choice(COMMANDS))
-        assert SECRET not in done.output, (path, value)
-        assert done.code == 0 or "error[" in done.output, (path, value, done.output)
-
-
-@pytest.mark.parametrize(
-    "part", [key for key, value in FLEET.items() if isinstance(value, dict | list)]
-)
-def test_a_sensitive_value_reaches_only_the_data_of_a_secret(committed, part):
-    for path in paths_in(FLEET[part], (part,)):
-        committed.write(with_value(path, TOKEN))
-        done = committed.run("render", "-o", "json")
-        for each in done.json() if done.code == 0 else ():
-            data = ("data", "stringData") if each["kind"] == "Secret" else ()
-            assert "(sensitive)" not in str([each[key] for key in each if key not in data]), path
