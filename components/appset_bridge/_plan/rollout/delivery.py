@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._core.problems import Problem, Problems, warning
+from appset_bridge._core.problems import Problem, warning
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import Carrier
-from appset_bridge._fleet.entries.carrier import with_carrier
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._fleet.rollouts.sets import (
     DEPENDS_ON_ANNOTATION,
@@ -25,6 +24,7 @@ from appset_bridge._plan.rollout.hub_entries import (
     set_changes,
     unreadable_problem,
 )
+from appset_bridge._plan.rollout.mixed_size import size_problems
 from appset_bridge._plan.rollout.order import AddonOrder, Installation, addon_orders
 from appset_bridge._plan.rollout.removals import removal_stages
 from appset_bridge._plan.transition import Transition
@@ -98,9 +98,12 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
             for addon in policy.ordered_at
             if changes[addon].is_unreadable
         ),
-        *(p for addon in sorted(staged) for p in _size_problems(changes[addon], transition)),
         *(p for order in orders.values() for p in _skipped_waves(order, transition.bundle)),
     ]
+    for addon in sorted(staged):
+        at = place_of(transition.bundle, changes[addon].name)
+        problems += size_problems(changes[addon], orders.get(addon), at)
+    problems = list(dict.fromkeys(problems))  # a hold may have found the same
     return Delivery(
         orders, changes, frozenset(staged), removals, leaving, holding.holds, lifted, problems
     )
@@ -201,13 +204,3 @@ def _removals(
         dependencies.setdefault(changes[addon].name, []).extend(changes[n].name for n in needed)
     stages = removal_stages(going, dependencies)
     return [[going[name] for name in stage] for stage in stages] if len(stages) > 1 else []
-
-
-def _size_problems(change: SetChange, transition: Transition) -> Iterator[Problem]:
-    """Check the set's size halfway through a rollout, when it holds both old and new entries."""
-    if len(change.changed) > 1 or change.removed:
-        at = place_of(transition.bundle, change.name)
-        halfway = change.keeping({*change.changed[::2], *change.removed})
-        found = Problems()
-        if with_carrier(halfway, at, found) is not halfway or found.errors:
-            yield change.too_large(at)

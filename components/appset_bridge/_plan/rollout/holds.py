@@ -14,6 +14,7 @@ from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
 from appset_bridge._fleet.entries.carrier import with_carrier
 from appset_bridge._fleet.rollouts.policy import Freeze
 from appset_bridge._plan.deployed import Deployed
+from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.rollout.hub_entries import (
     SetChange,
     new_clusters,
@@ -70,7 +71,7 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
             problems.extend([unreadable_problem(change, bundle)] if reasons[addon] else [])
         elif own := dict(_holds(change, reasons[addon])):
             holds |= own
-            sets[change.name] = _held_set(change, own, bundle.at, problems)
+            sets[change.name] = _held_set(change, own, place_of(bundle, change.name), problems)
             problems.extend(_address_problems(change, reasons[addon], bundle))
     frozen = {
         entry.name
