@@ -14,6 +14,9 @@ from appset_bridge._report.rollout.wording import duration
 _MOST_BOXES = 40  # a larger diagram is not read, and the text says the same
 _NAMES_IN_A_BOX = 3
 _LONGEST_LINE = 80
+_SPECIAL = re.compile(r"[^A-Za-z0-9 ,-]")
+# The start of a formula, an icon, a line break or a statement. A zero-width space keeps it text.
+_READ_EVEN_IF_ESCAPED = re.compile(r"[$:\\]|direction(?= )")
 
 
 def flowchart(run: RunOrder) -> list[str]:
@@ -58,6 +61,9 @@ def _clusters(names: list[str]) -> str:
 
 def _label(lines: list[str]) -> str:
     """A box's label. Special characters become #NUMBER; so that Mermaid shows them as text."""
-    cut = (line[:_LONGEST_LINE] for line in lines)
-    escaped = (re.sub(r"[^A-Za-z0-9 ,.-]", lambda c: f"#{ord(c[0])};", line) for line in cut)
-    return f'"{"<br>".join(escaped)}"'
+    cut = (" ".join(line[:_LONGEST_LINE].split()) for line in lines)
+    broken = [_READ_EVEN_IF_ESCAPED.sub("\\g<0>\N{ZERO WIDTH SPACE}", line) for line in cut]
+    text = "<br>".join(_SPECIAL.sub(lambda c: f"#{ord(c[0])};", line) for line in broken)
+    # Mermaid 11.4 reads a label as Markdown after it has unescaped it, unless it is an HTML block.
+    is_plain = all(line[:1].isalnum() and not _SPECIAL.search(line) for line in broken)
+    return f'"{text}"' if is_plain else f'"<div>{text}</div>"'

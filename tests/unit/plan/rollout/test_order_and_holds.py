@@ -66,11 +66,22 @@ def test_text_json_and_markdown_show_the_order(workspace):
     assert {"    step1_0 --> step1_1", "  addon0 -->|ready on each cluster| addon1"} <= set(diagram)
 
 
-def test_a_wave_name_stays_text_in_the_diagram(workspace):
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ('"]\n```<b>', "#34;#93; #96;#96;#96;#60;b#62;"),
+        ("1. canary", "1#46; canary"),
+        ("- rest", "- rest"),
+        ("$$a", "#36;#8203;#36;#8203;a"),
+        ("fa:fa-car", "fa#58;#8203;fa-car"),
+        ("direction TB", "direction#8203; TB"),
+    ],
+)
+def test_a_wave_name_stays_text_in_the_diagram(workspace, name, label):
     after = fleet("2.0.0")
-    after["defaults"]["rollout"]["waves"] = [WAVES[0], {"name": '"]\n```<b>'}]
+    after["defaults"]["rollout"]["waves"] = [WAVES[0], {"name": name}]
     markdown = workspace.plan(fleet(), after, "-o", "markdown").ok().stdout
-    assert '["#34;#93;#10;#96;#96;#96;#60;b#62;<br>4 clusters"]' in markdown
+    assert f'["<div>{label}<br>4 clusters</div>"]' in markdown
 
 
 def test_a_fleet_that_only_waits_gets_no_diagram(workspace):
