@@ -15,6 +15,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location, Problem, arranged, listed, suggestion, warning
 from appset_bridge._core.repository_urls import registry_path
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.kinds.sources import KINDS
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.status.chart_versions import (
     Origin,
@@ -136,4 +137,4 @@ def _version_fields(addon: Location) -> Iterator[Location]:
     numbers = (overrides.children or ()) if overrides else ()
     for place in (addon, *(addon.child("overrides", number) for number in numbers)):
         yield place.child("version")
-        yield from (place.child(kind, "version") for kind in ("chart", "kustomize", "directory"))
+        yield from (place.child(kind, "version") for kind in KINDS)

@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import Value, same
+from appset_bridge._fleet.kinds.sources import KINDS
 from appset_bridge._scaffold.converting.conditions import cluster_names, written_selector
 from appset_bridge._selectors.selector import Node, all_of, negation
 
 _Path = tuple[str, ...]
 _Leaves = dict[_Path, Value]
 
-_SOURCE_KEYS = ("chart", "kustomize", "directory")
-_MERGED_BY_KEY = (*_SOURCE_KEYS, "helm", "labels", "annotations")
+_MERGED_BY_KEY = (*KINDS, "helm", "labels", "annotations")
 _VALUES_KEYS = ("valuesFiles", "values")
 _WHOLE_VALUES = "all values"
 
@@ -64,7 +64,7 @@ def layered(cases: Sequence[Case], order: Sequence[Node]) -> dict[str, Value]:
 
 def _is_pinned(case: Case, path: _Path, value: Value) -> bool:
     """Whether a case sets its own version, which it then keeps even if the others have it too."""
-    is_version = path[0] in _SOURCE_KEYS and path[1:] == ("version",)
+    is_version = path[0] in KINDS and path[1:] == ("version",)
     return is_version and len(case.holding) == 1 and value in case.merged_texts
 
 
@@ -86,7 +86,7 @@ def _override(condition: Node, changes: _Leaves) -> dict[str, Value]:
     names = cluster_names(condition)
     where = {"clusters": names} if names else {"select": written_selector(condition)}
     tree = _tree(changes)
-    for key in _SOURCE_KEYS:
+    for key in KINDS:
         if tree.get(key, {}).keys() == {"version"}:
             where |= tree.pop(key)
     return where | tree
