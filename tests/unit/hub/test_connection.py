@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -61,7 +62,8 @@ def server(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as web:
         web.url, web.seen, web.pauses = f"http://127.0.0.1:{web.server_port}", [], []
-        monkeypatch.setattr(retries.time, "sleep", web.pauses.append)
+        # Not time.sleep itself, which the threads of cloud SDKs call too.
+        monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=web.pauses.append))
         threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
         yield web
         web.shutdown()

@@ -3,7 +3,7 @@
 import base64
 import json
 import threading
-import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -56,7 +56,7 @@ def test_a_password_that_breaks_the_url_is_not_shown(password):
 
 def test_faults_that_pass(web, monkeypatch):
     pauses = []
-    monkeypatch.setattr(time, "sleep", pauses.append)
+    monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=pauses.append))
     web.answers["/s"] = [
         (500,),
         (429, b"", {"Retry-After": 7}),
