@@ -103,7 +103,6 @@ def plan_delivery(transition: Transition, forecast: Forecast, holding: Holding) 
     for addon in sorted(staged):
         at = place_of(transition.bundle, changes[addon].name)
         problems += size_problems(changes[addon], orders.get(addon), at)
-    problems = list(dict.fromkeys(problems))  # a hold may have found the same
     return Delivery(
         orders, changes, frozenset(staged), removals, leaving, holding.holds, lifted, problems
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from appset_bridge._core.problems import arranged
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._project.project import Project
@@ -76,7 +77,7 @@ def codes_after_an_overwrite(workspace, keys):
     manifest = stored.manifest | {"spec": appset("dns", selecting())["spec"]}
     objects = {**deployed.objects, key: replace(stored, manifest=manifest)}
     hub = replace(deployed, objects=objects, bundle=None)
-    return [each.code for each in compare(hub, bundle, None).delivery.problems]
+    return [each.code for each in arranged(compare(hub, bundle, None).delivery.problems)]
 
 
 @pytest.mark.parametrize("keys", MIXING)
