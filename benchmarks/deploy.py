@@ -13,7 +13,7 @@ _BUDGET_MIB = 2048
 _GUARD = """
 import pathlib
 from appset_bridge._plan.comparison import compare
-from appset_bridge._plan.guard.verdict import guard
+from appset_bridge._guard.verdict import guard
 from appset_bridge._project.project import Project
 
 project = Project.open(pathlib.Path.cwd(), None, live=True)
@@ -24,8 +24,8 @@ print(*comparison.deployed.applications_metadata, sep="\\n")
 """
 _ONE_REPLY = """
 import json
-from appset_bridge._hub.connection import Connection, resolve
-from appset_bridge._hub.session import Session
+from appset_bridge._kube.connection import Connection, resolve
+from appset_bridge._kube.session import Session
 
 path = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
 reply = Session(*resolve(Connection())).send("GET", path, {}, None, False)

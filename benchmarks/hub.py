@@ -12,7 +12,7 @@ from pathlib import Path
 import urllib3
 
 from appset_bridge._core.marks import Manifest, revealed
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._plan.prediction import predict
 from appset_bridge._project.project import Project
 from appset_bridge._sandbox import conda, manifests

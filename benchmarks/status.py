@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from appset_bridge._hub.client import Client
-from appset_bridge._hub.repair import as_sent
+from appset_bridge._deploy.repair import as_sent
+from appset_bridge._kube.client import Client
 from appset_bridge._project.project import Project
 from appset_bridge._sandbox.manifests import plural
 from benchmarks.fleet import STACK, Shape

@@ -17,7 +17,7 @@ from appset_bridge import __version__
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_PLURAL
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import SECRET_TYPE_LABEL
-from appset_bridge._hub.client import Client
+from appset_bridge._kube.client import Client
 from appset_bridge._sandbox.manifests import ARGO, NAMESPACE, RBAC
 from appset_bridge._sandbox.sandbox import Sandbox
 from tools.programs import provider_version

@@ -4,7 +4,7 @@ import os
 import subprocess
 from contextlib import contextmanager
 
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from support.fleets import writes
 from support.hub import wait_for
 from tools.demo_shell import kill_tree

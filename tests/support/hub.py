@@ -8,7 +8,7 @@ import warnings
 
 import urllib3
 
-from appset_bridge._hub.client import Connection, KubeError
+from appset_bridge._kube.client import Connection, KubeError
 from appset_bridge._sandbox import manifests
 
 GROUPS = {

@@ -3,8 +3,8 @@
 import json
 from random import Random
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
-from appset_bridge._plan.applications import sources_of
 from support.fleets import CHART, cluster
 
 MANIFESTS_CHART = {"repo": "https://git.test/infra", "path": "charts/manifests", "version": "main"}

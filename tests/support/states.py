@@ -8,7 +8,7 @@ from appset_bridge._core.marks import Sensitive
 from appset_bridge._core.problems import Location, Problems
 from appset_bridge._core.validation import validate
 from appset_bridge._fleet.spec.source import SourceSpec
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._sources.load import Access, SourceRequest, load_sources
 from support.project import run
 

@@ -18,7 +18,7 @@ Each version is a Git tag. ``World.publish`` makes one, with default values of i
 import json
 from contextlib import suppress
 
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._sandbox import manifests
 from support.hub import Cluster, Hub, cluster_secret, wait_for
 from support.project import run, write_files

@@ -6,22 +6,22 @@ import argparse
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
+from appset_bridge._applications.application import App, marked, sources_of
 from appset_bridge._cli.common import checked, open_project
 from appset_bridge._cli.listing import on_the_hub, selector_from, selects
 from appset_bridge._cli.output import all_or_nothing, print_manifests, print_table
 from appset_bridge._core.marks import Manifest, Value, masked
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import counted
+from appset_bridge._deploy.reader import set_of
 from appset_bridge._engine.sources import main_source
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._hub.reader import set_of
-from appset_bridge._plan.applications import App, marked, sources_of
 from appset_bridge._plan.prediction import Outcome, predict
-from appset_bridge._plan.status.inventory import cluster_names, cluster_of
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets
 from appset_bridge._selectors.selector import Selector
+from appset_bridge._status.inventory import cluster_names, cluster_of
 
 _HEADER = ("NAME", "CLUSTER", "NAMESPACE", "CHART", "VERSION")
 

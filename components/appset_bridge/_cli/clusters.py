@@ -9,8 +9,8 @@ from appset_bridge._cli.listing import on_the_hub, selector_from, selects
 from appset_bridge._cli.output import print_json, print_manifests, print_table
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._deploy.normalize import bare
 from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
-from appset_bridge._hub.normalize import bare
 from appset_bridge._plan.prediction import cluster_secrets, unpredicted
 from appset_bridge._project.project import Project
 from appset_bridge._selectors.selector import Selector

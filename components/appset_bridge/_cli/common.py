@@ -12,8 +12,8 @@ from appset_bridge._cli.output import print_problems
 from appset_bridge._core.problems import BadInput, Location, Problems, arranged
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
+from appset_bridge._guard.checks.findings import check_prediction
 from appset_bridge._plan import prediction
-from appset_bridge._plan.checks.findings import check_prediction
 from appset_bridge._project.project import Project
 
 

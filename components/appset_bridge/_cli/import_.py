@@ -14,9 +14,9 @@ from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems
 from appset_bridge._core import names
 from appset_bridge._core.problems import BadInput, Location, Problem, counted, printable
-from appset_bridge._hub.reader import reading
+from appset_bridge._deploy.reader import reading
+from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import ApplicationChange, Comparison
-from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.importing.copies import COPY_FILES
 from appset_bridge._scaffold.importing.draft import Draft

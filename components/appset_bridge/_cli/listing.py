@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location
 from appset_bridge._core.yaml_read import read_yaml
-from appset_bridge._hub.reader import reading
+from appset_bridge._deploy.reader import reading
 from appset_bridge._project.project import Project
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.queries import server_queries

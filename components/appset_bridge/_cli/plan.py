@@ -15,10 +15,9 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.guard.verdict import guard
-from appset_bridge._plan.status.applications import Failures, in_order
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import ProjectFiles
 from appset_bridge._report.build import make_plan
@@ -26,6 +25,7 @@ from appset_bridge._report.json_output import as_json
 from appset_bridge._report.markdown import as_markdown
 from appset_bridge._report.model import Plan
 from appset_bridge._report.text import as_text
+from appset_bridge._status.applications import Failures, in_order
 
 
 def run(args: argparse.Namespace) -> int:
@@ -69,7 +69,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))
     if args.manifests:
-        from appset_bridge._project.rendering.plan import with_manifests
+        from appset_bridge._render.plan import with_manifests
 
         plan = with_manifests(plan, comparison, project, base)
     return plan, bundle.settings

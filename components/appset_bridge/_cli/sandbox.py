@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import NoReturn
 
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._sandbox.conda import SetupError, say
 from appset_bridge._sandbox.sandbox import Sandbox
 

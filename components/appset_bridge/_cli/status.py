@@ -14,10 +14,10 @@ from appset_bridge._cli.main import NOT_READY
 from appset_bridge._cli.output import print_manifests, print_table
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.spec.rollout import seconds_in
-from appset_bridge._plan.status.applications import Row, in_order
 from appset_bridge._project.status import StatusReader
 from appset_bridge._report import status as report
 from appset_bridge._report.reasons import reason_blocks
+from appset_bridge._status.applications import Row, in_order
 
 _DEFAULT_TIMEOUT = "10m"
 _WIDTH = 120  # in a pipe

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from appset_bridge._applications.application import App, Identity, is_unknown
 from appset_bridge._core.marks import Manifest, masked, same, to_json
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._engine.application import without_false_flags
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._plan.applications import App, Identity, is_unknown
+from appset_bridge._plan.delivery import Delivery, plan_delivery
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
 from appset_bridge._plan.dropped_objects import pruned_objects, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.hand_over import HandOver, plan_hand_over
+from appset_bridge._plan.holds import apply_holds
 from appset_bridge._plan.prediction import unpredicted
-from appset_bridge._plan.rollout.delivery import Delivery, plan_delivery
-from appset_bridge._plan.rollout.holds import apply_holds
 from appset_bridge._plan.schedule.build import make_schedule
 from appset_bridge._plan.schedule.stages import Schedule
 from appset_bridge._plan.schedule.write_order import order_sets

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from appset_bridge._applications.application import App
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._engine.versions import Version
@@ -13,7 +14,6 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
-from appset_bridge._plan.applications import App
 from appset_bridge._plan.prediction import cluster_secrets, external_outcomes, predict, snapshot_of
 
 if TYPE_CHECKING:

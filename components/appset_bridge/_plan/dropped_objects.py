@@ -5,11 +5,11 @@ from __future__ import annotations
 import posixpath
 from collections import Counter
 
+from appset_bridge._applications.application import is_unknown, sources_of
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
 from appset_bridge._fleet.kinds.pruning import is_pruned
-from appset_bridge._plan.applications import is_unknown, sources_of
 
 _RENAMING_OPTIONS = ("namePrefix", "nameSuffix", "namespace")
 

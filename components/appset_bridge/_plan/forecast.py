@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from appset_bridge._applications.application import App, Identity
 from appset_bridge._core.marks import Manifest, Value, masked, same
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._engine.versions import described
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.cluster_changes import cluster_name, relabelled
 from appset_bridge._plan.other_argocd_versions import removed_on_other_versions
 from appset_bridge._plan.prediction import Outcome, addon_outcome

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from appset_bridge._applications.application import Identity
 from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import Problem, warning
-from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.cluster_changes import cluster_name
 from appset_bridge._plan.forecast import Forecast
 from appset_bridge._plan.transition import Transition

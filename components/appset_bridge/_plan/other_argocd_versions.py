@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from appset_bridge._applications.application import Identity
 from appset_bridge._core.marks import masked
 from appset_bridge._engine.versions import Behaviour
-from appset_bridge._plan.applications import Identity
 from appset_bridge._plan.prediction import Outcome
 from appset_bridge._plan.transition import Transition
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from appset_bridge._applications.application import App
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed
 from appset_bridge._core.problems import Location, Problem, listed
@@ -16,7 +17,6 @@ from appset_bridge._engine.versions import Behaviour, Version, parse_version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.objects.manifests import PROVIDER_ANNOTATIONS, HubObject, Role
-from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import address_of
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from appset_bridge._applications.application import App
 from appset_bridge._fleet.entries.addon_set import addon_of
-from appset_bridge._plan.applications import App
 from appset_bridge._plan.cluster_changes import changes_what_is_read
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, is_cluster
 from appset_bridge._plan.transition import Transition

@@ -11,7 +11,7 @@ from typing import Any
 from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import BadInput, Problems, arranged
 from appset_bridge._fleet.checks import without_ignored
-from appset_bridge._plan.checks.findings import check_prediction
+from appset_bridge._guard.checks.findings import check_prediction
 from appset_bridge._plan.prediction import predict, unpredicted
 from appset_bridge._project.project import Project
 

@@ -14,6 +14,7 @@ from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
 from appset_bridge._core.text import decode
+from appset_bridge._deploy.reader import Claim, Namespace, View, reading
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.build import build, source_requests
 from appset_bridge._fleet.bundle import Bundle
@@ -27,8 +28,7 @@ from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._fleet.source_use import unknowns_in_use
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._fleet.spec.source import SourceSpec
-from appset_bridge._hub.client import Client, Connection, KubeError
-from appset_bridge._hub.reader import Claim, Namespace, View, reading
+from appset_bridge._kube.client import Client, Connection, KubeError
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.source_paths import path_problems
 from appset_bridge._project.hidden_inputs import python_only

@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 from appset_bridge._core.marks import first_unknown, revealed
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._guard.checks.repositories import logins_in
 from appset_bridge._net.http import basic_login
-from appset_bridge._plan.checks.repositories import logins_in
 from appset_bridge._sources.chart_versions import Login
 
 

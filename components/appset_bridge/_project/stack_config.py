@@ -18,7 +18,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems, 
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._fleet.evaluation import wrong_type
-from appset_bridge._hub.connection import Connection
+from appset_bridge._kube.connection import Connection
 from appset_bridge._project.hidden_inputs import esc_warning
 from appset_bridge._project.selected_stack import selected_stack
 from appset_bridge._sources.files import Files

@@ -5,25 +5,25 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Location
 from appset_bridge._core.redaction import redacted
+from appset_bridge._deploy.application_watch import ApplicationWatch
+from appset_bridge._deploy.normalize import bare
+from appset_bridge._deploy.objects import set_error
+from appset_bridge._deploy.reader import reading, set_of
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._hub.application_watch import ApplicationWatch
-from appset_bridge._hub.connection import KubeError
-from appset_bridge._hub.normalize import bare
-from appset_bridge._hub.objects import set_error
-from appset_bridge._hub.reader import reading, set_of
+from appset_bridge._kube.connection import KubeError
+from appset_bridge._plan.holds import apply_holds, may_hold
 from appset_bridge._plan.prediction import Outcome
-from appset_bridge._plan.rollout.holds import apply_holds, may_hold
-from appset_bridge._plan.status.applications import HubSet, Row, Survey
-from appset_bridge._plan.status.inventory import Predicted, cluster_names, inventory
-from appset_bridge._plan.status.quotable_secrets import QuotableSecrets
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets
 from appset_bridge._selectors.selector import Selector
+from appset_bridge._status.applications import HubSet, Row, Survey
+from appset_bridge._status.inventory import Predicted, cluster_names, inventory
 
 _STALE_SECONDS = 10  # for Argo CD to look again at a spec that it refused
 _POLL_SECONDS = 0.25

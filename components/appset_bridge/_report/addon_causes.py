@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from functools import cache
 
+from appset_bridge._applications.application import App
 from appset_bridge._core.marks import masked
 from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL
 from appset_bridge._fleet.addons.addon import Addon
@@ -13,7 +14,6 @@ from appset_bridge._fleet.addons.membership import Membership, Refusal
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
 from appset_bridge._fleet.model import FleetCluster, Release
-from appset_bridge._plan.applications import App
 from appset_bridge._report.causes import NOT_SET, between, joined, of_value, set_by
 from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, of_object_field
 from appset_bridge._report.model import Action, Field

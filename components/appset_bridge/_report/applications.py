@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
 
+from appset_bridge._applications.application import App, Identity, sources_of
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
     JsonText,
@@ -24,7 +25,6 @@ from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
 from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan import comparison
-from appset_bridge._plan.applications import App, Identity, sources_of
 from appset_bridge._report.addon_causes import AddonCauses, in_values
 from appset_bridge._report.causes import joined
 from appset_bridge._report.diff import hidden, texts_in

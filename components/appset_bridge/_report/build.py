@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from appset_bridge._core.marks import as_unknown, marks_in
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Inputs
+from appset_bridge._guard.verdict import Verdict
 from appset_bridge._plan.comparison import Comparison
-from appset_bridge._plan.guard.verdict import Verdict
 from appset_bridge._plan.unseen_sets import unseen_effects
 from appset_bridge._report.applications import Applications
 from appset_bridge._report.model import Action, Plan, RunOrder

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._fleet.explain import ABSENT, Explained, Path
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
 from appset_bridge._fleet.kinds.pruning import is_pruned
 from appset_bridge._fleet.kinds.sync_order import OPTIONS_ANNOTATION, WAVE_ANNOTATION
-from appset_bridge._plan.applications import sources_of
 from appset_bridge._report.causes import between, set_by
 from appset_bridge._report.diff import Differ
 from appset_bridge._report.model import Action, Field

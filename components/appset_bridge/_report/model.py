@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from appset_bridge._core.problems import Problem, Step
 from appset_bridge._plan.comparison import Workloads
-from appset_bridge._plan.rollout.delivery import Delivery
-from appset_bridge._plan.rollout.holds import Hold
-from appset_bridge._plan.rollout.order import AddonOrder
-from appset_bridge._plan.status.applications import Row
+from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.holds import Hold
+from appset_bridge._rollout.order import AddonOrder
+from appset_bridge._status.applications import Row
 
 
 class Action(StrEnum):

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from appset_bridge._applications.readiness import State
 from appset_bridge._core.problems import counted, listed, printable
-from appset_bridge._plan.status.applications import Row
-from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.lines import Block
+from appset_bridge._status.applications import Row
 
 WORST_FIRST = [
     *(State.FAILED, State.UNREACHABLE, State.MISSING),

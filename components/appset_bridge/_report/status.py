@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
+from appset_bridge._applications.readiness import State
 from appset_bridge._core.problems import listed
-from appset_bridge._plan.status.applications import Row
-from appset_bridge._plan.status.readiness import State
 from appset_bridge._report.markdown import LIMIT, code, fenced
 from appset_bridge._report.reasons import SEE_JSON, WORST_FIRST, reason_blocks
 from appset_bridge._report.truncation import fitted, size_of
+from appset_bridge._status.applications import Row
 
 Key = TypeVar("Key", bound=Hashable)
 Table = list[list[str]]  # the first row is the header

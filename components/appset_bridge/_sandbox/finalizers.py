@@ -3,7 +3,7 @@
 import threading
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._hub.client import Client, KubeError
+from appset_bridge._kube.client import Client, KubeError
 from appset_bridge._sandbox.manifests import ARGO
 
 _SUFFIX = "-finalizer.argocd.argoproj.io"  # resources, pre-delete and post-delete

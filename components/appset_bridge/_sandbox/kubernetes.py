@@ -10,7 +10,7 @@ from pathlib import Path
 import urllib3
 
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._hub.client import Client, Connection, KubeError
+from appset_bridge._kube.client import Client, Connection, KubeError
 from appset_bridge._sandbox.pki import Authority
 from appset_bridge._sandbox.processes import Processes, free_port, listens
 

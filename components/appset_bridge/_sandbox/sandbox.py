@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._sandbox import conda, manifests
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.finalizers import Finalizers

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.spec.source import SourceSpec
-from appset_bridge._hub.client import Client
+from appset_bridge._kube.client import Client
 from appset_bridge._sources.files import Disk, Files
 from appset_bridge._terraform.history import Stamp
 

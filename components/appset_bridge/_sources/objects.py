@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import Location, Problem, Problems, warning
 from appset_bridge._fleet.spec.source import object_reference_fault
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._sources.access import Access
 from appset_bridge._terraform.masks import below, marked
 

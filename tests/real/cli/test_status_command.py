@@ -2,7 +2,7 @@
 
 import pytest
 
-from appset_bridge._hub.repair import as_sent
+from appset_bridge._deploy.repair import as_sent
 from appset_bridge._project.project import Project, _client, forget_hubs
 from support.applications import application, deployed
 from support.fleets import CHART, addon, appset, cluster, selecting

@@ -6,9 +6,9 @@ import pytest
 
 from appset_bridge._core.marks import revealed
 from appset_bridge._core.problems import Location
+from appset_bridge._deploy.reader import Claim, Namespace, View
 from appset_bridge._engine.application import normalized
-from appset_bridge._hub.client import KubeError
-from appset_bridge._hub.reader import Claim, Namespace, View
+from appset_bridge._kube.client import KubeError
 from support.deploys import kill_up_after
 from support.programs import Preview
 from tools import programs

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._scaffold.repository import manifests_chart_files
 from support.applications import deployed
 from support.fleets import settled

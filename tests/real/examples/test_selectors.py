@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
-from appset_bridge._hub.client import PAGE_SIZE
+from appset_bridge._kube.client import PAGE_SIZE
 from support.hub import cluster_secret
 from support.paths import ROOT
 

@@ -4,9 +4,9 @@ import random
 from dataclasses import replace
 
 from appset_bridge._core.marks import revealed
+from appset_bridge._deploy.normalize import bare
 from appset_bridge._engine.application import normalized
 from appset_bridge._fleet.entries.addon_set import Carrier, read_addon_set
-from appset_bridge._hub.normalize import bare
 from support.bridge_hub import app_project
 from support.entries import random_set, secrets_for
 

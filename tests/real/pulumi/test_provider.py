@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from appset_bridge._hub.kubeconfigs import from_argocd
+from appset_bridge._kube.kubeconfigs import from_argocd
 from appset_bridge._sandbox.processes import free_port
 from support.hub import cluster_secret, decoded
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from appset_bridge._hub.client import Client, Connection, KubeError
+from appset_bridge._kube.client import Client, Connection, KubeError
 from appset_bridge._sandbox.manifests import CONTROLLER
 from support.hub import cluster_secret
 from support.project import run

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from appset_bridge._core.problems import BadInput
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from appset_bridge._selectors.kubernetes import label_selector
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.queries import server_queries

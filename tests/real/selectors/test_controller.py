@@ -11,7 +11,7 @@ from appset_bridge._core.marks import Sensitive
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.world import World
-from appset_bridge._hub.client import KubeError
+from appset_bridge._kube.client import KubeError
 from support.hub import cluster_secret
 from support.selectors import (
     CHOICES,

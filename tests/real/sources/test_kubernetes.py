@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from appset_bridge._core.marks import Sensitive, as_unknown, revealed
-from appset_bridge._hub.client import Client, Connection
+from appset_bridge._kube.client import Client, Connection
 from support.states import applied, load, secret, small_outputs
 
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from appset_bridge._plan.status.chart_versions import is_comparable, newest
+from appset_bridge._status.chart_versions import is_comparable, newest
 from support.fleets import appset, cluster, selecting
 from support.plans import commit, git, serving
 

@@ -16,7 +16,7 @@ MARKS = "_core/marks.py"
 # For each module, how many calls of `revealed` it has, and why.
 EXITS = {
     # The content leaves the program.
-    "_hub/repair.py": (1, "writes an object to the hub"),
+    "_deploy/repair.py": (1, "writes an object to the hub"),
     "_project/repository_logins.py": (1, "signs in to a chart repository"),
     "_project/stack_config.py": (4, "reads the hub's login, and marks vars and secrets anew"),
     "_pulumi/runtime/outputs.py": (2, "hands a value to Pulumi as a secret"),
@@ -27,7 +27,7 @@ EXITS = {
     "_appsets/info_sources.py": (1, "a clusterInfo generator names a Secret as its source"),
     "_expr/filters.py": (1, "the nonsensitive filter"),
     "_fleet/addons/secrets.py": (1, "restartOnRotation shows a keyed digest"),
-    "_plan/checks/rules.py": (1, "shows whether one of the fleet's rules holds"),
+    "_guard/checks/rules.py": (1, "shows whether one of the fleet's rules holds"),
     "_terraform/rules.py": (1, "a source's nonsensitive list"),
     # The marks go back on, in other places.
     "_expr/runtime.py": (1, "an operation's result gets the marks of its inputs"),
@@ -44,8 +44,8 @@ EXITS = {
     "_terraform/lost_marks.py": (1, "warns of the copies in the same state"),
     # A comparison or a check, whose report leaves the content out.
     "_fleet/clusters/logins.py": (1, "finds logins that Argo CD cannot use"),
-    "_plan/checks/repositories.py": (1, "matches a repository's URL to a source's"),
-    "_plan/status/spec_match.py": (1, "names the fields in which a live Application differs"),
+    "_guard/checks/repositories.py": (1, "matches a repository's URL to a source's"),
+    "_applications/spec_match.py": (1, "names the fields in which a live Application differs"),
     "_report/diff.py": (4, "finds the changed leaves, and hides sensitive ones and their copies"),
     "_scaffold/importing/fidelity.py": (3, "names what an import would change on the hub"),
     "_scaffold/importing/references.py": (1, "finds the output that a live value came from"),
@@ -64,7 +64,7 @@ CALLBACKS = {
     "_fleet/spec/fields.py": (2, "validates a field"),
     "_fleet/spec/source.py": (1, "validates a field"),
     "_pulumi/deploy/hub_provider.py": (1, "encodes a Secret's data"),
-    "_report/rendering/stand_ins.py": (1, "tells whether a value changes"),
+    "_render/stand_ins.py": (1, "tells whether a value changes"),
     "_sources/stacks.py": (1, "converts another stack's secret output"),
     "_sources/states.py": (1, "tells whether a message would quote a backend's setting"),
 }
@@ -155,13 +155,13 @@ def test_only_the_listed_modules_see_sensitive_content(trees):
         ("new.py", "print(revealed(token))", "has 1 calls of revealed, and the list says 0"),
         ("new.py", "marks.revealed(token)", "has 1 calls of revealed, and the list says 0"),
         ("new.py", "transformed(token, print)", "has 1 calls of measured or transformed"),
-        ("_hub/repair.py", "revealed(token)", "has 2 calls of revealed, and the list says 1"),
+        ("_deploy/repair.py", "revealed(token)", "has 2 calls of revealed, and the list says 1"),
         ("new.py", "from marks import revealed as plain", "makes an alias of revealed"),
         ("new.py", "from marks import *", "imports *"),
         ("new.py", "from marks import _content_of", "imports _content_of"),
         ("new.py", "getattr(marks, 'revealed')", "makes an alias of revealed"),
         ("new.py", "map(marks.revealed, tokens)", "makes an alias of revealed"),
-        ("_hub/repair.py", "plain = revealed", "makes an alias of revealed"),
+        ("_deploy/repair.py", "plain = revealed", "makes an alias of revealed"),
         ("new.py", "token._content", "reads _content"),
         ("new.py", "getattr(token, '_content')", "reads _content"),
         ("new.py", "match token:\n case Sensitive(_content=text): pass", "reads _content"),
@@ -178,6 +178,8 @@ def test_a_new_way_to_the_content_is_found(listed_trees, module, added, fault):
 
 
 def test_a_stale_entry_is_found(listed_trees):
-    stale = ["_hub/repair.py has 0 calls of revealed, and the list says 1"]
-    assert list(faults(listed_trees | {"_hub/repair.py": ast.parse("")})) == stale
-    assert list(faults({m: t for m, t in listed_trees.items() if m != "_hub/repair.py"})) == stale
+    stale = ["_deploy/repair.py has 0 calls of revealed, and the list says 1"]
+    assert list(faults(listed_trees | {"_deploy/repair.py": ast.parse("")})) == stale
+    assert (
+        list(faults({m: t for m, t in listed_trees.items() if m != "_deploy/repair.py"})) == stale
+    )

@@ -6,9 +6,9 @@ import pytest
 
 from appset_bridge._core.marks import revealed
 from appset_bridge._core.problems import BadInput
+from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._project.project import Project
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.json_output import as_json

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from appset_bridge._fleet.entries.addon_set import Carrier
+from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
-from appset_bridge._plan.guard.verdict import guard
 from appset_bridge._plan.schedule.stages import Delete, Phase, Wait, Write
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting

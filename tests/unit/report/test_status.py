@@ -1,10 +1,10 @@
 """How `status` prints the versions and states of a fleet."""
 
-from appset_bridge._plan.status.applications import Row
-from appset_bridge._plan.status.readiness import State
+from appset_bridge._applications.readiness import State
 from appset_bridge._report.markdown import LIMIT
 from appset_bridge._report.reasons import failure_blocks, reason_blocks
 from appset_bridge._report.status import as_markdown, table
+from appset_bridge._status.applications import Row
 from support.fleets import addon, appset, cluster, selecting
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
+from appset_bridge._applications.application import App
 from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.objects.manifests import Role, key_of
-from appset_bridge._plan.applications import App
+from appset_bridge._plan.delivery import Delivery
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.hand_over import HandOver
-from appset_bridge._plan.rollout.delivery import Delivery
 from appset_bridge._plan.schedule.stages import (
     Delete,
     Disown,

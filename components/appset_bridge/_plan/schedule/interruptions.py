@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from appset_bridge._applications.application import App, Identity
 from appset_bridge._core.marks import Manifest, same
-from appset_bridge._plan.applications import App, Identity
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition
 

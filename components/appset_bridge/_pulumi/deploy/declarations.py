@@ -16,7 +16,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._fleet.objects.record import Owner
-from appset_bridge._hub.connection import Connection
+from appset_bridge._kube.connection import Connection
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._pulumi.deploy.hub_provider import HubProvider, login
 from appset_bridge._pulumi.deploy.preflight import Checked

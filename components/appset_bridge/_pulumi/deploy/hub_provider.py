@@ -17,7 +17,7 @@ from appset_bridge._core.marks import (
     transformed,
 )
 from appset_bridge._fleet.objects.secret_data import encoded
-from appset_bridge._hub.connection import Connection
+from appset_bridge._kube.connection import Connection
 from appset_bridge._pulumi.runtime.outputs import as_input, unknown_output
 
 # Stored format: another identifier would replace the provider, and so delete every object.

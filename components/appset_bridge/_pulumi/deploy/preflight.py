@@ -10,15 +10,15 @@ import pulumi
 from appset_bridge._core.marks import Unknown
 from appset_bridge._core.memory import collector_paused
 from appset_bridge._core.problems import BadInput
+from appset_bridge._deploy.adoption import adopt
+from appset_bridge._deploy.reader import ArgoCdMissing, reading
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.objects.record import Record, record_name
-from appset_bridge._hub.adoption import adopt
-from appset_bridge._hub.connection import Connection
-from appset_bridge._hub.reader import ArgoCdMissing, reading
+from appset_bridge._kube.connection import Connection
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import Deployed, deployed_from
 from appset_bridge._project.project import Project

@@ -13,15 +13,15 @@ from functools import cached_property, partial
 import pulumi
 
 from appset_bridge._core.problems import listed
-from appset_bridge._hub.objects import HubObjects
-from appset_bridge._hub.rollout.runner import Runner
-from appset_bridge._hub.rollout.sets import StagedSets
-from appset_bridge._plan.rollout.run import RolloutRun
+from appset_bridge._deploy.objects import HubObjects
+from appset_bridge._deploy.rollout.runner import Runner
+from appset_bridge._deploy.rollout.sets import StagedSets
 from appset_bridge._plan.schedule.stages import Move, RollOut
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.deploy.write_checks import in_thread
 from appset_bridge._pulumi.private_api import engine_is_running
 from appset_bridge._pulumi.provider.resources import OwnResource
+from appset_bridge._rollout.run import RolloutRun
 
 
 class RolloutSteps:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._guard.ownership import moved_from
 from appset_bridge._plan.deployed import Deployed
-from appset_bridge._plan.guard.ownership import moved_from
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.deploy.unknowns import last_written
 

@@ -9,13 +9,13 @@ import pulumi
 
 from appset_bridge._core.marks import Unknown, first_unknown
 from appset_bridge._core.problems import BadInput, dotted
+from appset_bridge._deploy.normalize import owner_of, stored
+from appset_bridge._deploy.reader import Claim
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record, record_name
-from appset_bridge._hub.normalize import owner_of, stored
-from appset_bridge._hub.reader import Claim
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.runtime.stacks import written_objects

@@ -17,12 +17,11 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
-from appset_bridge._hub.client import KubeError
-from appset_bridge._hub.hand_over import drop_keys, orphan
-from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
-from appset_bridge._hub.managed.kind import Refusal
-from appset_bridge._hub.objects import HubObjects, annotation, is_terminating
-from appset_bridge._hub.repair import (
+from appset_bridge._deploy.hand_over import drop_keys, orphan
+from appset_bridge._deploy.managed.destination_secret import DestinationSecretKind
+from appset_bridge._deploy.managed.kind import Refusal
+from appset_bridge._deploy.objects import HubObjects, annotation, is_terminating
+from appset_bridge._deploy.repair import (
     apply_object,
     as_sent,
     holds,
@@ -30,6 +29,7 @@ from appset_bridge._hub.repair import (
     keep_skip_reconcile,
     restore,
 )
+from appset_bridge._kube.client import KubeError
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.schedule.stages import StepTarget, Write
 from appset_bridge._pulumi.deploy.preflight import Checked

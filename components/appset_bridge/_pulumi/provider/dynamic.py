@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pulumi import contains_unknowns, dynamic
 
-from appset_bridge._hub.managed.kind import Kind, Properties, Refusal
+from appset_bridge._deploy.managed.kind import Kind, Properties, Refusal
 from appset_bridge._pulumi.provider.kinds import KINDS
 
 

@@ -2,13 +2,13 @@
 
 import sys
 
-from appset_bridge._hub.managed.deletions import DeletionsKind
-from appset_bridge._hub.managed.destination_secret import DestinationSecretKind
-from appset_bridge._hub.managed.kind import Kind
-from appset_bridge._hub.managed.rollout import RolloutKind
-from appset_bridge._hub.managed.secret_labels import SecretLabelsKind
-from appset_bridge._hub.managed.shared_object import SharedObjectKind
-from appset_bridge._hub.managed.teardown import TeardownKind
+from appset_bridge._deploy.managed.deletions import DeletionsKind
+from appset_bridge._deploy.managed.destination_secret import DestinationSecretKind
+from appset_bridge._deploy.managed.kind import Kind
+from appset_bridge._deploy.managed.rollout import RolloutKind
+from appset_bridge._deploy.managed.secret_labels import SecretLabelsKind
+from appset_bridge._deploy.managed.shared_object import SharedObjectKind
+from appset_bridge._deploy.managed.teardown import TeardownKind
 
 
 def _warn(message: str) -> None:

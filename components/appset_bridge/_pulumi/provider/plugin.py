@@ -10,7 +10,7 @@ from google.protobuf import empty_pb2, json_format, struct_pb2
 from pulumi import RunError
 from pulumi.provider import Provider
 
-from appset_bridge._hub.managed.kind import Properties, Refusal
+from appset_bridge._deploy.managed.kind import Properties, Refusal
 from appset_bridge._pulumi.private_api import (
     WIRE_UNKNOWN,
     ProviderServicer,

@@ -16,11 +16,11 @@ from pulumi.runtime import get_config, is_config_secret
 from appset_bridge._core.marks import Unknown, Value, first_unknown, mark_sensitive, revealed
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
 from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._deploy.reader import Claim
 from appset_bridge._fleet.spec.cluster import Access
-from appset_bridge._hub.connection import Connection
-from appset_bridge._hub.kubeconfigs import from_argocd
-from appset_bridge._hub.reader import Claim
-from appset_bridge._plan.guard.siblings import Pending
+from appset_bridge._guard.siblings import Pending
+from appset_bridge._kube.connection import Connection
+from appset_bridge._kube.kubeconfigs import from_argocd
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
 from appset_bridge._pulumi.private_api import (

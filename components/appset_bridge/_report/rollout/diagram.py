@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from appset_bridge._core.problems import counted, listed
-from appset_bridge._plan.rollout.order import AddonOrder, WaveOrder
 from appset_bridge._report.model import RunOrder
 from appset_bridge._report.rollout.order import alike, batching
-from appset_bridge._report.rollout.wording import duration
+from appset_bridge._rollout.order import AddonOrder, WaveOrder
+from appset_bridge._rollout.wording import duration
 
 _MOST_BOXES = 40  # a larger diagram is not read, and the text says the same
 _NAMES_IN_A_BOX = 3

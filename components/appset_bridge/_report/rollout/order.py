@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import counted, listed, printable
-from appset_bridge._plan.rollout.holds import Hold
-from appset_bridge._plan.rollout.order import AddonOrder, WaveOrder
+from appset_bridge._plan.holds import Hold
 from appset_bridge._report.lines import Block
 from appset_bridge._report.model import RunOrder
-from appset_bridge._report.rollout.wording import NAMES_IN_A_LINE, duration
+from appset_bridge._rollout.order import AddonOrder, WaveOrder
+from appset_bridge._rollout.wording import NAMES_IN_A_LINE, duration
 
 
 def order_blocks(run: RunOrder, *, full: bool = False) -> list[Block]:

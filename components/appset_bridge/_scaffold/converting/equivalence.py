@@ -6,13 +6,13 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from functools import reduce
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._core.marks import JsonText, Manifest, Value, same
 from appset_bridge._core.problems import BadInput, Step
 from appset_bridge._core.text import decode
 from appset_bridge._engine.world import Git
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.values_file import read_values
-from appset_bridge._plan.applications import sources_of
 from appset_bridge._scaffold.converting.settings import is_only_a_reference
 from appset_bridge._scaffold.converting.values import referenced_file
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.names import RESOURCES_FINALIZER
 from appset_bridge._core.problems import Step, dotted, listed
 from appset_bridge._fleet.model import FleetCluster
-from appset_bridge._plan.applications import sources_of
 from appset_bridge._scaffold.converting.symbols import UNSET, CannotConvert, Symbols
 from appset_bridge._scaffold.converting.values import LocalFiles, inline_values
 

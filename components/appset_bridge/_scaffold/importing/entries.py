@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in, revealed
+from appset_bridge._deploy.normalize import is_bookkeeping
 from appset_bridge._fleet.credentials import (
     CREDENTIAL,
     LOGIN_IN_URL,
@@ -18,7 +19,6 @@ from appset_bridge._fleet.credentials import (
     marked_username,
 )
 from appset_bridge._fleet.spec.fleet import RepositorySpec
-from appset_bridge._hub.normalize import is_bookkeeping
 from appset_bridge._plan.deployed import is_cluster
 
 _CREDENTIALS = re.compile(

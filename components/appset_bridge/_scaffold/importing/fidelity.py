@@ -10,9 +10,9 @@ from dataclasses import replace
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, revealed, to_json
 from appset_bridge._core.problems import Step, dotted
+from appset_bridge._deploy.normalize import bare
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects.secret_data import encoded
-from appset_bridge._hub.normalize import bare
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, warning
+from appset_bridge._deploy.normalize import owner_of
+from appset_bridge._deploy.reader import reading
 from appset_bridge._fleet.includes import gather
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._hub.normalize import owner_of
-from appset_bridge._hub.reader import reading
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.importing.copies import COPY_FILES, COPY_NOTE
 from appset_bridge._scaffold.importing.importer import current_copies

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from appset_bridge._core.problems import BadInput, Location, Problem
-from appset_bridge._hub.connection import Connection
+from appset_bridge._kube.connection import Connection
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import DEFAULT_STACK, ProjectFiles, StackConfig, is_secure
 from appset_bridge._scaffold.importing.copies import COPY_FILES

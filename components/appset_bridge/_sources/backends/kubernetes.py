@@ -6,8 +6,8 @@ import os
 from itertools import count
 from typing import Any
 
-from appset_bridge._hub.client import Client, Connection, KubeError
-from appset_bridge._hub.connection import in_cluster, resolve
+from appset_bridge._kube.client import Client, Connection, KubeError
+from appset_bridge._kube.connection import in_cluster, resolve
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import Place, missing, refused
 from appset_bridge._sources.web import Download

@@ -11,7 +11,7 @@ from support.hub import Cluster, Hub
 # The limits are patched in the program, which is where the guard and the wait run.
 PATCHED = """
 from appset_bridge import Fleet
-from appset_bridge._hub import reader
+from appset_bridge._deploy import reader
 from appset_bridge._pulumi.deploy import write_checks
 
 {}

@@ -1,0 +1,1 @@
+"""An Argo CD Application, predicted or live, and whether it is ready."""

@@ -1,0 +1,1 @@
+"""Read the hub, and carry a schedule out on it."""

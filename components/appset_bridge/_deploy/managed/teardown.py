@@ -1,0 +1,88 @@
+"""Removes a component's hub objects when the component itself is destroyed."""
+
+from collections.abc import Callable, Iterator, Set
+
+from appset_bridge._core.names import short_hash
+from appset_bridge._deploy.managed.kind import (
+    CLAIM_ANNOTATION,
+    Kind,
+    Properties,
+    ResourceDiff,
+    hub_of,
+    refusing,
+)
+from appset_bridge._deploy.objects import HubObjects, annotation
+from appset_bridge._deploy.removal import Removal
+from appset_bridge._kube.client import KubeError
+
+# A set goes before the clusters and projects that its Applications need, and the record last.
+_ORDER = ("ApplicationSet", "Secret", "ClusterInfo", "AppProject", "ConfigMap")
+_MANAGER = "appset-bridge-claim"
+
+
+class TeardownKind(Kind):
+    """Deletes the hub objects that a component owns when this resource is deleted.
+
+    Pulumi also deletes a resource that it has replaced, and that must not delete any object. So a
+    new resource writes its claim on the hub object that ``anchor`` names, and an old resource does
+    nothing if it finds another claim there. The anchor may not exist yet, so this process also
+    remembers which owners the program has declared.
+    """
+
+    fields = ("kubeconfig", "context", "namespace", "owner", "anchor")
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        super().__init__(warn)
+        self._declared: set[str] = set()
+
+    def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
+        self._declared.add(new["owner"])
+        return super().diff(claim, old, new, unknown)
+
+    def has_drifted(self, claim: str, new: Properties) -> bool:
+        """Whether the anchor has another claim, as an interrupted run may have left there."""
+        with refusing("cannot read the hub"):
+            return _claim_on_anchor(new) not in (None, claim)
+
+    def write(self, claim: str, old: Properties | None, new: Properties) -> None:
+        self._declared.add(new["owner"])
+        if not new.get("anchor"):
+            return
+        changes = {"metadata": {"annotations": {_claim_key(new): claim}}}
+        with refusing(f"cannot annotate {new['anchor']}"):
+            hub = hub_of(new)
+            if hub.get(new["anchor"]):
+                hub.client.patch(*hub.address(new["anchor"]), changes, manager=_MANAGER)
+
+    def delete(self, claim: str, old: Properties) -> None:
+        if old["owner"] in self._declared:
+            return
+        with refusing("cannot delete from the hub"):
+            if _claim_on_anchor(old) not in (None, claim):
+                return
+            hub = hub_of(old)
+            removal = Removal(hub, [old["owner"]], self.warn)
+            for kind in _ORDER:
+                removal.delete(_owned(hub, removal, kind))
+
+
+def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:
+    """Our objects of one kind, read from the hub to include what an interrupted run wrote."""
+    try:
+        yield from (
+            key for key, live in hub.each(kind, metadata_only=True) if removal.is_ours(live)
+        )
+    except KubeError as error:
+        # Most hubs lack this kind, and a deployer that never used it may lack the right to it.
+        if kind != "ClusterInfo" or error.status not in (403, 404):
+            raise
+
+
+def _claim_key(properties: Properties) -> str:
+    """The claim annotation's key. Each owner has its own, as another may take over the anchor."""
+    return f"{CLAIM_ANNOTATION}-{short_hash(properties['owner'])}"
+
+
+def _claim_on_anchor(properties: Properties) -> str | None:
+    live = hub_of(properties).get(properties["anchor"]) if properties.get("anchor") else None
+    return annotation(live, _claim_key(properties)) if live else None

@@ -1,0 +1,303 @@
+"""Read what Argo CD's namespace holds. A listing that fails is an error, never an empty hub."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from appset_bridge._applications.application import App, cascades
+from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MAP, INFO_PLURAL
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.names import ARGO_API_VERSION
+from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._deploy.normalize import owner_of, stored
+from appset_bridge._engine.reads import generators_in
+from appset_bridge._engine.versions import CONTROLLER_SELECTOR, Version, controller_version
+from appset_bridge._engine.world import part
+from appset_bridge._fleet.objects.manifests import key_of
+from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
+from appset_bridge._kube.client import Client, KubeError
+from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored, is_cluster
+
+Progress = Callable[[Iterable[Manifest], str], Iterable[Manifest]]
+
+MANY = 500  # Applications, from which on they are listed only when a change needs it
+_THREADS = 8
+_FEW = 50  # Applications that are always cheaper to get one by one than to list
+
+
+class ArgoCdMissing(BadInput):
+    pass
+
+
+@contextmanager
+def reading(at: Location) -> Iterator[None]:
+    """Turn a failed request into a problem."""
+    try:
+        yield
+    except KubeError as error:
+        fix = "check kubernetes:kubeconfig, kubernetes:context or KUBECONFIG, and the network"
+        if error.status == 403:
+            fix = "grant the rights that docs/security.md lists"
+        elif error.status == 429:
+            fix = "run again when the hub is less busy"
+        elif error.status == 404:
+            fix = "install Argo CD with its ApplicationSet controller first, or check the context"
+        problem = Problem("hub", at, f"the hub cannot be read: {error}", fix)
+        raise (ArgoCdMissing if error.status == 404 else BadInput)(problem) from None
+
+
+def set_of(application: Manifest) -> str | None:
+    references = application["metadata"].get("ownerReferences") or ()
+    return next((each["name"] for each in references if each["kind"] == "ApplicationSet"), None)
+
+
+def _metadata_by_name(applications: Iterable[Manifest]) -> dict[str, ApplicationMetadata]:
+    return {
+        each["metadata"]["name"]: ApplicationMetadata(set_of(each), cascades(each))
+        for each in applications
+        if not each["metadata"].get("deletionTimestamp")
+    }
+
+
+def _reads_cluster_info(application_set: Manifest) -> bool:
+    found = (part(g, "clusterDecisionResource") for g in generators_in(application_set))
+    return any(each.get("configMapRef") == INFO_CONFIG_MAP for each in found)
+
+
+class Namespace:
+    """Argo CD's namespace. Each kind is listed once, however many components ask."""
+
+    def __init__(self, client: Client, name: str, progress: Progress) -> None:
+        self.client = client
+        self._progress = progress
+        self.name = name
+
+    def list(
+        self, api_version: str, plural: str, selector: str = "", *, brief: bool = False
+    ) -> Iterator[Manifest]:
+        kind = {"secrets": "Secret", "applications": "Application"}.get(plural)
+        for item in self.client.list(
+            api_version, plural, self.name, selector=selector, metadata_only=brief
+        ):
+            yield item | {"apiVersion": api_version, "kind": kind} if brief else item
+
+    @cached_property
+    def secrets(self) -> Sequence[Manifest]:
+        """The Secrets of clusters and repositories."""
+        return [*self.list("v1", "secrets", names.SECRET_TYPE_LABEL)]
+
+    @cached_property
+    def other_secrets(self) -> Sequence[Manifest]:
+        """All other Secrets. Only their metadata is read, unless a fleet owns them."""
+        found = self.list("v1", "secrets", f"!{names.SECRET_TYPE_LABEL}", brief=True)
+        return [
+            (
+                owner_of(each)
+                and self.client.get("v1", "secrets", self.name, each["metadata"]["name"])
+            )
+            or each
+            for each in found
+        ]
+
+    @cached_property
+    def sets(self) -> Sequence[Manifest]:
+        # A set's status lists all its Applications.
+        return [each | {"status": None} for each in self.list(ARGO_API_VERSION, "applicationsets")]
+
+    @cached_property
+    def projects(self) -> Sequence[Manifest]:
+        return [*self.list(ARGO_API_VERSION, "appprojects")]
+
+    @cached_property
+    def records(self) -> Sequence[Manifest]:
+        return [*self.list("v1", "configmaps", RECORD_LABEL)]
+
+    @cached_property
+    def info_settings(self) -> Manifest | None:
+        """The ConfigMap of clusterInfo, which shows whether any stack has used that."""
+        return self.client.get("v1", "configmaps", self.name, INFO_CONFIG_MAP)
+
+    @cached_property
+    def argocd_version(self) -> Version | None:
+        """The controller's version.
+
+        It is None without the right to list Deployments, or if Argo CD runs somewhere else.
+        """
+        try:
+            found = set(
+                map(controller_version, self.list("apps/v1", "deployments", CONTROLLER_SELECTOR))
+            )
+        except KubeError:
+            return None
+        return found.pop() if len(found) == 1 else None
+
+    @cached_property
+    def infos(self) -> Sequence[Manifest]:
+        try:
+            return [*self.list(INFO_API_VERSION, INFO_PLURAL)]
+        except KubeError as error:
+            if error.status != 404:
+                raise
+        return []
+
+    @cached_property
+    def applications_metadata(self) -> dict[str, ApplicationMetadata]:
+        if self.few_metadata is not None:
+            return self.few_metadata
+        found = self.list(ARGO_API_VERSION, "applications", brief=True)
+        return _metadata_by_name(self._progress(found, "Applications on the hub"))
+
+    @cached_property
+    def few_metadata(self) -> dict[str, ApplicationMetadata] | None:
+        """The metadata of every Application, or None if the hub has ``MANY`` or more."""
+        first = [*islice(self.list(ARGO_API_VERSION, "applications", brief=True), MANY)]
+        return _metadata_by_name(first) if len(first) < MANY else None
+
+    def applications(self, wanted: Collection[str]) -> Iterator[Manifest]:
+        few = MANY if self.few_metadata is None else _FEW
+        if len(wanted) > few and len(wanted) > len(self.applications_metadata) // 10:
+            found = self._progress(self.list(ARGO_API_VERSION, "applications"), "Applications read")
+            yield from (each for each in found if each["metadata"]["name"] in wanted)
+            return
+        with ThreadPoolExecutor(_THREADS) as pool:
+            yield from filter(None, pool.map(self._application, sorted(wanted)))
+
+    def _application(self, name: str) -> Manifest | None:
+        return self.client.get(ARGO_API_VERSION, "applications", self.name, name)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The component that is reading the hub: its URN, and in ``former`` its aliases."""
+
+    urn: str
+    former: Sequence[str] = ()
+    # The command cannot see the program, so it takes the stack's only fleet for its own.
+    any_name: bool = False
+
+
+class View:
+    """The namespace as one component sees it: what is its own, and what is not."""
+
+    def __init__(self, namespace: Namespace, claim: Claim, at: Location) -> None:
+        self.namespace = namespace
+        self._claim = claim
+        self._at = at
+        # Gets each Application that a comparison reads, with its status, and the name of its set.
+        self.observer: Callable[[Manifest, str | None], None] | None = None
+
+    @cached_property
+    def _record(self) -> Manifest | None:
+        claim = self._claim
+        with reading(self._at):
+            by_owner = {owner_of(each) or "": each for each in self.namespace.records}
+        own = [by_owner[urn] for urn in (claim.urn, *claim.former) if urn in by_owner]
+        if not own and claim.any_name:
+            stack = Owner.of(claim.urn)
+            own = [each for urn, each in by_owner.items() if Owner.of(urn).same_stack(stack)]
+            return own[0] if len(own) == 1 else None
+        return own[0] if own else None
+
+    @property
+    def record_name(self) -> str:
+        """The name of the fleet's record. It never changes, since a rename would delete it."""
+        return (
+            str(self._record["metadata"]["name"]) if self._record else record_name(self._claim.urn)
+        )
+
+    @cached_property
+    def owners(self) -> set[str]:
+        recorded = owner_of(self._record) if self._record else None
+        return {self._claim.urn, *self._claim.former, *filter(None, [recorded])}
+
+    def _stored(self, live: Manifest) -> Stored:
+        return stored(live, self.owners, self.record_name)
+
+    def foreign_clusters(self) -> list[Manifest]:
+        """The cluster Secrets of other owners, without the metadata that this fleet added."""
+        with reading(self._at):
+            secrets = [each for each in self.namespace.secrets if is_cluster(each)]
+        pairs = ((each, self._stored(each)) for each in secrets)
+        return [
+            live | {"metadata": {"name": live["metadata"]["name"], **found.kept}}
+            for live, found in pairs
+            if not found.ours
+        ]
+
+    def secret(self, name: str) -> Manifest | None:
+        with reading(self._at):
+            return next(
+                (s for s in self.namespace.other_secrets if s["metadata"]["name"] == name), None
+            )
+
+    def deployed(self, *, uses_info: bool = False) -> Deployed:
+        namespace = self.namespace
+        with reading(self._at), ThreadPoolExecutor(_THREADS) as pool:
+            kinds = ("secrets", "other_secrets", "sets", "projects")
+            few = pool.submit(getattr, namespace, "few_metadata")
+            found = [
+                each
+                for items in pool.map(lambda kind: getattr(namespace, kind), kinds)
+                for each in items
+            ]
+            context = []
+            if uses_info or any(_reads_cluster_info(each) for each in namespace.sets):
+                found += namespace.infos
+                context = [namespace.info_settings] if namespace.info_settings else []
+            objects = {key_of(each): self._stored(each) for each in found}
+            applications_metadata = few.result()
+        list_all = self._all_metadata if applications_metadata is None else None
+        record = self._read_record()
+        return Deployed(
+            objects,
+            applications_metadata or {},
+            self._fetch,
+            record,
+            context,
+            list_all=list_all,
+            awaited_sets=self._awaited_sets,
+            argocd_version=lambda: namespace.argocd_version,
+        )
+
+    def _awaited_sets(self) -> dict[str, str]:
+        """The sets that an Application's source holds but the hub lacks, with that Application."""
+        namespace = self.namespace
+        with reading(self._at):
+            present = {each["metadata"]["name"] for each in namespace.sets}
+            return {
+                resource["name"]: application["metadata"]["name"]
+                for application in namespace.list(names.ARGO_API_VERSION, "applications")
+                for resource in (application.get("status") or {}).get("resources") or ()
+                if resource.get("kind") == "ApplicationSet" and not resource.get("requiresPruning")
+                if resource.get("namespace") == namespace.name and resource["name"] not in present
+                if resource.get("status") != "Synced"  # that one is on another cluster
+            }
+
+    def _all_metadata(self) -> dict[str, ApplicationMetadata]:
+        with reading(self._at):
+            return self.namespace.applications_metadata
+
+    def _read_record(self) -> Record | None:
+        try:
+            return Record.read(self._record) if self._record else None
+        except ValueError:
+            cause = f"ConfigMap {self.record_name}, the fleet's record on the hub, is damaged"
+            fix = "delete it, and run `pulumi up`"
+            raise BadInput(Problem("hub", self._at, cause, fix)) from None
+
+    def _fetch(self, wanted: Collection[str]) -> Iterator[App]:
+        if not wanted:
+            return
+        from appset_bridge._engine.application import normalized
+
+        with reading(self._at):
+            for live in self.namespace.applications(wanted):
+                if self.observer:
+                    self.observer(live, set_of(live))
+                yield App.of(normalized(live), set_of(live))

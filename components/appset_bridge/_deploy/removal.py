@@ -1,0 +1,157 @@
+"""Delete hub objects that are still ours, and wait for Argo CD to finish with them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Iterable
+
+from appset_bridge._core import names
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import listed
+from appset_bridge._deploy.objects import HubObjects, annotation, is_terminating, version_of
+from appset_bridge._kube.client import KubeError
+from appset_bridge._rollout.removals import removal_stages
+
+# A wait ends when nothing has gone for this long,
+STALLED_SECONDS = 120
+# or for this long, if Argo CD reports that it cannot delete any of what is left.
+FAILING_SECONDS = 10
+
+_PROPAGATION_ANNOTATION = "pulumi.com/deletionPropagationPolicy"
+_ATTEMPTS = 20  # the controller keeps writing a busy set's status
+_NAMES_IN_A_SELECTOR = 100
+
+
+class Removal:
+    def __init__(
+        self, hub: HubObjects, owners: Collection[str], warn: Callable[[str], None]
+    ) -> None:
+        self._hub = hub
+        self._owners = owners
+        self._warn = warn
+        self._given_up: set[str] = set()
+
+    def is_ours(self, live: Manifest) -> bool:
+        return annotation(live, names.OWNER_ANNOTATION) in self._owners
+
+    def delete(self, keys: Iterable[str]) -> None:
+        """Delete the objects, given as KIND/NAME, and wait until they are gone."""
+        # It loads the fleet's models, and the provider starts in every run, while few delete.
+        from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
+
+        found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
+        self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
+        needs = {
+            key: [f"ApplicationSet/{name}" for name in names_in(live, DEPENDS_ON_ANNOTATION)]
+            for key, live in found.items()
+        }
+        for stage in removal_stages(found, needs):  # an add-on before those that it depends on
+            deleted = [key for key in stage if self._delete(key)]
+            self.wait_until_gone([*self._applications_of(deleted), *deleted])
+        if any(key.startswith("Secret/") for key in found):
+            self._retry_given_up()
+
+    def wait_until_gone(self, keys: Iterable[str]) -> None:
+        """Wait for objects to be deleted, and give up with a warning if the deletion stalls.
+
+        An unreachable cluster would otherwise block the run for ever. Argo CD releases that
+        cluster's Applications once the cluster's Secret is deleted.
+        """
+        left = list(keys)
+        progressed, pause = time.monotonic(), 0.02
+        while left:
+            live = self._hub.get(left[0])
+            if live is None:
+                del left[0]
+                progressed, pause = time.monotonic(), 0.02
+                continue
+            waited = time.monotonic() - progressed
+            if waited > FAILING_SECONDS:
+                remaining = dict(self._hub.get_many(left))
+                if len(remaining) < len(left):
+                    left, progressed = [key for key in left if key in remaining], time.monotonic()
+                elif waited > STALLED_SECONDS or _are_failing(remaining.values()):
+                    self._give_up(left)
+                    return
+            time.sleep(pause := min(pause * 1.5, 2))
+
+    def _give_up(self, keys: list[str]) -> None:
+        self._given_up.update(keys)
+        self._warn(
+            f"Argo CD has not finished deleting {listed(sorted(keys))}, and the run goes on."
+            " If their cluster no longer answers, whatever still runs there is left behind."
+        )
+
+    def _retry_given_up(self) -> None:
+        """Refresh stalled Applications, or Argo CD takes minutes to see their cluster is gone."""
+        refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
+        for key in sorted(self._given_up):
+            try:
+                if key.startswith("Application/"):
+                    self._kube.client.patch(*self._hub.address(key), refresh)
+            except KubeError as error:
+                if error.status == 403:  # the right is optional
+                    return
+                if error.status != 404:
+                    raise
+
+    def _delete(self, key: str) -> bool:
+        """Delete one object. Return False if it is already gone, or now has another owner."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            live = self._hub.get(key)
+            if live is None or not self.is_ours(live):
+                break
+            try:
+                return self._kube.client.delete(
+                    *self._hub.address(key),
+                    preconditions=version_of(live),
+                    propagation=_propagation(live),
+                )
+            except KubeError as error:
+                if error.status != 409 or not attempts_left:
+                    raise
+        return False
+
+    def _being_deleted_from(self, objects: Iterable[Manifest]) -> list[str]:
+        """The Applications that are being deleted from the clusters among these objects."""
+        labels = (live["metadata"].get("labels") or {} for live in objects)
+        clusters = sorted({name for each in labels if (name := each.get(names.CLUSTER_NAME_LABEL))})
+        found = []
+        for start in range(0, len(clusters), _NAMES_IN_A_SELECTOR):
+            some = ",".join(clusters[start : start + _NAMES_IN_A_SELECTOR])
+            selector = f"{names.CLUSTER_NAME_LABEL} in ({some})"
+            listing = self._hub.each("Application", selector=selector, metadata_only=True)
+            found += [key for key, live in listing if is_terminating(live)]
+        return found
+
+    def _applications_of(self, keys: Collection[str]) -> list[str]:
+        """The Applications that are deleted with these sets, except sets that orphan theirs."""
+        sets = {
+            live["metadata"]["uid"]
+            for _, live in self._hub.get_many([k for k in keys if k.startswith("ApplicationSet/")])
+            if _propagation(live) != "Orphan"
+        }
+        return [
+            key
+            for key, live in (self._hub.each("Application", metadata_only=True) if sets else ())
+            if any(each["uid"] in sets for each in live["metadata"].get("ownerReferences") or ())
+        ]
+
+
+def _propagation(live: Manifest) -> str:
+    """The deletion policy. A set defaults to Foreground, so it outlasts its Applications."""
+    asked = (annotation(live, _PROPAGATION_ANNOTATION) or "").capitalize()
+    if asked in ("Orphan", "Background"):
+        return asked
+    return "Foreground" if live["kind"] == "ApplicationSet" else "Background"
+
+
+def _are_failing(objects: Iterable[Manifest]) -> bool:
+    """Whether the objects include Applications, and Argo CD fails to delete all of those."""
+    failing = [
+        any(each["type"] == "DeletionError" for each in status.get("conditions") or ())
+        for live in objects
+        if live["kind"] == "Application"
+        for status in [live.get("status") or {}]
+    ]
+    return bool(failing) and all(failing)

@@ -1,0 +1,61 @@
+"""Run every check: on a change for the guard, or on a fleet alone for the offline commands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from appset_bridge._core.problems import Problem
+from appset_bridge._engine.missing_parameters import gap_warnings
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.clusters.logins import login_problems
+from appset_bridge._guard.checks.emptied_values import EmptyAllowance, emptied_sources
+from appset_bridge._guard.checks.missing_parameters import unfilled_parameters
+from appset_bridge._guard.checks.needs import grouped
+from appset_bridge._guard.checks.refusals import refusals
+from appset_bridge._guard.checks.rules import judge_rules
+from appset_bridge._guard.prerequisites import lost_repositories, missing_projects
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.prediction import Outcome, place_of, shared_names
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    problems: list[Problem]
+    undecided: list[str]  # a sentence for each check that rests on something unknown
+
+
+def check_change(comparison: Comparison) -> Findings:
+    """Run the checks that need both the deployed state and the new one."""
+    transition, bundle = comparison.transition, comparison.bundle
+    outcomes = comparison.forecast.outcomes
+    own = {
+        name: each for name, each in outcomes.items() if f"ApplicationSet/{name}" in bundle.objects
+    }
+    groups = grouped(outcomes)
+    external = {item.name for item in bundle.external_sets or ()}
+    allowance = EmptyAllowance(bundle.checks.allow_empty)
+    breaches, undecided = judge_rules(comparison, own)
+    problems = [
+        *emptied_sources(comparison.deployed, bundle, allowance),
+        *unfilled_parameters(comparison, allowance),
+        *login_problems(bundle.clusters.values()),
+        *missing_projects(transition, [g for g in groups if g.set_name in own]),
+        *lost_repositories(transition, groups),
+        *refusals(
+            bundle, [g for g in groups if g.set_name in own.keys() | external], transition.after
+        ),
+        *breaches,
+    ]
+    problems += () if bundle.undecided_parts else allowance.unused()
+    return Findings(problems, undecided)
+
+
+def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
+    """Run the checks that need neither a hub nor an earlier revision."""
+    yield from login_problems(bundle.clusters.values())
+    yield from shared_names(bundle, outcomes)
+    for name, outcome in outcomes.items():
+        yield from (*outcome.errors, *outcome.warnings)
+        yield from gap_warnings(outcome.gaps, place_of(bundle, name)) if outcome.gaps else ()
+    yield from refusals(bundle, grouped(outcomes))

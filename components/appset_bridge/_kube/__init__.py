@@ -1,0 +1,1 @@
+"""A Kubernetes client and its logins. Nothing here knows about fleets."""

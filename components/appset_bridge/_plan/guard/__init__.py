@@ -1,1 +1,0 @@
-"""The checks that decide whether a change may be written."""

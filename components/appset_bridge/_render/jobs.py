@@ -1,0 +1,275 @@
+"""Build the rendering jobs for both sides of a changed Application, without sensitive values."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import zip_longest
+from typing import NamedTuple
+
+from appset_bridge._applications.application import App, sources_of
+from appset_bridge._core.marks import (
+    NOT_COMPARED_TEXT,
+    SENSITIVE_TEXT,
+    UNKNOWN_TEXT,
+    JsonText,
+    Manifest,
+    Value,
+    as_text,
+    first_sensitive,
+    masked,
+    to_json,
+)
+from appset_bridge._core.problems import BadInput
+from appset_bridge._core.repository_urls import OCI_SCHEME
+from appset_bridge._expr.values_file import read_values
+from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
+from appset_bridge._fleet.explain import ABSENT, leaves
+from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
+from appset_bridge._render.capabilities import Capabilities
+from appset_bridge._render.failures import NotRendered, WillNotSync
+from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS, stood_in
+from appset_bridge._report.diff import holds_secret
+
+_PLACEHOLDERS = (UNKNOWN_TEXT, NOT_COMPARED_TEXT, SENSITIVE_TEXT, *STAND_INS)
+_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))")
+_HELM_FLAGS = {"skipSchemaValidation": "--skip-schema-validation"}
+
+
+class Tool(StrEnum):
+    """The key of a source that holds the tool's settings."""
+
+    HELM = "helm"
+    KUSTOMIZE = "kustomize"
+    DIRECTORY = "directory"
+
+
+@dataclass(frozen=True, slots=True)
+class SourceAddress:
+    """A chart in a Helm repository or a registry, or a path in Git."""
+
+    repo: str
+    version: str
+    name: str | None
+    path: str
+    is_new: bool  # a branch of this repository is another tree on each side
+
+    @property
+    def in_git(self) -> bool:
+        return self.name is None and not self.repo.startswith(OCI_SCHEME)
+
+    def __str__(self) -> str:
+        return f"{self.name or self.path or 'the chart'} {self.version}".strip()
+
+
+class Parameter(NamedTuple):
+    flag: str  # such as --set
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One source of one Application. Equal jobs render the same objects."""
+
+    place: SourceAddress
+    tool: Tool | None  # None: the files decide
+    release: str
+    namespace: str
+    capabilities: Capabilities
+    settings: str = "{}"  # JSON, for Kustomize or a directory
+    values: str = "{}"  # JSON
+    files: tuple[SourceAddress | str, ...] = ()  # in Git, or in a chart from a Helm repository
+    optional_files: bool = False
+    parameters: tuple[Parameter, ...] = ()
+    file_parameters: tuple[tuple[str, SourceAddress | str], ...] = ()
+    flags: tuple[str, ...] = ()
+    exact: bool = True  # False: something stands in for a value that Argo CD would have
+
+
+def jobs(before: App | None, after: App | None, secrets: set[str]) -> list[list[Job]]:
+    """The old side's jobs and the new side's. Raises ``NotRendered``."""
+    sides = [list(_sources(app)) if app else [] for app in (before, after)]
+    found: list[list[Job]] = [[], []]
+    for old, new in zip_longest(*sides):
+        values = [ABSENT if side is None else side[1] for side in (old, new)]
+        # A secret that gains its mark may have been anywhere in the plain values.
+        gains = first_sensitive(values[1]) is not None and first_sensitive(values[0]) is None
+        safe = stood_in(values[0], values[1], secrets, gains)
+        for is_new, (app, side) in enumerate(((before, old), (after, new))):
+            if app and side:
+                source = _SourceReader(app.manifest, side[0], bool(is_new))
+                hide_all = gains and not is_new
+                found[is_new].append(source.job(safe[is_new], secrets, hide_all))
+    return found
+
+
+def places_in_git(app: App) -> Iterator[SourceAddress]:
+    """The directories and the values files that an Application reads from Git."""
+    manifest = app.manifest
+    for given in _rendered_sources(app):
+        source = _SourceReader(manifest, given, True)
+        files = [*source.files(), *(file for _, file in source.file_parameters())]
+        yield from (p for p in (source.place, *files) if isinstance(p, SourceAddress) and p.in_git)
+
+
+def _rendered_sources(app: App) -> Iterator[Manifest]:
+    """The sources to render. Inline manifests are left out, as they are compared without Helm."""
+    for index, source in enumerate(sources_of(app.manifest)):
+        if is_manifests_source(source):
+            continue
+        if not (source.get("chart") or source.get("path")) and source.get("ref"):
+            continue  # it only lends its files to another
+        if index == 0 and app.release and (in_git := app.release.entry.values_repo):
+            # The add-on's values hold these files already, as the change would leave them.
+            helm = source["helm"]
+            others = [name for name in helm["valueFiles"] if name not in in_git.files]
+            whole = JsonText(app.release.values)
+            source = source | {"helm": helm | {"valueFiles": others, "values": whole}}
+        yield source
+
+
+def _sources(app: App) -> Iterator[tuple[Manifest, Value]]:
+    for source in _rendered_sources(app):
+        helm = source.get("helm") or {}
+        values = helm.get("valuesObject") or helm.get("values") or {}
+        if isinstance(values, JsonText):
+            values = values.value
+        elif isinstance(values, str):
+            with suppress(BadInput):
+                values = read_values(values, "").data
+        if not isinstance(values, dict):
+            raise NotRendered("its values are not a map that can be read here")
+        yield source, values
+
+
+class _SourceReader:
+    """Reads one source of an Application as Argo CD's repo server does."""
+
+    def __init__(self, application: Manifest, source: Manifest, is_new: bool) -> None:
+        self._application = application
+        self._source = source
+        self._is_new = is_new
+        self._helm = masked({k: v for k, v in (source.get("helm") or {}).items() if k != "values"})
+        self._lacks_variable = False
+        self.place = _place(source, is_new)
+        destination = application["spec"].get("destination") or {}
+        self._namespace = masked(destination.get("namespace") or "default")
+
+    def job(self, values: Value, secrets: set[str], hide_all: bool) -> Job:
+        place, helm, tool = self.place, self._helm, self._tool()
+        if _has_placeholder([place.repo, place.version, place.name, place.path]):
+            raise NotRendered("its source is not known yet")
+        settings = masked(self._source.get("kustomize") or self._source.get("directory") or {})
+        job = Job(
+            place=place,
+            tool=tool,
+            release=helm.get("releaseName") or self._application["metadata"]["name"],
+            namespace=helm.get("namespace") or self._namespace,
+            capabilities=Capabilities.of(helm or settings),
+            settings=to_json(self._with_variables(settings)),
+            values=to_json(values),
+            files=tuple(self.files()),
+            optional_files=bool(helm.get("ignoreMissingValueFiles")),
+            parameters=tuple(self._parameters(secrets, hide_all)),
+            file_parameters=tuple(self.file_parameters()),
+            flags=(
+                *(() if helm.get("skipCrds") else ("--include-crds",)),
+                *(flag for key, flag in _HELM_FLAGS.items() if helm.get(key)),
+            ),
+        )
+        given = [values, helm, settings, job.namespace, [each.value for each in job.parameters]]
+        return replace(job, exact=not (self._lacks_variable or _has_placeholder(given)))
+
+    def _tool(self) -> Tool | None:
+        if self._source.get("plugin") is not None:
+            raise NotRendered("a plugin renders it")
+        tools = [
+            tool for tool in Tool if any(map(bool, masked(self._source.get(tool) or {}).values()))
+        ]
+        if len(tools) > 1:
+            cause = f"one source has settings for both {tools[0]} and {tools[1]}"
+            raise WillNotSync(cause, "keep those of one tool")
+        return next(iter(tools), None) if self.place.in_git else Tool.HELM
+
+    def files(self) -> Iterator[SourceAddress | str]:
+        return map(self._file, self._helm.get("valueFiles") or ())
+
+    def file_parameters(self) -> Iterator[tuple[str, SourceAddress | str]]:
+        for each in self._helm.get("fileParameters") or ():
+            yield each.get("name", ""), self._file(each.get("path", ""))
+
+    def _file(self, name: str) -> SourceAddress | str:
+        ref, _, path = name.partition("/")
+        for other in sources_of(self._application):
+            if other.get("ref") and ref == f"${other['ref']}":
+                return replace(_place(other, self._is_new), path=self._expanded(path))
+        name = self._expanded(name)
+        if self.place.in_git and "://" not in name:  # it may lie anywhere in the repository
+            return replace(self.place, path=posixpath.join(self.place.path, name))
+        return name
+
+    def _parameters(self, secrets: set[str], hide_all: bool) -> Iterator[Parameter]:
+        for each in self._helm.get("parameters") or ():
+            value = self._expanded(as_text(each.get("value", "")))
+            if hide_all or holds_secret(value, secrets):
+                value = STAND_INS[self._is_new]
+            if not (value.startswith("{") and value.endswith("}")):  # which is Helm's list
+                value = value.replace("\\,", ",").replace(",", "\\,")
+            flag = "--set-string" if each.get("forceString") else "--set"
+            yield Parameter(flag, each.get("name", ""), value)
+
+    def _with_variables(self, settings: Manifest) -> Manifest:
+        found = dict(settings)
+        if images := settings.get("images"):
+            found["images"] = list(map(self._expanded, images))
+        annotations = ["commonAnnotations"] if settings.get("commonAnnotationsEnvsubst") else []
+        for key in ("commonLabels", *annotations):
+            if texts := settings.get(key):
+                found[key] = {name: self._expanded(text) for name, text in texts.items()}
+        return found
+
+    def _expanded(self, text: str) -> str:
+        """Substitute Argo CD's build environment. As in Argo CD, an unknown variable is empty."""
+        return _VARIABLE.sub(lambda found: self._variable(found[1] or found[2] or ""), text)
+
+    def _variable(self, name: str) -> str:
+        if name.startswith("ARGOCD_APP_REVISION") or name in ("KUBE_VERSION", "KUBE_API_VERSIONS"):
+            self._lacks_variable = True
+            return name.lower()
+        variables: Mapping[str, str] = {
+            "$": "$",
+            "ARGOCD_APP_NAME": self._application["metadata"]["name"],
+            "ARGOCD_APP_NAMESPACE": self._namespace,
+            "ARGOCD_APP_PROJECT_NAME": masked(self._application["spec"].get("project", "")),
+            "ARGOCD_APP_SOURCE_REPO_URL": self.place.repo,
+            "ARGOCD_APP_SOURCE_PATH": self.place.path,
+            "ARGOCD_APP_SOURCE_TARGET_REVISION": self.place.version,
+        }
+        return variables.get(name, "")
+
+
+def _place(source: Manifest, is_new: bool) -> SourceAddress:
+    repo, version, name, path = (
+        masked(source.get(key, "")) or "" for key in ("repoURL", "targetRevision", "chart", "path")
+    )
+    place = SourceAddress(repo, version, name or None, path, is_new)
+    return place if place.in_git else replace(place, is_new=False)
+
+
+def _has_placeholder(value: Value) -> bool:
+    """Whether a value holds a stand-in for something sensitive or unknown.
+
+    The checksum that `restartOnRotation` adds does not count, since no chart checks it.
+    """
+    return any(
+        any(text in leaf for text in _PLACEHOLDERS)
+        if isinstance(leaf, str)
+        else leaf in NUMBER_STAND_INS
+        for path, leaf in leaves(value)
+        if path[-1] != REVISION_ANNOTATION
+    )

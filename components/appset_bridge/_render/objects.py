@@ -1,0 +1,105 @@
+"""Compare the objects that the two sides of an Application render."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from appset_bridge._core.marks import (
+    SENSITIVE_TEXT,
+    Manifest,
+    Sensitive,
+    Value,
+    as_text,
+    mark_sensitive,
+)
+from appset_bridge._core.problems import BadInput
+from appset_bridge._core.yaml_read import read_yaml
+from appset_bridge._fleet.explain import ABSENT
+from appset_bridge._render.failures import NotRendered
+from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS
+from appset_bridge._report.diff import Differ, texts_in
+from appset_bridge._report.model import Action, Category, PlannedChange
+
+Key: TypeAlias = tuple[str, str, str]  # API group, kind, and NAME or NAMESPACE/NAME
+Objects: TypeAlias = dict[Key, Manifest]
+
+CRD = "CustomResourceDefinition"
+GENERATED = "(generated)"
+_STAND_INS = texts_in([Sensitive(each, "") for each in (*STAND_INS, *NUMBER_STAND_INS)])
+
+
+def objects_in(text: str, namespace: str) -> Objects:
+    """The objects in what Helm or Kustomize printed."""
+    try:
+        return keyed((document.data for document in read_yaml(text, "")), namespace)
+    except BadInput as error:
+        raise NotRendered(f"the output cannot be read: {error.problems[0].cause}") from None
+
+
+def keyed(documents: Iterable[Value], namespace: str) -> Objects:
+    """Index objects by ``Key``. The name leaves out the namespace if it is the Application's."""
+    found: Objects = {}
+    waiting = list(documents)
+    for data in waiting:
+        if not isinstance(data, dict):
+            continue
+        if isinstance(data.get("items"), list) and str(data.get("kind")).endswith("List"):
+            waiting += data["items"]
+            continue
+        metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
+        name = as_text(metadata.get("name") or metadata.get("generateName") or "")
+        own = metadata.get("namespace") or namespace
+        if own != namespace and data.get("kind") not in ("Namespace", CRD):
+            name = f"{as_text(own)}/{name}"
+        group = str(data.get("apiVersion")).rpartition("/")[0]
+        found[group, str(data.get("kind")), name] = data
+    return found
+
+
+def steady(first: Objects, second: Objects) -> Objects:
+    """Merge two renderings of one input, with a placeholder wherever they differ.
+
+    Such values are random or depend on the time.
+    """
+    return {key: _steady(data, second[key]) for key, data in first.items() if key in second}
+
+
+def _steady(one: Value, other: Value) -> Value:
+    if one == other:
+        return one
+    if isinstance(one, dict) and isinstance(other, dict):
+        return {key: _steady(item, other[key]) for key, item in one.items() if key in other}
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return list(map(_steady, one, other))
+    if isinstance(one, str) and isinstance(other, str):  # the other lines of a file still count
+        lines = one.split("\n"), other.split("\n")
+        if len(lines[0]) == len(lines[1]) and not one.startswith("-----BEGIN"):
+            return "\n".join(a if a == b else GENERATED for a, b in zip(*lines, strict=True))
+    return GENERATED
+
+
+def rendered_changes(old: Objects, new: Objects, secrets: Iterable[str]) -> Iterator[PlannedChange]:
+    hidden = {*secrets, *_STAND_INS}
+    for key in sorted(old.keys() | new.keys()):
+        kind, name = key[1], shown_name(key)
+        before, after = (_marked(side.get(key, ABSENT)) for side in (old, new))
+        if before is ABSENT or after is ABSENT:
+            action = Action.CREATE if before is ABSENT else Action.DELETE
+            yield PlannedChange(Category.RENDERED, kind, name, action)
+        elif fields := Differ().fields(before, after, hidden):
+            yield PlannedChange(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
+
+
+def shown_name(key: Key) -> str:
+    name = key[2]
+    for text in STAND_INS:
+        name = name.replace(text, SENSITIVE_TEXT).replace(text.lower(), SENSITIVE_TEXT)
+    return name
+
+
+def _marked(data: Value) -> Value:
+    if data is ABSENT or data.get("kind") != "Secret":
+        return data
+    keys = [key for key in ("data", "stringData") if key in data]
+    return data | {key: mark_sensitive(data[key], "a chart's Secret") for key in keys}

@@ -1,1 +1,0 @@
-"""Prepare the input of Helm and Kustomize for `plan --manifests`, and compare their output."""

@@ -1,0 +1,247 @@
+"""Track one add-on's progress through its waves and batches during one run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from appset_bridge._applications.readiness import Readiness
+from appset_bridge._rollout.order import AddonOrder, WaveOrder
+from appset_bridge._rollout.tracking import Progress, Tracker
+
+
+@dataclass
+class WaveRun:
+    order: WaveOrder
+    due: list[Tracker]  # those whose turn has come
+    opened: int = 0  # batches
+    soak_ends: float | None = None
+    soaked: bool = False
+    passed: bool = False
+
+    @property
+    def failures(self) -> list[Tracker]:
+        return [each for each in self.due if each.has_failed]
+
+    @property
+    def is_soaking(self) -> bool:
+        return self.soak_ends is not None and not self.passed
+
+
+class AddonRun:
+    def __init__(self, order: AddonOrder, dependencies: Sequence[AddonRun]) -> None:
+        """``dependencies`` holds the add-on's direct and indirect dependencies."""
+        self.order = order
+        self.dependencies = dependencies
+        self._trackers: dict[str, Tracker] = {}
+        self._unordered = [self.tracker(cluster) for cluster in order.unordered]
+        self.waves = [WaveRun(each, list(map(self.tracker, each.checked))) for each in order.waves]
+        self.halted_at: WaveRun | None = None
+        self.is_halted = False
+        self.written: list[Tracker] = []  # by this run
+        self.restored: list[Tracker] = []
+
+    def tracker(self, cluster: str) -> Tracker:
+        if cluster not in self._trackers:
+            installation = self.order.installations[cluster]
+            tracker = Tracker(self.order.name, cluster, installation, self.order.timeout)
+            self._trackers[cluster] = tracker
+        return self._trackers[cluster]
+
+    @property
+    def current_wave(self) -> WaveRun | None:
+        return next((wave for wave in self.waves if not wave.passed), None)
+
+    @property
+    def due(self) -> list[Tracker]:
+        """The tracker of every cluster whose turn has come, without duplicates."""
+        return list(dict.fromkeys([*self._unordered, *(t for w in self.waves for t in w.due)]))
+
+    @property
+    def is_finished(self) -> bool:
+        if self.is_halted:
+            return all(each.is_settled for each in self.restored)
+        return self.current_wave is None and all(each.is_settled for each in self.due)
+
+    @property
+    def milestone(self) -> tuple[object, ...]:
+        """A value that changes at each step: a new batch, a soak, a passed wave, or the end."""
+        steps = ((wave.opened, wave.is_soaking, wave.passed) for wave in self.waves)
+        return (self.is_halted, self.is_finished, *steps)
+
+    def observe(self, seen: Mapping[str, Readiness], now: float) -> None:
+        soaking = {each for wave in self.waves if wave.is_soaking for each in wave.due}
+        for tracker in self._trackers.values():
+            if tracker.is_started:
+                tracker.update(seen, now, strict=tracker in soaking)
+
+    def advance(self, now: float) -> list[Tracker]:
+        """Open every batch that may start, and return the clusters whose entries to write now."""
+        written: list[Tracker] = []
+        while not self.is_halted:
+            written += self._start(self.due, now)
+            if self._must_halt() or not self._open_next(now):
+                break
+        if self.is_halted:  # a failure that was found on the way cancels these writes
+            for tracker in written:
+                tracker.progress, tracker.is_started = Progress.WAITING, False
+            return []
+        self.written += written
+        return written
+
+    def restore(self, now: float) -> list[Tracker]:
+        """The clusters to roll back after a halt with `onFailure: rollback`, returned only once.
+
+        An entry that this run created stays, since removing it would delete its workloads.
+        """
+        if not (self.is_halted and self.order.rolls_back) or self.restored:
+            return []
+        self.restored = [each for each in self.written if each.installation.changed]
+        for tracker in self.restored:
+            tracker.start(now)
+        return self.restored
+
+    def unready(self) -> Iterator[str]:
+        """The Applications that are being watched and are not ready."""
+        for tracker in self._trackers.values():
+            if tracker.is_started and tracker.progress is not Progress.READY:
+                yield from tracker.installation.applications
+
+    def unconfirmed(self) -> set[str]:
+        """The Applications that a later run must check, if this one ends now."""
+        open_clusters: set[str] = set()
+        for wave in self.waves:
+            if not wave.passed:
+                open_clusters.update(
+                    wave.order.checked, *(wave.order.batches if wave.opened else ())
+                )
+        if not self.is_finished:
+            open_clusters.update(self.order.unordered)
+        open_clusters.update(each.cluster for each in self.due if each.has_failed)
+        if self.is_halted:
+            open_clusters.update(each.cluster for each in self._unordered if not each.was_ready)
+        if self.is_finished:  # it is now known which entries were never written
+            untouched = (name for name, each in self.order.installations.items() if each.written)
+            open_clusters -= set(untouched).difference(each.cluster for each in self.written)
+        return {
+            name
+            for cluster, each in self.order.installations.items()
+            if (cluster in open_clusters and each.is_due)
+            or (each.unconfirmed and not self._was_watched(cluster))
+            for name in each.applications
+        }
+
+    def _was_watched(self, cluster: str) -> bool:
+        tracker = self._trackers.get(cluster)
+        return bool(tracker and tracker.is_started and not tracker.installation.held)
+
+    def _start(self, trackers: Iterable[Tracker], now: float) -> Iterator[Tracker]:
+        for tracker in trackers:
+            if tracker.is_started:
+                continue
+            if not tracker.installation.written:
+                tracker.start(now)
+                continue
+            needed = self._needed(tracker.cluster, now)
+            tracker.blocker = next((each for run, each in needed if run.has_lost(each)), None)
+            tracker.progress = Progress.BLOCKED if tracker.blocker else Progress.WAITING
+            if not tracker.blocker and all(each.progress is Progress.READY for _, each in needed):
+                tracker.start(now)
+                yield tracker
+
+    def _needed(self, cluster: str, now: float) -> list[tuple[AddonRun, Tracker]]:
+        """The trackers of the dependencies on a cluster.
+
+        A dependency that this run does not change is watched from now on.
+        """
+        needed = [
+            (run, run.tracker(cluster))
+            for run in self.dependencies
+            if cluster in run.order.installations
+        ]
+        for _, tracker in needed:
+            if not (tracker.is_started or tracker.installation.written):
+                tracker.start(now)
+        return needed
+
+    def has_lost(self, tracker: Tracker) -> bool:
+        """Whether this add-on has failed on that cluster, or will not be deployed there."""
+        if tracker.has_failed:
+            return True
+        is_undone = self.order.rolls_back and bool(tracker.installation.changed)
+        return (
+            self.is_halted
+            and (is_undone or not tracker.is_started)
+            and bool(tracker.installation.written)
+        )
+
+    def _must_halt(self) -> bool:
+        """Decide whether to halt. A wave that has passed still stops later ones if it fails."""
+        current = self.current_wave
+        reached = self.waves[: self.waves.index(current) + 1] if current else []
+        self.halted_at = next((w for w in reached if len(w.failures) > w.order.max_failures), None)
+        self.is_halted = (
+            self.halted_at is not None
+            or self._follows_a_rollback()
+            or self._is_left_without_dependencies()
+            # With no waves there is nothing to stop, but there may be something to undo.
+            or (
+                self.order.rolls_back
+                and not self.waves
+                and any(each.has_failed and each.installation.changed for each in self.written)
+            )
+        )
+        return self.is_halted
+
+    def _follows_a_rollback(self) -> bool:
+        undone = {each.cluster for run in self.dependencies for each in run.restored}
+        return bool(undone) and any(each.cluster in undone for each in self.written)
+
+    def _is_left_without_dependencies(self) -> bool:
+        """Whether a halted dependency blocks every remaining cluster, so waiting is pointless."""
+        halted = [run for run in self.dependencies if run.is_halted]
+        left = [
+            cluster
+            for wave in (self.waves if halted else ())
+            for batch in wave.order.batches[wave.opened :]
+            for cluster in batch
+        ]
+        return (
+            bool(left)
+            and all(each.is_settled for each in self.due)
+            and all(
+                any(
+                    run.has_lost(run.tracker(cluster))
+                    for run in halted
+                    if cluster in run.order.installations
+                )
+                for cluster in left
+            )
+        )
+
+    def _open_next(self, now: float) -> bool:
+        """Open a batch, or pass a wave. False if there is nothing to do but wait."""
+        for each in self.waves:  # those that an earlier run wrote soak side by side
+            self._soak(each, now)
+        wave = self.current_wave
+        if wave is None:
+            return False
+        reached = self.waves[: self.waves.index(wave) + 1]
+        if not all(tracker.is_settled for earlier in reached for tracker in earlier.due):
+            return False
+        if wave.opened < len(wave.order.batches):
+            wave.due += map(self.tracker, wave.order.batches[wave.opened])
+            wave.opened += 1
+            return True
+        wave.passed = wave.soaked
+        return wave.passed
+
+    def _soak(self, wave: WaveRun, now: float) -> None:
+        if wave.soaked or wave.opened < len(wave.order.batches):
+            return
+        if wave.soak_ends is None and all(each.is_settled for each in wave.due):
+            wave.soak_ends = now + wave.order.soak
+        if wave.soak_ends is not None and now >= wave.soak_ends:
+            wave.soaked = True
+            for each in wave.due if wave.order.soak else ():  # it must be ready at the end too
+                each.was_ready = each.progress is Progress.READY
