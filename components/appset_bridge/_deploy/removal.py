@@ -88,7 +88,7 @@ class Removal:
         for key in sorted(self._given_up):
             try:
                 if key.startswith("Application/"):
-                    self._kube.client.patch(*self._hub.address(key), refresh)
+                    self._hub.client.patch(*self._hub.address(key), refresh)
             except KubeError as error:
                 if error.status == 403:  # the right is optional
                     return
@@ -102,7 +102,7 @@ class Removal:
             if live is None or not self.is_ours(live):
                 break
             try:
-                return self._kube.client.delete(
+                return self._hub.client.delete(
                     *self._hub.address(key),
                     preconditions=version_of(live),
                     propagation=_propagation(live),

@@ -66,7 +66,7 @@ class Refreshes:
     def _refresh(self, key: str) -> None:
         changes = {"metadata": {"annotations": _ANNOTATIONS[key.partition("/")[0]]}}
         try:
-            self._kube.client.patch(*self._hub.address(key), changes, manager=NOTES_MANAGER)
+            self._hub.client.patch(*self._hub.address(key), changes, manager=NOTES_MANAGER)
         except KubeError as error:
             if error.status not in (403, 404):  # without the right, the wait is only longer
                 raise

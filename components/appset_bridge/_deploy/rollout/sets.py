@@ -78,7 +78,7 @@ class StagedSets:
             return
         annotations = {UNCONFIRMED_ANNOTATION: to_json(listed) if listed else None}
         try:
-            self._kube.client.patch(
+            self._hub.client.patch(
                 *self._hub.address(key),
                 {"metadata": {"annotations": annotations}},
                 manager=NOTES_MANAGER,

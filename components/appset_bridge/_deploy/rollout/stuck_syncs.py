@@ -63,7 +63,7 @@ class StuckSyncs:
             "status": {"operationState": {"phase": "Terminating"}},
         }
         try:
-            self._kube.client.patch(*self._hub.address(f"Application/{name}"), changes)
+            self._hub.client.patch(*self._hub.address(f"Application/{name}"), changes)
             what = "still retrying" if sync.is_retrying else "stuck"
             yield f"{name}: ended the sync of its earlier entry, which was {what}"
         except KubeError as error:
