@@ -1,9 +1,15 @@
 from appset_bridge import ApplicationSet, Cluster, ClusterLabels, Fleet, SensitiveValues
 
+ALLOW_DESTROY = False
+
 Fleet.from_stack()
 
-Cluster("lone", server="https://lone.example.com", labels={"lone": "true"})
-ClusterLabels("labels", secret_name="theirs", labels={"labelled": "true"})
+Cluster(
+    "lone", server="https://lone.example.com", labels={"lone": "true"}, allow_destroy=ALLOW_DESTROY
+)
+ClusterLabels(
+    "labels", secret_name="theirs", labels={"labelled": "true"}, allow_destroy=ALLOW_DESTROY
+)
 ApplicationSet(
     "lone-set",
     spec={
@@ -17,5 +23,11 @@ ApplicationSet(
             },
         },
     },
+    allow_destroy=ALLOW_DESTROY,
 )
-SensitiveValues("lone-secret", namespace="shop", string_data={"password": "made-up"})
+SensitiveValues(
+    "lone-secret",
+    namespace="shop",
+    string_data={"password": "made-up"},
+    allow_destroy=ALLOW_DESTROY,
+)

@@ -1,0 +1,2 @@
+name: stored
+runtime: python
