@@ -13,6 +13,7 @@ from appset_bridge._fleet.addons.manifests import DeclaredObject
 from appset_bridge._fleet.addons.values import Computed, Values
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
 from appset_bridge._fleet.evaluation import given_fields
+from appset_bridge._fleet.kinds.external_secret_defaults import overlooking_defaults
 from appset_bridge._fleet.kinds.history_limit import HistoryLimits
 from appset_bridge._fleet.kinds.manifests_source import as_main_source, manifests_source
 from appset_bridge._fleet.kinds.sync_order import in_sync_order, operators_among
@@ -81,6 +82,8 @@ class EntryBuilder:
             further_sources=further,
             by_name=options.by_name,
         )
+        if objects:
+            entry = overlooking_defaults(entry, (each.manifest for each in objects.values()))
         return self._history.applied(entry, parts, size, problems)
 
     def carried(

@@ -2,33 +2,11 @@
 
 from __future__ import annotations
 
-from appset_bridge._core.marks import Manifest, Value
+from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.evaluation import given_fields
+from appset_bridge._fleet.kinds.external_secret_defaults import with_defaults
 from appset_bridge._fleet.spec.external_secret import ExternalSecretSpec
-
-_FIND_DEFAULTS = {"conversionStrategy": "Default", "decodingStrategy": "None"}
-_REFERENCE_DEFAULTS = _FIND_DEFAULTS | {"metadataPolicy": "None"}
-_ITEM_DEFAULTS = {"templateAs": "Values"}
-# What the API server fills in inside a list, by path. Argo CD compares a custom resource's lists
-# whole, so an object that leaves one of these out would stay OutOfSync.
-_DEFAULTS: dict[tuple[str, ...], dict[str, str]] = {
-    ("data", "remoteRef"): _REFERENCE_DEFAULTS,
-    ("dataFrom", "extract"): _REFERENCE_DEFAULTS,
-    ("dataFrom", "find"): _FIND_DEFAULTS,
-    ("dataFrom", "rewrite", "merge"): {
-        "conflictPolicy": "Error",
-        "into": "",
-        "priorityPolicy": "Strict",
-        "strategy": "Extract",
-    },
-    ("dataFrom", "sourceRef", "generatorRef"): {
-        "apiVersion": "generators.external-secrets.io/v1alpha1"
-    },
-    ("target", "template", "templateFrom"): {"target": "Data"},
-    ("target", "template", "templateFrom", "configMap", "items"): _ITEM_DEFAULTS,
-    ("target", "template", "templateFrom", "secret", "items"): _ITEM_DEFAULTS,
-}
 
 
 def external_secret(name: str, spec: ExternalSecretSpec, at: Location) -> Manifest:
@@ -47,7 +25,7 @@ def external_secret(name: str, spec: ExternalSecretSpec, at: Location) -> Manife
         "apiVersion": "external-secrets.io/v1",
         "kind": "ExternalSecret",
         "metadata": {"name": name, **own},
-        "spec": _with_defaults(fields, ()),
+        "spec": with_defaults(fields),
     }
 
 
@@ -67,12 +45,3 @@ def _check(spec: ExternalSecretSpec, at: Location) -> None:
             problems.append(Problem("conflict", here, cause, "give each an item of its own"))
     if problems:
         raise BadInput(*problems)
-
-
-def _with_defaults(data: Value, path: tuple[str, ...]) -> Value:
-    if isinstance(data, list):
-        return [_with_defaults(item, path) for item in data]
-    if not isinstance(data, dict):
-        return data
-    filled = {key: _with_defaults(item, (*path, key)) for key, item in data.items()}
-    return filled | {key: text for key, text in _DEFAULTS.get(path, {}).items() if key not in data}
