@@ -77,8 +77,10 @@ def check_synced(world, directory, definition):
         phase = status(name).get("operationState", {}).get("phase")
         return (phase, status(name).get("sync", {}).get("status")) == ("Succeeded", "Synced")
 
-    deploy({"key": "first"})
-    deploy({"key": "second"})
+    # The objects of an earlier check stay on the cluster, so each check has keys of its own.
+    first, second = (f"{directory.name}/{word}" for word in ("first", "second"))
+    deploy({"key": first})
+    deploy({"key": second})
     if '"nullBytePolicy"' in fields:
-        deploy({"key": "second", "nullBytePolicy": "Fail"})
-        deploy({"key": "second"})
+        deploy({"key": second, "nullBytePolicy": "Fail"})
+        deploy({"key": second})

@@ -20,13 +20,13 @@ SECONDS = 400
 
 
 class RunningUp:
-    """`pulumi up` with its usual display, as a CI job has it."""
+    """`pulumi up` with its usual display, as a CI job has it, or a ``command`` that runs it."""
 
-    def __init__(self, stack, env=None):
+    def __init__(self, stack, env=None, command=None):
         self._stack, self.output = stack, ""
         flags = ("--yes", "--skip-preview", "--non-interactive", "--color=never")
         self._process = subprocess.Popen(
-            ["pulumi", "up", "--stack", stack.name, *flags],
+            command or ["pulumi", "up", "--stack", stack.name, *flags],
             cwd=stack.project.directory,
             env=os.environ | stack.project.env | (env or {}),
             stdin=subprocess.DEVNULL,
@@ -35,7 +35,7 @@ class RunningUp:
             text=True,
             start_new_session=True,
         )
-        self._family = {}
+        self.pid, self._family = self._process.pid, {}
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 

@@ -16,5 +16,10 @@ def github_step(workflow, name):
 
 def gitlab_job(name):
     """With the keys of the jobs that it extends."""
-    job = shipped("gitlab-ci.yml")[name]
+    jobs = shipped("gitlab-ci.yml") | shipped("gitlab-deploy.yml") | shipped("gitlab-setup.yml")
+    job = jobs[name]
     return gitlab_job(job["extends"]) | job if "extends" in job else job
+
+
+def gitlab_script(name):
+    return "\n".join(gitlab_job(name)["script"])

@@ -27,7 +27,11 @@ _CI_FILES = {
         ".github/actions/appset-bridge-setup/action.yml": "github-setup-action.yml",
         ".github/actions/appset-bridge-comment/action.yml": "github-comment-action.yml",
     },
-    "gitlab": {".gitlab-ci.yml": "gitlab-ci.yml"},
+    "gitlab": {
+        ".gitlab-ci.yml": "gitlab-ci.yml",
+        ".gitlab/appset-bridge-deploy.yml": "gitlab-deploy.yml",
+        ".gitlab/appset-bridge-setup.yml": "gitlab-setup.yml",
+    },
 }
 
 

@@ -7,10 +7,10 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from appset_bridge._cli.main import main
-from support.fleets import addon, cluster
+from support.fleets import cluster
 from support.plans import commit, git, serving
 from support.project import run, write_files
-from support.workflows import github_step, gitlab_job, shipped
+from support.workflows import github_step, gitlab_job, gitlab_script, shipped
 
 BOT, PERSON = {"type": "Bot", "id": 1}, {"type": "User", "id": 2}
 THREADS = ("/repos/acme/infra/issues/7/comments", "/projects/5/merge_requests/7/notes")
@@ -72,12 +72,13 @@ def on_github(directory, address, stack):
     return code
 
 
-def on_gitlab(directory, address, stack):
+def on_gitlab(directory, address, stack, status="failed"):
     job = gitlab_job("appset-bridge")
     env = {
         **job["variables"],
         "STACK": stack,
         "PLAN_TOKEN": "TOKEN",
+        "CI_JOB_STATUS": status,
         "CI_API_V4_URL": f"http://{address}",
         "CI_MERGE_REQUEST_PROJECT_ID": "5",
         "CI_MERGE_REQUEST_IID": "7",
@@ -97,16 +98,62 @@ def test_the_github_workflows_pass_actionlint(tmp_path):
 
 def test_init_writes_for_gitlab_in_place_of_github(tmp_path):
     assert main(["init", str(tmp_path), "--ci", "gitlab"]) == 0
-    assert [path.name for path in tmp_path.glob(".git[hl]*")] == [".gitlab-ci.yml"]
+    assert sorted(path.name for path in tmp_path.glob(".git[hl]*")) == [".gitlab", ".gitlab-ci.yml"]
+    main_file = shipped("gitlab-ci.yml")
+    included = [*main_file["include"], *shipped("gitlab-deploy.yml")["include"]]
+    paths = [each["local"] for each in included]
+    paths.append(main_file["appset-bridge-deploy"]["trigger"]["include"])
+    assert all((tmp_path / path).is_file() for path in paths)
+
+
+def chart_in(directory):
+    """A chart in a local repository, whose one object shows the value `zone`."""
+    template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: dns}, data: {zone: z-%s}}"
+    files = {"Chart.yaml": {"apiVersion": "v2", "name": "dns", "version": "1.0.0"}}
+    write_files(directory, files | {"templates/map.yaml": template % "{{ .Values.zone }}"})
+    commit(directory)
+    return {"repo": directory.as_uri(), "path": ".", "version": "main"}
+
+
+def test_a_deploy_takes_the_head_of_main_and_keeps_it(tmp_path):
+    origin, clone = tmp_path / "origin", tmp_path / "clone"
+    origin.mkdir()
+    commit(origin)
+    commit(origin)
+    old, head = git(origin, "rev-parse", "HEAD^", "HEAD").split()
+    git(tmp_path, "clone", origin, clone)
+
+    def script(text, **env):
+        return run("bash", "-e", "-c", text, cwd=clone, env=env)
+
+    git(clone, "switch", "--detach", old)  # the commit of a slow or repeated pipeline
+    rerun = github_step("github-up.yml", "Refuse to rerun an old commit")["run"]
+    refused = script(rerun)
+    assert (refused.code, "Re-run all jobs" in refused.stdout) == (1, True)
+
+    script(gitlab_script("appset-bridge-head"), CI_DEFAULT_BRANCH="main").ok()
+    passed_on = dict([(clone / "head.env").read_text().strip().split("=")])
+    for stack in ("dev", "prod"):
+        job = gitlab_job(f"appset-bridge-deploy-{stack}")
+        assert "appset-bridge-head" in job["needs"]
+        git(clone, "switch", "--detach", old)
+        script(job["before_script"][0], **passed_on).ok()
+        assert git(clone, "rev-parse", "HEAD").strip() == head
+        script(rerun).ok()
+
+    git(clone, "switch", "--detach", old)  # any other job keeps its own commit
+    script(gitlab_job("appset-bridge")["before_script"][0]).ok()
+    assert git(clone, "rev-parse", "HEAD").strip() == old
 
 
 @pytest.mark.parametrize("system", ["github", "gitlab"])
 def test_a_terraform_change_is_planned_and_its_files_are_removed(tmp_path, system):
     directory, scratch = tmp_path / "checkout", tmp_path / "scratch"
+    values = {"zone": "${{ sources.infra.outputs.zone }}"}
     fleet = {
         "sources": {"infra": {"terraform": "terraform/terraform.tfstate"}},
         "clusters": [cluster("eu")],
-        "addons": {"dns": addon(values={"zone": "${{ sources.infra.outputs.zone }}"})},
+        "addons": {"dns": {"chart": chart_in(tmp_path / "chart"), "values": values}},
     }
     files = {"fleet.yaml": fleet, "Pulumi.dev.yaml": "", "Pulumi.yaml": "name: demo\n"}
     write_files(directory, files | {"terraform/main.tf": 'output "zone" { value = "old" }'})
@@ -121,13 +168,15 @@ def test_a_terraform_change_is_planned_and_its_files_are_removed(tmp_path, syste
     env = {"STACK": "dev", "SOURCE": "infra", "RUNNER_TEMP": str(directory), "TMPDIR": str(scratch)}
     run("bash", "-e", "-c", f'terraform() {{ tofu "$@"; }}\n{script}', cwd=directory, env=env).ok()
     assert 'helm.values.zone: "old" -> "new"' in (directory / "plan.md").read_text()
+    assert '"z-old" -> "z-new"' in (directory / "plan.md").read_text()
     assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.parametrize("job", [on_github, on_gitlab])
 def test_one_comment_for_each_stack_is_kept_up_to_date(tmp_path, job):
     directory = tmp_path / "checkout"
-    fleet = {"clusters": [cluster("eu")], "addons": {"dns": addon()}}
+    dns = {"chart": chart_in(tmp_path / "chart"), "values": {"zone": "old"}}
+    fleet = {"clusters": [cluster("eu")], "addons": {"dns": dns}}
     stacks = {"Pulumi.dev.yaml": "", "Pulumi.prod.yaml": "", "Pulumi.yaml": "name: demo\n"}
     write_files(directory, {"fleet.yaml": fleet, **stacks})
     commit(directory)
@@ -142,12 +191,15 @@ def test_one_comment_for_each_stack_is_kept_up_to_date(tmp_path, job):
         assert job(directory, address, "dev") == 3
         assert "- Application dns-eu: DELETED with its workloads" in comments[120]["body"]
 
+        dns["values"]["zone"] = "new"
         write_files(directory, {"fleet.yaml": fleet})
         assert job(directory, address, "prod") == 0
         write_files(directory, {"fleet.yaml": "typo: 1"})
+        if job is on_gitlab:  # which runs after_script for a cancelled job too
+            job(directory, address, "prod", "canceled")
         assert job(directory, address, "dev") == 1
 
     dev, prod = comments[120:]
     assert comments[:120] == others
     assert dev["body"] == marker + "The plan for stack `dev` failed. The job's log says why.\n"
-    assert "**No changes. Applications: 1 unchanged.**" in prod["body"]
+    assert '"z-old" -> "z-new"' in prod["body"]

@@ -1,7 +1,7 @@
 """`status`, and an incident, on a fleet that the shipped workflows deploy and Argo CD syncs."""
 
 from support.fleets import appset, selecting, state
-from support.workflows import github_step, gitlab_job
+from support.workflows import github_step, gitlab_job, gitlab_script
 
 PAUSE = {"spec": {"syncPolicy": {"automated": None}}}
 
@@ -35,7 +35,7 @@ def test_status_through_a_deploy_a_failure_and_an_incident(world, make_project, 
     before = stack.cli("status", "-o", "json")
     assert (before.code, {row["state"] for row in before.json()}) == (4, {"missing"})
 
-    deployed = script(*gitlab_job("appset-bridge-deploy-dev")["script"]).ok()
+    deployed = script(gitlab_script("appset-bridge-deploy-dev")).ok()
     assert deployed.stdout.endswith(
         "Applications: 4 ready.\n\n"
         "ADDON    canary  prod\n"

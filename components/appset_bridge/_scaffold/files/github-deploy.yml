@@ -1,4 +1,4 @@
-# Deploys main, stack after stack. Each starts only when the one before it is ready.
+# Deploys main's head, stack after stack. Each starts only when the one before it is ready.
 name: appset-bridge deploy
 
 on:
@@ -19,12 +19,29 @@ concurrency:
   cancel-in-progress: false
 
 jobs:
+  # The commit that started this run may be old by now. Every stack gets the one that this finds.
+  head:
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    outputs:
+      commit: ${{ steps.main.outputs.commit }}
+    steps:
+      - id: main
+        uses: actions/checkout@v7
+        with:
+          ref: refs/heads/main
+          persist-credentials: false
   dev:
+    needs: head
     uses: ./.github/workflows/appset-bridge-up.yml
-    with: {stack: dev}
+    with:
+      stack: dev
+      commit: ${{ needs.head.outputs.commit }}
     secrets: inherit
   prod:
-    needs: dev
+    needs: [head, dev]
     uses: ./.github/workflows/appset-bridge-up.yml
-    with: {stack: prod}
+    with:
+      stack: prod
+      commit: ${{ needs.head.outputs.commit }}
     secrets: inherit

@@ -1,5 +1,8 @@
 # Fails when the hub differs from main, or an Application is not ready. It changes nothing.
-# The secret HUB_READ_KUBECONFIG is the text of a kubeconfig that can only read the hub.
+#
+# The environment STACK-read, such as dev-read, holds the secret HUB_READ_KUBECONFIG: the text of a
+# kubeconfig that can only read the hub. Limit that environment to the branch main, because the hub
+# holds every cluster's credentials.
 name: appset-bridge drift
 
 on:
@@ -18,13 +21,16 @@ jobs:
       fail-fast: false
       matrix:
         stack: [dev, prod]
+    environment:
+      name: ${{ matrix.stack }}-read
+      deployment: false
     defaults:
       run:
         shell: bash # which fails when the first command of a pipe does
     env:
       STACK: ${{ matrix.stack }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/appset-bridge-setup

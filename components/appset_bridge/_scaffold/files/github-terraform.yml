@@ -1,5 +1,8 @@
 # Shows on each pull request that changes the Terraform configuration which Applications it would
 # change once it is applied. It expects the configuration in terraform/, and a workspace for each stack.
+#
+# This job runs the pull request's own code. Keep Terraform's logins in the environment
+# STACK-terraform, such as dev-terraform, and require reviewers there.
 name: appset-bridge terraform
 
 on:
@@ -22,16 +25,19 @@ jobs:
       fail-fast: false
       matrix:
         stack: [dev, prod]
+    environment:
+      name: ${{ matrix.stack }}-terraform
+      deployment: false
     env:
       STACK: ${{ matrix.stack }}
       SOURCE: infra # its name under `sources` in fleet.yaml
       TF_WORKSPACE: ${{ matrix.stack }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/appset-bridge-setup
-      - uses: hashicorp/setup-terraform@v3
+      - uses: hashicorp/setup-terraform@v4
         with:
           terraform_wrapper: false # the wrapper would copy the plan's JSON into the step's outputs
 
@@ -43,7 +49,8 @@ jobs:
           terraform -chdir=terraform init -input=false
           terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
           terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
-          appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" -o markdown > "$RUNNER_TEMP/plan.md"
+          appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests \
+            -o markdown > "$RUNNER_TEMP/plan.md"
 
       - name: Comment
         if: ${{ !cancelled() }}

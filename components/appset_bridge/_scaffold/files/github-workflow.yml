@@ -1,5 +1,8 @@
 # Shows on each pull request which Applications it changes, in one comment for each stack,
 # and fails when the guard would stop `pulumi up`. It needs no Pulumi backend and no hub.
+#
+# This job runs the pull request's own code. Keep its logins in the environment STACK-plan, such as
+# dev-plan. If one reaches a hub, a cluster or a state with secrets, require reviewers there.
 name: appset-bridge
 
 on: pull_request
@@ -20,10 +23,13 @@ jobs:
       fail-fast: false
       matrix:
         stack: [dev, prod]
+    environment:
+      name: ${{ matrix.stack }}-plan
+      deployment: false
     env:
       STACK: ${{ matrix.stack }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -33,7 +39,7 @@ jobs:
         run: |
           # The checkout is the pull request merged into its base, which may have moved since.
           git branch --force "$GITHUB_BASE_REF" HEAD^1
-          appset-bridge plan -s "$STACK" --base "$GITHUB_BASE_REF" -o markdown > "$RUNNER_TEMP/plan.md"
+          appset-bridge plan -s "$STACK" --base "$GITHUB_BASE_REF" --manifests -o markdown > "$RUNNER_TEMP/plan.md"
 
       - name: Comment
         if: ${{ !cancelled() }}

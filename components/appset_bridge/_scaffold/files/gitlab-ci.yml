@@ -1,18 +1,19 @@
 # Plans each merge request, deploys the default branch stack after stack, and checks for drift.
-# Set these variables in the project. Make all but the first protected.
+# Set these variables in the project:
 #   PLAN_TOKEN           a project access token with the api scope, for the notes on merge requests.
-#                        Without it, the plan is in the job's log and artifacts.
-#   HUB_KUBECONFIG       of type File: the deployer's kubeconfig. It may differ by environment.
-#   HUB_READ_KUBECONFIG  of type File: a kubeconfig that can only read, for the scheduled check.
-#   PULUMI_ACCESS_TOKEN, or PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE
-stages: [test, deploy]
+#                        Any branch can read it, so give it the role Reporter: a Maintainer's token
+#                        reads every variable. Without it, the plan is in the job's log and artifacts.
+#   HUB_READ_KUBECONFIG  of type File: a kubeconfig that can only read the hub, which holds every
+#                        cluster's credentials. Protect it, and scope it to the environment STACK-read.
+# .gitlab/appset-bridge-deploy.yml names those of the deploy.
+#
+# A merge request's jobs run its own code. Scope their logins to the environments STACK-plan and
+# STACK-terraform. If a login reaches a hub, a cluster or a state with secrets, protect that
+# environment and make its job `when: manual`, so that only a reviewer can start it.
+include:
+  - local: .gitlab/appset-bridge-setup.yml
 
-.appset-bridge:
-  image: python:3.12
-  timeout: 20 minutes
-  before_script:
-    - pip install -r requirements.txt
-    # If a source is in a cloud, log in here with a role that can only read it.
+stages: [test, deploy]
 
 # Keeps plan.md in one note for each stack and subject.
 .appset-bridge-note:
@@ -27,6 +28,8 @@ stages: [test, deploy]
       import itertools, json, os, pathlib, urllib.request
 
       env = os.environ
+      if env["CI_JOB_STATUS"] == "canceled":  # as after a newer push, whose job writes the note
+          raise SystemExit
       plan = pathlib.Path("plan.md")
       text = plan.read_text("utf-8") if plan.exists() else ""
       text = text or f"The plan for stack `{env['STACK']}` failed. The job's log says why.\n"
@@ -65,6 +68,7 @@ appset-bridge:
   extends: .appset-bridge-note
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  environment: {name: $STACK-plan, action: prepare}
   variables:
     SUBJECT: plan
     GIT_DEPTH: "0"
@@ -73,7 +77,8 @@ appset-bridge:
       # A merged-results pipeline names the commit that it merged into. Others use the merge base.
       git branch --force "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" \
         "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
-      appset-bridge plan -s "$STACK" --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o markdown > plan.md
+      appset-bridge plan -s "$STACK" --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --manifests \
+        -o markdown > plan.md
 
 # Shows which Applications a change to the Terraform configuration would change, once it is applied.
 appset-bridge-terraform:
@@ -81,6 +86,7 @@ appset-bridge-terraform:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
       changes: ["terraform/**/*"]
+  environment: {name: $STACK-terraform, action: prepare}
   variables:
     SUBJECT: tf-plan
     SOURCE: infra # its name under `sources` in fleet.yaml
@@ -98,32 +104,18 @@ appset-bridge-terraform:
       terraform -chdir=terraform init -input=false
       terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
       terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
-      appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" -o markdown > plan.md
+      appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests -o markdown > plan.md
 
-# Runs after a merge, by hand, and when Terraform's pipeline triggers this project.
-.appset-bridge-deploy:
-  extends: .appset-bridge
+# Runs after a merge, by hand, and when Terraform's pipeline triggers this project. The deploy is a
+# pipeline of its own, so that one deploy has finished every stack before the next one starts.
+appset-bridge-deploy:
   stage: deploy
-  image: {name: pulumi/pulumi-python-3.12, entrypoint: [""]}
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
-  timeout: 3 hours # a rollout's soaks count
-  resource_group: appset-bridge-$STACK
-  environment: $STACK
-  script:
-    - |
-      export KUBECONFIG="$HUB_KUBECONFIG"
-      pulumi up --stack "$STACK" --yes --skip-preview --non-interactive
-      appset-bridge status -s "$STACK" --wait
-
-appset-bridge-deploy-dev:
-  extends: .appset-bridge-deploy
-  variables: {STACK: dev}
-
-appset-bridge-deploy-prod:
-  extends: .appset-bridge-deploy
-  needs: [appset-bridge-deploy-dev]
-  variables: {STACK: prod}
+  resource_group: appset-bridge-deploy
+  trigger:
+    include: .gitlab/appset-bridge-deploy.yml
+    strategy: depend
 
 # Add a pipeline schedule for this. It fails when the hub differs from the default branch, or an
 # Application is not ready.
@@ -134,6 +126,7 @@ appset-bridge-drift:
   parallel:
     matrix:
       - STACK: [dev, prod]
+  environment: {name: $STACK-read, action: verify}
   script:
     - |
       export KUBECONFIG="$HUB_READ_KUBECONFIG"
