@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from appset_bridge._core.marks import first_unknown, revealed
-from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._guard.checks.repositories import logins_in
 from appset_bridge._net.http import basic_login
-from appset_bridge._sources.chart_versions import Login
+from appset_bridge._sources.chart_versions import Login, registry_host
 
 
 def without_login(repo: str) -> str:
@@ -37,19 +37,32 @@ def login_for(repo: str, bundle: Bundle, *, is_registry: bool) -> Login:
         given = [secrets[key]["stringData"].get(field, "") for field in ("username", "password")]
         if first_unknown(given) is None:
             return basic_login(*revealed(given))
-    host = repo.removeprefix(OCI_SCHEME).partition("/")[0]
-    return _stored_by_helm(host) if is_registry else {}
+    return _stored_by_helm(_registry(repo)) if is_registry else {}
 
 
-def _stored_by_helm(host: str) -> Login:
+def _registry(address: str) -> str:
+    """The registry in a chart's address, or in a key such as https://index.docker.io/v1/."""
+    return registry_host(address.rpartition("://")[2].partition("/")[0].lower())
+
+
+def _stored_by_helm(registry: str) -> Login:
     """The login from `helm registry login` or `docker login`. Credential helpers are not run."""
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    for path in (
-        Path(os.environ.get("HELM_REGISTRY_CONFIG") or config / "helm/registry/config.json"),
-        Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker") / "config.json",
-    ):
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            return {
-                "Authorization": f"Basic {json.loads(path.read_bytes())['auths'][host]['auth']}"
-            }
+    for path in _login_files():
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            for address, entry in json.loads(path.read_bytes())["auths"].items():
+                # Docker Hub's browser login keeps its own tokens under keys below the registry's.
+                is_login = not address.endswith(("/access-token", "/refresh-token"))
+                if is_login and _registry(address) == registry and entry.get("auth"):
+                    return {"Authorization": f"Basic {entry['auth']}"}
     return {}
+
+
+def _login_files() -> list[Path]:
+    """Helm's file of logins and then Docker's, which is the order in which Helm reads them."""
+    setting, home = os.environ.get, Path.home()
+    usual = home / ("Library/Preferences" if sys.platform == "darwin" else ".config")
+    helm = Path(setting("HELM_CONFIG_HOME") or Path(setting("XDG_CONFIG_HOME") or usual) / "helm")
+    return [
+        Path(setting("HELM_REGISTRY_CONFIG") or helm / "registry/config.json"),
+        Path(setting("DOCKER_CONFIG") or home / ".docker") / "config.json",
+    ]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode, urljoin, urlsplit
 
@@ -21,6 +22,9 @@ Login = Mapping[str, str]  # an Authorization header, or nothing
 _ACCESS_FIX = "give its username and password under `repositories`"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MOST_PAGES = 200
+_PAGE_SIZE = 1000
+# How a registry refuses a `last` that is a tag, if it pages with tokens of its own.
+_LAST_REFUSED = (400, 404, 405)
 
 
 def helm_index(repo: str, login: Login) -> dict[str, list[str]]:
@@ -62,34 +66,68 @@ def oci_tags(address: str, login: Login) -> list[str]:
     """A chart's versions in the registry at HOST/PATH, with each "_" of a tag read as "+"."""
     host, _, name = address.partition("/")
     scheme = "http" if _is_loopback(f"//{host}") else "https"
-    host = "registry-1.docker.io" if host == "docker.io" else host
-    url, site = f"{scheme}://{host}/v2/{name}/tags/list?n=1000", Site(_ACCESS_FIX)
-    tags: list[str] = []
+    first = f"{scheme}://{registry_host(host)}/v2/{name}/tags/list?n={_PAGE_SIZE}"
+    return [tag.replace("_", "+") for tag in _all_tags(first, login)]
+
+
+def registry_host(host: str) -> str:
+    """The host that serves a registry's API. Docker Hub has several names."""
+    return "registry-1.docker.io" if host in ("docker.io", "index.docker.io") else host
+
+
+def _all_tags(first: str, login: Login) -> list[str]:
+    """The tags of every page.
+
+    A registry need not link to its next page, and its pages may be shorter than was asked. So
+    without a link, ask for the tags after the last one until no new one comes.
+    """
+    site, answer = _logged_in_answer(Site(_ACCESS_FIX), first, login)
+    url, tags = first, dict.fromkeys(_tags_in(answer))
+    has_links = _next_link(answer) is not None
     for _ in range(_MOST_PAGES):
-        site, answer = _logged_in_answer(site, url, login)
-        try:
-            tags += [tag.replace("_", "+") for tag in json.loads(answer.body)["tags"] or ()]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            break
-        following = re.search(r'<([^>]+)>\s*;\s*rel="?next', answer.headers.get("link", ""))
-        if not following:
-            return tags
-        earlier, url = url, urljoin(url, following[1])
-        if urlsplit(url)[:2] != urlsplit(earlier)[:2]:  # the login must not go there
-            break
+        if link := _next_link(answer):
+            url = urljoin(url, link)
+            if urlsplit(url)[:2] != urlsplit(first)[:2]:  # the login must not go there
+                break
+        elif has_links or not tags:
+            return list(tags)
+        else:
+            url = f"{first}&{urlencode({'last': next(reversed(tags))})}"
+        site, answer = _logged_in_answer(site, url, login, () if link else _LAST_REFUSED)
+        page = [] if answer.status in _LAST_REFUSED else _tags_in(answer)
+        if not link and tags.keys() >= set(page):
+            if len(tags) == _PAGE_SIZE and (page or answer.status in _LAST_REFUSED):
+                break  # the one page is full, and there is no way to the next
+            return list(tags)
+        tags |= dict.fromkeys(page)
     raise _unexpected("an OCI registry")
 
 
-def _logged_in_answer(site: Site, url: str, login: Login) -> tuple[Site, Answer]:
+def _tags_in(answer: Answer) -> list[str]:
+    with suppress(ValueError, LookupError, TypeError):
+        tags = json.loads(answer.body)["tags"] or []
+        if isinstance(tags, list) and all(isinstance(tag, str) for tag in tags):
+            return tags
+    raise _unexpected("an OCI registry")
+
+
+def _next_link(answer: Answer) -> str | None:
+    found = re.search(r'<([^>]+)>\s*;\s*rel="?next', answer.headers.get("link", ""))
+    return found[1] if found else None
+
+
+def _logged_in_answer(
+    site: Site, url: str, login: Login, also: Collection[int] = ()
+) -> tuple[Site, Answer]:
     """Request a URL, and after a 401 log in as the registry asks and request it again."""
-    answer = retried(lambda: site.answer(url, also=[401]))
+    answer = retried(lambda: site.answer(url, also=[401, *also]))
     if answer.status != 401:
         return site, answer
     kind, _, rest = answer.headers.get("www-authenticate", "").partition(" ")
     if kind.lower() == "bearer":
         login = _token(dict(re.findall(r'(\w+)="([^"]*)"', rest)), login, _is_loopback(url))
     known = Site(_ACCESS_FIX, login)
-    return known, retried(lambda: known.answer(url))
+    return known, retried(lambda: known.answer(url, also=also))
 
 
 def _token(challenge: dict[str, str], login: Login, may_be_plain: bool) -> Login:
