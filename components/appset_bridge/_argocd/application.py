@@ -1,4 +1,4 @@
-"""The fields of an Application in Argo CD 3.4.
+"""The fields of an Application in Argo CD 3.5.
 
 A field's default is Go's zero value, which Argo CD leaves out when it writes the object. Where
 Argo CD tells an absent field from an empty one, the default is None.
@@ -218,6 +218,8 @@ class Source(DrySource):
     """A name under which other sources read this one's files."""
     name: str = ""
     """The name that Argo CD shows for this source."""
+    tag_prefix: str = ""
+    """From Argo CD 3.5: the text before the version in the Git tags to choose from."""
 
 
 class HydrationTarget(GoStruct):
@@ -226,6 +228,8 @@ class HydrationTarget(GoStruct):
 
 class SyncSource(HydrationTarget):
     path: str
+    repo_url: str = Field("", alias="repoURL")
+    """From Argo CD 3.5: the repository to sync from. By default, the dry source's."""
 
 
 class SourceHydrator(GoStruct):

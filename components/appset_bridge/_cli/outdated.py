@@ -26,6 +26,7 @@ from appset_bridge._status.chart_versions import (
     is_comparable,
     newest,
     usages,
+    versions_for,
 )
 from appset_bridge._status.inventory import inventory
 from appset_bridge._terraform.faults import Unreadable
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         if is_comparable(usage.version):
             try:
                 available = _versions(listings[_listed_at(usage.origin)], usage.origin.name)
-                latest, is_behind = newest(usage.version, available)
+                latest, is_behind = newest(usage.version, versions_for(usage, available))
                 state = "outdated" if is_behind else "current" if latest else "unversioned"
             except Unreadable as fault:
                 state = "unknown"

@@ -89,6 +89,7 @@ Source = Struct(
     chart=str,
     ref=str,
     name=str,
+    tagPrefix=str,
 )
 Destination = Struct(server=str, namespace=str, name=str)
 Automated = Struct(
@@ -121,7 +122,7 @@ DrySource = Struct(
     directory=pointer(Directory),
     plugin=pointer(ToolPlugin),
 )
-SyncSource = Struct(targetBranch=required(str), path=required(str))
+SyncSource = Struct(targetBranch=required(str), path=required(str), repoURL=str)
 HydrationTarget = Struct(targetBranch=required(str))
 SourceHydrator = Struct(
     drySource=required(DrySource),

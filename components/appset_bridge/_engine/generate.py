@@ -25,6 +25,7 @@ from appset_bridge._engine.run import (
 )
 from appset_bridge._engine.schema import CHILD, SET_SPEC
 from appset_bridge._engine.shapes import Reader
+from appset_bridge._engine.tag_prefix import FIRST_VERSION, has_tag_prefix, without_tag_prefix
 from appset_bridge._engine.validation import application_fault
 from appset_bridge._engine.versions import NEWEST, Behaviour, behaviours, described
 from appset_bridge._engine.world import World, name_of, part
@@ -69,7 +70,7 @@ def generate(appset: Manifest, world: World, at: Location | None = None) -> Gene
     """
     at = at or Location(f"ApplicationSet {name_of(appset)}")
     try:
-        result = _generate(appset, world, at)
+        result = _with_known_fields(_generate(appset, world, at), world, at)
         if all(each.value < Behaviour.V3_4.value for each in behaviours(world.versions)):
             return replace(
                 result, applications=tuple(map(without_false_flags, result.applications))
@@ -82,6 +83,23 @@ def generate(appset: Manifest, world: World, at: Location | None = None) -> Gene
     except Exception as error:  # a fault of ours must not pass for "no Applications"
         cause = f"appset-bridge failed on it with {type(error).__name__}"
         return _halted(Unpredictable(cause, "report this as a bug, with the ApplicationSet"), at)
+
+
+def _with_known_fields(result: Generated, world: World, at: Location) -> Generated:
+    """The result without `tagPrefix`, if the hub is known to be too old for that."""
+    if not any(map(has_tag_prefix, result.applications)):
+        return result
+    running = world.running_version()
+    versions = [running] if running else world.versions
+    if not versions or max(versions) >= FIRST_VERSION:
+        return result
+    fix = "upgrade Argo CD, or write the whole tag in targetRevision"
+    ignored = Halt("Argo CD ignores tagPrefix before 3.5", fix, ("spec", "template", "spec"))
+    return replace(
+        result,
+        applications=tuple(map(without_tag_prefix, result.applications)),
+        problems=(*result.problems, *_warnings([ignored], at)),
+    )
 
 
 def _generate(appset: Manifest, world: World, at: Location) -> Generated:

@@ -87,12 +87,12 @@ class Checkouts:
     def __init__(self, directory: Path, old_git: Git, new_git: Git) -> None:
         self._directory = directory
         self._git = old_git, new_git
-        self._fetched: dict[tuple[str, str], Checkout | NotRendered] = {}
+        self._fetched: dict[tuple[str, str, str], Checkout | NotRendered] = {}
 
     def of(self, place: SourceAddress) -> Checkout:
         if checkout := self._git[place.is_new](place.repo, place.version):
             return checkout
-        key = place.repo, place.version or "HEAD"
+        key = place.repo, place.version or "HEAD", place.tag_prefix
         if key not in self._fetched:
             try:
                 self._fetched[key] = self._fetch(*key)
@@ -102,14 +102,15 @@ class Checkouts:
             raise found
         return found
 
-    def _fetch(self, repo: str, revision: str) -> Checkout:
+    def _fetch(self, repo: str, revision: str, tag_prefix: str) -> Checkout:
         folder = Path(tempfile.mkdtemp(dir=self._directory))
         git = ("git", "-C", str(folder))
         programs.run(*git, "init", "--quiet", "--bare")
         fetched = "FETCH_HEAD"
         if not programs.succeeds(*git, "fetch", "--depth=1", "--", repo, revision):
             listing = programs.run(*git, "ls-remote", "--", repo)
-            if name := _reference([line.split()[1] for line in listing.splitlines()], revision):
+            names = [line.split()[1] for line in listing.splitlines()]
+            if name := _reference(names, revision, tag_prefix):
                 programs.run(*git, "fetch", "--depth=1", "--", repo, name)
             else:
                 fetched = revision
@@ -117,11 +118,11 @@ class Checkouts:
                     programs.run(*git, "fetch", "--", repo, "+refs/*:refs/fetched/*")
         if checkout := local_checkouts({repo: folder}, None)(repo, fetched):
             return checkout
-        cause = f'the repository has no branch, tag or commit "{revision}"'
+        cause = f'the repository has no branch, tag or commit "{tag_prefix}{revision}"'
         raise WillNotSync(cause, "correct the revision, or push it first")
 
 
-def _reference(names: list[str], revision: str) -> str | None:
+def _reference(names: list[str], revision: str, tag_prefix: str) -> str | None:
     """The branch or tag of that name, or else the highest tag in that range of versions."""
     for name in (revision, f"refs/heads/{revision}", f"refs/tags/{revision}"):
         if name in names:
@@ -131,7 +132,7 @@ def _reference(names: list[str], revision: str) -> str | None:
     ranks = {}
     for name in names:
         with suppress(Rejected):
-            tag = name.removeprefix("refs/tags/")
+            tag = name.removeprefix(f"refs/tags/{tag_prefix}")
             if satisfies(revision, tag):
                 ranks[name] = Version(tag).rank
     return max(ranks, key=ranks.__getitem__, default=None)

@@ -26,6 +26,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.repository_urls import OCI_SCHEME
+from appset_bridge._engine.tag_prefix import TAG_PREFIX, with_prefix
 from appset_bridge._expr.values_file import read_values
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, leaves
@@ -57,6 +58,7 @@ class SourceAddress:
     name: str | None
     path: str
     is_new: bool  # a branch of this repository is another tree on each side
+    tag_prefix: str = ""  # of the tags among which to look, if the version is a range
 
     @property
     def in_git(self) -> bool:
@@ -162,7 +164,7 @@ class _SourceReader:
 
     def job(self, values: Value, secrets: set[str], hide_all: bool) -> Job:
         place, helm, tool = self.place, self._helm, self._tool()
-        if _has_placeholder([place.repo, place.version, place.name, place.path]):
+        if _has_placeholder([place.repo, place.version, place.name, place.path, place.tag_prefix]):
             raise NotRendered("its source is not known yet")
         settings = masked(self._source.get("kustomize") or self._source.get("directory") or {})
         job = Job(
@@ -207,7 +209,9 @@ class _SourceReader:
         ref, _, path = name.partition("/")
         for other in sources_of(self._application):
             if other.get("ref") and ref == f"${other['ref']}":
-                return replace(_place(other, self._is_new), path=self._expanded(path))
+                # Argo CD finds a referenced source's files without its tagPrefix.
+                place = _place(other | {TAG_PREFIX: ""}, self._is_new)
+                return replace(place, path=self._expanded(path))
         name = self._expanded(name)
         if self.place.in_git and "://" not in name:  # it may lie anywhere in the repository
             return replace(self.place, path=posixpath.join(self.place.path, name))
@@ -248,7 +252,7 @@ class _SourceReader:
             "ARGOCD_APP_PROJECT_NAME": masked(self._application["spec"].get("project", "")),
             "ARGOCD_APP_SOURCE_REPO_URL": self.place.repo,
             "ARGOCD_APP_SOURCE_PATH": self.place.path,
-            "ARGOCD_APP_SOURCE_TARGET_REVISION": self.place.version,
+            "ARGOCD_APP_SOURCE_TARGET_REVISION": masked(self._source.get("targetRevision", "")),
         }
         return variables.get(name, "")
 
@@ -258,7 +262,10 @@ def _place(source: Manifest, is_new: bool) -> SourceAddress:
         masked(source.get(key, "")) or "" for key in ("repoURL", "targetRevision", "chart", "path")
     )
     place = SourceAddress(repo, version, name or None, path, is_new)
-    return place if place.in_git else replace(place, is_new=False)
+    if not place.in_git:
+        return replace(place, is_new=False)
+    version, prefix = with_prefix(version, masked(source.get(TAG_PREFIX)) or "")
+    return replace(place, version=version, tag_prefix=prefix)
 
 
 def _has_placeholder(value: Value) -> bool:

@@ -12,6 +12,7 @@ from appset_bridge._core.marks import Manifest, masked
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.sources import gives_objects
+from appset_bridge._engine.tag_prefix import TAG_PREFIX, is_range
 from appset_bridge._engine.template.functions.semver import Version, satisfies
 from appset_bridge._status.inventory import Predicted
 
@@ -40,6 +41,7 @@ class Usage(NamedTuple):
     chart: str  # its name, or its path in Git
     origin: Origin
     version: str
+    tag_prefix: str  # what stands before the version in a Git repository's tags
 
 
 def usages(predicted: Iterable[Predicted]) -> dict[Usage, list[str]]:
@@ -49,13 +51,20 @@ def usages(predicted: Iterable[Predicted]) -> dict[Usage, list[str]]:
         for source in filter(gives_objects, sources_of(each.app.manifest)):
             found.setdefault((each.addon, *_address(source)), set()).add(each.cluster)
     return {
-        Usage(addon, name or path, Origin(_store(repo, name), repo, name), version): sorted(on)
-        for (addon, repo, name, path, version), on in sorted(found.items())
+        Usage(addon, name or path, Origin(_store(repo, name), repo, name), *tag): sorted(on)
+        for (addon, repo, name, path, *tag), on in sorted(found.items())
     }
 
 
 def _address(source: Manifest) -> list[str]:
-    return [masked(source.get(key, "")) for key in ("repoURL", "chart", "path", "targetRevision")]
+    keys = ("repoURL", "chart", "path", "targetRevision", TAG_PREFIX)
+    return [masked(source.get(key, "")) for key in keys]
+
+
+def versions_for(usage: Usage, listed: Sequence[str]) -> Sequence[str]:
+    """Those of a repository's versions that the source can mean, spelt as the source would."""
+    prefix = usage.tag_prefix if usage.origin.store is Store.GIT else ""
+    return [each.removeprefix(prefix) for each in listed if each.startswith(prefix)]
 
 
 def _store(repo: str, chart: str) -> Store:
@@ -66,7 +75,7 @@ def _store(repo: str, chart: str) -> Store:
 
 def is_comparable(version: str) -> bool:
     """Whether this is a version or a range, and not a branch, a commit or a digest."""
-    return not _COMMIT.fullmatch(version) and (_parsed(version) is not None or _is_range(version))
+    return not _COMMIT.fullmatch(version) and (_parsed(version) is not None or is_range(version))
 
 
 def newest(version: str, available: Sequence[str]) -> tuple[str | None, bool]:
@@ -102,11 +111,3 @@ def _parsed(tag: str) -> tuple[str, Version] | None:
             except Rejected:
                 continue
     return None
-
-
-def _is_range(text: str) -> bool:
-    try:
-        satisfies(text, "1.0.0")
-    except Rejected:
-        return False
-    return True

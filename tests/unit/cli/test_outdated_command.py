@@ -7,7 +7,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from appset_bridge._project.project import Project
+from appset_bridge._project.repository_logins import login_for
+from appset_bridge._sources.chart_versions import oci_tags
 from appset_bridge._status.chart_versions import is_comparable, newest
+from appset_bridge._terraform.faults import Unreadable
 from support.fleets import appset, cluster, selecting
 from support.plans import commit, git, serving
 
@@ -128,6 +132,81 @@ def test_the_login_that_helm_stored_is_used(workspace, address, tmp_path):
     stored = {"auths": {address: {"auth": LOGIN.removeprefix("Basic ")}}}
     (tmp_path / "helm.json").write_text(json.dumps(stored))
     assert "current" in workspace.run("outdated", "--detailed-exitcode").ok().stdout
+
+
+@pytest.mark.parametrize(
+    ("repo", "key", "is_used"),
+    [
+        ("docker.io/acme", "https://index.docker.io/v1/", True),
+        ("oci://registry-1.docker.io/acme", "https://index.docker.io/v1/", True),
+        ("index.docker.io/acme", "registry-1.docker.io", True),
+        ("registry-1.docker.io/acme", "docker.io", True),
+        ("Registry.test:5000/acme", "https://registry.test:5000", True),
+        ("registry.test:5000/acme", "registry.test", False),
+        ("registry.test/docker.io", "https://index.docker.io/v1/", False),
+        ("docker.io.test/acme", "https://index.docker.io/v1/", False),
+        ("docker.io/acme", "https://index.docker.io/v1/refresh-token", False),
+    ],
+)
+def test_a_stored_login_goes_to_its_own_registry(workspace, address, tmp_path, repo, key, is_used):
+    workspace.write({"clusters": [cluster("eu")]})
+    bundle = Project.open(workspace.directory, None).bundle()
+    (tmp_path / "helm.json").write_text(json.dumps({"auths": {key: {}}}))  # kept by a helper
+    (tmp_path / "config.json").write_text(json.dumps({"auths": {key: {"auth": "c2VjcmV0"}}}))
+    login = login_for(repo, bundle, is_registry=True)
+    assert login == ({"Authorization": "Basic c2VjcmV0"} if is_used else {})
+
+
+def registry_without_links(tags, size, last):
+    """``last`` is what it does with that parameter: "obeys", "ignores", or a status."""
+
+    class Registry(Server):
+        def do_GET(self):
+            after = parse_qs(urlsplit(self.path).query).get("last")
+            if after and isinstance(last, int):
+                return self.answer(last, b"")
+            start = tags.index(after[0]) + 1 if after and last == "obeys" else 0
+            return self.answer(200, json.dumps({"tags": tags[start:][:size] or None}).encode())
+
+    return Registry
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "last"),
+    [
+        pytest.param(2500, 1000, "obeys", id="pages as asked"),
+        pytest.param(250, 100, "obeys", id="shorter pages"),
+        pytest.param(200, 100, "obeys", id="a full last page"),
+        pytest.param(0, 100, "obeys", id="no tags"),
+        pytest.param(1500, None, "ignores", id="no pages"),
+        pytest.param(3, 1000, 405, id="it takes no tag as last"),
+    ],
+)
+def test_every_page_is_read_without_a_link(count, size, last):
+    tags = [f"1.{number}.0_build" for number in range(count)]
+    with serving(registry_without_links(tags, size, last)) as address:
+        assert oci_tags(f"{address}/mesh", {}) == [tag.replace("_", "+") for tag in tags]
+
+
+@pytest.mark.parametrize("last", ["ignores", 400])
+def test_a_full_page_with_no_way_to_the_next_is_no_answer(last):
+    tags = [f"1.{number}.0" for number in range(1001)]
+    with serving(registry_without_links(tags, 1000, last)) as address, pytest.raises(Unreadable):
+        oci_tags(f"{address}/mesh", {})
+
+
+def test_only_tags_with_the_tag_prefix_count(workspace, tmp_path):
+    (charts := tmp_path / "charts").mkdir()
+    commit(charts)
+    for tag in ("dns/1.0.0", "dns/1.1.0", "web/3.0.0", "2.0.0"):
+        git(charts, "tag", tag)
+    source = {"repoURL": charts.as_uri(), "path": "app", "tagPrefix": "dns/"}
+    versions = {"pinned": "1.0.0", "range": "1.*"}
+    addons = {k: {"sources": [source | {"targetRevision": v}]} for k, v in versions.items()}
+    workspace.write({"clusters": [cluster("eu")], "addons": addons})
+    rows = workspace.run("outdated", "-o", "json").ok().json()
+    found = [(row["newest"], row["state"]) for row in rows]
+    assert found == [("1.1.0", "outdated"), ("1.1.0", "current")]
 
 
 def test_every_fault_is_told_and_the_rest_is_listed(workspace, address, tmp_path):

@@ -7,13 +7,15 @@ from appset_bridge._engine.shapes import ListOf, MapOf, Struct
 from support.outside_data import ARGOCD_CRDS, needs_argocd_crds
 
 TYPES = {str: "string", bool: "boolean", int: "integer"}
+FROM_3_5 = (".tagPrefix", ".syncSource.repoURL")  # which the CRD of 3.4 lacks
 
 
 def differences(shape, schema, path):
     if isinstance(shape, Struct):
         required = {name for name, field in shape.fields.items() if field.required}
-        if shape.fields.keys() != schema["properties"].keys():
-            yield path, "fields", shape.fields.keys() ^ schema["properties"].keys()
+        newer = {name for name in shape.fields if f"{path}.{name}".endswith(FROM_3_5)}
+        if odd := (shape.fields.keys() ^ schema["properties"].keys()) - newer:
+            yield path, "fields", odd
         if required != set(schema.get("required", ())):
             yield path, "required", required ^ set(schema.get("required", ()))
         for name in shape.fields.keys() & schema["properties"].keys():

@@ -39,7 +39,7 @@ _IN_EVERY_VERSION: _Defaults = {
 }
 # Earlier versions refuse these fields, so Argo CD has to overlook them.
 _IN_SOME_VERSIONS: _Defaults = {
-    **dict.fromkeys((_REFERENCE, _EXTRACT, _FIND), {"nullBytePolicy": "Ignore"}),  # 2.3 to 2.6
+    **{path: {"nullBytePolicy": "Ignore"} for path in (_REFERENCE, _EXTRACT, _FIND)},  # 2.3 to 2.6
     _MERGE: {"priorityPolicy": "Strict"},  # from 0.20.2
     _TEMPLATE: {"valuesDecodingStrategy": "None"},  # 2.7 and 2.8
 }

@@ -97,6 +97,10 @@ class ExecProviderConfig(Model):
     """Such as client.authentication.k8s.io/v1beta1."""
     install_hint: Hidden | None = None
     """Shown when the command is missing."""
+    provide_cluster_info: bool | None = None
+    """From Argo CD 3.5: tell the plugin the cluster's address, its authority and `config`."""
+    config: Annotated[dict[str, SecretText], PlainKeys] | None = None
+    """From Argo CD 3.5: the plugin's own settings."""
 
 
 class ClusterConfig(Model):

@@ -62,7 +62,8 @@ class _InRepository(Open):
     @classmethod
     def moved_keys(cls) -> dict[str, str]:
         spelt = {"repoURL": "repo", "url": "repo", "targetRevision": "version"}
-        return {key: f'write "{ours}"' for key, ours in (spelt | {"revision": "version"}).items()}
+        fixes = {key: f'write "{ours}"' for key, ours in (spelt | {"revision": "version"}).items()}
+        return fixes | {"tagPrefix": "write the whole tag as version, or move this under sources:"}
 
 
 class KustomizeSource(_InRepository, Kustomize):  # type: ignore[misc]
