@@ -68,10 +68,11 @@ class _Repositories(Open):
 
 class GitHubRepositories(_GitHub, _Repositories):
     organization: str
+    exclude_archived_repos: bool = False
 
 
 class GiteaRepositories(_Gitea, _Repositories):
-    pass
+    exclude_archived_repos: bool = False
 
 
 class GitLabRepositories(_GitLab, _Repositories):
@@ -79,6 +80,7 @@ class GitLabRepositories(_GitLab, _Repositories):
     include_subgroups: bool = False
     include_shared_projects: bool = True
     topic: str = ""
+    include_archived_repos: bool = False
 
 
 class BitbucketRepositories(_Repositories):
