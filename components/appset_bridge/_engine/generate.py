@@ -25,7 +25,12 @@ from appset_bridge._engine.run import (
 )
 from appset_bridge._engine.schema import CHILD, SET_SPEC
 from appset_bridge._engine.shapes import Reader
-from appset_bridge._engine.tag_prefix import FIRST_VERSION, has_tag_prefix, without_tag_prefix
+from appset_bridge._engine.tag_prefix import (
+    FIRST_VERSION,
+    has_tag_prefix,
+    ignored_prefix,
+    without_tag_prefix,
+)
 from appset_bridge._engine.validation import application_fault
 from appset_bridge._engine.versions import NEWEST, Behaviour, behaviours, described
 from appset_bridge._engine.world import World, name_of, part
@@ -93,12 +98,10 @@ def _with_known_fields(result: Generated, world: World, at: Location) -> Generat
     versions = [running] if running else world.versions
     if not versions or max(versions) >= FIRST_VERSION:
         return result
-    fix = "upgrade Argo CD, or write the whole tag in targetRevision"
-    ignored = Halt("Argo CD ignores tagPrefix before 3.5", fix, ("spec", "template", "spec"))
     return replace(
         result,
         applications=tuple(map(without_tag_prefix, result.applications)),
-        problems=(*result.problems, *_warnings([ignored], at)),
+        problems=(*result.problems, ignored_prefix(at.child("spec", "template", "spec"))),
     )
 
 

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.problems import Location, Problem, warning
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.template.functions.semver import Version, satisfies
 
 TAG_PREFIX = "tagPrefix"
 FIRST_VERSION = (3, 5)
+
+
+def ignored_prefix(at: Location) -> Problem:
+    fix = "upgrade Argo CD, or write the whole tag in targetRevision"
+    return warning("surprise", at, "Argo CD ignores tagPrefix before 3.5", fix)
 
 
 def with_prefix(revision: str, prefix: str) -> tuple[str, str]:

@@ -24,6 +24,14 @@ def test_a_tag_prefix_is_rendered_unless_the_hub_is_too_old(workspace, version, 
     assert ("tagPrefix" in done.stderr) is not is_kept
 
 
+@pytest.mark.parametrize(("version", "warnings"), [(None, 0), ("3.5", 0), ("3.4.7", 1)])
+def test_an_addons_tag_prefix_on_an_older_hub(workspace, version, warnings):
+    addons = {"a": {"sources": [SOURCE | {"tagPrefix": "a/"}]}}
+    clusters = [cluster("eu"), cluster("us")]
+    workspace.write({"clusters": clusters, "addons": addons, "argocd": {"version": version}})
+    assert workspace.run("apps").ok().stderr.count("ignores tagPrefix") == warnings
+
+
 def test_a_tag_prefix_does_not_pass_for_an_option_of_kustomize(workspace):
     given = {"repo": SOURCE["repoURL"], "path": "a", "version": "1.*", "tagPrefix": "a/"}
     workspace.write({"clusters": [cluster("eu")], "addons": {"a": {"kustomize": given}}})

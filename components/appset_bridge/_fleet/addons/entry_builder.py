@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, marks_in, to_json
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
+from appset_bridge._engine.tag_prefix import FIRST_VERSION, TAG_PREFIX, ignored_prefix
+from appset_bridge._engine.versions import parse_version
 from appset_bridge._fleet.addons.manifests import DeclaredObject
 from appset_bridge._fleet.addons.values import Computed, Values
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
@@ -35,6 +37,8 @@ class EntryBuilder:
         self._history = HistoryLimits(at)
         repo = context.settings.values_repo
         self._values_repo = given_fields(repo) if repo else None
+        version = parse_version(context.settings.argocd.version or "")
+        self._lacks_tag_prefix = version is not None and version < FIRST_VERSION
 
     def entry(
         self,
@@ -46,6 +50,8 @@ class EntryBuilder:
         problems: Problems,
     ) -> Entry:
         source, further = options.source, options.further_sources
+        if self._lacks_tag_prefix and any(TAG_PREFIX in each for each in (source or (), *further)):
+            problems.add(ignored_prefix(self._at.child("sources")))
         parts = [source, *further, *(each.manifest for each in objects.values())]
         values_repo, values, size = None, None, 0
         if options.kind == "chart":
