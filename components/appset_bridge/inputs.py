@@ -213,6 +213,10 @@ class ApplicationSourceArgsDict(TypedDict, total=False):
     """A name under which other sources read this one's files."""
     name: Input[str]
     """The name that Argo CD shows for this source."""
+    tag_prefix: Input[str]
+    """From Argo CD 3.5: the text before the version in the Git tags to choose from."""
+    tagPrefix: Input[str]
+    """From Argo CD 3.5: the text before the version in the Git tags to choose from."""
 
 
 class ApplicationSpecArgsDict(TypedDict, total=False):
@@ -898,6 +902,12 @@ class ExecProviderConfigArgsDict(TypedDict, total=False):
     """Shown when the command is missing."""
     installHint: Input[str | None]
     """Shown when the command is missing."""
+    provide_cluster_info: Input[bool | None]
+    """From Argo CD 3.5: tell the plugin the cluster's address, its authority and `config`."""
+    provideClusterInfo: Input[bool | None]
+    """From Argo CD 3.5: tell the plugin the cluster's address, its authority and `config`."""
+    config: Input[Mapping[str, Input[str]] | None]
+    """From Argo CD 3.5: the plugin's own settings."""
 
 
 class ExpressionArgsDict(TypedDict, total=False):
@@ -1011,6 +1021,10 @@ class FurtherSourceArgsDict(TypedDict, total=False):
     """A name under which other sources read this one's files."""
     name: Input[str]
     """The name that Argo CD shows for this source."""
+    tag_prefix: Input[str]
+    """From Argo CD 3.5: the text before the version in the Git tags to choose from."""
+    tagPrefix: Input[str]
+    """From Argo CD 3.5: the text before the version in the Git tags to choose from."""
 
 
 class GeneratorArgsDict(TypedDict, total=False):
@@ -1115,6 +1129,10 @@ class GitHubRepositoriesArgsDict(TypedDict, total=False):
     """A repository credential that holds a GitHub App."""
     organization: Required[Input[str]]
     """Argo CD's `organization`."""
+    exclude_archived_repos: Input[bool]
+    """Argo CD's `excludeArchivedRepos`."""
+    excludeArchivedRepos: Input[bool]
+    """Argo CD's `excludeArchivedRepos`."""
 
 
 class GitLabPullsArgsDict(TypedDict, total=False):
@@ -1173,6 +1191,10 @@ class GitLabRepositoriesArgsDict(TypedDict, total=False):
     """Argo CD's `includeSharedProjects`."""
     topic: Input[str]
     """Argo CD's `topic`."""
+    include_archived_repos: Input[bool]
+    """Argo CD's `includeArchivedRepos`."""
+    includeArchivedRepos: Input[bool]
+    """Argo CD's `includeArchivedRepos`."""
 
 
 class GitPathArgsDict(TypedDict, total=False):
@@ -1220,6 +1242,10 @@ class GiteaRepositoriesArgsDict(TypedDict, total=False):
     """Argo CD's `owner`."""
     insecure: Input[bool]
     """Accept any TLS certificate."""
+    exclude_archived_repos: Input[bool]
+    """Argo CD's `excludeArchivedRepos`."""
+    excludeArchivedRepos: Input[bool]
+    """Argo CD's `excludeArchivedRepos`."""
 
 
 class HelmArgsDict(TypedDict, total=False):
@@ -2333,6 +2359,10 @@ class SyncSourceArgsDict(TypedDict, total=False):
     """Argo CD's `targetBranch`."""
     path: Required[Input[str]]
     """Argo CD's `path`."""
+    repo_url: Input[str]
+    """From Argo CD 3.5: the repository to sync from. By default, the dry source's."""
+    repoURL: Input[str]
+    """From Argo CD 3.5: the repository to sync from. By default, the dry source's."""
 
 
 class TagFilterArgsDict(TypedDict, total=False):
