@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from appset_bridge._sources.hcl_values import Scope, evaluate, no_scope
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
 class Block(NamedTuple):
-    """A block, or a whole file. Nothing in it is evaluated."""
+    """A block, or a whole file."""
 
     node: Node
 
@@ -39,6 +41,15 @@ class Block(NamedTuple):
         """Each value as it is written, without its quotes."""
         pairs = (each.named_children for each in self._items("attribute"))
         return {_text(name): _text(value) for name, *_, value in pairs}
+
+    def value(self, name: str, scope: Scope) -> Any:
+        pairs = (each.named_children for each in self._items("attribute"))
+        return next(evaluate(value, scope) for key, *_, value in pairs if _text(key) == name)
+
+    def values(self, scope: Scope = no_scope) -> dict[str, Any]:
+        """The attributes' values, and those of each nested block under its type."""
+        nested = {block.header[0]: block.values(scope) for block in self.blocks()}
+        return nested | {name: self.value(name, scope) for name in self.attributes()}
 
     def _items(self, kind: str) -> Iterator[Node]:
         for body in self.node.named_children:

@@ -6,6 +6,7 @@ A place is a backend, its settings under Terraform's own names, and a workspace.
 import importlib
 import json
 import os
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,10 +24,16 @@ class Place:
     backend: str
     settings: Mapping[str, Any] = field(repr=False)
     workspace: str = DEFAULT_WORKSPACE
+    # What Terragrunt gives Terraform: further environment variables, and an AWS role.
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    role: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def variable(self, name: str) -> str:
+        return self.environment.get(name, os.environ.get(name, ""))
 
     def text(self, name: str, *variables: str) -> str:
         """A setting, else the first of the environment variables that is set, else nothing."""
-        values = (self.settings.get(name), *map(os.environ.get, variables))
+        values = (self.settings.get(name), *map(self.variable, variables))
         return next((str(value) for value in values if value not in (None, "")), "")
 
     def required(self, name: str, *variables: str) -> str:
@@ -62,11 +69,16 @@ class Place:
 
     def identity(self, *ignored: str) -> str:
         kept = {name: value for name, value in self.settings.items() if name not in ignored}
-        return json.dumps([self.backend, kept], sort_keys=True)
+        return json.dumps([self.backend, kept, self.environment, self.role], sort_keys=True)
 
 
 class Passing(Unreadable, Transient):
     """A temporary failure to read a state, which is worth another try."""
+
+
+def joined(*parts: str) -> str:
+    """An object's name as Go's path.Join makes it, with no empty, . or .. parts."""
+    return posixpath.normpath("/".join(filter(None, parts)))
 
 
 def bad_settings(cause: str, fix: str) -> Unreadable:

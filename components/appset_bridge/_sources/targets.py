@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from appset_bridge._core.problems import suggestion
-from appset_bridge._sources import remote
+from appset_bridge._sources import remote, units
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.files import Files, wildcard
 from appset_bridge._sources.place import DEFAULT_WORKSPACE, Place, bad_settings, missing
 from appset_bridge._sources.urls import is_url, place_of_url
-from appset_bridge._sources.workdir import place_of_directory
+from appset_bridge._sources.workdir import WorkingDirectory
 from appset_bridge._terraform.faults import Unreadable, too_large
 
 _LOCAL_SETTINGS = ("path", "workspace_dir")
@@ -128,7 +128,11 @@ def _local(address: Address, access: Access) -> dict[str, StateTarget]:
 def _place_of_path(path: Path, address: Address, access: Access) -> Place:
     with _file_faults():
         if _is_directory(path, access.files):
-            place = place_of_directory(path, address.workspace, address.settings, access)
+            if units.is_unit(path, access.files):
+                place = units.place_of_unit(path, address.workspace, address.settings, access)
+            else:
+                directory = WorkingDirectory(path, access.files)
+                place = directory.place(address.workspace, address.settings)
             _check_settings(address, place)
             return place
     if address.workspace not in (None, DEFAULT_WORKSPACE) or address.settings:

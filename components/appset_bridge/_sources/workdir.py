@@ -2,126 +2,117 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from appset_bridge._core.problems import BadInput
-from appset_bridge._core.text import decode
-from appset_bridge._sources import terragrunt
-from appset_bridge._sources.access import Access
-from appset_bridge._sources.declared import declared_backends
-from appset_bridge._sources.files import Files
+from appset_bridge._sources.declared import STATE_STORE, Module, texts_in
+from appset_bridge._sources.files import Disk, Files
 from appset_bridge._sources.place import DEFAULT_WORKSPACE, Place
+from appset_bridge._sources.pointer import Pointer, read_pointer
 from appset_bridge._terraform.faults import Unreadable
 
-_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_STATE_STORE = "state_store"
-_INIT = "run `terraform init` there, or name the state by its URL"
+_FILE = re.compile(r"\w+_(files?|paths?)|custom_ca_bundle")  # the settings that name a file
 
 
-def place_of_directory(
-    directory: Path, workspace: str | None, overrides: Mapping[str, Any], access: Access
-) -> Place:
-    if terragrunt.is_unit(directory, access.files):
-        return _place_of_unit(directory, workspace, overrides, access)
-    return _place(directory, workspace, overrides, access.files)
+@dataclass(frozen=True, slots=True)
+class WorkingDirectory:
+    path: Path
+    files: Files
+    # What Terragrunt adds to Terraform's environment. None: Terraform is run by itself.
+    environment: Mapping[str, str] | None = field(default=None, repr=False)
 
+    def place(self, workspace: str | None, overrides: Mapping[str, Any]) -> Place:
+        """The state that the last `init` chose. It is an error if Terraform would want another."""
+        pointer = self.pointer()
+        self._check_backend(pointer)
+        if pointer is None:
+            return self.place_in("local", {}, workspace, overrides)
+        # The pointer lies on the disk, so it is no older when the files are those of a commit.
+        module = self._module(Disk(), pointer)
+        if not module.is_empty:
+            self.check_settings(pointer, module.declared.settings if module.declared else {})
+        return self.place_in(pointer.backend, pointer.settings, workspace, overrides)
 
-def _place_of_unit(
-    unit: Path, workspace: str | None, overrides: Mapping[str, Any], access: Access
-) -> Place:
-    """Where a Terragrunt unit's state is.
+    def place_in(
+        self,
+        backend: str,
+        settings: Mapping[str, Any],
+        workspace: str | None,
+        overrides: Mapping[str, Any],
+    ) -> Place:
+        named = {key: self._from_here(settings[key]) for key in filter(_FILE.fullmatch, settings)}
+        settings = {**settings, **named, **overrides}
+        workspace = workspace or self.selected_workspace() or DEFAULT_WORKSPACE
+        if backend != "local":
+            return Place(backend, settings, workspace, self.environment or {})
+        path = self.path / str(settings.get("path") or "terraform.tfstate")
+        if workspace != DEFAULT_WORKSPACE:
+            folder = str(settings.get("workspace_dir") or "terraform.tfstate.d")
+            path = self.path / folder / workspace / "terraform.tfstate"
+        return Place("local", {"path": str(path)})
 
-    Terragrunt is asked first, since its cache can be stale.
-    """
-    access.reach_out()  # Terragrunt reads the states of the units that this one depends on
-    copies = terragrunt.working_copies(unit, access.files)
-    stated = access.once(("terragrunt", unit.resolve()), lambda: terragrunt.remote_state(unit))
-    if stated:
-        backend, settings = stated
-        chosen = {_workspace(copy, workspace, access.files) for copy in copies or [unit]}
-        places = [Place(backend, {**settings, **overrides}, name) for name in chosen]
-    else:
-        places = [_place(copy, workspace, overrides, access.files) for copy in copies]
-    if not places and _optional(_data_directory(unit) / "terraform.tfstate", access.files):
-        return _place(unit, workspace, overrides, access.files)  # older versions ran in place
-    if not places:
-        cause = "is a Terragrunt unit whose backend is not known yet"
-        fix = "put terragrunt on PATH, or run `terragrunt init` there, or name the state by its URL"
-        raise Unreadable("not-initialised", cause, fix)
-    if any(place != places[0] for place in places):
-        cause = "has several copies in .terragrunt-cache, which name different states"
-        raise Unreadable("terragrunt", cause, "remove the old copies, or name the state by its URL")
-    return places[0]
+    def pointer(self) -> Pointer | None:
+        return read_pointer(self._data("terraform.tfstate"))
 
+    def selected_workspace(self) -> str:
+        if chosen := self.variable("TF_WORKSPACE"):
+            return chosen
+        selected = self._data("environment")
+        return selected.decode(json.detect_encoding(selected), "replace").strip()
 
-def _place(
-    directory: Path, workspace: str | None, overrides: Mapping[str, Any], files: Files
-) -> Place:
-    declared = _declared(directory, files)
-    backend, settings = _pointer(directory, files)
-    if _STATE_STORE in (declared if declared is not None else {backend}):
-        cause = "keeps its state in a state_store, a kind of backend that cannot be read directly"
-        fix = "run `terraform state pull > FILE` there, and name that file"
-        raise Unreadable("backend-unsupported", cause, fix)
-    if declared and backend is None:
-        cause = f'declares the backend "{min(declared)}", but was never initialised'
-        raise Unreadable("not-initialised", cause, _INIT)
-    if backend and declared is not None and backend not in (declared or {"local"}):
-        cause = f'was initialised for the backend "{backend}", which it no longer declares'
-        raise Unreadable("not-initialised", cause, _INIT)
-    settings = {**settings, **overrides}
-    workspace = _workspace(directory, workspace, files)
-    if backend not in (None, "local"):
-        return Place(str(backend), settings, workspace)
-    path = directory / str(settings.get("path") or "terraform.tfstate")
-    if workspace != DEFAULT_WORKSPACE:
-        folder = str(settings.get("workspace_dir") or "terraform.tfstate.d")
-        path = directory / folder / workspace / "terraform.tfstate"
-    return Place("local", {"path": str(path)})
+    def check_settings(self, pointer: Pointer, block: Mapping[str, Any]) -> None:
+        if not pointer.fits(block):
+            cause = "was initialised with other backend settings than it declares now"
+            raise self.needs_init(cause, " -reconfigure")
 
+    def needs_init(self, cause: str, flag: str = "") -> Unreadable:
+        program = "terraform" if self.environment is None else "terragrunt"
+        fix = f"run `{program} init{flag}` there, or name the state by its URL"
+        if flag:
+            fix += (
+                ". To move the state too, use -migrate-state. "
+                "If the block reads a variable that you pass as a flag, set its TF_VAR_ instead"
+            )
+        return Unreadable("not-initialised", cause, fix)
 
-def _declared(directory: Path, files: Files) -> set[str] | None:
-    """The backend types that a directory declares, or None if it has no configuration."""
-    paths = [path for path in files.glob(directory, "*") if path.name.endswith(_CONFIGURATION)]
-    declared: set[str] = set()
-    for path in paths:
+    def _check_backend(self, pointer: Pointer | None) -> None:
+        module = self._module(self.files, pointer)
+        recorded = pointer.backend if pointer else None
+        declared = module.declared.backend if module.declared else None
+        if (recorded if module.is_empty else declared) == STATE_STORE:
+            cause = (
+                "keeps its state in a state_store, a kind of backend that cannot be read directly"
+            )
+            fix = "run `terraform state pull > FILE` there, and name that file"
+            raise Unreadable("backend-unsupported", cause, fix)
+        if declared and not recorded:
+            raise self.needs_init(f'declares the backend "{declared}", but was never initialised')
+        if recorded and not module.is_empty and recorded != (declared or "local"):
+            cause = f'was initialised for the backend "{recorded}", which it no longer declares'
+            raise self.needs_init(cause)
+
+    def _from_here(self, path: Any) -> Any:
+        if isinstance(path, list):
+            return list(map(self._from_here, path))
+        is_relative = isinstance(path, str) and path and not path.startswith(("~", "$"))
+        return str(self.path / path) if is_relative else path
+
+    def _module(self, files: Files, pointer: Pointer | None) -> Module:
+        return Module(
+            texts_in(self.path, files),
+            os.environ if self.environment is None else None,  # Terragrunt has more ways to set one
+            for_terraform=pointer is not None and pointer.by_terraform,
+        )
+
+    def variable(self, name: str) -> str:
+        return (self.environment or {}).get(name, os.environ.get(name, ""))
+
+    def _data(self, name: str) -> bytes:
+        folder = self.path / (self.variable("TF_DATA_DIR") or ".terraform")
         try:
-            declared |= declared_backends(path.name, decode(files.read(path), path.name))
-        except (BadInput, ValueError, RecursionError):
-            cause = f"holds {path.name}, which cannot be read, so its backend is not known"
-            raise Unreadable("configuration", cause, "repair that file") from None
-    return declared if paths else None
-
-
-def _pointer(directory: Path, files: Files) -> tuple[str | None, dict[str, Any]]:
-    content = _optional(_data_directory(directory) / "terraform.tfstate", files)
-    try:
-        pointer = json.loads(content) if content else {}
-        if pointer.get(_STATE_STORE):
-            return _STATE_STORE, {}
-        backend = pointer.get("backend") or {}
-        return backend.get("type") or None, dict(backend.get("config") or {})
-    except (AttributeError, TypeError, ValueError, RecursionError):
-        cause = "has a damaged .terraform/terraform.tfstate"
-        fix = "run `terraform init -reconfigure` there"
-        raise Unreadable("not-initialised", cause, fix) from None
-
-
-def _workspace(directory: Path, given: str | None, files: Files) -> str:
-    if chosen := given or os.environ.get("TF_WORKSPACE"):
-        return chosen
-    selected = _optional(_data_directory(directory) / "environment", files)
-    return selected.decode(json.detect_encoding(selected), "replace").strip() or DEFAULT_WORKSPACE
-
-
-def _data_directory(directory: Path) -> Path:
-    return directory / (os.environ.get("TF_DATA_DIR") or ".terraform")
-
-
-def _optional(path: Path, files: Files) -> bytes:
-    try:
-        return files.read(path)
-    except FileNotFoundError:
-        return b""
+            return self.files.read(folder / name)
+        except FileNotFoundError:
+            return b""

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +13,7 @@ from appset_bridge._sources.access import Access
 from appset_bridge._sources.place import (
     Place,
     bad_settings,
+    joined,
     no_credentials,
     refused,
     sdk,
@@ -41,7 +41,7 @@ def describe(place: Place) -> str:
 
 
 def object_name(place: Place) -> str:
-    name = posixpath.join(place.text("prefix").lstrip("/"), f"{place.workspace}.tfstate")
+    name = joined(place.text("prefix").lstrip("/"), f"{place.workspace}.tfstate")
     return place.text("key") or name
 
 
@@ -87,6 +87,8 @@ def _credentials(place: Place) -> Any:
     elif key := _text_or_file(place, "credentials", *_variables("credentials")):
         # As in Terraform, the user's own file may hold any kind of credential.
         own, _ = auth.load_credentials_from_dict(json.loads(key), scopes=_SCOPES)
+    elif file := place.environment.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        own, _ = auth.load_credentials_from_file(file, scopes=_SCOPES)
     else:
         own, _ = auth.default(scopes=_SCOPES)
     if not (account := _setting(place, "impersonate_service_account")):

@@ -36,7 +36,7 @@ def read(place: Place, access: Access) -> bytes:
     host = _host(place)
     variable = "TF_TOKEN_" + host.partition(":")[0].replace("-", "__").replace(".", "_")
     login = f"run `terraform login {host}`, or set {variable}"
-    if not (token := place.text("token") or _token(host)):
+    if not (token := place.text("token") or _token(place, host)):
         raise no_credentials(f"there is no token for {host}", login)
     tls = access.once("tls", tls_context)
     fix = f"{login}; the token must be allowed to read the workspace's state versions"
@@ -92,12 +92,12 @@ def _workspace(place: Place) -> str:
     return f"{workspaces.get('prefix') or ''}{place.workspace}"
 
 
-def _token(host: str) -> str:
-    for name, value in os.environ.items():
+def _token(place: Place, host: str) -> str:
+    for name, value in {**os.environ, **place.environment}.items():
         spelt = name.removeprefix("TF_TOKEN_").replace("__", "-").replace("_", ".").lower()
         if name.startswith("TF_TOKEN_") and spelt == host.partition(":")[0] and value:
             return value.strip()
-    for path in filter(None, (os.environ.get("TF_CLI_CONFIG_FILE"), *_CLI_FILES)):
+    for path in filter(None, (place.variable("TF_CLI_CONFIG_FILE"), *_CLI_FILES)):
         with suppress(OSError, RuntimeError, LookupError, TypeError, ValueError):
             return _token_in(Path(path).expanduser().read_text(encoding="utf-8-sig"), host)
     return ""

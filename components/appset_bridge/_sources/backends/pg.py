@@ -22,6 +22,8 @@ SETTINGS = ("conn_str", "schema_name", "table_name")
 
 _QUERY = "SELECT CASE WHEN octet_length(data) > %s THEN NULL ELSE coalesce(data, '') END FROM {} "
 _ACCESS = "give a login in the URL, PG_CONN_STR or PGPASSWORD that may SELECT from the table"
+_OPTIONS = ("host", "port", "user", "password", "sslmode", "sslcert", "sslkey", "sslrootcert")
+_VARIABLES = {f"PG{option.upper()}": option for option in _OPTIONS} | {"PGDATABASE": "dbname"}
 
 
 def describe(place: Place) -> str:
@@ -35,8 +37,11 @@ def read(place: Place, access: Access) -> bytes:
     query = sql.SQL(_QUERY + "WHERE name = %s").format(sql.Identifier(*_table(place)))
     server = place.text("conn_str", "PG_CONN_STR")  # if empty, libpq reads PGHOST and the like
     try:
+        given = place.environment
+        options = {key: given[name] for name, key in _VARIABLES.items() if given.get(name)}
+        options |= sdk("psycopg.conninfo", "postgres").conninfo_to_dict(server)
         with psycopg.connect(
-            server, connect_timeout=CONNECT_SECONDS, client_encoding="utf8"
+            **options | {"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8"}
         ) as connection:
             connection.read_only = True
             connection.execute(f"SET LOCAL statement_timeout = {remote.READ_SECONDS * 1000:.0f}")

@@ -1,21 +1,23 @@
 """The s3 backend, through boto3."""
 
 import base64
-import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from appset_bridge._net.http import allow_unverified
 from appset_bridge._net.retries import CONNECT_SECONDS
 from appset_bridge._sources import remote
 from appset_bridge._sources.access import WORKERS, Access
+from appset_bridge._sources.backends.aws_files import as_one_file
 from appset_bridge._sources.place import (
     DEFAULT_WORKSPACE,
     Passing,
     Place,
     bad_settings,
+    joined,
     missing,
     no_credentials,
     refused,
@@ -57,6 +59,8 @@ _ACCESS = (
 )
 _PASSING_CODES = ("RequestTimeout", "Throttling", "ThrottlingException", "SlowDown")
 
+_Keys = tuple[str, str, str]  # an access key, its secret, and a session's token
+
 
 def describe(place: Place) -> str:
     return f"s3://{place.required('bucket')}/{object_name(place)}"
@@ -66,8 +70,7 @@ def object_name(place: Place) -> str:
     if place.workspace == DEFAULT_WORKSPACE:
         return place.required("key")
     prefix = place.settings.get("workspace_key_prefix")
-    folder = posixpath.join("env:" if prefix is None else str(prefix), place.workspace)
-    return f"{folder}/{place.required('key')}"
+    return joined("env:" if prefix is None else str(prefix), place.workspace, place.required("key"))
 
 
 def read(place: Place, access: Access) -> bytes:
@@ -104,31 +107,65 @@ def _client(place: Place, access: Access) -> Any:
 
 
 def _connect(place: Place) -> Any:
-    core = sdk("botocore.session", "s3").Session(profile=place.text("profile") or None)
-    for variable, paths in (
-        ("config_file", place.texts("shared_config_files")),
-        ("credentials_file", place.texts("shared_credentials_files")),
-        ("credentials_file", place.texts("shared_credentials_file")),
-    ):
-        if paths:
-            core.set_config_variable(variable, paths[0])
-    if region := place.text("region", "AWS_REGION"):
-        # The session's own clients, which renew an `aws login`, need a region too.
-        core.set_config_variable("region", core.get_config_variable("region") or region)
-    session = sdk("boto3", "s3").Session(botocore_session=core)
+    configs = place.texts("shared_config_files") or _added(place, "AWS_CONFIG_FILE")
+    logins = place.texts("shared_credentials_file") + place.texts("shared_credentials_files")
+    logins = logins or _added(place, "AWS_SHARED_CREDENTIALS_FILE")
+    with as_one_file(configs) as config_file, as_one_file(logins) as credentials_file:
+        # Keys in the environment, and so Terragrunt's role, come before AWS_PROFILE.
+        has_keys = place.role or place.variable("AWS_ACCESS_KEY_ID")
+        profile = place.texts("profile") or ([] if has_keys else _added(place, "AWS_PROFILE"))
+        core = sdk("botocore.session", "s3").Session(profile=next(iter(profile), None))
+        for variable, path in ("config_file", config_file), ("credentials_file", credentials_file):
+            if path:
+                core.set_config_variable(variable, path)
+        if region := _region(place):
+            # The session's own clients, which renew an `aws login`, need a region too.
+            core.set_config_variable("region", core.get_config_variable("region") or region)
+        session = sdk("boto3", "s3").Session(botocore_session=core)
+        keys = _first_keys(place, session)
+        if identity := place.block("assume_role_with_web_identity"):
+            keys = _assumed(identity, place, session, keys, by_token=True)
+        # Before 1.6, the role's settings stood beside the others.
+        if (role := place.block("assume_role") or place.settings).get("role_arn"):
+            keys = _assumed(role, place, session, keys)
+        return _service("s3", session, place, keys)
+
+
+def _added(place: Place, variable: str) -> list[str]:
+    """The value, if Terragrunt sets this variable. boto3 itself reads only our own environment."""
+    return [place.environment[variable]] if place.environment.get(variable) else []
+
+
+def _region(place: Place) -> str:
+    return place.text("region", "AWS_REGION") or "".join(_added(place, "AWS_DEFAULT_REGION"))
+
+
+def _first_keys(place: Place, session: Any) -> _Keys:
+    """The keys that Terraform starts with. With none, the session finds its own."""
     keys = (place.text("access_key"), place.text("secret_key"), place.text("token"))
-    if identity := place.block("assume_role_with_web_identity"):
-        role = Place(place.backend, identity)
+    if keys[0] or place.text("profile"):
+        return keys
+    if _added(place, "AWS_ACCESS_KEY_ID"):
+        key, secret = map(place.variable, ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
+        return key, secret, place.variable("AWS_SESSION_TOKEN")
+    if place.role:
+        by_token = any(name.startswith("web_identity_token") for name in place.role)
+        return _assumed(place.role, place, session, keys, by_token=by_token)
+    if _added(place, "AWS_ROLE_ARN") and not place.variable("AWS_ACCESS_KEY_ID"):
+        return _assumed({}, place, session, keys, by_token=True)
+    return keys
+
+
+def _assumed(
+    settings: Mapping[str, Any], place: Place, session: Any, keys: _Keys, *, by_token: bool = False
+) -> _Keys:
+    role, sts = replace(place, settings=settings), _service("sts", session, place, keys)
+    if by_token:
         token = role.text("web_identity_token")
         token = token or role.file("web_identity_token_file", "AWS_WEB_IDENTITY_TOKEN_FILE")
-        sts = _service("sts", session, place, keys)
-        keys = _keys(sts.assume_role_with_web_identity(**_role(role), WebIdentityToken=token))
-    # Before 1.6, the role's settings stood beside the others.
-    role = Place(place.backend, place.block("assume_role") or place.settings)
-    if role.text("role_arn"):
-        external = {"ExternalId": role.text("external_id")} if role.text("external_id") else {}
-        keys = _keys(_service("sts", session, place, keys).assume_role(**_role(role), **external))
-    return _service("s3", session, place, keys)
+        return _keys(sts.assume_role_with_web_identity(**_role(role), WebIdentityToken=token))
+    external = {"ExternalId": role.text("external_id")} if role.text("external_id") else {}
+    return _keys(sts.assume_role(**_role(role), **external))
 
 
 def _role(role: Place) -> dict[str, str]:
@@ -138,16 +175,18 @@ def _role(role: Place) -> dict[str, str]:
     }
 
 
-def _keys(answer: dict[str, Any]) -> tuple[str, str, str]:
+def _keys(answer: dict[str, Any]) -> _Keys:
     granted = answer["Credentials"]
     return granted["AccessKeyId"], granted["SecretAccessKey"], granted["SessionToken"]
 
 
-def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) -> Any:
+def _service(name: str, session: Any, place: Place, keys: _Keys) -> Any:
     older = (
         ("endpoint", "AWS_S3_ENDPOINT") if name == "s3" else ("sts_endpoint", "AWS_STS_ENDPOINT")
     )
     endpoint = str(place.block("endpoints").get(name) or place.text(*older))
+    added = _added(place, f"AWS_ENDPOINT_URL_{name.upper()}") or _added(place, "AWS_ENDPOINT_URL")
+    endpoint = endpoint or "".join(added)
     if endpoint and "://" not in endpoint:
         endpoint = f"https://{endpoint}"
     by_path = place.flag("use_path_style") or place.flag("force_path_style")
@@ -164,9 +203,11 @@ def _service(name: str, session: Any, place: Place, keys: tuple[str, str, str]) 
         allow_unverified()
     return session.client(
         name,
-        region_name=place.text("region", "AWS_REGION") or None,
+        region_name=_region(place) or None,
         endpoint_url=endpoint or None,
-        verify=False if place.flag("insecure") else place.text("custom_ca_bundle") or None,
+        verify=False
+        if place.flag("insecure")
+        else place.text("custom_ca_bundle", "AWS_CA_BUNDLE") or None,
         aws_access_key_id=keys[0] or None,
         aws_secret_access_key=keys[1] or None,
         aws_session_token=keys[2] or None,
