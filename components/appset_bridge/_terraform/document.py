@@ -11,6 +11,7 @@ from typing import Any
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.text import decode
 from appset_bridge._terraform import faults
+from appset_bridge._terraform.ci_lines import without_ci_lines
 from appset_bridge._terraform.faults import Unreadable, damaged
 
 _PIECE = 1 << 20
@@ -67,7 +68,7 @@ def _finite(text: str) -> float:
 
 def _parse_untidy(content: bytes) -> Any:
     try:
-        text = decode(content, "").rstrip()
+        text = without_ci_lines(decode(content, "")).rstrip()
     except BadInput:
         fix = f"{_WRITE_IT}, whole and saved as UTF-8"
         raise Unreadable("encoding", "is not UTF-8 or UTF-16 text", fix) from None

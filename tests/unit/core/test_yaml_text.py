@@ -7,18 +7,17 @@ from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import read_yaml
 
 CLEAN = "a: é😀\nb: |\n  ::debug::kept\n"
-WRAPPED = "[command]/usr/bin/tofu output\n\n" + CLEAN + "::debug::exit 0\n::set-output name=a::b\n"
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_file_as_people_save_it_reads_like_a_clean_one(encoding, newline):
-    assert decode(WRAPPED.replace("\n", newline).encode(encoding), "f") == "\n\n" + CLEAN
+    assert decode(CLEAN.replace("\n", newline).encode(encoding), "f") == CLEAN
 
 
-@pytest.mark.parametrize("text", ["", "\n", "[command]", "[command] # a list\n", "::1: a\n", CLEAN])
-def test_content_is_not_taken_for_a_ci_line(text):
+@pytest.mark.parametrize("text", ["", "\n", "[command]x\na: 1\n", "a: 1\n::error::x\n"])
+def test_a_line_that_looks_like_a_ci_log_is_kept(text):
     assert decode(text.encode(), "f") == text
 
 
