@@ -17,8 +17,9 @@ class Transient(Exception):
     wait = 0.0  # seconds, if the server said how long
 
 
-def is_transient(status: int) -> bool:
-    return status in (408, 429) or status >= 500
+def is_transient(status: int | None) -> bool:
+    """Whether a request may succeed if it is sent again. With None, there was no answer."""
+    return status is None or status in (408, 429) or status >= 500
 
 
 def retried(attempt: Callable[[], T]) -> T:
