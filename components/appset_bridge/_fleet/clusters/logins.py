@@ -10,7 +10,9 @@ from itertools import pairwise
 
 from appset_bridge._core.marks import Unknown, Value, revealed, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
+from appset_bridge._core.pem import whole_blocks
 from appset_bridge._core.problems import Location, Problem, Step, warning
+from appset_bridge._fleet.clusters import endpoints
 from appset_bridge._fleet.model import FleetCluster
 
 _V1BETA1 = "client.authentication.k8s.io/v1beta1"
@@ -32,6 +34,13 @@ _OTHER_PLUGINS = ("kubectl", "kubectl-oidc_login", "doctl", "oci", "tsh", "ranch
 _CLOUD_OF_TOKEN = {"k8s-aws-v1.": "aws", "ya29.": "gcp"}  # these last an hour at most
 _ENCODED_JWT = "ZXlK"  # base64 of the eyJ with which every service account's token starts
 _ENCODED_PEM = b"LS0tLS1CRUdJTi"
+_TLS = "tlsClientConfig"
+_CREDENTIALS = (
+    *((key,) for key in ("awsAuthConfig", "execProviderConfig", "bearerToken", "username")),
+    *(("password",), (_TLS, "certData"), (_TLS, "keyData")),
+)
+_SANDBOX = b"appset-bridge sandbox"  # its authority's name. There, Argo CD runs in no pod
+_PUBLIC_AUTHORITIES = (b"Google Trust Services", b"GlobalSign")
 _SERVICE_ACCOUNT = "use a service account's token, as config: {bearerToken: TOKEN}"
 
 
@@ -44,10 +53,7 @@ class Login:
     from_kubeconfig: bool
 
     def content(self, *path: str) -> Value:
-        value: Value = self.config
-        for key in path:
-            value = value.get(key) if isinstance(value, Mapping) else None
-        return revealed(value, keep_unknown=True)
+        return revealed(self._at(path), keep_unknown=True)
 
     def text(self, *path: str) -> str:
         """A field's text, or the empty text if the field is absent or unknown."""
@@ -57,6 +63,21 @@ class Login:
     def has(self, *path: str) -> bool:
         content = self.content(*path)
         return content not in (None, "") and not isinstance(content, Unknown)
+
+    def may_have(self, *path: str) -> bool:
+        """Whether a field is set, or is unknown, alone or with the map that holds it."""
+        along = (self._at(path[:depth]) for depth in range(len(path) + 1))
+        is_unknown = any(isinstance(each, Unknown) for each in along)
+        return is_unknown or self.content(*path) not in (None, "", False)
+
+    def pem(self, key: str) -> bytes:
+        return base64.b64decode(self.text(_TLS, key))
+
+    def _at(self, path: tuple[str, ...]) -> Value:
+        value: Value = self.config
+        for key in path:
+            value = value.get(key) if isinstance(value, Mapping) else None
+        return value
 
     def place(self, *path: Step) -> Location:
         return self.at if self.from_kubeconfig else self.at.child(*path)
@@ -71,8 +92,15 @@ def login_problems(clusters: Iterable[FleetCluster]) -> Iterator[Problem]:
         written = cluster.fragment.data
         key = "config" if written.get("kubeconfig") is None else "kubeconfig"
         login = Login(cluster.config, cluster.fragment.at.child(key), key == "kubeconfig")
-        found = _problems(login) if cluster.config else _without_login(written.get(key), login)
+        found = [*_problems(login), *_endpoint_problems(login, server, cluster.fragment.at)]
+        if not _has_credentials(login):
+            found += _without_login(written.get(key), login)
         yield from (replace(problem, clusters=(cluster.name,)) for problem in found)
+
+
+def _has_credentials(login: Login) -> bool:
+    """Whether the login says who logs in. A value that is not known yet may."""
+    return any(login.may_have(*path) for path in _CREDENTIALS)
 
 
 def _without_login(written: Value, login: Login) -> Iterator[Problem]:
@@ -83,8 +111,42 @@ def _without_login(written: Value, login: Login) -> Iterator[Problem]:
             "check where it comes from: Pulumi gives {} for a secret of another stack that it "
             "cannot decrypt. For a cluster that needs no login, leave config out"
         )
-        is_meant = login.from_kubeconfig or (written == {} and login.at.line is not None)
+        if login.has(_TLS, "caData"):
+            cause += ": a certificate authority only vouches for the server"
+            fix = f"{_SERVICE_ACCOUNT}, or add awsAuthConfig or execProviderConfig"
+        is_written = isinstance(written, Mapping) and login.at.line is not None
+        is_meant = login.from_kubeconfig or is_written
         yield Problem("login-empty", login.at, cause, fix, "warning" if is_meant else "error")
+
+
+def _endpoint_problems(login: Login, server: str, cluster: Location) -> Iterator[Problem]:
+    """Warn of an address that is not the cluster's from a pod, or that its CA does not fit."""
+    host = endpoints.host_of(server)
+    authority = b"".join(whole_blocks(login.pem("caData"), "CERTIFICATE"))
+    at = login.place(_TLS, "caData")
+    if endpoints.is_loopback(host):
+        may_be_the_sandbox = login.may_have(_TLS, "caData") and not login.has(_TLS, "caData")
+        if not (may_be_the_sandbox or _SANDBOX in authority or login.may_have("proxyUrl")):
+            cause = "the server is a loopback address, which in Argo CD's pod means that pod"
+            fix = (
+                "give an address that the hub's pods can reach, as `kind get kubeconfig "
+                f"--internal` does. For the hub itself, write server: {IN_CLUSTER_SERVER}"
+            )
+            at = login.at if login.from_kubeconfig else cluster.child("server")
+            yield warning("login-loopback", at, cause, fix)
+    elif not server.startswith("https:") or login.may_have(_TLS, "serverName"):
+        return
+    elif endpoints.has_public_certificate(host):
+        if authority and not any(name in authority for name in _PUBLIC_AUTHORITIES):
+            cause = "this endpoint has a public certificate, which the cluster's CA did not sign"
+            fix = "leave the certificate authority out, or use the cluster's IP endpoint"
+            yield warning("login-ca", at, cause, fix)
+    elif endpoints.has_own_certificate(host) and not (
+        login.may_have(_TLS, "caData") or login.may_have(_TLS, "insecure")
+    ):
+        cause = "the cluster's own CA signs this endpoint's certificate, and the login lacks it"
+        fix = "give the cluster's certificate authority, as config.tlsClientConfig.caData"
+        yield warning("login-ca", login.at, cause, fix)
 
 
 def _problems(login: Login) -> Iterator[Problem]:
@@ -106,26 +168,31 @@ def _problems(login: Login) -> Iterator[Problem]:
 
 
 def _certificate_problems(login: Login) -> Iterator[Problem]:
-    tls = "tlsClientConfig"
-    if login.content(tls, "insecure") is True and login.has(tls, "caData"):
+    if login.content(_TLS, "insecure") is True and login.has(_TLS, "caData"):
         flag = "insecure-skip-tls-verify" if login.from_kubeconfig else "insecure"
         cause = f"Argo CD refuses a certificate authority together with {flag}: true"
         fix = f"remove {flag}, so that the server's certificate is checked; or remove the authority"
-        yield Problem("login", login.place(tls, "insecure"), cause, fix)
+        yield Problem("login", login.place(_TLS, "insecure"), cause, fix)
     for key, other in (("certData", "keyData"), ("keyData", "certData")):
-        if login.has(tls, key) and login.content(tls, other) in (None, ""):
+        if login.has(_TLS, key) and login.content(_TLS, other) in (None, ""):
             cause = f"Argo CD cannot use {key} without {other}"
-            yield warning("login-ignored", login.place(tls, key), cause, "give both, or neither")
+            yield warning("login-ignored", login.place(_TLS, key), cause, "give both, or neither")
     wanted = {"caData": "CERTIFICATE", "certData": "CERTIFICATE", "keyData": "PRIVATE KEY"}
     for key, block in wanted.items():
-        pem = base64.b64decode(login.text(tls, key))
+        pem = login.pem(key)
         if pem.startswith(_ENCODED_PEM):
             fix = "encode it once: remove | b64encode, or add | b64decode"
-            yield Problem("login", login.place(tls, key), f"{key} is in base64 twice over", fix)
+            yield Problem("login", login.place(_TLS, key), f"{key} is in base64 twice over", fix)
         elif b"-----BEGIN " in pem and f"{block}-----".encode() not in pem:
             cause = f"{key} holds no {block.lower()}, so Argo CD cannot load it"
             fix = f"give the PEM text that has a {block} block; check for fields that are swapped"
-            yield Problem("login", login.place(tls, key), cause, fix)
+            yield Problem("login", login.place(_TLS, key), cause, fix)
+        elif pem and not any(whole_blocks(pem, block)):
+            cause = f"{key} is not a well-formed PEM {block.lower()}, so Argo CD cannot load it"
+            fix = "give the whole PEM text, with its BEGIN and END lines, and no indentation"
+            if rb"\n" in pem:
+                fix = r"it has \n as two characters: give it real line breaks"
+            yield Problem("login", login.place(_TLS, key), cause, fix)
 
 
 def _token_problems(login: Login) -> Iterator[Problem]:
@@ -133,7 +200,7 @@ def _token_problems(login: Login) -> Iterator[Problem]:
     if login.has("bearerToken") and login.has("username"):
         cause = "Argo CD refuses a bearerToken together with a username"
         yield Problem("login", login.place("username"), cause, "remove username and password")
-    elif login.has("password") and not (token or login.has("tlsClientConfig", "keyData")):
+    elif login.has("password") and not (token or login.has(_TLS, "keyData")):
         cause = "Kubernetes takes no passwords, so this works only behind a proxy that does"
         yield warning("login-password", login.place("password"), cause, _SERVICE_ACCOUNT)
     if "\n" in token or "\r" in token:
