@@ -8,6 +8,7 @@ a newer chart on the dev clusters.
 
 import base64
 import json
+import ssl
 import subprocess
 from dataclasses import dataclass
 from hashlib import sha512, shake_128
@@ -58,6 +59,12 @@ _FROM_THE_STATE = {
 }
 _ON_EARLIER_VALUES = {"domainFilters": ["${{ cluster.name }}.${{ values.baseDomain }}"]}
 _VALUES = (*[None] * 3, *[_BY_CLUSTER] * 3, *[_FROM_THE_STATE] * 2, _ON_EARLIER_VALUES, None)
+
+
+def _authority(name: str) -> str:
+    """Noise in the form of a certificate, and of the usual size."""
+    der = b"\x30\x82\x03\x00" + shake_128(name.encode()).digest(0x300)
+    return base64.b64encode(ssl.DER_cert_to_PEM_cert(der).encode()).decode()
 
 
 def cluster_name(number: int) -> str:
@@ -131,7 +138,7 @@ class Shape:
             noise = sha512(f"{name}/{generation}".encode()).hexdigest()
             clusters[name] = {
                 "endpoint": f"https://{name}.eks.test",
-                "ca_data": base64.b64encode(shake_128(name.encode()).digest(1100)).decode(),
+                "ca_data": _authority(name),
                 "env": _ENVIRONMENTS[number % 4],
                 "region": _REGIONS[number % 5],
                 "vpc_id": f"vpc-{noise[:17]}",

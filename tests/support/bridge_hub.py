@@ -4,13 +4,14 @@ import base64
 import json
 import re
 
+from support.certificates import pem, pem_in_base64
 from support.fleets import appset, selecting, state
 from support.hub import cluster_secret
 from support.paths import ROOT
 from support.project import run
 
-CA = base64.b64encode(b"made-up authority").decode()
-KEY = base64.b64encode(b"CANARY-client-key").decode()
+CA = pem_in_base64()
+KEY = base64.b64encode(f"CANARY-client-key\n{pem('PRIVATE KEY')}".encode()).decode()
 SSH_KEY = "-----BEGIN KEY-----\r\nCANARY-ssh ${{ x }}\r\n-----END KEY-----\r\n"
 STATE = state(
     sensitive=["eu_token", "webhook"],

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from appset_bridge._engine.application import normalized
+from support.certificates import pem_in_base64
 from tools.demo import copy_project
 
 CHART = {"repo": "https://charts.example.com", "name": "chart", "version": "1.0.0"}
@@ -142,7 +143,7 @@ FULL_FLEET = {
             "server": "https://a.test",
             "config": {
                 "bearerToken": "t",
-                "tlsClientConfig": {"caData": "eA==", "insecure": False},
+                "tlsClientConfig": {"caData": pem_in_base64(), "insecure": False},
             },
             "labels": {"env": "prod"},
             "annotations": {"a": "b"},

@@ -1,19 +1,17 @@
 """What Argo CD would refuse. tests/real/plan/checks shows that it does."""
 
-import base64
 import re
 
 import pytest
 
 from appset_bridge._core.repository_urls import host_and_path, normalized_url
+from support.certificates import pem_in_base64
 from support.fleets import addon, appset, cluster, selecting
 from support.pages import blocks
 from support.refusals import OPEN, V1BETA1, cases, fleet_of
 
 REPO = "file:///srv/git/charts"
-AUTHORITY = base64.b64encode(
-    b"-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n"
-).decode()
+AUTHORITY = pem_in_base64()
 CASES = cases(REPO, "https://charts.test", "registry.test", "CANARY-token", AUTHORITY)
 
 
