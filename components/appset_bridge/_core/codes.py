@@ -8,7 +8,8 @@ _WARNINGS = """
     aged-copy argocd-version bare-version cluster-namespace cluster-object controller-crash
     converted-expression converted-partly copies-not-listed decision-by-name dollar-in-j2 drift
     duplicate-key empty empty-selector esc held-wave history-limit hub invalid-application
-    invalid-set large-addon login-empty login-ignored login-in-url login-password login-plugin
+    invalid-set large-addon login-ca login-empty login-ignored login-in-url login-loopback
+    login-password login-plugin
     login-token lost-key manual-sync matches-nothing missing-path name-by-label namespace no-info
     no-match no-match-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped
     oci-url old-set-returns plan-new-state policy-ignored post-selector-version project

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from appset_bridge._applications.application import App, is_unknown, sources_of
+from appset_bridge._core.durations import parse_duration
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._core.problems import Problem, listed
@@ -21,7 +21,6 @@ from appset_bridge._guard.checks.repositories import near_misses, shown_url
 from appset_bridge._guard.checks.source_fields import Fault, field_faults
 from appset_bridge._plan.prediction import place_of
 
-_GO_DURATION = re.compile(r"0|(?:[\d.]+(?:ns|us|µs|ms|s|m|h))+")
 _EVERY_MINUTE = ["*"] * 5
 
 
@@ -202,7 +201,7 @@ def _window_faults(window: Manifest, project: str) -> Iterator[Fault]:
     """Warn of a sync window that is malformed or that denies syncs at all times."""
     fields = str(window.get("schedule", "")).split()
     name = f"a sync window of AppProject {project}"
-    if len(fields) != len(_EVERY_MINUTE) or not _GO_DURATION.fullmatch(str(window.get("duration"))):
+    if len(fields) != len(_EVERY_MINUTE) or parse_duration(str(window.get("duration"))) is None:
         cause = f"Argo CD cannot read {name}, and then refuses every sync"
         fix = 'give it a schedule of five fields and a duration in h, m or s, such as "24h"'
         yield Fault("sync-window", cause, fix, "warning")
