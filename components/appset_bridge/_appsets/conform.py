@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from appset_bridge._appsets.models.application_set import ApplicationSet
 from appset_bridge._appsets.models.base import COMPILED
-from appset_bridge._core.marks import Manifest, Value, as_text
+from appset_bridge._core.lost_digits import typed_text
+from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.open_model import Open, similar_key
 from appset_bridge._core.problems import Location, Problems, warning
 
@@ -54,7 +55,7 @@ def as_typed(data: Value, at: Location) -> Value:
     if isinstance(data, list):
         return [as_typed(item, at.child(index)) for index, item in enumerate(data)]
     if isinstance(data, int | float):
-        return at.layout.typed if at.layout and at.layout.typed else as_text(data)
+        return typed_text(data, at)
     return data
 
 

@@ -18,7 +18,9 @@ from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
+from appset_bridge._project.partial_fleet import PartialFleet
 from appset_bridge._project.project import Project
+from appset_bridge._project.rotated_secrets import with_rotations
 from appset_bridge._project.stack_config import ProjectFiles
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.json_output import as_json
@@ -56,16 +58,20 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
     project.target = args.base
     base = failures = None
     if args.live:
-        against, bundle = "the hub", project.bundle()
+        against, partial = "the hub", PartialFleet.of(project, None)
+        bundle = project.bundle(partial.root(project))
         deployed, failures = project.deployed(bundle), Failures(bundle)
         project.view(bundle.namespace).observer = failures.observe
     else:
         against = args.base or "the current state"
         base, earlier = _base(project, args.base)
-        bundle = project.bundle(earlier=earlier)
+        project.config, partial = with_rotations(project, base), PartialFleet.of(project, base)
+        bundle = project.bundle(partial.root(project), earlier=earlier)
         deployed = deployed_from(earlier, base.git, bundle)
+    bundle = partial.completed(bundle, deployed)
     comparison = compare(deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
+    plan = replace(plan, incomplete=[*partial.left_out(project.config.fleet), *plan.incomplete])
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))
     if args.manifests:

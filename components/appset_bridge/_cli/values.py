@@ -22,6 +22,7 @@ from appset_bridge._core.problems import (
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.membership import Membership
+from appset_bridge._fleet.addons.parameters import parameters_of, with_parameters
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
@@ -34,8 +35,8 @@ def run(args: argparse.Namespace) -> int:
     bundle = built(open_project(args))
     addon, releases = _find(bundle, args.addon, args.cluster)
     release = _instance_among(releases, args.instance)
-    explained = Explained(addon, release)
-    origin_of, data = partial(_origin, explained), release.values
+    explained, source = Explained(addon, release), release.options.source
+    origin_of, data = partial(_origin, explained), with_parameters(release.values, source)
     documents = [data]
     if args.manifests:
         origin_of = partial(_object_origin, explained)
@@ -113,7 +114,9 @@ def _not_selected(addon: Addon, cluster: FleetCluster) -> Problem:
 
 def _origin(explained: Explained, path: Path) -> Origin:
     """The origin of a value. One that no layer sets comes from `restartOnRotation`."""
-    found = explained.value(path) or explained.setting(("restartOnRotation",))
+    is_parameter = any(path[: len(p)] == p for p in parameters_of(explained.release.options.source))
+    found = explained.setting(("helm", "parameters"), ("helm",)) if is_parameter else None
+    found = found or explained.value(path) or explained.setting(("restartOnRotation",))
     return found or Origin(path, None, explained.addon.fragment.at)
 
 

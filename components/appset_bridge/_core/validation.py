@@ -19,7 +19,8 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError, core_schema
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, kind_of
+from appset_bridge._core.lost_digits import typed_text
+from appset_bridge._core.marks import Sensitive, Unknown, Value, kind_of
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, suggestion
 
 M = TypeVar("M", bound=BaseModel)
@@ -175,7 +176,7 @@ def _as_typed(data: Value, path: tuple[Step, ...], at: Location) -> Value:
     if not path:
         if not isinstance(data, int | float):
             return data
-        return at.layout.typed if at.layout and at.layout.typed else as_text(data)
+        return typed_text(data, at)
     changed = _as_typed(data[path[0]], path[1:], at.child(path[0]))
     if changed is data[path[0]]:
         return data

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
+from appset_bridge._core.invisible_spaces import INVISIBLE, character_name, misleading_character
+from appset_bridge._core.lost_digits import loses_digits, remember
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import BadInput, Layout, Location, Problem, Step, warning
 from appset_bridge._core.yaml_scalars import key_text, parse, resolve
@@ -51,6 +53,8 @@ def read_yaml(
     values stays as it was typed, and a repeated key is an error, since it would drop an entry.
     Within an ApplicationSet, and with ``manifests`` within an object of any kind, the last of a
     repeated key wins as it does with kubectl, and the object's layout holds a warning.
+
+    Text with no ``file`` is a program's, and is not searched for a person's mistakes.
     """
     if len(text) > MAX_CHARACTERS:
         cause = f"the file is over the limit of {MAX_CHARACTERS >> 20} MiB"
@@ -69,17 +73,26 @@ def _syntax_problem(error: yaml.YAMLError, text: str, file: str) -> Problem:
     assert isinstance(error, yaml.MarkedYAMLError)
     number = error.problem_mark.line if error.problem_mark else 0
     line = "".join(text.split("\n")[number : number + 1])
+    is_key = "simple key" in str(error.context)  # which is missed only on a later line
+    first = error.context_mark.line if is_key and error.context_mark else max(number - 1, 0)
     fix = "repair the YAML on or just above this line"
     if "nesting depth" in str(error.problem):  # the scanner looks ahead, and has its own limit
         return _too_deep(Location(file, number + 1))
     if line.lstrip(" ").startswith("\t"):
         fix = "indent with spaces, not tabs"
+    elif found := INVISIBLE.search(text, _line_start(text, first), _line_start(text, number + 1)):
+        number = text.count("\n", 0, found.start())
+        fix = f"replace the {character_name(found[0])} on this line with a plain space, or nothing"
     elif re.match(r"[^\[{]*+[\[{].*[\s\[,]![^\s\"']", line):
         fix = 'inside {…} or […], put a value that starts with ! in quotes: {key: "!value"}'
     elif "{{" in line:
         fix = 'put the whole value in quotes: "${{ … }}"'
     cause = " ".join(filter(None, ("this is not valid YAML:", error.problem, error.context)))
     return Problem("yaml", Location(file, number + 1), cause, fix)
+
+
+def _line_start(text: str, number: int) -> int:
+    return sum(len(line) + 1 for line in text.split("\n", number)[:number])
 
 
 def _too_deep(at: Location) -> Problem:
@@ -107,6 +120,7 @@ class _YamlReader:
         self._anchors: dict[str, _Node | None] = {}  # None while its node is being read
         self._in_flow = False
         self._escapes_slash = "\\/" in text
+        self._has_invisibles = bool(file and not text.isascii() and INVISIBLE.search(text))
         self._aliased = 0
         self._problems: list[Problem] = []
         self._repeated: list[Problem] = []  # keys written twice, outside any finished manifest
@@ -134,11 +148,16 @@ class _YamlReader:
         if depth > MAX_DEPTH:
             raise BadInput(*self._problems, _too_deep(Location(self._file, line)))
 
-    def _node(self, event: Any, depth: int, text_keys: bool) -> _Node:
+    def _node(self, event: Any, depth: int, text_keys: bool, key: str | None = "") -> _Node:
+        """``key`` is the nearest key above the node, or None if the node is itself a key."""
         line = event.start_mark.line + 1
         kind = type(event)
         if kind is yaml.ScalarEvent:
             node = self._scalar(event, line)
+            if self._has_invisibles and not event.style:
+                self._check_invisibles(event, line, is_key=key is None)
+            if key and (typed := node.layout.typed) and type(node.value) in (int, float):
+                self._note_lost_digits(typed, node.value, key, line)
             if event.anchor:
                 self._anchors[event.anchor] = node
             return node
@@ -147,9 +166,11 @@ class _YamlReader:
         self._check_depth(depth + 1, line)
         if event.anchor:
             self._anchors[event.anchor] = None
-        read = self._mapping if kind is yaml.MappingStartEvent else self._sequence
         outer, self._in_flow = self._in_flow, event.flow_style
-        node = read(line, depth + 1, text_keys)
+        if kind is yaml.MappingStartEvent:
+            node = self._mapping(line, depth + 1, text_keys)
+        else:
+            node = self._sequence(line, depth + 1, text_keys, key)
         self._in_flow = outer
         if event.anchor and self._anchors[event.anchor] is None:  # else a later one has the name
             self._anchors[event.anchor] = node
@@ -193,6 +214,21 @@ class _YamlReader:
             text = text[text.find("!") :]  # an anchor may stand before it
         return _Node(text, Layout(line, style=event.style or '"'), size)
 
+    def _check_invisibles(self, event: Any, line: int, *, is_key: bool) -> None:
+        written = self._text[event.start_mark.index : event.end_mark.index]
+        if (index := misleading_character(written, is_key=is_key)) is not None:
+            cause = (
+                f"YAML takes the {character_name(written[index])} here for text, not for a space"
+            )
+            fix = (
+                "replace it with a plain space, or nothing; if it is meant, put the text in quotes"
+            )
+            self._note("invisible-character", line + written.count("\n", 0, index), cause, fix)
+
+    def _note_lost_digits(self, typed: str, number: float, key: str, line: int) -> None:
+        if self._file and loses_digits(typed, number, key):
+            remember(number, Location(self._file, line))
+
     def _check_as_go_does(self, event: Any, line: int) -> None:
         """Report two kinds of scalar that are valid YAML, but that Helm and Argo CD refuse."""
         if not event.style and self._in_flow and "?" in event.value:
@@ -207,12 +243,12 @@ class _YamlReader:
             if "\\/" in written.replace("\\\\", ""):
                 self._note("yaml", line, "Helm cannot read the escape \\/", "write / alone")
 
-    def _sequence(self, line: int, depth: int, text_keys: bool) -> _Node:
+    def _sequence(self, line: int, depth: int, text_keys: bool, key: str | None) -> _Node:
         items: list[Value] = []
         children: dict[Step, Layout] = {}
         size, height = 1, 0
         while type(event := self._next()) is not yaml.SequenceEndEvent:
-            node = self._node(event, depth, text_keys)
+            node = self._node(event, depth, text_keys, key)
             children[len(items)] = node.layout
             items.append(node.value)
             size, height = size + node.size, max(height, node.height)
@@ -225,10 +261,10 @@ class _YamlReader:
         repeated_before = len(self._repeated)
         size, height = 1, 0
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key_node = self._node(event, depth, text_keys)
+            key_node = self._node(event, depth, text_keys, None)
             key, key_line = self._key(key_node, text_keys), key_node.layout.line
             start = self._next()
-            node = self._node(start, depth, text_keys and key not in _HELM_VALUE_KEYS)
+            node = self._node(start, depth, text_keys and key not in _HELM_VALUE_KEYS, key)
             size, height = size + key_node.size + node.size, max(height, node.height)
             if key == "<<" and _is_merge_key(event):
                 self._merge(node, type(start) is yaml.SequenceStartEvent, items, children)

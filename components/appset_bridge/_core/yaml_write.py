@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from appset_bridge._core.invisible_spaces import INVISIBLE
 from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.yaml_scalars import resolve
 
@@ -30,7 +31,7 @@ def _portable_scalar(value: Value) -> yaml.ScalarEvent:
 
 
 @lru_cache(maxsize=1 << 14)  # thousands of similar manifests share most of their texts
-def _portable_text(value: str) -> yaml.ScalarEvent:
+def portable_text(value: str) -> yaml.ScalarEvent:
     if not value.isascii():
         value = _HALF_A_CHARACTER.sub("\ufffd", value)
         if _UNICODE_LINE_BREAK.search(value):
@@ -42,10 +43,17 @@ def _portable_text(value: str) -> yaml.ScalarEvent:
     return scalar(value, "'" if value in ("<<", "=") else None)
 
 
+def _visible_text(value: str) -> yaml.ScalarEvent:
+    """The same, in quotes if it holds a character that our reader may refuse in bare text."""
+    event = portable_text(value)
+    is_plain = value.isascii() or event.style or not INVISIBLE.search(value)
+    return event if is_plain else scalar(event.value, '"')
+
+
 class Style(NamedTuple):
     """The choices that YAML leaves open. The default keeps keys in order, and folds no line."""
 
-    text: Callable[[str], yaml.ScalarEvent] = _portable_text
+    text: Callable[[str], yaml.ScalarEvent] = _visible_text
     other_scalar: Callable[[Any], yaml.ScalarEvent] = _portable_scalar
     keys: Callable[[dict[str, Any]], Iterable[str]] = iter
     width: int = 2**31 - 1

@@ -30,7 +30,7 @@ class Reads:
         return Reads(self.paths | other.paths, self.generators | other.generators)
 
 
-def reads_of(application_set: Manifest, *, only_generators: bool = False) -> Reads:
+def reads_of(application_set: Manifest) -> Reads:
     """What a set reads of its clusters.
 
     A computed key or an invalid template counts as every key.
@@ -42,7 +42,7 @@ def reads_of(application_set: Manifest, *, only_generators: bool = False) -> Rea
     spec, generators = masked([application_set["spec"], generators])
     paths = {path for generator in generators for path in _selected_by(generator)}
     read_text = _go_paths if spec.get("goTemplate") else _tag_paths
-    for text in _texts(spec["generators"] if only_generators else spec):
+    for text in _texts(spec):
         paths.update(read_text(text) if "{{" in text else ())
     return Reads(frozenset(paths), kinds)
 

@@ -31,6 +31,7 @@ from appset_bridge._expr.runtime import (
     settle,
     storable,
 )
+from appset_bridge._expr.truth import as_condition
 
 Arguments = Callable[[EvaluationState, Marks], tuple[list[Value], dict[str, Value]]]
 
@@ -208,14 +209,14 @@ class Compiler:
         then = self.expression(node.expr1)
         test = self.condition(node.test, [node.expr1, node.expr2])
         otherwise = self.expression(node.expr2) if node.expr2 else lambda run: blank
-        return lambda run: choose(run, test(run), then, otherwise)
+        return lambda run: choose(run, as_condition(test(run)), then, otherwise)
 
     def _logic(self, node: nodes.And | nodes.Or) -> Code:
         left, right = self.condition(node.left, [node.right]), self.expression(node.right)
 
         def both(run: EvaluationState) -> Value:
             value = left(run)
-            return choose(run, value, right, lambda _: value)
+            return choose(run, as_condition(value), right, lambda _: value)
 
         def either(run: EvaluationState) -> Value:
             value = left(run)
@@ -226,7 +227,7 @@ class Compiler:
     def _unary(self, node: nodes.UnaryExpr) -> Code:
         operand = self.expression(node.node)
         if isinstance(node, nodes.Not):
-            return lambda run: negate(run, operand(run))
+            return lambda run: negate(run, as_condition(operand(run)))
         sign = operator.neg if isinstance(node, nodes.Neg) else operator.pos
         return lambda run: apply(run, "a sign", sign, operand(run))
 

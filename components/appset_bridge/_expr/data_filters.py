@@ -15,10 +15,11 @@ from jinja2.nodes import EvalContext
 from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
-from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._core.yaml_write import Style, portable_text, write_yaml
 from appset_bridge._expr.failures import MAX_DEPTH, check_bits, check_text, wrong_type
 from appset_bridge._expr.operators import TEXT_METHODS, percent, replace
 from appset_bridge._expr.runtime import text_of
+from appset_bridge._expr.truth import to_bool
 
 ENVIRONMENT = Environment(keep_trailing_newline=True)
 LIBRARY: Mapping[str, Callable[..., Value]] = JINJA_FILTERS
@@ -68,7 +69,7 @@ def _toyaml(data: Value) -> str:
     last = data = _sorted_json(data)
     while last and isinstance(last, dict | list):
         last = last[next(reversed(last))] if isinstance(last, dict) else last[-1]
-    text = write_yaml(data)
+    text = write_yaml(data, style=Style(text=portable_text))
     if text.endswith("\n...\n"):
         text = text.removesuffix("...\n")
     return text if isinstance(last, str) and last.endswith("\n") else text.removesuffix("\n")
@@ -144,6 +145,7 @@ DATA_FILTERS: dict[str, Callable[..., Value]] = {
     "xmlattr": partial(LIBRARY["xmlattr"], _CONTEXT),
     "b64decode": _b64decode,
     "b64encode": lambda text: base64.b64encode(_bytes(text)).decode(),
+    "bool": to_bool,
     "fromjson": lambda text: json.loads(text_of(text)),
     "fromyaml": _fromyaml,
     "sha256": lambda text: hashlib.sha256(_bytes(text)).hexdigest(),

@@ -28,6 +28,7 @@ from appset_bridge._expr.runtime import (
     storable,
     text_of,
 )
+from appset_bridge._expr.truth import as_condition
 
 
 @lru_cache(maxsize=1024)
@@ -175,7 +176,7 @@ def _select(
             verdict = negate(run, existence(run, verdict, certain))
         elif test is not None:
             verdict = test(run, verdict, *args[1:], **kwargs)
-        holds = marks.lift(run, verdict)
+        holds = marks.lift(run, as_condition(verdict))
         if bool(holds) is wanted or (holds is None and marks.unknown is not None):
             kept.append(item)
     return marks.over(run, kept)

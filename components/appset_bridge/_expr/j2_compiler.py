@@ -28,6 +28,7 @@ from appset_bridge._expr.j2_runtime import (
 )
 from appset_bridge._expr.paths import Path
 from appset_bridge._expr.runtime import Code, EvaluationState, Missing, settle
+from appset_bridge._expr.truth import as_condition
 from appset_bridge._expr.usage import OTHER_NAMES, sources_in
 
 _BLOCK = "(block)"  # the name under which a block's filters find its output
@@ -200,7 +201,8 @@ class TemplateCompiler(Compiler):
             code = self.expression(node)
 
         def evaluate(run: EvaluationState) -> Value:
-            content = cast(Rendering, run).decide(code(run))
+            value = code(run)
+            content = cast(Rendering, run).decide(as_condition(value) if then is _truth else value)
             return content if type(content) is Unknown else then(run, content)
 
         return lambda run: run.decide(run.attempt(evaluate, line))

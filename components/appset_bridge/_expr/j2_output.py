@@ -160,7 +160,7 @@ class Filler:
         self._run.charge(1)
         line, written = self._line(layout.line), layout.children or {}
         if isinstance(data, str):
-            return self._scalar(data, layout.style), Layout(line)
+            return self._scalar(data, layout.style), Layout(line, style=layout.style)
         if isinstance(data, list):
             items = [self._fill(item, written[index]) for index, item in enumerate(data)]
             places: dict[Step, Layout] = {index: place for index, (_, place) in enumerate(items)}

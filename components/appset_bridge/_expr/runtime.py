@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from appset_bridge._core.lost_digits import where_shortened
 from appset_bridge._core.marks import (
     JsonText,
     Sensitive,
@@ -262,6 +263,9 @@ def text_of(value: Value) -> str:
     if isinstance(value, list | dict):
         fix = "add | tojson or | join(','), or let the expression stand alone to keep its type"
         raise wrong_type(f"{kind_of(value)} cannot be part of text", fix)
+    if (at := where_shortened(value)) is not None:
+        cause = f"the number at {at} is put into text, without the digits that YAML has dropped"
+        raise Failure("lost-digits", cause, "put it in quotes there")
     return as_text(value)
 
 

@@ -102,6 +102,7 @@ def build(
         undecided_parts,
         _manifests_chart(settings, root.at, problems),
         clusters_vary=clusters_vary(root, parts),
+        earlier=earlier.addons if earlier else {},
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
     problems.extend(unmatched_optional_files(addons, context, earlier))

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from appset_bridge._applications.application import App, Identity
 from appset_bridge._core.marks import Manifest, Value, masked, same
 from appset_bridge._core.problems import Problem, listed
+from appset_bridge._engine.reads import reads_of
 from appset_bridge._engine.versions import described
 from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._plan.cluster_changes import cluster_name, relabelled
+from appset_bridge._plan.cluster_changes import changes_what_is_read, cluster_name, relabelled
+from appset_bridge._plan.deciding_fields import deciding_fields
 from appset_bridge._plan.other_argocd_versions import removed_on_other_versions
 from appset_bridge._plan.prediction import Outcome, addon_outcome
 from appset_bridge._plan.schedule.interruptions import (
@@ -23,6 +25,7 @@ from appset_bridge._plan.schedule.write_order import SetWrite
 from appset_bridge._plan.transition import Transition
 
 _DELETION_POLICY = "pulumi.com/deletionPropagationPolicy"
+_Side = tuple[Manifest, Outcome]  # a set before or after the change, and what it generates
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,9 +131,9 @@ class Forecaster:
         ]
         result.problems += outcome.warnings
         self._note_other_versions(name, earlier, outcome)
+        if old and affected:
+            self._note_doubts(name, (old, earlier), (new, outcome))
         if outcome.not_predicted or outcome.stopped:
-            if old:
-                self._note_risks(name, old, new)
             return
         if earlier is not outcome or self._thorough:
             self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
@@ -159,12 +162,12 @@ class Forecaster:
             replace(e, severity="warning") for e in outcome.errors if e.cause not in known
         ]
         self._note_other_versions(name, earlier, outcome)
-        if outcome.not_predicted or outcome.stopped or earlier.not_predicted:
-            self._note_risks(name, manifest, new)
+        self._note_doubts(name, (manifest, earlier), (new, outcome))
+        if outcome.not_predicted or outcome.stopped:
             return
         lost = "gives it" if is_edited else "selects its cluster"
         why = f"ApplicationSet {name}, which is not this fleet's, no longer {lost}"
-        self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
+        self._note_gone(name, outcome, why, None if _is_unseen(earlier) else set(earlier.apps))
         result.suspects.update(_new_or_differing(earlier, outcome))
         self._note_baselines(manifest, earlier)
         self._note_readdressed(outcome)
@@ -197,6 +200,9 @@ class Forecaster:
         by_hand = transition.deployed.objects[f"ApplicationSet/{name}"].kept.get("annotations", {})
         if policy.lower() != "orphan" or _DELETION_POLICY in by_hand:
             result.gone |= dict.fromkeys(members, f"ApplicationSet {name} is removed")
+            is_predicted = not (transition.deployed.live or transition.deployed.addon_set(name))
+            if is_predicted and _is_unseen(transition.old.run(manifest)):
+                result.risks.append(Risk(name, "it is removed"))
             return
         result.released.add(name)
         if not self._clusters:
@@ -283,13 +289,34 @@ class Forecaster:
             at = self._bundle.objects[f"ApplicationSet/{name}"].at
             result.problems.append(Problem("empty-values", at, cause, fix))
 
+    def _note_doubts(self, name: str, before: _Side, after: _Side) -> None:
+        """Note what is not known of a set that the change affects, and what it may then remove.
+
+        A set on which Argo CD would stop counts too. It may have made Applications before, and a
+        newer Argo CD may have the function that we lack.
+        """
+        (old, earlier), (new, outcome), result = before, after, self._result
+        if _is_unseen(outcome):
+            self._note_risks(name, old, new)
+            if outcome.stopped and earlier.stopped:
+                cause = next((error.cause for error in outcome.errors), "it fails")
+                result.outcomes[name] = replace(outcome, caveat=cause)
+        elif _is_unseen(earlier) and not self._transition.deployed.live:
+            caveat = "the Applications that it has before this change are not known"
+            result.outcomes[name] = replace(outcome, caveat=caveat)
+            # Repairing a template is no sign that the Applications were others.
+            repaired = old | {"spec": new["spec"] | {"generators": old["spec"].get("generators")}}
+            self._note_risks(name, repaired if earlier.stopped else old, new)
+
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
         used = self._transition.old.clusters_used(old)
         reads = self._transition.reads(old)
+        deciding = reads_of(deciding_fields(old))
         hit = [
             each.before
             for each in self._clusters
-            if each.before and cluster_name(each.before) in used and relabelled(each, reads)
+            if each.before and cluster_name(each.before) in used
+            if relabelled(each, reads) or changes_what_is_read(each, deciding)
         ]
         if hit:
             cause = (
@@ -297,16 +324,16 @@ class Forecaster:
             )
             servers = frozenset(self._transition.old.servers[cluster_name(each)] for each in hit)
             self._result.risks.append(Risk(name, cause, servers))
-        elif self._members.get(name) and _membership(old) != _membership(new):
-            self._result.risks.append(Risk(name, "its generators, names or destinations change"))
+        elif deciding_fields(old) != deciding_fields(new) and (
+            self._members.get(name) or not self._transition.deployed.live  # only the hub lists them
+        ):
+            cause = "its generators, names, charts or destinations change"
+            self._result.risks.append(Risk(name, cause))
 
 
-def _membership(manifest: Manifest) -> list[object]:
-    spec = masked(manifest.get("spec") or {})
-    template = spec.get("template") or {}
-    name = (template.get("metadata") or {}).get("name")
-    destination = (template.get("spec") or {}).get("destination")
-    return [spec.get("generators"), spec.get("templatePatch"), name, destination]
+def _is_unseen(outcome: Outcome) -> bool:
+    """Whether the set may have other Applications than those of the outcome."""
+    return bool(outcome.not_predicted or outcome.stopped)
 
 
 def _new_or_differing(earlier: Outcome, outcome: Outcome) -> set[str]:

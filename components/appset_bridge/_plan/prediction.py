@@ -17,13 +17,17 @@ from appset_bridge._engine.versions import Behaviour, Version, parse_version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.objects.manifests import PROVIDER_ANNOTATIONS, HubObject, Role
-from appset_bridge._plan.cluster_changes import address_of
+from appset_bridge._plan.cluster_changes import METADATA, address_of
+from appset_bridge._plan.deciding_fields import naming_fields, unknown_generators
 
 if TYPE_CHECKING:
     from appset_bridge._engine.missing_parameters import Gap
     from appset_bridge._engine.world import Checkout, World
 
     Git = Callable[[str, str], Checkout | None]
+
+# Stands for what a Pulumi program adds to a fleet file. The plan has a sentence of its own on that.
+FROM_THE_PROGRAM = Unknown("the program", pending=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Outcome:
     not_predicted: str | None = None
     doubt: Unknown | None = None  # it rests on this, so more or fewer Applications may come
     gaps: Sequence[Gap] = ()
+    caveat: str | None = None  # why the change to the set's Applications is not known in full
     # Where Argo CD's version is not known: what each version that disagrees would give instead.
     on_other_versions: Mapping[Behaviour, Outcome] = field(default_factory=dict)
 
@@ -77,9 +82,14 @@ class HubSnapshot:
         )
 
     @cached_property
-    def _unknown_labels(self) -> dict[str, Unknown]:
-        labels = (secret["metadata"].get("labels", {}).items() for secret in self.secrets)
-        return {k: v for pairs in labels for k, v in pairs if isinstance(v, Unknown)}
+    def _unknown_parameters(self) -> dict[tuple[str, ...], Unknown]:
+        """What is unknown of any cluster, by its path in a cluster generator's row."""
+        found: dict[tuple[str, ...], Unknown] = {}
+        for secret in self.secrets:
+            places = {("metadata", kind): secret["metadata"].get(kind, {}) for kind in METADATA}
+            for place, given in {(): address_of(secret), **places}.items():
+                found |= {(*place, k): v for k, v in given.items() if isinstance(v, Unknown)}
+        return found
 
     def run(self, manifest: Manifest, at: Location | None = None) -> Outcome:
         from appset_bridge._engine.generate import generate
@@ -87,10 +97,10 @@ class HubSnapshot:
         result = generate(revealed(manifest), self.world, at)
         generators = (manifest.get("spec") or {}).get("generators")
         doubt = first_unknown(generators)
-        if doubt is None and self._unknown_labels:
-            reads = reads_of(manifest, only_generators=True)
-            unknowns = self._unknown_labels.items()
-            doubt = next((each for key, each in unknowns if reads.metadata("labels", key)), None)
+        if doubt is None and self._unknown_parameters:
+            reads = reads_of(naming_fields(manifest))
+            unknowns = self._unknown_parameters.items()
+            doubt = next((each for path, each in unknowns if reads.includes(*path)), None)
         if result.errors:  # they may be about a placeholder
             unknown = first_unknown(
                 [
@@ -102,7 +112,9 @@ class HubSnapshot:
             )
             if unknown is not None:
                 return Outcome(doubt=unknown)
-        name = manifest["metadata"]["name"]
+        name, reason = manifest["metadata"]["name"], result.not_predicted
+        if kinds := unknown_generators(manifest):
+            reason = f"appset-bridge does not know its generator {listed(kinds)}"
 
         def by_name(applications: Sequence[Manifest]) -> dict[str, App]:
             return {app.name: app for app in (App.of(each, name) for each in applications)}
@@ -113,7 +125,7 @@ class HubSnapshot:
             [problem for problem in result.problems if problem.severity == "error"],
             [p for p in result.problems if p.severity == "warning" and p.code != "not-predicted"],
             result.stopped,
-            result.not_predicted,
+            reason,
             doubt,
             result.gaps,
             {
@@ -125,6 +137,8 @@ class HubSnapshot:
     def clusters_used(self, manifest: Manifest) -> frozenset[str]:
         from appset_bridge._engine.generate import clusters_used
 
+        if unknown_generators(manifest):
+            return frozenset(self.servers)
         return clusters_used(revealed(manifest), self.world)
 
 
@@ -253,6 +267,8 @@ def unpredicted(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> list[str]:
     """A sentence for each thing that the prediction leaves out."""
     clusters: dict[tuple[str, Location, Unknown], list[str]] = {}
     for part in bundle.undecided_parts:
+        if part.unknown is FROM_THE_PROGRAM:
+            continue
         found = clusters.setdefault((part.what, part.at, part.unknown), [])
         found += [part.cluster] if part.cluster else []
     sentences = [
@@ -261,7 +277,7 @@ def unpredicted(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> list[str]:
     ]
     for name, outcome in outcomes.items():
         reason = outcome.not_predicted if outcome.doubt is None else _why(outcome.doubt)
-        if reason:
+        if reason := reason or outcome.caveat:
             sentences.append(f"ApplicationSet {name} is not predicted ({reason})")
     return sentences
 

@@ -142,7 +142,8 @@ class Project:
         if not isinstance(self.files, Revision):  # a mistake at the base must not stop its repair
             found.extend(path_problems(bundle, self.git))
         found.check()
-        warnings = [*esc, *dict.fromkeys(self.notes), *bundle.warnings, *found.warnings]
+        notes = [*esc, *self.config.warnings, *dict.fromkeys(self.notes)]
+        warnings = [*notes, *bundle.warnings, *found.warnings]
         return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
 
     def deployed(self, bundle: Bundle) -> Deployed:

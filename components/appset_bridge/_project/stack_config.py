@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -18,6 +18,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems, 
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._fleet.evaluation import wrong_type
+from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._kube.connection import Connection
 from appset_bridge._project.hidden_inputs import esc_warning
 from appset_bridge._project.selected_stack import selected_stack
@@ -37,6 +38,7 @@ class StackConfig:
     secrets: Value = field(default_factory=dict)
     hub: Connection | Unknown = field(default_factory=Connection)
     esc: Problem | None = None  # the warning that the stack has settings which were not read
+    warnings: Sequence[Problem] = ()  # of how its vars are written
 
     @property
     def scope(self) -> dict[str, Value]:
@@ -173,7 +175,9 @@ class ProjectFiles:
                 value, at = default, default_at
             return _opened(value, (key.partition(":")[2],), salt), at
 
-        return replace(StackConfig.of(self.name, stack, get), esc=esc_warning(own))
+        found = StackConfig.of(self.name, stack, get)
+        warnings = list(lost_digits(*self.written(own, f"{self.name}:vars")))
+        return replace(found, esc=esc_warning(own), warnings=warnings)
 
     def written(self, document: Document | None, key: str) -> tuple[Value, Location]:
         config = (document.data.get("config") if document else None) or {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput
@@ -47,9 +48,9 @@ def _is_selected(name: str, settings: Manifest) -> bool:
 def _manifests(name: str, content: bytes) -> list[Manifest]:
     fix = "repair the file, or leave it out with the directory's exclude"
     try:
-        documents: list[Value] = [each.data for each in read_yaml(decode(content, name), name)]
+        documents: list[Value] = [each.data for each in read_yaml(decode(content, name), "")]
     except BadInput as error:
-        problem = error.problems[0]
+        problem = replace(error.problems[0], at=replace(error.problems[0].at, file=name))
         if problem.code != "yaml" or name.endswith(".json"):  # our reader's limit, or may be
             raise NotRendered(f"{problem.at} cannot be read: {problem.cause}") from None
         raise WillNotSync(f"{problem.at}: {problem.cause}", fix) from None

@@ -18,7 +18,7 @@ from appset_bridge._core.problems import (
     warning,
 )
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.explain import Explained, Origin, leaves
+from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
 from appset_bridge._guard.allow_delete import fleet_line
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._render.chart import Chart
@@ -95,6 +95,15 @@ class Findings:
             at = origin.at if origin and origin.at else at
         cause = f"chart {chart.name} has no value {dotted(path)}, and it changes nothing rendered"
         found = warning("unused-value", at, cause, advice(path, chart))
+        self._warnings.append(replace(found, clusters=(cluster,) if cluster else ()))
+
+    def exponent(self, app: App, cluster: str | None, path: Path) -> None:
+        at = place_of(self._bundle, app.set_name)
+        if (release := app.release) and release.options.kind == "chart":
+            origin = Explained(self._bundle.addons[release.addon], release).value(path)
+            at = origin.at if origin and origin.at else at
+        cause = f"the chart prints the number {dotted(path)} with an exponent, as in 1e+06"
+        found = warning("exponent", at, cause, "add | string, or put the number in quotes")
         self._warnings.append(replace(found, clusters=(cluster,) if cluster else ()))
 
     def added_to(self, plan: Plan) -> Plan:

@@ -24,6 +24,7 @@ from appset_bridge._render.affected import (
 )
 from appset_bridge._render.capabilities import provided_apis
 from appset_bridge._render.clusters import Clusters
+from appset_bridge._render.exponents import printed_as_exponents
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.findings import Findings
 from appset_bridge._render.helm import HelmSource
@@ -100,7 +101,7 @@ class _Review:
         rendered = [pair for pair, members in pairs.items() if self._compared(pair, members)]
         for pair in rendered:
             self._note_doubt(pair, wider[pair], pairs[pair])
-        self._note_unused_values({pair: pairs[pair] for pair in rendered})
+        self._check_values({pair: pairs[pair] for pair in rendered})
 
     def _pair(self, affected: Affected) -> _Pair | None:
         """The jobs for both sides, or None if they are certain to render the same objects."""
@@ -223,13 +224,18 @@ class _Review:
             if each.after:
                 self._findings.incomplete(each.after, predicate)
 
-    def _note_unused_values(self, pairs: dict[_Pair, list[Affected]]) -> None:
+    def _check_values(self, pairs: dict[_Pair, list[Affected]]) -> None:
         renderer = self._renderer
         users: dict[Job, list[Affected]] = {}
         for pair, members in pairs.items():
             for job in () if isinstance(pair.new, NotRendered) else pair.new:
                 users.setdefault(job, []).extend(members)
         charts = {job: s for job in users if isinstance(s := renderer.source(job), HelmSource)}
+        for job in charts:
+            for path in printed_as_exponents(job, renderer.objects(job)):
+                for each in users[job]:
+                    assert each.after
+                    self._findings.exponent(each.after, each.cluster, path)
 
         def unused(job: Job) -> list[Keys]:
             return unused_values(charts[job], job, renderer.once(job), renderer.objects(job))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 
 from appset_bridge._applications.application import App
-from appset_bridge._core.marks import masked
+from appset_bridge._core.marks import Value, masked
 from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL
+from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import PER_RELEASE
 from appset_bridge._fleet.addons.membership import Membership, Refusal
+from appset_bridge._fleet.addons.parameters import parameters_of
 from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
 from appset_bridge._fleet.model import FleetCluster, Release
@@ -141,6 +143,7 @@ class AddonCauses:
         old = Explained(sides.old.addons[was.addon], was) if was and sides.old else None
         layers = [(*e.addon.layers_for(e.cluster.name),) for e in (old, new) if e]
         read = [(side.files, side.manifest_patterns) for side in (was, release) if side]
+        parameters = parameters_of(release.options.source)
         for field in fields:
             key = (field, *read, *layers)
             cause = self._known.get(key)
@@ -150,7 +153,7 @@ class AddonCauses:
                     cause = "appset-bridge gives it by default"
                 if _is_common(field, new):
                     self._known[key] = cause
-            yield field._replace(cause=cause)
+            yield field._replace(cause=cause + _overruling(field.path, parameters))
 
     def _of_field(self, path: Path, old: Explained | None, new: Explained) -> str:
         if path[0] == MANIFESTS:
@@ -182,6 +185,15 @@ class AddonCauses:
         if _override(was) < _override(now):
             return f"{now and now.at} now applies"
         return between(was, now) or f"{new.addon.fragment.at} gives another value"
+
+
+def _overruling(path: Path, parameters: Mapping[Path, Value]) -> str:
+    """What to add to the cause of a changed value that a parameter keeps from the chart."""
+    place = (in_values(path) or ()) if parameters else ()
+    for name in parameters:
+        if place[: len(name)] == name:
+            return f", with NO EFFECT: the helm parameter {dotted(name)} overrules it"
+    return ""
 
 
 def _is_common(field: Field, side: Explained) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from appset_bridge._core.marks import Sensitive, Unknown, Value, as_text, kind_of, marks_in
+from appset_bridge._core.lost_digits import typed_text
+from appset_bridge._core.marks import Sensitive, Unknown, Value, kind_of, marks_in
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
 from appset_bridge._selectors.dialect import LABELS, Dialect, shortened
 from appset_bridge._selectors.kubectl import parse_string
@@ -218,7 +219,7 @@ class _SelectorReader:
         if isinstance(data, str):
             return data
         if isinstance(data, int | float):
-            return at.layout.typed if at.layout and at.layout.typed else as_text(data)
+            return typed_text(data, at)
         fix = 'give one value, or "" for the empty one; several go in an In expression'
         return self._mistyped(data, at, "text", fix)
 

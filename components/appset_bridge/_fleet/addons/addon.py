@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from appset_bridge._core import names
@@ -41,6 +41,7 @@ from appset_bridge._fleet.evaluation import (
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.history_limit import stored_size
+from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import (
     FleetCluster,
     Instance,
@@ -71,6 +72,7 @@ class BuildContext:
     undecided_parts: list[UndecidedPart]
     manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
     clusters_vary: bool = False  # another stack may get other clusters from the same files
+    earlier: Mapping[str, Addon] = field(default_factory=dict)  # those of a plan's base
 
     @cached_property
     def finder(self) -> ClusterFinder:
@@ -130,6 +132,7 @@ class Addon:
         self.instances = (
             Instances(fragment.child("forEach"), problems) if "forEach" in fragment.data else None
         )
+        problems.extend(lost_digits(fragment.data.get("forEach"), fragment.at.child("forEach")))
         problems.extend(self._name_problems())
 
     @property
@@ -303,7 +306,11 @@ class Addon:
         secrets = destination_secrets(layers, scope, options.namespace, found)
         if secrets and options.restart_paths:
             key = self.context.inputs.rotation_key(self.context.settings.namespace)
-            restart = restart_values(secrets, options.restart_paths, key)
+            base = self.context.earlier.get(self.name)
+            was = base and base.releases.get((cluster.name, instance.name if instance else None))
+            restart = restart_values(
+                secrets, options.restart_paths, key, was.secrets if was else ()
+            )
             at = self.fragment.at.child("restartOnRotation")
             computed.pieces.append(Piece(restart, at, stored_size(restart)))
             scope["values"] = computed.values = self._values.merged(computed.values, restart)

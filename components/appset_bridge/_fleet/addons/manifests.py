@@ -18,6 +18,7 @@ from appset_bridge._fleet.includes import matching_files, read_fragments
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.external_secrets import external_secret
 from appset_bridge._fleet.kinds.sync_order import api_group
+from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._fleet.spec.addon import Settings
 from appset_bridge._fleet.spec.manifest import ObjectHeader, text_data_warnings
@@ -152,6 +153,7 @@ class Manifests:
             with problems.caught():
                 self._checked[id(data)] = (data, _checked(data, at))
                 problems.add(*rounding_warnings(data, at), *text_data_warnings(data, at))
+                problems.extend(lost_digits(data | {"metadata": None}, at))  # that is kept as typed
         if id(data) in self._checked:
             yield DeclaredObject(self._checked[id(data)][1], written, path)
 

@@ -6,15 +6,19 @@ import base64
 import hmac
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
 
 from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
-    first_unknown,
+    as_unknown,
     has_type,
+    marks_in,
     measured,
     revealed,
+    same,
     transformed,
 )
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
@@ -114,14 +118,21 @@ def _faults(spec: SecretSpec, data: dict[str, Sensitive], at: Location) -> Itera
 
 
 def restart_values(
-    secrets: Sequence[DestinationSecret], paths: Sequence[str], key: RotationKey | Unknown
+    secrets: Sequence[DestinationSecret],
+    paths: Sequence[str],
+    key: RotationKey | Unknown,
+    earlier: Sequence[DestinationSecret] = (),
 ) -> dict[str, Value]:
     """Helm values that set a pod annotation which changes whenever the Secrets do.
 
     The annotation is a keyed hash, so it cannot be used to test a guess at a Secret's content.
+    Without the key it is unknown, and is about to change if the Secrets differ from ``earlier``.
     """
-    content = {secret.name: secret.data for secret in secrets}
-    revision: Value = key if isinstance(key, Unknown) else first_unknown(content)
+    content, was = ({each.name: each.data for each in side} for side in (secrets, earlier))
+    unknowns = [each for _, mark in marks_in(content) if (each := as_unknown(mark)) is not None]
+    if isinstance(key, Unknown):
+        unknowns.insert(0, replace(key, pending=bool(was) and not same(was, content)))
+    revision: Value = max(unknowns, key=attrgetter("pending"), default=None)
     if revision is None and isinstance(key, RotationKey):
         text = json.dumps(revealed(content), sort_keys=True)
         revision = hmac.new(key.key.encode(), text.encode(), "sha256").hexdigest()[:16]

@@ -13,12 +13,14 @@ from appset_bridge._expr.j2 import J2, compile_j2
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.misplaced import dollars_in_j2, expressions_in_plain_file
 from appset_bridge._expr.template import BROKEN
+from appset_bridge._expr.truth import FALSE_TEXTS
 from appset_bridge._expr.values_file import read_values
 from appset_bridge._fleet.addons.layers import PER_RELEASE, Layer
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.includes import missing_file
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.history_limit import stored_size
+from appset_bridge._fleet.misread_values import false_texts, lost_digits
 
 # With valuesRepo no size limit holds for a file, and each cluster copies the maps that it changes.
 MAX_COPIED_KEYS = 10_000_000
@@ -90,6 +92,9 @@ class ValuesFiles:
                 self._parsed[path] = None if text is None else parse(text, path)
                 check = dollars_in_j2 if path.endswith(".j2") else expressions_in_plain_file
                 self.warnings[path] = list(check(text or "", path))
+                if isinstance(plain := self._parsed[path], Piece):
+                    self.warnings[path] += lost_digits(plain.data, plain.at)
+                    self.warnings[path] += false_texts(plain.data, plain.at, plain.data)
             except BadInput as error:
                 self._parsed[path] = error
         parsed = self._parsed[path]
@@ -113,6 +118,7 @@ class Values:
         self._pieces: dict[tuple[int, int], tuple[Value, Piece]] = {}
         self._merges: dict[tuple[int, int], tuple[Value, Value, Value]] = {}
         self._constant_files: dict[Layer, list[_File]] = {}
+        self._digits_checked: set[int] = set()  # the ids of `values` keys and templates
         self._copied_keys = 0
 
     def compute(self, layers: Sequence[Layer], scope: Scope, problems: Problems) -> Computed:
@@ -216,12 +222,15 @@ class Values:
         else:
             data = layer.templates["values"].evaluate(scope, problems.errors)
             at, written = layer.values_at, layer.fragment.data["values"]
+        if id(source) not in self._digits_checked:
+            self._digits_checked.add(id(source))
+            problems.extend(lost_digits(data, at))
         size = _plain_size(data) if type(data) is dict else _NOT_PLAIN
         if size > _SMALL_BYTES:  # most are small and plain, and there is one for each Application
             if faults := list(self._faults(data, at)):
                 problems.extend(faults)
                 data = BROKEN
-            problems.extend(rounding_warnings(data, at))
+            problems.add(*rounding_warnings(data, at), *false_texts(data, at, written))
             size = stored_size(data)
         piece = Piece(data, at, size, written=written, j2=j2)
         if source.names.isdisjoint(PER_RELEASE):
@@ -238,9 +247,9 @@ class Values:
 
 
 def _plain_size(value: Value) -> int:
-    """A quick upper bound of ``stored_size``, or ``_NOT_PLAIN`` for a mark or a rounded number."""
+    """A quick upper bound of ``stored_size``, or ``_NOT_PLAIN`` if a check may find a fault."""
     if type(value) is str:
-        return _MOST_BYTES_A_CHARACTER * (len(value) + 1)
+        return _NOT_PLAIN if value in FALSE_TEXTS else _MOST_BYTES_A_CHARACTER * (len(value) + 1)
     if type(value) is dict:
         keys = sum(map(len, value)) + len(value) + 1
         return _MOST_BYTES_A_CHARACTER * keys + sum(map(_plain_size, value.values()))

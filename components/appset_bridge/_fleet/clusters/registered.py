@@ -20,6 +20,7 @@ from appset_bridge._fleet.evaluation import (
     wrong_type,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import FleetCluster, UndecidedPart
 from appset_bridge._fleet.spec.cluster import ClusterSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
@@ -78,6 +79,8 @@ class ClusterBuilder:
     def _registered(self, fragment: Fragment) -> Iterator[FleetCluster]:
         check_shape(ClusterSpec, fragment, self.problems)
         template = compiled(fragment.without("forEach"), self.problems)
+        for key in fragment.data.keys() & {"info", "forEach"}:
+            self.problems.extend(lost_digits(fragment.data[key], fragment.at.child(key)))
         for each in self._items(fragment):
             errors: list[Problem] = []
             scope = self.scope if each is None else {**self.scope, "each": each}

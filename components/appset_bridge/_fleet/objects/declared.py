@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
+from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value, masked
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._engine.world import part
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.evaluation import (
     evaluated,
@@ -153,10 +154,18 @@ def _sets_in(fragment: Fragment, context: BuildContext) -> Iterator[Fragment]:
     elif data.get("kind") == "List" and isinstance(data.get("items"), list):
         for index in range(len(data["items"])):
             yield from _sets_in(fragment.child("items").child(index), context)
-    elif unknowns := [part for part in _outline(data) if isinstance(part, Unknown)]:
+    elif unknowns := [each for each in _outline(data) if isinstance(each, Unknown)]:
         context.undecided_parts.append(
             UndecidedPart(fragment.at, unknowns[0], "which ApplicationSets exist")
         )
+    elif unknowns := [
+        given
+        for given in map(part(data, "metadata").get, ("labels", "annotations"))
+        if isinstance(given, Unknown)
+    ]:
+        name = str(masked(data["metadata"].get("name")))
+        what = f"ApplicationSet {name}"
+        context.undecided_parts.append(UndecidedPart(fragment.at, unknowns[0], what, name))
     else:
         yield fragment
 

@@ -28,7 +28,8 @@ class NeededSource(NamedTuple):
     @classmethod
     def of(cls, source: Manifest) -> NeededSource:
         helm = source.get("helm") or {}
-        files = map(_text, helm.get("valueFiles") or ())
+        listed = helm.get("valueFiles")
+        files = map(_text, listed if isinstance(listed, list) else ())
         fields = ("repoURL", "chart", "path", "targetRevision", "ref")
         url, chart, path, revision, ref = (_text(source.get(key)) for key in fields)
         tools = tuple(tool for tool in _TOOLS if source.get(tool) is not None)

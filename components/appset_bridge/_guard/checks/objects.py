@@ -65,7 +65,7 @@ def object_faults(rules: HubRules, app: App, objects: Iterable[Manifest]) -> Ite
     project, cluster = rules.project(name), rules.clusters.get(destination_of(app))
     if project is None and not (cluster and cluster.namespaces):
         return
-    default = masked((spec.get("destination") or {}).get("namespace") or "")
+    default = masked((spec.get("destination") or {}).get("namespace")) or ""
     for each in dict.fromkeys(_Object.of(manifest, default) for manifest in objects):
         known = _CLUSTER_SCOPED.get(each.group)
         scopes = (True, False) if known is None else (each.kind not in known.split(),)

@@ -19,6 +19,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._core.problems import BadInput, Problem, listed
 from appset_bridge._expr.values_file import read_values
+from appset_bridge._fleet.addons.parameters import with_parameters
 from appset_bridge._fleet.checks import FleetRule
 from appset_bridge._fleet.clusters.common import cluster_scope
 from appset_bridge._guard.checks.needs import Destination, destination_of
@@ -143,15 +144,16 @@ def _with_both_spellings(application: Manifest) -> Manifest:
 
 
 def _values(app: App) -> Value:
-    """An add-on's merged values, or the inline Helm values of a hand-written Application."""
+    """An add-on's merged values, or the inline ones of a hand-written set, with parameters."""
     if app.release and app.release.values is not None:
-        return app.release.values
+        return with_parameters(app.release.values, app.release.options.source)
     helm: Manifest = next(
         (each["helm"] for each in sources_of(app.manifest) if each.get("helm")), {}
     )
     text = helm.get("values", "")
     given = text.value if isinstance(text, JsonText) else _parsed(text)
-    return helm.get("valuesObject") or given  # Argo CD takes only one of them
+    inline = helm.get("valuesObject") or given  # Argo CD takes only one of them
+    return with_parameters(inline, {"helm": helm})
 
 
 @lru_cache(maxsize=256)
