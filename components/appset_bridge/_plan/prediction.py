@@ -42,9 +42,9 @@ class Outcome:
     not_predicted: str | None = None
     doubt: Unknown | None = None  # it rests on this, so more or fewer Applications may come
     gaps: Sequence[Gap] = ()
-    caveat: str | None = None  # why the change to the set's Applications is not known in full
     # Where Argo CD's version is not known: what each version that disagrees would give instead.
     on_other_versions: Mapping[Behaviour, Outcome] = field(default_factory=dict)
+    caveat: str | None = None  # why the change to the set's Applications is not known in full
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,9 @@ class HubSnapshot:
         """What is unknown of any cluster, by its path in a cluster generator's row."""
         found: dict[tuple[str, ...], Unknown] = {}
         for secret in self.secrets:
-            places = {("metadata", kind): secret["metadata"].get(kind, {}) for kind in METADATA}
-            for place, given in {(): address_of(secret), **places}.items():
+            places: dict[tuple[str, ...], Manifest] = {(): address_of(secret)}
+            places |= {("metadata", kind): secret["metadata"].get(kind, {}) for kind in METADATA}
+            for place, given in places.items():
                 found |= {(*place, k): v for k, v in given.items() if isinstance(v, Unknown)}
         return found
 
