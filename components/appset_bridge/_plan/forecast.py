@@ -133,7 +133,7 @@ class Forecaster:
         self._note_other_versions(name, earlier, outcome)
         if old and affected:
             self._note_doubts(name, (old, earlier), (new, outcome))
-        if outcome.not_predicted or outcome.stopped:
+        if _is_unseen(outcome):
             return
         if earlier is not outcome or self._thorough:
             self._note_gone(name, outcome, "its ApplicationSet no longer gives it")
@@ -163,11 +163,11 @@ class Forecaster:
         ]
         self._note_other_versions(name, earlier, outcome)
         self._note_doubts(name, (manifest, earlier), (new, outcome))
-        if outcome.not_predicted or outcome.stopped:
+        if _is_unseen(outcome) or earlier.not_predicted:
             return
         lost = "gives it" if is_edited else "selects its cluster"
         why = f"ApplicationSet {name}, which is not this fleet's, no longer {lost}"
-        self._note_gone(name, outcome, why, None if _is_unseen(earlier) else set(earlier.apps))
+        self._note_gone(name, outcome, why, None if earlier.stopped else set(earlier.apps))
         result.suspects.update(_new_or_differing(earlier, outcome))
         self._note_baselines(manifest, earlier)
         self._note_readdressed(outcome)
@@ -209,7 +209,7 @@ class Forecaster:
             return
         # Deletions come last, so the set is still at work when the clusters change.
         outcome = transition.new.run(manifest)
-        if outcome.not_predicted or outcome.stopped:
+        if _is_unseen(outcome):
             self._note_risks(name, manifest, manifest)
         else:
             why = f"ApplicationSet {name} sees its cluster change before it is orphaned"
@@ -307,6 +307,8 @@ class Forecaster:
             # Repairing a template is no sign that the Applications were others.
             repaired = old | {"spec": new["spec"] | {"generators": old["spec"].get("generators")}}
             self._note_risks(name, repaired if earlier.stopped else old, new)
+        elif earlier.not_predicted and f"ApplicationSet/{name}" not in self._bundle.objects:
+            self._note_risks(name, old, new)  # of our own set, the hub shows exactly what goes
 
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:
         used = self._transition.old.clusters_used(old)
