@@ -48,7 +48,9 @@ def read_program(project: Project) -> Program:
     if runtime == "yaml" and files.document:
         return _yaml(files.document.at.file, settings)
     patterns = _SOURCE_PATTERNS.get(str(runtime), ())
-    texts = {path: _text(path, project) or "" for each in patterns for path in project.glob("", each)}
+    texts = {
+        path: _text(path, project) or "" for each in patterns for path in project.glob("", each)
+    }
     reads_file = any(re.search("fromStack", text, re.IGNORECASE) for text in texts.values())
     return Program("the program", builds_fleet=not reads_file, source=texts)
 
