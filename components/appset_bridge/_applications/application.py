@@ -116,7 +116,9 @@ class Identity(NamedTuple):
         """
         destination = (application.get("spec") or {}).get("destination") or {}
         server = destination.get("server")
-        if not isinstance(server, Unknown):
+        if is_unknown(destination.get("name", "")):
+            server = destination["name"]
+        elif not isinstance(server, Unknown):
             server = (server or servers.get(destination.get("name", ""), "")).rstrip("/")
         sources, _ = split_sources(sources_of(application))
         charts = [each for each in sources if "chart" in each or "helm" in each]

@@ -7,14 +7,17 @@ docs/reference/codes.md explains each one. A test compares both with the code th
 _WARNINGS = """
     aged-copy argocd-version bare-version cluster-namespace cluster-object controller-crash
     converted-expression converted-partly copies-not-listed decision-by-name dollar-in-j2 drift
-    duplicate-key empty empty-selector esc held-wave history-limit hub invalid-application
+    duplicate-key empty empty-selector esc exponent held-wave history-limit hub invalid-application
     invalid-set large-addon login-empty login-ignored login-in-url login-password login-plugin
-    login-token lost-key manual-sync matches-nothing missing-path name-by-label namespace no-info
+    login-token lost-digits lost-key manual-sync matches-nothing missing-path name-by-label
+    namespace no-info
     no-match no-match-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped
-    oci-url old-set-returns plan-new-state policy-ignored post-selector-version project
+    oci-url old-set-returns
+    overruled-value plan-new-state policy-ignored post-selector-version project
     project-destination project-kinds project-namespace project-object project-source replaced
     repository repository-mismatch rounded rule selector-template set-stopped several-reads
-    shared-objects source source-unknown surprise sync-window tainted too-large unfilled unknown-key
+    shared-objects source source-unknown surprise sync-window tainted text-false
+    too-large unfilled unknown-key
     unknown-warning unmarked-secret unused-allow-delete unused-allow-empty unused-hand-over
     unused-value values-left-out values-outside values-stay-in-git
 """
@@ -25,6 +28,7 @@ _ERRORS_ONLY = """
     control-character cycle directory documents duplicate duration emptied empty-file empty-values
     encoding exists expression expression-limit expression-syntax expression-type file foreign
     frozen gained-finalizer generator git glob glob-no-match hand-over helm ignored-field included
+    invisible-character
     j2-structure j2-unsupported kind kubeconfig login lost-state manifest manifests-chart
     mark-unmatched missing-dependency missing-extra missing-file missing-key moved name nesting
     no-access no-chart no-sets no-wave not-a-chart not-a-kustomization not-converted not-initialised

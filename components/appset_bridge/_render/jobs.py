@@ -38,6 +38,7 @@ from appset_bridge._report.diff import holds_secret
 _PLACEHOLDERS = (UNKNOWN_TEXT, NOT_COMPARED_TEXT, SENSITIVE_TEXT, *STAND_INS)
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))")
 _HELM_FLAGS = {"skipSchemaValidation": "--skip-schema-validation"}
+_COLLECTIONS = ("parameters", "apiVersions", "images", "commonLabels", "commonAnnotations")
 
 
 class Tool(StrEnum):
@@ -122,7 +123,7 @@ def _rendered_sources(app: App) -> Iterator[Manifest]:
     for index, source in enumerate(sources_of(app.manifest)):
         if is_manifests_source(source):
             continue
-        if not (source.get("chart") or source.get("path")) and source.get("ref"):
+        if source.get("ref") and not any(masked(source.get(key)) for key in ("chart", "path")):
             continue  # it only lends its files to another
         if index == 0 and app.release and (in_git := app.release.entry.values_repo):
             # The add-on's values hold these files already, as the change would leave them.
@@ -158,13 +159,18 @@ class _SourceReader:
         self._lacks_variable = False
         self.place = _place(source, is_new)
         destination = application["spec"].get("destination") or {}
-        self._namespace = masked(destination.get("namespace") or "default")
+        self._namespace = masked(destination.get("namespace")) or "default"
 
     def job(self, values: Value, secrets: set[str], hide_all: bool) -> Job:
         place, helm, tool = self.place, self._helm, self._tool()
         if _has_placeholder([place.repo, place.version, place.name, place.path]):
             raise NotRendered("its source is not known yet")
         settings = masked(self._source.get("kustomize") or self._source.get("directory") or {})
+        if _has_placeholder([helm.get("valueFiles"), helm.get("fileParameters")]):
+            raise NotRendered("its values files are not known yet")
+        collections = [(helm | settings).get(key) for key in _COLLECTIONS]
+        if any(type(each) is str for each in (*collections, *helm.get("parameters", ()))):
+            raise NotRendered("its settings are not known yet")
         job = Job(
             place=place,
             tool=tool,
@@ -201,7 +207,8 @@ class _SourceReader:
 
     def file_parameters(self) -> Iterator[tuple[str, SourceAddress | str]]:
         for each in self._helm.get("fileParameters") or ():
-            yield each.get("name", ""), self._file(each.get("path", ""))
+            if isinstance(each, dict):  # or else it is not known yet
+                yield each.get("name", ""), self._file(each.get("path", ""))
 
     def _file(self, name: str) -> SourceAddress | str:
         ref, _, path = name.partition("/")

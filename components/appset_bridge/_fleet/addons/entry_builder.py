@@ -10,6 +10,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, marks_in, to_json
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._fleet.addons.manifests import DeclaredObject
+from appset_bridge._fleet.addons.parameters import overruled_values
 from appset_bridge._fleet.addons.values import Computed, Values
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
 from appset_bridge._fleet.evaluation import given_fields
@@ -50,6 +51,8 @@ class EntryBuilder:
         if options.kind == "chart":
             values_repo, values = self._split(computed, options)
             size = sum([piece.size for piece in computed.pieces])
+            if source and len(source["helm"]) > 1:  # most have only a release's name
+                problems.extend(overruled_values(computed, source))
         if source is None:
             source, values = as_main_source(self._chart(), self.carried(objects, options))
         elif objects:
