@@ -12,6 +12,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._engine.tag_prefix import FIRST_VERSION, TAG_PREFIX, ignored_prefix
 from appset_bridge._engine.versions import parse_version
 from appset_bridge._fleet.addons.manifests import DeclaredObject
+from appset_bridge._fleet.addons.parameters import overruled_values
 from appset_bridge._fleet.addons.values import Computed, Values
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
 from appset_bridge._fleet.evaluation import given_fields
@@ -57,6 +58,8 @@ class EntryBuilder:
         if options.kind == "chart":
             values_repo, values = self._split(computed, options)
             size = sum([piece.size for piece in computed.pieces])
+            if source and len(source["helm"]) > 1:  # most have only a release's name
+                problems.extend(overruled_values(computed, source))
         if source is None:
             source, values = as_main_source(self._chart(), self.carried(objects, options))
         elif objects:
