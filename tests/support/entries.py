@@ -44,7 +44,7 @@ def _random_entry(rng, cluster, shared, set_name):
     else:
         more = maybe({"skipCrds": True, "valueFiles": ["own.yaml"]}, {})
         source["helm"] = {"releaseName": maybe("other", "a"), **more}
-    helm = {"releaseName": "m", "values": JsonText({"objects": random_value(rng)})}
+    helm = {"releaseName": "m", "values": JsonText({"objects": random_value(rng)}, for_helm=True)}
     return Entry(
         name=f"{set_name}-{cluster}",
         cluster=cluster,

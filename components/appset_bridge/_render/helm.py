@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from appset_bridge._core.helm_text import padded
 from appset_bridge._core.problems import listed
 from appset_bridge._render import programs
 from appset_bridge._render.capabilities import Capabilities, asked_apis
@@ -75,7 +76,7 @@ class HelmSource:
             *(f"--set-file={name}={path}" for name, path in self.file_parameters),
             *(f"--values={path}" for path in self.values_files),
             *("--values=-", "--", job.release, self.local.directory),
-            given=job.values,
+            given=padded(job.values),
         )
         return objects_in(text, job.namespace)
 

@@ -12,7 +12,7 @@ from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._fleet.addons.layers import Layer
 from appset_bridge._fleet.addons.manifests import KEYS as MANIFEST_KEYS
-from appset_bridge._fleet.entries.text import with_parsed_values
+from appset_bridge._fleet.entries.text import with_padded_values, with_parsed_values
 from appset_bridge._fleet.inputs import Scope
 from appset_bridge._fleet.kinds.sources import (
     KINDS,
@@ -52,7 +52,7 @@ def options_of(
     if source and kind == "chart":
         helm = {"releaseName": settings.get("releaseName") or _checked(release_name, at)}
         source = as_argocd_writes(source | {"helm": helm | settings.get("helm", {})})
-    further = [as_argocd_writes(each) for each in settings.get("sources", ())]
+    further = [with_padded_values(as_argocd_writes(each)) for each in settings.get("sources", ())]
     if further and not source:  # an entry's first source always has a revision
         source, *further = further
         source = source | {"targetRevision": source.get("targetRevision", "HEAD")}

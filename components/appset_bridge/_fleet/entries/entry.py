@@ -44,6 +44,8 @@ class Entry:
     values_repo: ValuesInGit | None = None
     further_sources: tuple[Manifest, ...] = ()
     by_name: bool = False  # the destination names the cluster, not its server
+    # Read from the hub with values of a length that Helm loses. It stays so until it is replaced.
+    unpadded: bool = False
 
     @property
     def may_be_sensitive(self) -> bool:
@@ -72,10 +74,14 @@ class Entry:
         return {**head, "metadata": metadata, "spec": spec}
 
     @property
+    def values_text(self) -> JsonText:
+        return JsonText(self.values, for_helm=not self.unpadded)
+
+    @property
     def sources(self) -> list[Manifest]:
         if self.values is None:
             return [self.source, *self.further_sources]
-        helm = {**self.source.get("helm", {}), "values": JsonText(self.values)}
+        helm = {**self.source.get("helm", {}), "values": self.values_text}
         sources = [{**self.source, "helm": helm}]
         if repo := self.values_repo:
             helm["valueFiles"] = [*helm.get("valueFiles", ()), *repo.files]

@@ -13,12 +13,14 @@ from itertools import groupby, pairwise, repeat
 from operator import attrgetter, is_
 from typing import NamedTuple, TypeAlias, TypeGuard
 
+from appset_bridge._core.helm_text import byte_length, fills_buffer
 from appset_bridge._core.marks import (
     JsonText,
     Sensitive,
     Unknown,
     Value,
     has_type,
+    measured,
     to_json,
     transformed,
 )
@@ -58,10 +60,38 @@ def columns_of(values: Sequence[Value], rows: Rows) -> Iterator[Column]:
     elif kinds == {list}:
         yield from _lists(values, rows)
     elif kinds == {JsonText}:
-        inner = columns_of([each.value for each in values], rows)
+        inner = json_columns(values, rows)
         yield from (Column(rows, '"'), *rewritten(inner, _escaped), Column(rows, '"'))
     else:
         yield from _marks(values, rows)
+
+
+def json_columns(texts: Sequence[JsonText], rows: Rows) -> Iterator[Column]:
+    """The texts as columns. Only a row whose text Helm would lose gets a column of padding."""
+    columns = list(columns_of([each.value for each in texts], rows))
+    yield from columns
+    if any(each.for_helm for each in texts):
+        lengths = _byte_lengths(columns, rows)
+        pairs = zip(rows, texts, strict=True)
+        if lost := [row for row, each in pairs if each.for_helm and fills_buffer(lengths[row])]:
+            yield Column(lost, " ")
+
+
+def _byte_lengths(columns: Iterable[Column], rows: Rows) -> dict[int, int]:
+    """The length of each row's text, without joining that text."""
+    lengths = dict.fromkeys(rows, 0)
+    for own, alike in groupby(columns, attrgetter("rows")):
+        common, varying = 0, list[Iterator[int]]()
+        for _, text in alike:
+            if isinstance(text, str):
+                common += byte_length(text)
+            elif _is_plain(text):
+                varying.append(map(len if "".join(text).isascii() else byte_length, text))
+            else:
+                varying.append(iter([measured(mark, byte_length) for mark in text]))
+        for row, *sizes in zip(own, *varying, strict=True):
+            lengths[row] += common + sum(sizes)
+    return lengths
 
 
 def rewritten(columns: Iterable[Column], change: Callable[[str], str]) -> Iterator[Column]:

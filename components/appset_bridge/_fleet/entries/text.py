@@ -2,7 +2,7 @@
 
 Stored format. The text is JSON whose last key is ``values``. The template cuts that part out
 rather than parsing it, so Helm gets exactly the bytes that we wrote. A key that has its default
-is left out.
+is left out. Values of a length that Helm would lose are followed by a space.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from string import Template
 from typing import NamedTuple
 
 from appset_bridge._core import names
+from appset_bridge._core.helm_text import loses_last_line, padded
 from appset_bridge._core.marks import (
     JsonText,
     Manifest,
@@ -145,7 +146,8 @@ def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText
     with suppress(TypeError):
         if first_unknown(head) is None:
             head_text = without_values_key(to_json(masked(head)))
-            return f"{head_text[:-1]}{VALUES_KEY}{to_json(entry.values)}}}"
+            values = to_json(entry.values)
+            return f"{head_text[:-1]}{VALUES_KEY}{values if entry.unpadded else padded(values)}}}"
     return JsonText({**head, "values": entry.values})  # it holds an unknown, and is never written
 
 
@@ -154,12 +156,13 @@ def decode(text: str, addon: str, given: Mapping[str, Value]) -> Entry:
     try:
         data = json.loads(text)
         merged = {key: {**given.get(key, {}), **data.get(key, {})} for key in _MERGED}
-        return _entry({**given, **data, **merged}, addon)
+        unpadded = loses_last_line(text.partition(VALUES_KEY)[2].removesuffix("}"))
+        return _entry({**given, **data, **merged}, addon, unpadded)
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError("the entry is damaged") from error
 
 
-def _entry(data: Manifest, addon: str) -> Entry:
+def _entry(data: Manifest, addon: str, unpadded: bool) -> Entry:
     chart, values, repo = data["chart"], data["values"], data.get("valuesRepo")
     source = {key: chart[ours] for key, ours in _CHART_KEYS.items() if ours in chart}
     source |= {"targetRevision": data["version"], **data.get("source", {})}
@@ -181,6 +184,7 @@ def _entry(data: Manifest, addon: str) -> Entry:
         values_repo=repo and ValuesInGit(repo["url"], repo["revision"], tuple(repo["files"])),
         further_sources=tuple(map(with_parsed_values, data.get("sources", ()))),
         by_name=bool(data.get("byName")),
+        unpadded=unpadded,
     )
 
 
@@ -188,10 +192,19 @@ def with_parsed_values(source: Manifest) -> Manifest:
     """The source with its JSON `helm.values` parsed, so that entries can share their text."""
     try:
         text = source["helm"]["values"]
-        if to_json(values := json.loads(text)) == text:
-            return source | {"helm": source["helm"] | {"values": JsonText(values)}}
-    except (KeyError, ValueError):
+        parsed = JsonText(json.loads(text), for_helm=not loses_last_line(text))
+        if masked(parsed) == text:
+            return source | {"helm": source["helm"] | {"values": parsed}}
+    except (KeyError, TypeError, ValueError):
         pass
+    return source
+
+
+def with_padded_values(source: Manifest) -> Manifest:
+    """The source with `helm.values` that Helm reads whole. Nearly always that is the same text."""
+    helm = source.get("helm")
+    if isinstance(helm, dict) and isinstance(text := helm.get("values"), str):
+        return source | {"helm": helm | {"values": padded(text)}}
     return source
 
 

@@ -23,7 +23,7 @@ def as_main_source(chart: Manifest, objects: Mapping[str, Manifest]) -> tuple[Ma
 def manifests_source(chart: Manifest, objects: Mapping[str, Manifest]) -> Manifest:
     """An additional source that deploys the objects, with its values inline."""
     source, values = as_main_source(chart, objects)
-    return source | {"helm": source["helm"] | {"values": JsonText(values)}}
+    return source | {"helm": source["helm"] | {"values": JsonText(values, for_helm=True)}}
 
 
 def is_manifests_source(source: Manifest) -> bool:
