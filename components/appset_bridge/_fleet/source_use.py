@@ -1,5 +1,7 @@
 """Record which source values are in use and not empty, so a later run notices one going empty.
 
+What arrives does not always show that: the value may have decided a setting, a loop or a fallback.
+
 Stored format: the fleet's record holds ``FilledValues.encoded()``. It contains names and keys,
 which are never sensitive. Its only values are the plain `name` fields that identify list items.
 """
@@ -13,7 +15,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from appset_bridge._core.marks import Unknown, Value, as_unknown, content_type, same
+from appset_bridge._core.emptiness import Path, empty_form, is_empty, name_of
+from appset_bridge._core.marks import Unknown, Value, as_unknown
 from appset_bridge._core.problems import Step
 from appset_bridge._expr.usage import Sources, Usage
 
@@ -48,11 +51,12 @@ class Part(NamedTuple):
 
         Zero and false are not empty.
         """
-        kind = content_type(self.value)
-        if kind is type(None) or self.value is _ABSENT:
-            return "null"
-        is_empty = kind in (str, list, dict) and same(self.value, kind())
-        return json.dumps(kind()) if is_empty else None
+        return "null" if self.is_absent else empty_form(self.value)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether a look-up ends here, and finds nothing but emptiness."""
+        return self.usage.whole_reads > 0 and is_empty(self.value)
 
     def parts(self) -> Iterator[Part]:
         value, below = self.value, self.usage.below
@@ -70,8 +74,8 @@ class Part(NamedTuple):
 
 def _item_label(items: Sequence[Value], index: int) -> str:
     """Identify a list item by its `name`, or else by its position and the list's length."""
-    name = items[index].get("name") if isinstance(items[index], dict) else None
-    return f"name={name}" if isinstance(name, str) and name else f"{index}/{len(items)}"
+    name = name_of(items[index])
+    return f"name={name}" if name else f"{index}/{len(items)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,20 +94,31 @@ class FilledValues:
     def decoded(cls, text: str) -> FilledValues:
         """Raises ``ValueError`` for text that ``encoded`` did not give."""
         try:
-            data = json.loads(zlib.decompress(base64.b64decode(text)))
+            data = unpacked(text)
             return cls(dict(data["filled"]), dict(data["states"]))
-        except (zlib.error, KeyError, TypeError) as error:
+        except (KeyError, TypeError) as error:
             raise ValueError("the list of filled values is damaged") from error
 
     def encoded(self) -> str:
         """The compressed text for the record. The deepest levels are dropped if it is too large."""
         for depth in range(_DEEPEST, 0, -1):
-            data = {"filled": _cut(self.tree, depth), "states": self.states}
-            text = json.dumps(data, sort_keys=True, separators=(",", ":"))
-            packed = base64.b64encode(zlib.compress(text.encode())).decode()
-            if len(packed) <= MAX_ENCODED_BYTES:
+            text = packed({"filled": _cut(self.tree, depth), "states": self.states})
+            if len(text) <= MAX_ENCODED_BYTES:
                 break
-        return packed
+        return text
+
+
+def packed(data: Value) -> str:
+    text = json.dumps(data, sort_keys=True, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def unpacked(text: str) -> Value:
+    """Raises ``ValueError`` for text that ``packed`` did not give."""
+    try:
+        return json.loads(zlib.decompress(base64.b64decode(text)))
+    except zlib.error as error:
+        raise ValueError("the compressed text is damaged") from error
 
 
 def _filled(holder: Part) -> Tree:
@@ -116,8 +131,13 @@ def _cut(tree: Tree, depth: int) -> Tree:
 
 def unknowns_in_use(sources: Sources) -> Iterator[Unknown]:
     """The values that an expression has read, although this run cannot have them."""
-    pending = [Part.root(sources, sources.usage)]
-    for part in pending:
+    for _, part in parts_in_use(sources):
         if (unknown := as_unknown(part.value)) is not None:
             yield unknown
-        pending += part.parts()
+
+
+def parts_in_use(sources: Sources) -> Iterator[tuple[Path, Part]]:
+    pending: list[tuple[Path, Part]] = [(("sources",), Part.root(sources, sources.usage))]
+    for path, part in pending:
+        yield path, part
+        pending += (((*path, each.step), each) for each in part.parts())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from appset_bridge._core import names
@@ -26,6 +26,7 @@ from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._fleet.evaluation import given_fields
+from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
 
@@ -55,6 +56,8 @@ class HubObject:
     role: Role
     manifest: Manifest
     at: Location
+    # A repository or a hand-written set, before evaluation.
+    written: Fragment | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.source_use import FilledValues
+from appset_bridge._fleet.filled import filled_keys, input_states
+from appset_bridge._fleet.source_use import FilledValues, packed, unpacked
 from appset_bridge._terraform.history import Stamp
 
 RECORD_LABEL = "appset-bridge/record"
@@ -70,12 +71,19 @@ class Record:
     # record of version 0.1, whose resources Pulumi would still delete by itself.
     retained: Sequence[str] | None = ()
     filled: FilledValues | None = None  # None without sources, and in a record of version 0.1
+    # By the name of a var, secret, values file, source value or Output: whether it is filled.
+    inputs: Mapping[str, bool] | None = None  # None in a record of version 0.1 or 0.2
+    filled_keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # keyed like `secrets`
 
     @classmethod
-    def of(cls, bundle: Bundle) -> Record:
+    def of(cls, bundle: Bundle, earlier: Record | None = None) -> Record:
+        """``earlier`` tells what was filled in the parts that are held."""
         sources = sources_in(bundle.scope)
         written = {key: users for key, (_, users) in bundle.destination_secrets.items()}
         secrets = {**written, **bundle.held_secrets}
+        keys = {key: filled_keys(secret) for key, (secret, _) in bundle.destination_secrets.items()}
+        kept = earlier.filled_keys if earlier else {}
+        keys |= {key: [*kept[key]] for key in bundle.held_secrets if key in kept}
         return cls(
             objects=sorted(bundle.objects),
             labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
@@ -83,6 +91,8 @@ class Record:
             states={key: state.stamp for key, state in sorted(bundle.states.items())},
             retained=sorted(retained_secrets(bundle)),
             filled=FilledValues.of(sources) if sources else None,
+            inputs=input_states(bundle, earlier.inputs if earlier else None),
+            filled_keys=keys,
         )
 
     @classmethod
@@ -98,6 +108,8 @@ class Record:
                 states=states,
                 retained=list(data["retained"]) if "retained" in data else None,
                 filled=FilledValues.decoded(data["filled"]) if "filled" in data else None,
+                inputs=dict(unpacked(data["inputs"])) if "inputs" in data else None,
+                filled_keys=dict(unpacked(data["filledKeys"])) if "filledKeys" in data else {},
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError("the record is damaged") from error
@@ -111,6 +123,8 @@ class Record:
             "states": states,
             "retained": self.retained,
             **({"filled": self.filled.encoded()} if self.filled else {}),
+            **({} if self.inputs is None else {"inputs": packed(self.inputs)}),
+            **({"filledKeys": packed(self.filled_keys)} if self.filled_keys else {}),
         }
         labels = {RECORD_LABEL: "true", names.FLEET_LABEL: fleet}
         return {

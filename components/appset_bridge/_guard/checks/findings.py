@@ -9,7 +9,8 @@ from appset_bridge._core.problems import Problem
 from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
-from appset_bridge._guard.checks.emptied_values import EmptyAllowance, emptied_sources
+from appset_bridge._guard.checks.emptied_values import EmptyAllowance, emptied
+from appset_bridge._guard.checks.helm_length import cut_values
 from appset_bridge._guard.checks.missing_parameters import unfilled_parameters
 from appset_bridge._guard.checks.needs import grouped
 from appset_bridge._guard.checks.refusals import refusals
@@ -37,7 +38,8 @@ def check_change(comparison: Comparison) -> Findings:
     allowance = EmptyAllowance(bundle.checks.allow_empty)
     breaches, undecided = judge_rules(comparison, own)
     problems = [
-        *emptied_sources(comparison.deployed, bundle, allowance),
+        *emptied(transition, allowance),
+        *cut_values(bundle, outcomes),
         *unfilled_parameters(comparison, allowance),
         *login_problems(bundle.clusters.values()),
         *missing_projects(transition, [g for g in groups if g.set_name in own]),
@@ -54,6 +56,7 @@ def check_change(comparison: Comparison) -> Findings:
 def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
     """Run the checks that need neither a hub nor an earlier revision."""
     yield from login_problems(bundle.clusters.values())
+    yield from cut_values(bundle, outcomes)
     yield from shared_names(bundle, outcomes)
     for name, outcome in outcomes.items():
         yield from (*outcome.errors, *outcome.warnings)

@@ -6,6 +6,7 @@ Arguments are the fleet file's keys in snake_case. Inside them, either spelling 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
 import pulumi
@@ -14,7 +15,7 @@ from pulumi import UNKNOWN, Input, ResourceOptions
 from appset_bridge import inputs
 from appset_bridge._core import names
 from appset_bridge._core.names import ARGO_API_VERSION
-from appset_bridge._core.problems import Location
+from appset_bridge._core.problems import Layout, Location
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._project.project import FLEET_RESOURCE
 from appset_bridge._pulumi.components.spelling import fleet_as_in_files
@@ -59,7 +60,8 @@ class _OnTheHub(pulumi.ComponentResource):
         entry = at.child("applicationSets" if component == "ApplicationSet" else "clusters", 0)
         with refusing(entry if alone else None):
             data = fleet_as_in_files(resolver.resolve(fleet, at))
-            root = None if fleet is None else Fragment(data, at)
+            layout = Layout(0, outputs=resolver.outputs)
+            root = None if fleet is None else Fragment(data, replace(at, layout=layout))
             project = open_project(
                 names.type_token(component), resource_name, hub, opts, resolver, at
             )

@@ -12,6 +12,7 @@ from typing import Any
 
 import pulumi
 
+from appset_bridge._core.emptiness import Path, is_empty
 from appset_bridge._core.marks import (
     JsonText,
     Sensitive,
@@ -48,6 +49,7 @@ class Resolver:
 
     escape: bool = False  # whether the result will be searched for ${{ }}
     dependencies: set[pulumi.Resource] = field(default_factory=set)
+    outputs: dict[Path, bool] = field(default_factory=dict)  # where each is, and if it is empty
     _problems: list[Problem] = field(default_factory=list, init=False)
 
     def resolve(self, value: Any, at: Location) -> Value:
@@ -62,10 +64,10 @@ class Resolver:
             cause = f"this holds itself, or is nested more than {_DEEPEST} deep"
             here = replace(at, path=at.path[:4])
             raise BadInput(Problem("too-deep", here, cause, "give a flatter value"))
-        if isinstance(value, pulumi.Output):
-            return await self._output(value, at, origin)
-        if inspect.isawaitable(value):
-            return await self._resolve(await value, at, max(origin, _Origin.OUTPUT))
+        if isinstance(value, pulumi.Output) or inspect.isawaitable(value):
+            resolved = await self._output(value, at, origin)
+            self.outputs[at.path] = is_empty(resolved)
+            return resolved
         if isinstance(value, Mapping):
             return await self._map(value, at, origin)
         if isinstance(value, list | tuple):
@@ -79,7 +81,9 @@ class Resolver:
         secret = origin is _Origin.SECRET
         return Sensitive(leaf, f"the secret Output at {dotted(at.path)}") if secret else leaf
 
-    async def _output(self, output: pulumi.Output[Any], at: Location, origin: _Origin) -> Value:
+    async def _output(self, output: Any, at: Location, origin: _Origin) -> Value:
+        if not isinstance(output, pulumi.Output):
+            return await self._resolve(await output, at, max(origin, _Origin.OUTPUT))
         state = await read_output(output)
         self.dependencies |= state.resources
         own = _Origin.SECRET if state.is_secret else _Origin.OUTPUT

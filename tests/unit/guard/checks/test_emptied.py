@@ -101,10 +101,11 @@ def test_an_output_that_leaves_the_outputs_which_are_read_whole(workspace):
     assert done.code == 3 and "sources.s.outputs.b is now null, or gone" in done.stdout
 
 
-def test_a_key_that_goes_where_a_default_waits_is_a_warning(workspace):
-    use = read(".by[cluster.name] | default({})")
+@pytest.mark.parametrize(("fallback", "code"), [("'other'", 0), ("{}", 3)])
+def test_a_key_that_goes_where_a_default_waits_stops_if_that_is_empty(workspace, fallback, code):
+    use = read(f".by[cluster.name] | default({fallback})")
     done = workspace.plan(files(use), files(use, changed("by", {"b": 1})))
-    assert "warning[lost-key]" in done.ok().stdout
+    assert done.code == code and "warning[lost-key]" in done.stdout
 
 
 @pytest.mark.parametrize(
