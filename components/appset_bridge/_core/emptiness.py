@@ -95,7 +95,7 @@ def _inner_loss(old: Value, new: Value) -> int:
     found = {each.loss for each in losses(old, new)} - {Loss.GONE}
     if not found:
         return 0
-    return (Loss.SHORTER if found == {Loss.SHORTER} else Loss.PART_EMPTY).value
+    return int((Loss.SHORTER if found == {Loss.SHORTER} else Loss.PART_EMPTY).value)
 
 
 def _opened(value: Value) -> Value:

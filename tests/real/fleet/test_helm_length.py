@@ -31,7 +31,10 @@ def helm_4():
 def test_a_plain_up_mends_the_one_application_that_loses_its_values(world, make_project, tmp_path):
     programs = helm_4()
     fill = "x" * (4096 - len('{"message":"ab","fill":""}'))
-    addon = world.addon(values={"message": "${{ cluster.name }}", "fill": fill}, wait=True)
+    addon = world.addon(
+        values={"message": "${{ cluster.name }}", "fill": fill},
+        rollout={"waves": [{"name": "all"}]},
+    )
     fleet = {"clusters": [world.cluster("ab"), world.cluster("abc")], "addons": {"x": addon}}
     stack = make_project({"fleet.yaml": fleet, "__main__.py": PROGRAM}, world.hub).stack()
 
@@ -54,6 +57,7 @@ def test_a_plain_up_mends_the_one_application_that_loses_its_values(world, make_
     stack.up()
     assert read_by_helm_4() == ["ab", "abc"]
     assert world.hub.get("Application", "x-abc")["spec"] == other
+    assert world.workload("x", "ab")["message"] == "ab"
     settled(stack, world.hub)
     stack.cli("plan", "--live", "--detailed-exitcode").ok()
 
@@ -61,4 +65,4 @@ def test_a_plain_up_mends_the_one_application_that_loses_its_values(world, make_
     stack.project.write({"fleet.yaml": fleet})
     path = os.pathsep.join([str(programs), *os.get_exec_path()])
     plan = stack.cli("plan", "--live", "--manifests", env={"PATH": path}).ok()
-    assert 'data.message: "ab" -> "cd"' in plan.stdout
+    assert "Objects in charts: 2 to change" in plan.stdout

@@ -67,24 +67,23 @@ class _AddonArrivals:
         self._held_secrets = transition.bundle.held_secrets
         record = transition.deployed.record
         self._filled_keys = record.filled_keys if record else {}
-        self._content_of = cache(lambda name: self._content(self._releases[name]))
+        self._wanted_parts = cache(lambda name: self._parts(self._releases[name]))
         self._releases = {release.name: release for release in addon.releases.values()}
 
     def all(self) -> Iterator[Arrival]:
-        if not self._before:  # a new add-on has nothing to be compared with
-            return
         for name, release in self._releases.items():
             old = self._before.get(name)
             if release.secrets:
                 yield from self._in_secrets(release, is_new=old is None)
-            if old is release.entry or self._wanted.get(name) is not release.entry:
-                continue  # unchanged, or held
+            is_held = self._wanted.get(name) is not release.entry
+            if old is release.entry or is_held or not self._before:
+                continue
             if old is None:
                 found = _compared_with_all(
-                    partial(self._peer_contents, release), self._content_of(name)
+                    partial(self._parts_of_peers, release), self._wanted_parts(name)
                 )
             else:
-                found = losses(self._content(release, old), self._content(release))
+                found = losses(self._parts(release, old), self._parts(release))
             for lost in found:
                 is_plain = lost.loss in (Loss.EMPTY, Loss.PART_EMPTY) or lost.path[0] in _SETTINGS
                 if is_plain or self._inputs_emptied:
@@ -105,10 +104,10 @@ class _AddonArrivals:
         """The same add-on, or the same instance of it, on the clusters that have it already."""
         return self._deployed_by_instance.get(release.key[1], ())
 
-    def _peer_contents(self, release: Release) -> Iterator[Manifest]:
-        return (self._content_of(each.name) for each in self._peers(release))
+    def _parts_of_peers(self, release: Release) -> Iterator[Manifest]:
+        return (self._wanted_parts(each.name) for each in self._peers(release))
 
-    def _content(self, release: Release, deployed: Entry | None = None) -> Manifest:
+    def _parts(self, release: Release, deployed: Entry | None = None) -> Manifest:
         """What a release deploys, or what its ``deployed`` entry does, under the fleet's keys."""
         entry = deployed or release.entry
         own, carrier = split_sources(entry.sources)

@@ -82,11 +82,13 @@ class Causes:
         output = self._output_at(origin)
         if output is not None and self._outputs[output] and before.get(output_name(output), True):
             yield ()
-        for end in origin.ends():
-            if is_empty(end.value):
-                yield from [end.name] if before.get(dotted(end.name), True) else []
-            elif end.name[0] != "sources":
-                below = nodes(end.value, end.name)
+        for read in origin.reads:
+            if read.at is not None:
+                yield from self._newly_empty(read)
+            elif is_empty(read.value):
+                yield from [read.name] if before.get(dotted(read.name), True) else []
+            elif read.name[0] != "sources":
+                below = nodes(read.value, read.name)
                 yield from (path for path, v in below if before.get(dotted(path)) and is_empty(v))
 
     def _output_at(self, origin: Origin) -> Path | None:

@@ -9,11 +9,15 @@ from appset_bridge import Fleet
 
 Fleet(
     "fleet",
-    clusters=[{cluster}],
+    clusters=[{cluster} | {{"info": {{"host": Output.from_input({out!r})}}}}],
     addons={{
         "x": {{
             "chart": {chart},
-            "values": {{"out": Output.from_input({out!r}), "own": {own!r}}},
+            "values": {{
+                "out": Output.from_input({out!r}),
+                "own": {own!r},
+                "url": "x://${{{{ cluster.info.host }}}}/",
+            }},
             "secrets": {{
                 "db": {{"string_data": {{"out": Output.from_input({out!r}), "own": {own!r}}}}},
                 "url": {{"url": "pg://u:${{{{ secrets.password }}}}@db"}},
@@ -45,9 +49,10 @@ def test_nothing_empty_is_written(hub, destination, make_project):
         'Application x-a: values.out is now ""',
         'Application x-a: secrets.db.out is now ""',
         "Application x-a: secrets.url.url is now empty in part, as secrets.password gives nothing",
+        "Application x-a: values.url is now empty in part",
         "Application y-a: values.b is gone",
     ):
         assert said in update.output
     assert ".own is now" not in update.output and "CANARY" not in update.output
-    assert values_of(hub.applications(2)["x-a"]) == {"out": "o", "own": "o"}
+    assert values_of(hub.applications(2)["x-a"]) == {"out": "o", "own": "o", "url": "x://o/"}
     assert decoded(destination.get("Secret", "url", "x")) == {"url": "pg://u:CANARY@db"}

@@ -142,6 +142,15 @@ STOPS = {
     "a var in a further source": case(further(HOST), NO_HOST),
     "a var in a hand-written set": case({}, NO_HOST, both=hand_written(HOST)),
     "a var in a template": case({"valuesFiles": ["v.j2"]}, NO_HOST),
+    "a template's variable": case(
+        {"valuesFiles": ["v.j2"]},
+        NO_HOST,
+        both={"j2": "{% set h = vars.host %}\nk: 1\nv: {{ h }}\n"},
+    ),
+    "an item of a template's loop": case({"valuesFiles": ["v.j2"]}, var(zones=[""])),
+    "an item of forEach": case(
+        value("${{ each.value }}") | {"forEach": "${{ vars.map }}"}, var(map={"a": ""})
+    ),
     "a template's loop": case({"valuesFiles": ["v.j2"]}, var(zones=[])),
     "a var through info": case(
         value("${{ cluster.info.h }}"),
