@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from appset_bridge._core import names
+from appset_bridge._core.helm_text import loses_last_line
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
     UNKNOWN_TEXT,
@@ -21,7 +22,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values
+from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values, with_parsed_values
 from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
 
@@ -83,7 +84,8 @@ def marked(application: Manifest) -> Manifest:
         if not isinstance(text := helm.get("values"), str):
             return source
         try:
-            parsed: Value = JsonText(marked_values(json.loads(text), listed))
+            values = marked_values(json.loads(text), listed)
+            parsed: Value = JsonText(values, for_helm=not loses_last_line(text))
         except (ValueError, LookupError, TypeError):
             parsed = text if listed is None else Sensitive(text, SENSITIVE_ORIGIN)
         return source | {"helm": helm | {"values": parsed}}
@@ -93,7 +95,7 @@ def marked(application: Manifest) -> Manifest:
         spec["source"] = with_values(spec["source"], listed)
     if spec.get("sources"):
         first, *further = spec["sources"]  # only the first can hold sensitive values
-        spec["sources"] = [with_values(first, listed), *(with_values(s, None) for s in further)]
+        spec["sources"] = [with_values(first, listed), *map(with_parsed_values, further)]
     return application | {"spec": spec}
 
 

@@ -38,8 +38,8 @@ _ERRORS_ONLY = """
     store strict sync-option terragrunt too-deep type unknown unknown-addon unknown-cluster
     unknown-filter unknown-function unknown-instance unknown-method unknown-name unknown-output
     unknown-resource unknown-set unknown-source unknown-test unknown-wave unpredicted unreadable
-    unreadable-entries unwritable usage value values-documents values-repo values-type version
-    wave-order will-not-sync yaml
+    unreadable-entries unwritable usage value values-cut values-documents values-repo
+    values-type version wave-order will-not-sync yaml
 """
 
 WARNING_CODES = frozenset(_WARNINGS.split())

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from types import UnionType
 from typing import Any, NoReturn, TypeAlias
 
+from appset_bridge._core.helm_text import padded
 from appset_bridge._core.problems import Step
 
 # None, bool, int, float, str, list, dict with text keys, Sensitive, Unknown or JsonText.
@@ -78,6 +79,7 @@ class JsonText:
     """Text that is the JSON of ``value``. It is written last, so its leaves keep their marks."""
 
     value: Value
+    for_helm: bool = False  # the text is padded at the lengths that Helm would lose
 
 
 _PLAIN = frozenset({str, int, float, bool, type(None)})
@@ -134,9 +136,10 @@ def _flattened(value: Value, unmark: Callable[[Sensitive | Unknown], Value]) -> 
     kind = type(value)
     if kind is JsonText:
         try:
-            return to_json(value.value)
+            text = to_json(value.value)
         except TypeError:  # it holds a mark, which is rare
-            return to_json(_flattened(value.value, unmark))
+            text = to_json(_flattened(value.value, unmark))
+        return padded(text) if value.for_helm else text
     if kind is Sensitive or kind is Unknown:
         return unmark(value)
     if isinstance(value, dict):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
@@ -36,6 +36,8 @@ class Layout:
     typed: str | None = None  # the text of a bare scalar that was read as a number or boolean
     style: str = ""  # what opens a scalar that is not bare: a quote, | or >
     warnings: tuple[Problem, ...] = ()  # of a manifest: how its text may mislead
+    # Of a component's arguments: the paths that Outputs gave, each with whether it is empty.
+    outputs: Mapping[tuple[Step, ...], bool] | None = None
 
 
 @dataclass(frozen=True, slots=True)

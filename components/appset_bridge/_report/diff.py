@@ -129,6 +129,9 @@ def _both(kind: type, old: Value, new: Value) -> bool:
 
 def _opened(old: Value, new: Value, path: Path) -> tuple[Value, Value]:
     """Parse both sides if they are JSON or YAML text, unless that would hide their difference."""
+    is_mended = type(old) is type(new) is JsonText and new.for_helm > old.for_helm
+    if is_mended and same(old.value, new.value) and not same(old, new):
+        return "of a length that Helm 4.2 drops", "padded with a space"
     if isinstance(old, JsonText) or isinstance(new, JsonText):
         return _parsed(old, _holds_yaml(path)), _parsed(new, _holds_yaml(path))
     text = old if isinstance(old, str) else new

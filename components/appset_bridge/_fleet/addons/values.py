@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from appset_bridge._core.helm_text import loses_last_line
 from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, marks_in
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, Step, warning
 from appset_bridge._core.validation import sensitive_problem
@@ -36,7 +37,7 @@ class Piece:
     data: Value
     at: Location
     size: int = 0  # the most bytes that it takes in an Application
-    plain_file: str | None = None
+    plain_file: str | None = None  # the path, if Argo CD can read it from Git as it is
     written: Value = None  # a `values` key before evaluation
     j2: J2 | None = None
 
@@ -72,6 +73,7 @@ class ValuesFiles:
         self.inputs = inputs
         self._parsed: dict[str, Piece | J2 | BadInput | None] = {}
         self.warnings: dict[str, list[Problem]] = {}  # by path
+        self.filled: dict[str, bool] = {}  # by path: whether it has more than white space
         self.optional: dict[tuple[str, tuple[Step, ...], int], OptionalFile] = {}
 
     def note_optional(self, layer: Fragment, index: int, path: str, *, found: bool) -> None:
@@ -86,6 +88,8 @@ class ValuesFiles:
         if path not in self._parsed:
             try:
                 text = self.inputs.text(path)
+                if text is not None:
+                    self.filled[path] = bool(text.strip())
                 parse = compile_j2 if path.endswith(".j2") else _plain_file
                 self._parsed[path] = None if text is None else parse(text, path)
                 check = dollars_in_j2 if path.endswith(".j2") else expressions_in_plain_file
@@ -100,7 +104,8 @@ class ValuesFiles:
 
 def _plain_file(text: str, path: str) -> Piece:
     document = read_values(text, path)
-    return Piece(document.data, document.at, stored_size(document.data), plain_file=path)
+    in_git = None if loses_last_line(text) else path
+    return Piece(document.data, document.at, stored_size(document.data), plain_file=in_git)
 
 
 class Values:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
+from typing import TypeAlias
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.entries.text import with_padded_values
 from appset_bridge._fleet.evaluation import (
     evaluated,
     must_be_known,
@@ -17,12 +20,15 @@ from appset_bridge._fleet.evaluation import (
     resolved,
     wrong_type,
 )
+from appset_bridge._fleet.explain import lookup
 from appset_bridge._fleet.includes import Parts, matching_files, read_fragments
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
 from appset_bridge._fleet.objects import manifests
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
+
+_Set: TypeAlias = tuple[Fragment, Fragment]  # after evaluation, and before
 
 
 def projects_and_repositories(parts: Parts, context: BuildContext) -> Iterator[HubObject]:
@@ -39,7 +45,8 @@ def projects_and_repositories(parts: Parts, context: BuildContext) -> Iterator[H
                         name, _project(fragment, context), namespace, fragment.at
                     )
             elif repository := resolved(RepositorySpec, fragment, context.scope, problems):
-                yield manifests.repository(name, repository, namespace, fragment.at)
+                item = manifests.repository(name, repository, namespace, fragment.at)
+                yield replace(item, written=fragment)
 
 
 def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
@@ -101,7 +108,7 @@ def application_sets(
     )
     owned: list[HubObject] = []
     shared: dict[str, tuple[str, Manifest]] = {}
-    for fragment in _manifests(fragments, context):
+    for fragment, written in _manifests(fragments, context):
         with problems.caught():
             problems.extend(fragment.at.warnings)
             result = compile_set(fragment.data, fragment.at, set_context)
@@ -112,20 +119,37 @@ def application_sets(
                 problems.add(
                     Problem("namespace", at, cause, "remove the line, or use another fleet")
                 )
-            owned.append(HubObject(Role.SET, result.manifest, fragment.at))
+            manifest = _with_padded_template(result.manifest)
+            owned.append(HubObject(Role.SET, manifest, fragment.at, written))
             owned += [HubObject(Role.INFO, resource, fragment.at) for resource in result.resources]
             shared.update((manifests.key_of(item[1]), item) for item in result.shared)
     return owned, list(shared.values())
 
 
-def _manifests(fragments: list[Fragment], context: BuildContext) -> Iterator[Fragment]:
+def _with_padded_template(manifest: Manifest) -> Manifest:
+    """Pad each `helm.values` that is the same for all the set's Applications, if Helm needs it."""
+
+    def mended(source: Value) -> Value:
+        text = lookup(source, ("helm", "values"))
+        return with_padded_values(source) if isinstance(text, str) and "{{" not in text else source
+
+    if not isinstance(fields := lookup(manifest, ("spec", "template", "spec")), dict):
+        return manifest
+    sources = {"source": mended(fields["source"])} if "source" in fields else {}
+    if isinstance(fields.get("sources"), list):
+        sources["sources"] = list(map(mended, fields["sources"]))
+    template = manifest["spec"]["template"] | {"spec": fields | sources}
+    return manifest | {"spec": manifest["spec"] | {"template": template}}
+
+
+def _manifests(fragments: list[Fragment], context: BuildContext) -> Iterator[_Set]:
     """Each evaluated manifest, inline or from a file."""
     problems = context.problems
     seen: set[str] = set()
     for fragment in fragments:
         data = evaluated(fragment, context.scope, problems)
         if not isinstance(data, str):
-            yield from _sets_in(Fragment(data, fragment.at), context)
+            yield from _sets_in(Fragment(data, fragment.at), fragment, context)
             continue
         with problems.caught():
             for path in matching_files(data, fragment, context.inputs):
@@ -139,10 +163,10 @@ def _manifests(fragments: list[Fragment], context: BuildContext) -> Iterator[Fra
                         problems.add(Problem("empty-file", fragment.at, f'"{path}" is empty', fix))
                     for document in documents:
                         data = evaluated(document, context.scope, problems)
-                        yield from _sets_in(Fragment(data, document.at), context)
+                        yield from _sets_in(Fragment(data, document.at), document, context)
 
 
-def _sets_in(fragment: Fragment, context: BuildContext) -> Iterator[Fragment]:
+def _sets_in(fragment: Fragment, written: Fragment, context: BuildContext) -> Iterator[_Set]:
     data: Value = fragment.data
     if isinstance(data, Unknown):
         context.undecided_parts.append(
@@ -152,13 +176,15 @@ def _sets_in(fragment: Fragment, context: BuildContext) -> Iterator[Fragment]:
         context.problems.add(wrong_type(data, fragment.at, "an ApplicationSet manifest"))
     elif data.get("kind") == "List" and isinstance(data.get("items"), list):
         for index in range(len(data["items"])):
-            yield from _sets_in(fragment.child("items").child(index), context)
+            item = fragment.child("items").child(index)
+            own = Fragment(lookup(written.data, ("items", index)), item.at)
+            yield from _sets_in(item, own, context)
     elif unknowns := [part for part in _outline(data) if isinstance(part, Unknown)]:
         context.undecided_parts.append(
             UndecidedPart(fragment.at, unknowns[0], "which ApplicationSets exist")
         )
     else:
-        yield fragment
+        yield fragment, written
 
 
 def _outline(manifest: Manifest) -> list[Value]:

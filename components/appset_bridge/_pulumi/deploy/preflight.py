@@ -59,7 +59,8 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
     if misplaced := [*claimed_twice(bundle, others.claims), *moved(project, bundle, deployed)]:
         raise BadInput(*misplaced)
     comparison, verdict = others.pending.judge(deployed, bundle, project.git)
-    manifest = Record.of(comparison.bundle).manifest(name, bundle.namespace, bundle.name)
+    recorded = Record.of(comparison.bundle, deployed.record)
+    manifest = recorded.manifest(name, bundle.namespace, bundle.name)
     record = HubObject(Role.RECORD, manifest, bundle.at)
     plan = make_plan(comparison, verdict, "the hub", project)
     if plan.has_changes or not alone:
