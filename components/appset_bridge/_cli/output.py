@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 
+from appset_bridge._core.literal_secrets import concealed, may_show_secret
 from appset_bridge._core.marks import Manifest, Value, masked, to_json
 from appset_bridge._core.problems import Problem, printable
 
@@ -21,7 +23,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_json(data: Value) -> None:
-    print(json.dumps(masked(data), indent=2, ensure_ascii=False))
+    print(json.dumps(masked(concealed(data)), indent=2, ensure_ascii=False))
 
 
 def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
@@ -29,13 +31,18 @@ def print_manifests(manifests: Iterable[Manifest], output: str) -> None:
     if output == "json":
         opening = "[\n"
         for manifest in manifests:
-            sys.stdout.write(opening + to_json(masked(manifest)))
+            sys.stdout.write(opening + _written(manifest, to_json))
             opening = ",\n"
         print("[]" if opening == "[\n" else "\n]")
         return
     from appset_bridge._core.yaml_write import write_yaml
 
-    sys.stdout.writelines(write_yaml(masked(manifest), separator=True) for manifest in manifests)
+    sys.stdout.writelines(_written(each, partial(write_yaml, separator=True)) for each in manifests)
+
+
+def _written(manifest: Manifest, write: Callable[[Value], str]) -> str:
+    text = write(masked(manifest))  # searching this is much quicker than walking the manifest
+    return write(masked(concealed(manifest))) if may_show_secret(text) else text
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from typing import Any
 
 from appset_bridge._cli.common import open_project
 from appset_bridge._cli.output import print_json, print_problems, print_table
+from appset_bridge._core.copies import Secrets
+from appset_bridge._core.literal_secrets import concealed
 from appset_bridge._core.marks import (
     SENSITIVE_TEXT,
     Sensitive,
@@ -26,13 +28,10 @@ def run(args: argparse.Namespace) -> int:
     project = open_project(args)
     source = project.load_source(args.source)
     print_problems(project.notes)
-    if source.is_glob:
-        states = {key: _entries(state, source.types[key]) for key, state in source.value.items()}
-    else:
-        states = {"": _entries(source.value, source.types)}
-    for key, names in source.doubtful.items():  # the warning must not come with the secret
-        for name in names:
-            states[key][name]["value"] = Sensitive(None, "")
+    secrets = project.secrets()
+    members = source.value if source.is_glob else {"": source.value}
+    types = source.types if source.is_glob else {"": source.types}
+    states = {key: _entries(each, types[key], secrets) for key, each in members.items()}
     if args.output == "json":
         print_json(states if source.is_glob else states[""])
         return 0
@@ -46,10 +45,12 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _entries(source: Value, types: Mapping[str, Any]) -> dict[str, dict[str, Value]]:
+def _entries(
+    source: Value, types: Mapping[str, Any], secrets: Secrets
+) -> dict[str, dict[str, Value]]:
     """The outputs as `terraform output -json` has them. An unreadable source has one, named "*"."""
     values = source.get("outputs", source.get("data")) if isinstance(source, dict) else source
-    named = values if isinstance(values, dict) else {"*": values}
+    named = concealed(secrets.marked(values if isinstance(values, dict) else {"*": values}))
     return {name: _entry(named[name], types.get(name)) for name in sorted(named)}
 
 

@@ -3,8 +3,8 @@
 Sources mark leaves, so the keys and the length of a collection stay plain. A whole collection is
 ``Sensitive`` only when its shape was computed from something sensitive.
 
-Only ``revealed`` gives sensitive content in clear, and a test lists the modules that may call it.
-Other code uses ``same``, ``has_type``, ``as_unknown``, ``measured`` or ``transformed``.
+``revealed`` returns sensitive content in clear, and ``transformed`` and ``measured`` pass it to a
+function. A test lists the callers of all three. ``same``, ``has_type`` and ``as_unknown`` show none.
 """
 
 from __future__ import annotations
@@ -152,7 +152,7 @@ def masked(value: Value) -> Value:
 
 
 def revealed(value: Value, *, keep_unknown: bool = False) -> Value:
-    """The value with its sensitive content in clear. This is the only way to get that content.
+    """The value with its sensitive content in clear.
 
     The result is plain data, in which an unknown is its placeholder and a ``JsonText`` is text.
     With ``keep_unknown`` both stay as they are, and so do the marks inside a ``JsonText``.

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from appset_bridge._core.url_logins import without_logins
+
 Step: TypeAlias = str | int
 
 _SIMPLE_KEY = re.compile(r"[A-Za-z_][\w-]*")
@@ -76,6 +78,10 @@ class Problem:
     severity: Literal["error", "warning"] = "error"
     clusters: tuple[str, ...] = ()
     subject: str | None = None  # KIND/NAME of the object concerned, for code that needs to know
+
+    def __post_init__(self) -> None:
+        for name in ("cause", "fix"):  # any URL that they quote may hold a login
+            object.__setattr__(self, name, without_logins(getattr(self, name)))
 
     def __str__(self) -> str:
         where = f" at {dotted(self.at.path)}" if self.at.path else ""

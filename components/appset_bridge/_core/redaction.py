@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
+from appset_bridge._core.literal_secrets import literal_secrets
 from appset_bridge._core.marks import (
     SENSITIVE_TEXT,
     Sensitive,
@@ -20,6 +21,7 @@ from appset_bridge._core.marks import (
     marks_in,
     revealed,
 )
+from appset_bridge._core.url_logins import without_logins
 
 # Messages are cut short, wrapped and indented, so any run of this many characters is masked.
 _RUN = 8
@@ -33,14 +35,16 @@ def redacted(text: str, secrets: Value) -> str:
     """The text with a placeholder wherever it quotes a sensitive leaf of ``secrets``.
 
     It finds a value in any case, whole or in part, and plain, escaped, URL-encoded or in base64.
+    A literal secret of ``secrets`` counts too, and so does a login in any URL of the text.
     """
+    text = without_logins(text)
     lowered = text.translate(_LOWER_CASE)
     contents = {
         content
         for _, mark in marks_in(secrets)
         if isinstance(mark, Sensitive)
         for content in _texts(revealed(mark, keep_unknown=True))
-    }
+    } | {secret for secret, _ in literal_secrets(secrets)}
     pieces, shown_from = list[str](), 0
     for start, end in sorted(_quotations(lowered, list(map(_needles, contents)))):
         if start > shown_from or not pieces:

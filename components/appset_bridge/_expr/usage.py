@@ -34,6 +34,8 @@ class Sources(dict[str, Value]):
         super().__init__(values)
         self.globs = frozenset(globs)  # the sources that are a map of states
         self.usage = Usage()
+        self.public: set[str] = set()  # the texts that a `nonsensitive` list or filter has named
+        self.other_secrets: list[tuple[str, str]] = []  # of the stack and of logins, with origins
         # The collections that a variable holds, by id. Each is kept, so that its id stays its own.
         self._held: dict[int, tuple[Value, Usage]] = {}
         self._last: tuple[Value, Usage] | None = None

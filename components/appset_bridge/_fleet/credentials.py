@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 
 from appset_bridge._core.marks import Sensitive, Value
+from appset_bridge._core.url_logins import logins_in
 
 # The origins of the marks. The second kind is kept secret only because it might be one.
 CREDENTIAL = "a credential"
 PRECAUTION = "a login setting"
-
-LOGIN_IN_URL = re.compile(r"://(?:[^/\s@:{]*:[^/\s@{]+|[^/\s@{]{20,})@")
 
 _STOCK_USERS = ("git", "oauth2", "x-access-token", "x-token-auth", "AWS", "_json_key", "admin")
 _PLUGIN_WORDS = ("aws", "gcp", "azure", "eks", "get-token", "token", "-c")
@@ -38,7 +37,7 @@ def marked_setting(name: str, text: Value) -> Value:
     """Mark the value of a flag or an environment variable, unless it is known to be harmless."""
     if not isinstance(text, str) or not text:
         return text
-    if _SECRET_SETTING.search(name) or LOGIN_IN_URL.search(text):
+    if _SECRET_SETTING.search(name) or logins_in(text):
         return Sensitive(text, CREDENTIAL)
     return text if _HARMLESS_SETTING.search(name) else Sensitive(text, PRECAUTION)
 

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from appset_bridge._core.literal_secrets import concealed
 from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import BadInput, Problems, arranged
 from appset_bridge._fleet.checks import without_ignored
@@ -44,4 +45,4 @@ def predict_applications(
     for note in (*notes, *unpredicted(bundle, outcomes)):
         warnings.warn(str(note), stacklevel=2)
     apps = {name: app for outcome in outcomes.values() for name, app in outcome.apps.items()}
-    return {name: masked(apps[name].manifest) for name in sorted(apps)}
+    return {name: masked(concealed(apps[name].manifest)) for name in sorted(apps)}

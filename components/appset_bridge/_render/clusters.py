@@ -16,7 +16,7 @@ from appset_bridge._render.failures import NotRendered
 from appset_bridge._render.helm import HelmSource
 from appset_bridge._render.jobs import Job, jobs
 from appset_bridge._render.renderer import JobRenderer
-from appset_bridge._report.applications import secrets_of
+from appset_bridge._report.secrets import secrets_of
 
 _VERSION_LABEL = "argocd.argoproj.io/kubernetes-version"  # from Argo CD's auto-label-cluster-info
 

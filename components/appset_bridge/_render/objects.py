@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from appset_bridge._core.copies import Secrets
+from appset_bridge._core.literal_secrets import with_data_marked
 from appset_bridge._core.marks import (
     SENSITIVE_TEXT,
     Manifest,
-    Sensitive,
     Value,
     as_text,
-    mark_sensitive,
 )
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.explain import ABSENT
 from appset_bridge._render.failures import NotRendered
 from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS
-from appset_bridge._report.diff import Differ, texts_in
+from appset_bridge._report.diff import Differ
 from appset_bridge._report.model import Action, Category, PlannedChange
 
 Key: TypeAlias = tuple[str, str, str]  # API group, kind, and NAME or NAMESPACE/NAME
@@ -26,7 +26,7 @@ Objects: TypeAlias = dict[Key, Manifest]
 
 CRD = "CustomResourceDefinition"
 GENERATED = "(generated)"
-_STAND_INS = texts_in([Sensitive(each, "") for each in (*STAND_INS, *NUMBER_STAND_INS)])
+_STAND_INS = Secrets.in_use(map(str, (*STAND_INS, *NUMBER_STAND_INS)))
 
 
 def objects_in(text: str, namespace: str) -> Objects:
@@ -79,15 +79,14 @@ def _steady(one: Value, other: Value) -> Value:
     return GENERATED
 
 
-def rendered_changes(old: Objects, new: Objects, secrets: Iterable[str]) -> Iterator[PlannedChange]:
-    hidden = {*secrets, *_STAND_INS}
+def rendered_changes(old: Objects, new: Objects, secrets: Secrets) -> Iterator[PlannedChange]:
     for key in sorted(old.keys() | new.keys()):
         kind, name = key[1], shown_name(key)
-        before, after = (_marked(side.get(key, ABSENT)) for side in (old, new))
+        before, after = (with_data_marked(side.get(key, ABSENT)) for side in (old, new))
         if before is ABSENT or after is ABSENT:
             action = Action.CREATE if before is ABSENT else Action.DELETE
             yield PlannedChange(Category.RENDERED, kind, name, action)
-        elif fields := Differ().fields(before, after, hidden):
+        elif fields := Differ(_STAND_INS).fields(before, after, secrets):
             yield PlannedChange(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
 
 
@@ -96,10 +95,3 @@ def shown_name(key: Key) -> str:
     for text in STAND_INS:
         name = name.replace(text, SENSITIVE_TEXT).replace(text.lower(), SENSITIVE_TEXT)
     return name
-
-
-def _marked(data: Value) -> Value:
-    if data is ABSENT or data.get("kind") != "Secret":
-        return data
-    keys = [key for key in ("data", "stringData") if key in data]
-    return data | {key: mark_sensitive(data[key], "a chart's Secret") for key in keys}

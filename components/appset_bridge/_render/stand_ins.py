@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import zip_longest
 
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import (
     Unknown,
     Value,
@@ -18,14 +19,13 @@ from appset_bridge._core.marks import (
     transformed,
 )
 from appset_bridge._fleet.explain import ABSENT
-from appset_bridge._report.diff import holds_secret
 
 # By side. They pass for base64, and for the numbers of a port or a size.
 STAND_INS = ("AppsetBridgeSensitiveStandIn0001", "AppsetBridgeSensitiveStandIn0002")
 NUMBER_STAND_INS = (61_803, 61_804)
 
 
-def stood_in(old: Value, new: Value, secrets: set[str], gains: bool) -> tuple[Value, Value]:
+def stood_in(old: Value, new: Value, secrets: Secrets, gains: bool) -> tuple[Value, Value]:
     """The old and the new values, with a stand-in for each sensitive one.
 
     The stand-ins differ where the real values do, so a checksum of a rotated secret changes too.
@@ -48,7 +48,7 @@ def stood_in(old: Value, new: Value, secrets: set[str], gains: bool) -> tuple[Va
     unread = unknown is not None and not unknown.pending and old is not ABSENT
     if (
         first_sensitive([old, new]) is not None
-        or any(holds_secret(text, secrets) for text in texts)
+        or any(secrets.found_in(text) for text in texts)
         or (gains and new is ABSENT and isinstance(old, str))
     ):
         if unread:

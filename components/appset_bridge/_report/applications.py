@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
@@ -23,34 +21,18 @@ from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.explain import ABSENT, lookup
 from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
-from appset_bridge._fleet.objects.record import Record
 from appset_bridge._plan import comparison
 from appset_bridge._report.addon_causes import AddonCauses, in_values
 from appset_bridge._report.causes import joined
-from appset_bridge._report.diff import hidden, texts_in
+from appset_bridge._report.diff import hidden
 from appset_bridge._report.manifest_changes import manifest_fields
 from appset_bridge._report.model import Action, Category, Field, PlannedChange
 from appset_bridge._report.objects import pending_fields
+from appset_bridge._report.secrets import secrets_of
 from appset_bridge._report.sides import Sides
 
 _LAGS = "the hub's Application is not what its ApplicationSet gives"
 _VALUE_KEYS = {"values", "valuesObject", "parameters"}
-
-
-def secrets_of(before: App | None, after: App | None, record: Record | None) -> set[str]:
-    """The sensitive texts to mask when an Application's two versions are compared.
-
-    They include the content of new destination Secrets, which may have been in the old values.
-    """
-    found: set[str] = set()
-    for app in filter(None, (before, after)):
-        if app.entry is None or app.entry.may_be_sensitive:
-            found |= texts_in(app.manifest["spec"])
-    secrets = after.release.secrets if before and after and after.release else ()
-    for text in texts_in([s.data for s in secrets if not (record and s.key in record.secrets)]):
-        with suppress(ValueError):
-            found |= {text, base64.b64decode(text).decode().strip()} - {""}
-    return found
 
 
 class Applications:

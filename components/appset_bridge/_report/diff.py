@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import zip_longest
 
+from appset_bridge._core.copies import Secrets
+from appset_bridge._core.literal_secrets import shows_secret, with_data_marked
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
     UNKNOWN_TEXT,
@@ -27,31 +29,31 @@ from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.explain import ABSENT, Path, leaves
 from appset_bridge._report.model import Action, Field
 
-_SHORTEST_PART = 6  # a shorter secret hides only a text that equals it
 _HELM_VALUES = ("helm", "values")
 
 
 def texts_in(value: Value) -> set[str]:
-    """The sensitive texts of a value, plain and in base64."""
+    """The sensitive texts of a value."""
     marks = (mark for _, mark in marks_in(value) if isinstance(mark, Sensitive))
     found = (leaf for mark in marks for _, leaf in leaves(revealed(mark, keep_unknown=True)))
-    texts = {as_text(leaf).strip() for leaf in found if type(leaf) in (str, int, float)} - {""}
-    return texts | {base64.b64encode(t.encode(errors="replace")).decode() for t in texts}
+    return {as_text(leaf).strip() for leaf in found if type(leaf) in (str, int, float)}
 
 
 class Differ:
-    def __init__(self) -> None:
+    """Masks each leaf that is sensitive on either side, shows a secret, or repeats one."""
+
+    def __init__(self, secrets: Secrets | None = None) -> None:
         self.not_compared: set[str] = set()
+        self._secrets = secrets or Secrets()
+        self._is_secret = cache(lambda text: shows_secret(text) or self._secrets.found_in(text))
 
-    def fields(self, before: Value, after: Value, secrets: Iterable[str] = ()) -> list[Field]:
-        """The leaves that differ.
+    def fields(self, before: Value, after: Value, secrets: Secrets | None = None) -> list[Field]:
+        """The leaves that differ. ``secrets`` are more of them, for these two values alone."""
+        return [hidden(f) if self._shows(f, secrets) else f for f in self._walk(before, after, ())]
 
-        A plain leaf that contains one of ``secrets`` is masked too, because it may have lost its
-        sensitive mark.
-        """
-        found = list(self._walk(before, after, ()))
-        forms = {to_json(text)[1:-1] for text in secrets} if found else ()
-        return [hidden(field) if _shows(field, forms) else field for field in found]
+    def _shows(self, field: Field, secrets: Secrets | None) -> bool:
+        sides = (text.strip('"') for text in (field.before, field.after) if text)
+        return any(self._is_secret(text) or (secrets and secrets.found_in(text)) for text in sides)
 
     def _walk(self, old: Value, new: Value, path: Path) -> Iterator[Field]:
         if old == new and same(old, new) and first_unknown(old) is None:
@@ -61,6 +63,8 @@ class Differ:
             yield from self._leaf(old, new, path)
         elif _both(dict, old, new):
             old, new = ({} if side is ABSENT else side for side in (old, new))
+            if path and "Secret" in (old.get("kind"), new.get("kind")):
+                old, new = with_data_marked(old), with_data_marked(new)
             for key in sorted(old.keys() | new.keys()):
                 one, other = old.get(key, ABSENT), new.get(key, ABSENT)
                 if type(one) is not str or one != other:  # most leaves end here
@@ -158,12 +162,3 @@ def _parsed(value: Value, as_yaml: bool) -> Value:
     except (BadInput, ValueError, RecursionError):
         return value
     return value if isinstance(data, str) else data
-
-
-def holds_secret(text: str, secrets: Iterable[str]) -> bool:
-    return any(each in text if len(each) >= _SHORTEST_PART else each == text for each in secrets)
-
-
-def _shows(field: Field, secrets: Iterable[str]) -> bool:
-    sides = (text.strip('"') for text in (field.before, field.after) if text)
-    return any(holds_secret(text, secrets) for text in sides)

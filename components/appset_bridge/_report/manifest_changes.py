@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from appset_bridge._applications.application import sources_of
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._fleet.explain import ABSENT, Explained, Path
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
@@ -21,9 +20,7 @@ _ORDERING = ((WAVE_ANNOTATION,), (OPTIONS_ANNOTATION,))
 _DEPLOYED = to_json("deployed")
 
 
-def manifest_fields(
-    old: Manifest, new: Manifest, differ: Differ, secrets: Iterable[str]
-) -> list[Field]:
+def manifest_fields(old: Manifest, new: Manifest, differ: Differ, secrets: Secrets) -> list[Field]:
     """The changed fields of an add-on's inline objects.
 
     A removed object is a single field that says whether it is pruned.

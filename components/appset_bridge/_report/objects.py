@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from appset_bridge._core import names
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value, first_unknown, marks_in, masked
 from appset_bridge._core.problems import listed
 from appset_bridge._fleet.bundle import Bundle
@@ -133,7 +134,7 @@ def _cluster(sides: Sides, pair: ObjectChange, change: PlannedChange) -> Planned
         return replace(change, cause=cause, fields=pending_fields(own))
     (old, old_entries), (new, new_entries) = map(_without_entries, (pair.before, pair.after))
     found = sides.differ.fields(old, new)
-    secrets = texts_in(new) if any(f.path[0] == "stringData" for f in found) else ()
+    secrets = Secrets.in_use(texts_in(new) if any(f.path[0] == "stringData" for f in found) else ())
     if secrets:
         metadata = [field for field in found if field.path[0] == "metadata"]
         data = ({"stringData": side["stringData"]} for side in (old, new))

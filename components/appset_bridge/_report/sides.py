@@ -21,6 +21,7 @@ from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._report.causes import NOT_SET, between, set_by
 from appset_bridge._report.diff import Differ
+from appset_bridge._report.secrets import secrets_of_fleets
 
 DRIFTED = "it was changed on the hub"
 _SETTINGS: dict[Path, str] = {("labels", FLEET_LABEL): "name", ("labels", SHARD_LABEL): "shards"}
@@ -37,7 +38,7 @@ class Sides:
         self.comparison = comparison
         self.new = comparison.bundle
         self.old = comparison.deployed.bundle  # None: the hub
-        self.differ = Differ()
+        self.differ = Differ(secrets_of_fleets(comparison))
         self.drifted = {each.subject for each in warnings if each.code == "drift"}
         self._inputs = inputs
         self._base_inputs = base_inputs

@@ -65,6 +65,6 @@ class Loaded:
     value: Value  # what sources.NAME is in expressions
     stamps: dict[str, Stamp] = field(default_factory=dict)  # by NAME, or NAME/MATCH in a glob
     types: dict[str, Any] = field(default_factory=dict)  # by output; in a glob, by match first
-    # By match, which is "" without a glob: unmarked outputs that hold a secret.
-    doubtful: Mapping[str, set[str]] = field(default_factory=dict)
+    # By match, which is "" without a glob: the secrets of a state's resources, with their origins.
+    resource_secrets: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
     is_glob: bool = False

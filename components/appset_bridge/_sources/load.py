@@ -37,7 +37,7 @@ def load_sources(
         problems.extend(sorted([*found.errors, *found.warnings], key=str))
         if source and not found.errors:
             loaded[name] = source
-    return with_repeats_marked(loaded, requests)
+    return with_repeats_marked(loaded, requests, problems)
 
 
 def _load(

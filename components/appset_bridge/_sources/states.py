@@ -1,6 +1,5 @@
 """Load one ``terraform`` source: a state, or each state of a glob."""
 
-import json
 import os
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from appset_bridge._core.marks import (
     measured,
     revealed,
 )
-from appset_bridge._core.problems import Location, Problems, dotted, listed, warning
+from appset_bridge._core.problems import Location, Problems, listed, warning
 from appset_bridge._sources import targets
 from appset_bridge._sources.access import Access, Isolated, Loaded, SourceRequest
 from appset_bridge._sources.files import Disk
@@ -24,12 +23,10 @@ from appset_bridge._sources.targets import Address, StateTarget
 from appset_bridge._sources.urls import is_garbled_login, is_url, without_credentials
 from appset_bridge._terraform.encryption import passphrases_in
 from appset_bridge._terraform.faults import Unreadable
-from appset_bridge._terraform.lost_marks import unmarked_copies
 from appset_bridge._terraform.masks import below
 from appset_bridge._terraform.state import State, read_state
 
 PLAN_OPTION = Location("--tf-plan")
-_MOST_LAUNDERED = 20  # warnings for one state; the rest show once these are settled
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +45,6 @@ class StateSource:
         self._origin = below("sources", name)
         self._at = request.at.child("terraform")
         self._marking = Marking(request)
-        self._unmarked_copies: dict[str, set[str]] = {}  # by member
         given = revealed(self._spec.passphrase, keep_unknown=True)
         self._passphrases = [given] if isinstance(given, str) else []
         self._passphrases += passphrases_in(os.environ.get("TF_ENCRYPTION", ""))
@@ -88,10 +84,10 @@ class StateSource:
         }
         values = {m: {"outputs": s.outputs, "resources": s.resources} for m, s in states.items()}
         types = {match: state.types for match, state in states.items()}
-        doubtful = {match: self._unmarked_copies[members[match].key] for match in states}
+        secrets = {match: state.resource_secrets for match, state in states.items()}
         if address.is_glob:
-            return Loaded(values, stamps, types, doubtful, is_glob=True)
-        return Loaded(values[""], stamps, types[""], doubtful)
+            return Loaded(values, stamps, types, secrets, is_glob=True)
+        return Loaded(values[""], stamps, types[""], secrets)
 
     def _unknown(self, lacking: Unknown) -> Loaded:
         if not lacking.pending:
@@ -160,14 +156,6 @@ class StateSource:
         self._problems.add(fault.problem(subject, at))
 
     def _warn_about(self, state: State, key: str) -> None:
-        found = list(unmarked_copies(state, self._marking.rules))
-        self._unmarked_copies[key] = {str(path[0]) for path, _ in found}
-        for path, where in found[:_MOST_LAUNDERED]:
-            name = dotted(path)
-            cause = f'output {name} of state "{key}" is not marked, but holds a secret of {where}'
-            entry = json.dumps([name], ensure_ascii=False)
-            fix = f"give the source sensitive: {entry}, or nonsensitive: {entry} if it is no secret"
-            self._problems.add(warning("unmarked-secret", self._request.at, cause, fix))
         if state.tainted:
             cause = f'state "{key}" has tainted resources, so its outputs may be half updated: '
             fix = "finish the apply in Terraform"

@@ -1,54 +1,74 @@
-"""Find secrets that lost their mark, as they do through ``terraform_remote_state``."""
+"""Find a source's secrets, and mark the copies in it that have lost their mark.
 
-from collections.abc import Iterator, Sequence
+Terraform drops the mark in ``nonsensitive()``, and in ``terraform_remote_state``.
+"""
 
-from appset_bridge._core.marks import Sensitive, Value, content_type, revealed
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from appset_bridge._core.copies import Secrets, plain_texts
+from appset_bridge._core.marks import Sensitive, Value, revealed
 from appset_bridge._core.problems import Step
-from appset_bridge._terraform.masks import children, levels
-from appset_bridge._terraform.rules import SensitivityRule
-from appset_bridge._terraform.state import State
+from appset_bridge._core.secret_texts import secrets_in
+from appset_bridge._terraform.masks import levels
+from appset_bridge._terraform.rules import rules_from
 
-# Shorter texts, such as "admin" and "true", are alike by chance.
-SHORTEST_EQUAL = 6
-SHORTEST_INSIDE = 8
-# Secrets times characters of output. Past it, only whole words are compared.
-_MOST_SEARCHED = 200_000_000
-_SEPARATORS = str.maketrans(dict.fromkeys("\0:@=;,&?\"'", " "))
+# One state, stack or Kubernetes object, as expressions see it. A glob has one for each match.
+Member = dict[str, Value]
 
 
-def unmarked_copies(
-    state: State, rules: Sequence[SensitivityRule]
-) -> Iterator[tuple[tuple[Step, ...], str]]:
-    """For each output with an unmarked copy of a secret: where it is, and where it is marked."""
-    secrets, texts = dict(state.resource_secrets), []
-    for level in levels(state.outputs, has_marks=True):
-        for node in level:
-            if type(node) is str:
-                texts.append(node)
-            elif type(node) is Sensitive and content_type(node) is str:
-                secrets[revealed(node)] = node.origin
-    secrets = {text: where for text, where in secrets.items() if len(text) >= SHORTEST_EQUAL}
-    inside = found_inside([text for text in secrets if len(text) >= SHORTEST_INSIDE], texts)
-    if not inside and set(secrets).isdisjoint(texts):
-        return
-    for name, value in state.outputs.items():
-        for path, text in _texts(value, (name,)):
-            secret = text if text in secrets else next((s for s in inside if s in text), None)
-            if secret and not any(not rule.sensitive and rule.covers(path) for rule in rules):
-                yield path, secrets[secret]
-                break
+def members_of(source: Value, *, is_glob: bool) -> dict[str, Member]:
+    """A source's members by match, which is "" without a glob. An unknown one is left out."""
+    given = source if is_glob else {"": source}
+    return {match: member for match, member in given.items() if isinstance(member, dict)}
 
 
-def found_inside(secrets: list[str], texts: list[str]) -> list[str]:
-    """The secrets that one of the texts holds."""
-    joined = "\0".join(texts)
-    if len(joined) * len(secrets) > _MOST_SEARCHED:
-        return sorted(set(secrets).intersection(joined.translate(_SEPARATORS).split()))
-    return [secret for secret in secrets if secret in joined]
+def values_of(member: Member) -> Value:
+    return member[_part(member)]
 
 
-def _texts(value: Value, path: tuple[Step, ...]) -> Iterator[tuple[tuple[Step, ...], str]]:
-    if isinstance(value, str):
-        yield path, value
-    for step, item in children(value):
-        yield from _texts(item, (*path, step))
+def _part(member: Member) -> str:
+    return "outputs" if "outputs" in member else "data"
+
+
+def secrets_of(member: Member) -> Iterator[tuple[str, str]]:
+    """The secrets among a member's outputs or data, with their origins."""
+    values = values_of(member)
+    for name, value in values.items() if isinstance(values, dict) else ():
+        if any(Sensitive in map(type, level) for level in levels(value, has_marks=True)):
+            yield from secrets_in(value, name)
+
+
+def whole_outputs(member: Member) -> Iterator[tuple[str, str]]:
+    """The sensitive outputs that are one text. Whatever their names, someone chose to mark them."""
+    outputs = member.get("outputs")
+    for mark in outputs.values() if isinstance(outputs, dict) else ():
+        if isinstance(mark, Sensitive) and isinstance(
+            text := revealed(mark, keep_unknown=True), str
+        ):
+            yield text.strip(), mark.origin
+
+
+def attribute_secrets(
+    resource: str, attributes: Mapping[str, Any], path: Iterable[Step], value: Value
+) -> Iterator[tuple[str, str]]:
+    """The secrets in the sensitive part of a resource at ``path``, each with the resource."""
+    # The provider marks a parameter's value whether or not it is a SecureString.
+    if "aws_ssm_parameter." not in resource or attributes.get("type") == "SecureString":
+        keys = [step for step in path if isinstance(step, str)]
+        yield from secrets_in(Sensitive(value, resource), keys[-1] if keys else "")
+
+
+def declared_public(member: Member, nonsensitive: Iterable[str]) -> set[str]:
+    """The texts that a source's `nonsensitive` list declares to be no secrets."""
+    rules = rules_from((), nonsensitive)
+    holders = (values_of(member), {"resources": member.get("resources")})
+    return plain_texts([part for r in rules for each in holders for part in r.selected(each)])
+
+
+def with_copies_marked(member: Member, secrets: Secrets) -> Member:
+    """The member with a mark on each copy. Its resources get theirs when they are read."""
+    marked = member | {_part(member): secrets.marked(values_of(member))}
+    if "resources" in member:
+        marked["resources"] = member["resources"].changing(lambda _, each: secrets.marked(each))
+    return marked

@@ -9,7 +9,8 @@ from appset_bridge._core.problems import Step
 from appset_bridge._terraform.contents import Contents, read_outputs
 from appset_bridge._terraform.faults import Unreadable, damaged
 from appset_bridge._terraform.history import Stamp
-from appset_bridge._terraform.masks import Mask, leaves
+from appset_bridge._terraform.lost_marks import attribute_secrets
+from appset_bridge._terraform.masks import Mask
 from appset_bridge._terraform.resources import Instance, instance_address, resource_address
 
 _PRIMITIVES: dict[str, type | tuple[type, ...]] = {
@@ -38,10 +39,8 @@ def read_raw(document: dict[str, Any]) -> Contents:
             if instance.get("status") == "tainted":
                 tainted.append(instance_address(address, instance.get("index_key")))
             for path in instance.get("sensitive_attributes") or ():
-                _, value = _follow(instance.get("attributes") or {}, path)
-                for leaf in leaves(value):
-                    if type(leaf) is str:
-                        secrets[leaf] = address
+                attributes = instance.get("attributes") or {}
+                secrets.update(attribute_secrets(address, attributes, *_follow(attributes, path)))
     stamp = Stamp(lineage, serial) if lineage else None
     return Contents(outputs, partial(_instances, resources), secrets, tainted, stamp)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import TypeAlias
@@ -68,8 +68,12 @@ class SensitivityRule:
         changed = {each: value for each, value in tried.items() if value is not _NO_MATCH}
         return resources.replacing(changed) if changed else None
 
-    def covers(self, path: Sequence[Step]) -> bool:
-        return len(self.path) <= len(path) and all(map(_selects, self.path, path))
+    def selected(self, values: Value) -> list[Value]:
+        """The parts of the values that this rule names."""
+        found = [values]
+        for step in (self.text,) if isinstance(values, dict) and self.text in values else self.path:
+            found = [part for each in found for part in _parts(each, step)]
+        return found
 
     def _at(self, value: Value, path: Path, origin: str) -> Value:
         if not path:
@@ -93,6 +97,12 @@ class SensitivityRule:
 
 
 _NO_MATCH = object()
+
+
+def _parts(value: Value, step: Step | EllipsisType) -> list[Value]:
+    if isinstance(value, Resources):
+        return [value[step]] if isinstance(step, str) and step in value else []
+    return [item for key, item in children(value) if _selects(step, key)]
 
 
 def _selects(step: Step | EllipsisType, key: Step) -> bool:

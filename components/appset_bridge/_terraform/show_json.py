@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from appset_bridge._core.marks import Value
+from appset_bridge._core.problems import Step
 from appset_bridge._terraform.contents import Contents, Output, read_outputs
 from appset_bridge._terraform.faults import Unreadable
-from appset_bridge._terraform.masks import Mask, children, covers_any, leaves
+from appset_bridge._terraform.lost_marks import attribute_secrets
+from appset_bridge._terraform.masks import Mask, children, covers_any
 from appset_bridge._terraform.resources import Instance, resource_address
 
 _ENDS_IT = (["delete"], ["forget"])
@@ -83,18 +85,20 @@ def _current(module: dict[str, Any]) -> Iterator[tuple[Instance, bool]]:
 
 
 def _secrets(instances: Iterable[Instance]) -> dict[str, str]:
-    return {
-        leaf: instance.resource
-        for instance in instances
-        for leaf in _covered(instance.attributes, instance.sensitive)
-        if isinstance(leaf, str)
-    }
+    return dict(
+        pair
+        for each in instances
+        for path, value in _covered(each.attributes, each.sensitive, ())
+        for pair in attribute_secrets(each.resource, each.attributes, path, value)
+    )
 
 
-def _covered(value: Value, mask: Mask) -> Iterator[Value]:
+def _covered(
+    value: Value, mask: Mask, path: tuple[Step, ...]
+) -> Iterator[tuple[tuple[Step, ...], Value]]:
     if mask is True:
-        yield from leaves(value)
+        yield path, value
     elif mask:
         items = dict(children(value))
         for step, part in children(mask):
-            yield from _covered(items.get(step), part)
+            yield from _covered(items.get(step), part, (*path, step))

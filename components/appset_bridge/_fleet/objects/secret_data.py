@@ -15,9 +15,13 @@ def encoded(text: str) -> str:
     return base64.b64encode(text.encode(errors="surrogateescape")).decode()
 
 
+def decoded(text: str) -> str:
+    return base64.b64decode(text).decode(errors="replace")
+
+
 def secret_field(secret: Manifest, key: str) -> str:
     """One key of a Secret as the API server returns it, or empty text."""
-    return base64.b64decode((secret.get("data") or {}).get(key, "")).decode(errors="replace")
+    return decoded((secret.get("data") or {}).get(key, ""))
 
 
 def secret_config(secret: Manifest) -> Value:

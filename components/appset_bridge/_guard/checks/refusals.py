@@ -17,7 +17,7 @@ from appset_bridge._guard.checks.hub_rules import HubRules
 from appset_bridge._guard.checks.needs import ApplicationGroup, Destination, Needs
 from appset_bridge._guard.checks.objects import object_faults
 from appset_bridge._guard.checks.project_rules import ClusterLimits, ProjectRules, glob_matches
-from appset_bridge._guard.checks.repositories import near_misses, shown_url
+from appset_bridge._guard.checks.repositories import near_misses
 from appset_bridge._guard.checks.source_fields import Fault, field_faults
 from appset_bridge._plan.prediction import place_of
 
@@ -108,7 +108,7 @@ def _project_faults(rules: HubRules, project: ProjectRules, needs: Needs) -> Ite
     name = f"AppProject {needs.project}"
     for url in dict.fromkeys(source.url for source in needs.sources):
         if url and not is_unknown(url) and not project.permits_source(url):
-            cause = f'{name} does not permit the repository "{shown_url(url)}"'
+            cause = f'{name} does not permit the repository "{url}"'
             fix = _source_fix(project, url)
             yield Fault("project-source", cause, fix, rules.severity(needs.project))
     is_made = needs.creates_namespace and needs.namespace and not is_unknown(needs.namespace)
@@ -169,11 +169,11 @@ def _guessed(destination: Destination, project: ProjectRules) -> ClusterLimits |
 
 
 def _source_fix(project: ProjectRules, url: str) -> str:
-    fix = f"add {to_json(shown_url(url))} to the project's sourceRepos"
+    fix = f"add {to_json(url)} to the project's sourceRepos"
     for pattern in project.source_patterns:
         alone = ProjectRules({"sourceRepos": [pattern]})
         if pattern.startswith("!") and not alone.permits_source(url):
-            return f"the entry {to_json(shown_url(pattern))} denies it; use another repository"
+            return f"the entry {to_json(pattern)} denies it; use another repository"
     place = host_and_path(url)
     for pattern in project.source_patterns:
         own = host_and_path(pattern)
@@ -181,7 +181,7 @@ def _source_fix(project: ProjectRules, url: str) -> str:
             why = "Argo CD compares whole URLs, and * does not match a /"
             if pattern.startswith(OCI_SCHEME) and "://" not in url:
                 why = f"Argo CD knows a chart's registry without {OCI_SCHEME} and the chart's name"
-            return f"{fix}. {to_json(shown_url(pattern))} does not match it: {why}"
+            return f"{fix}. {to_json(pattern)} does not match it: {why}"
     return fix
 
 

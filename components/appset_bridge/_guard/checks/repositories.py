@@ -10,7 +10,6 @@ from appset_bridge._core.marks import Manifest, revealed
 from appset_bridge._core.names import SECRET_TYPE_LABEL
 from appset_bridge._core.problems import Location, Problem, listed, warning
 from appset_bridge._core.repository_urls import OCI_SCHEME, host_and_path, normalized_url
-from appset_bridge._fleet.credentials import LOGIN_IN_URL
 from appset_bridge._guard.checks.needs import ApplicationGroup, NeededSource
 
 
@@ -37,10 +36,6 @@ def logins_in(objects: Mapping[str, Manifest]) -> dict[str, RepositoryLogin]:
             url, project = revealed([data.get("url", ""), data.get("project", "")])
             found[key] = RepositoryLogin(url, kind == "repo-creds", project)
     return found
-
-
-def shown_url(url: str) -> str:
-    return LOGIN_IN_URL.sub("://…@", url)
 
 
 def without_login(
@@ -78,7 +73,7 @@ def near_misses(
     for (key, url, fix), users in missed.items():
         cause = (
             f"Argo CD compares whole URLs, so it would not use this login for "
-            f'"{shown_url(url)}", the repository of {listed(sorted(users))}'
+            f'"{url}", the repository of {listed(sorted(users))}'
         )
         yield warning("repository-mismatch", places[key].child("url"), cause, fix)
 
@@ -95,9 +90,9 @@ def _how_to_match(
     if own != wanted and any(login.serves(*each) for each in used):  # it is for another source
         return None
     if is_above and normalized_url(source.url).startswith(normalized_url(login.url)):
-        return f"add template: true, or write url: {shown_url(source.url)}"
+        return f"add template: true, or write url: {source.url}"
     if source.url.startswith(OCI_SCHEME):
-        return f"write url: {shown_url(source.url)} and type: oci"
+        return f"write url: {source.url} and type: oci"
     if source.chart and "://" not in source.url:
         return f"write url: {OCI_SCHEME}{source.url}, without type: oci"
-    return f"write url: {shown_url(source.url)}"
+    return f"write url: {source.url}"

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from appset_bridge._applications.application import is_unknown
 from appset_bridge._core import names
 from appset_bridge._core.repository_urls import OCI_SCHEME, registry_path
-from appset_bridge._fleet.credentials import LOGIN_IN_URL
+from appset_bridge._core.url_logins import logins_in
 from appset_bridge._guard.checks.needs import ApplicationGroup, NeededSource, Needs
 
 
@@ -65,7 +65,7 @@ def _source_faults(source: NeededSource, refs: list[str], *, is_alone: bool) -> 
         if ref not in refs:
             cause = f'a values file is in ${ref}, but no source has the ref "{ref}"'
             yield Fault("source", cause, f"add a source with ref: {ref}")
-    if LOGIN_IN_URL.search(source.url):
+    if logins_in(source.url):
         cause = "a repoURL holds a login, which whoever reads the Application or a plan can see"
         yield Fault("login-in-url", cause, "move it to repositories:", "warning")
     elif source.chart and source.url.startswith(OCI_SCHEME):

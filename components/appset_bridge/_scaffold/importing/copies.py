@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import SENSITIVE_TEXT, Manifest, Value, map_leaves
+from appset_bridge._core.url_logins import logins_in
 from appset_bridge._core.yaml_write import write_yaml
-from appset_bridge._fleet.credentials import LOGIN_IN_URL
 from appset_bridge._fleet.entries.addon_set import addon_of
 
 COPY_FILES = "external/*.yaml"
@@ -29,7 +29,7 @@ def copies_of(
     def without_credential(leaf: Value) -> Value:
         if not isinstance(leaf, str):
             return leaf
-        is_exposed = LOGIN_IN_URL.search(leaf) or any(each in leaf for each in credentials)
+        is_exposed = logins_in(leaf) or any(each in leaf for each in credentials)
         return SENSITIVE_TEXT if is_exposed else leaf
 
     files = {}

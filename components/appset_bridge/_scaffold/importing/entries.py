@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, map_leaves, marks_in, revealed
+from appset_bridge._core.url_logins import logins_in
 from appset_bridge._deploy.normalize import is_bookkeeping
 from appset_bridge._fleet.credentials import (
     CREDENTIAL,
-    LOGIN_IN_URL,
     PRECAUTION,
     marked_arguments,
     marked_setting,
@@ -149,7 +149,7 @@ def _marked(value: Value, key: str = "") -> Value:
         return marked_arguments(value)
     if not isinstance(value, str):
         return value
-    if _CREDENTIALS.fullmatch(key) or LOGIN_IN_URL.search(value):
+    if _CREDENTIALS.fullmatch(key) or logins_in(value):
         return Sensitive(value, CREDENTIAL)
     if key == "username":
         return marked_username(value)

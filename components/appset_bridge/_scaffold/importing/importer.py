@@ -11,9 +11,10 @@ from pathlib import Path
 
 from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
+from appset_bridge._core.url_logins import logins_in
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.credentials import CREDENTIAL, LOGIN_IN_URL
+from appset_bridge._fleet.credentials import CREDENTIAL
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects.secret_data import encoded, secret_field
 from appset_bridge._plan.comparison import Comparison, compare
@@ -152,7 +153,7 @@ def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
     return {
         key: "it holds a credential outside a Secret's data, which would reach a file in clear"
         for key, text in texts.items()
-        if LOGIN_IN_URL.search(text) or any(credential in text for credential in repeated)
+        if logins_in(text) or any(credential in text for credential in repeated)
     }
 
 
