@@ -9,6 +9,7 @@ from appset_bridge._cli.common import checked, open_project
 from appset_bridge._cli.output import print_manifests
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.known_secrets import concealed_object
 
 
 def run(args: argparse.Namespace) -> int:
@@ -20,7 +21,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _manifests(bundle: Bundle) -> Iterator[Manifest]:
     yield from (manifest for _, manifest in bundle.shared)
-    yield from (item.owned_by(bundle.owner) for item in bundle.objects.values())
+    yield from (
+        concealed_object(item.owned_by(bundle.owner), bundle) for item in bundle.objects.values()
+    )
     for cluster in bundle.clusters.values():
         if cluster.discovered:  # only our part of it
             metadata: Manifest = {"name": cluster.secret_name, "namespace": bundle.namespace}

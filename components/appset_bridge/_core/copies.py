@@ -37,14 +37,14 @@ class Secrets:
 
     @classmethod
     def in_use(cls, texts: Iterable[str]) -> Secrets:
-        """The few secrets of one object, whose copies there are no chance even if they are short."""
+        """The few secrets of one object, where even a short copy is no chance."""
         found = cls()
         for text in filter(None, texts):
             found._add(text, "", len(text) >= _SHORTEST)
         return found
 
     def _add(self, text: str, origin: str, is_found_inside: bool) -> None:
-        forms = _spellings(text)
+        forms = spellings(text)
         self.origins.update(dict.fromkeys(forms, origin))
         self._inside += forms if is_found_inside else ()
 
@@ -117,7 +117,7 @@ class Secrets:
         return width, stride, index
 
 
-def _spellings(text: str) -> list[str]:
+def spellings(text: str) -> list[str]:
     data = text.encode(errors="replace")
     forms = [text, base64.b64encode(data).decode()]
     if not text.replace("-", "").replace("_", "").isalnum():

@@ -35,9 +35,9 @@ def may_show_secret(text: str) -> bool:
 
 def with_data_marked(value: Value) -> Value:
     """A Secret with its data marked. Anything else is returned as it is."""
-    if not _is_secret(value):
+    if not _is_secret(value) or value.keys().isdisjoint(_DATA_KEYS):
         return value
-    return value | {k: mark_sensitive(value[k], _SECRET_DATA) for k in _DATA_KEYS if value.get(k)}
+    return value | {k: mark_sensitive(value[k], _SECRET_DATA) for k in _DATA_KEYS if k in value}
 
 
 def literal_secrets(value: Value) -> Iterator[tuple[str, str]]:
@@ -47,6 +47,13 @@ def literal_secrets(value: Value) -> Iterator[tuple[str, str]]:
         for secret in filter(_is_secret, maps):
             data = [secret.get("stringData"), secret.get("data"), _decoded(secret.get("data"))]
             yield from secrets_in(mark_sensitive(data, _SECRET_DATA), by_key=True)
+
+
+def holds_literal_secret(value: Value) -> bool:
+    return any(
+        any(map(shows_secret, texts)) or any(with_data_marked(m) is not m for m in maps)
+        for texts, maps in plain_nodes(value)
+    )
 
 
 def concealed(value: Value, beside: Value = None) -> Value:

@@ -4,7 +4,7 @@ Sources mark leaves, so the keys and the length of a collection stay plain. A wh
 ``Sensitive`` only when its shape was computed from something sensitive.
 
 ``revealed`` returns sensitive content in clear, and ``transformed`` and ``measured`` pass it to a
-function. A test lists the callers of all three. ``same``, ``has_type`` and ``as_unknown`` show none.
+function. A test lists the callers of all three. Prefer ``same``, ``has_type`` and ``as_unknown``.
 """
 
 from __future__ import annotations

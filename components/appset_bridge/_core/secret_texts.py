@@ -6,8 +6,11 @@ right. Those keep their own marks, but give none to their copies.
 
 from __future__ import annotations
 
+import base64
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from appset_bridge._core.marks import JsonText, Sensitive, Value, revealed
@@ -30,6 +33,8 @@ _ADDRESS = re.compile(
     r"(https?://)?([\w-]+\.)+[a-z]{2,12}(:\d+)?/?|(https?://)?[\d.]+([:/]\d+)?"
     r"|[a-z]{2,12}-[a-z]+-?\d[a-z]?|[a-z]+-[\da-f]{8}([\da-f]{9})?|(/subscriptions|projects)/\S+"
 )
+_PEM_IN_BASE64 = "LS0tLS1CRUdJTi"
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY-----([^-]+)-----END")
 _NEVER_SECRET = ("arn:", "-----BEGIN CERTIFICATE-----", "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t")
 
 
@@ -60,9 +65,21 @@ def secrets_in(value: Value, key: str = "", *, by_key: bool = False) -> Iterator
     text counts only if its key says that it is a secret.
     """
     for keys, text, origin in _marked_texts(value, ("", key), None):
-        yield from ((login, origin) for login in logins_in(text))
+        yield from ((part, origin) for part in _secrets_inside(text))
         if _is_secret(*keys, text.strip(), by_key):
             yield text.strip(), origin
+
+
+def _secrets_inside(text: str) -> Iterator[str]:
+    """The parts of a text that are secrets alone: of a URL, a JSON object or a private key."""
+    yield from logins_in(text)
+    with suppress(ValueError, RecursionError):
+        if text.startswith("{"):
+            yield from (s for s, _ in secrets_in(Sensitive(json.loads(text), ""), by_key=True))
+        elif text.startswith(_PEM_IN_BASE64):
+            text = base64.b64decode(text).decode()
+    for block in _PRIVATE_KEY.findall(text) if "PRIVATE KEY" in text else ():
+        yield from filter(_RANDOM.match, block.split())  # a copy may be indented
 
 
 def _is_secret(parent: str, key: str, text: str, by_key: bool) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 # What follows the colon is a port if it is a number that ends the host. @sha256: is a digest.
 _BEFORE_THE_HOST = re.compile(
     r"""://(?P<login>(?P<user>[^\s/:"'\[{?#]*)"""
-    r"""(?::(?!\d+[/,?#;"'])(?P<password>[^\s"/]+|[^\s"@]{1,128}))?)@(?!sha256:)"""
+    r"""(?::(?!\d+[/,?#;"'])(?P<password>[^\s"/]+|[^\s"@]{1,128})?)?)@(?!sha256:)"""
 )
 _IN_THE_QUERY = re.compile(
     r"""://[^\s"?]{1,2048}\?(?:[^\s"]{0,2048}?&)??"""
@@ -15,15 +15,22 @@ _IN_THE_QUERY = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\$[({]|\$[A-Z_]+$|\{\{|\{\w+\}$|%[sv(]|<.*>$|\*+$|PASSWORD$|TOKEN$")
 _TOKEN_PREFIX = re.compile(r"gh[pousr]_|github_pat_|gl[a-z]{2,4}-")
+# Words in lower or camel case, each perhaps with a number: gitlab-ci-token, JaneDoe, jdoe2.
 _USER_NAME = re.compile(
-    r"(?:[A-Z]?[a-z]{1,15}+(?![a-z])\d{0,4}+(?:[._-]|%40|@|$|(?=[A-Z][a-z]{2})))+\d{0,4}"
+    r"(?:[A-Z]?[a-z]{1,15}+(?![a-z])\d{0,4}+(?:[._@-]|%40|$|(?<!\d)(?=[A-Z][a-z]{2})))+\d{0,4}"
 )
+_USER_OR_KEY = re.compile(r"(?<!ssh)://[^/]*@|[?&][^=&]*(sig|token|password|key)", re.IGNORECASE)
 _SHORTEST_TOKEN = 6
 
 
 def logins_in(text: str) -> list[str]:
     """Each password or token. A user's name, as in ssh://git@host, and a placeholder are none."""
     return [secret for secret, _ in _logins(text)] if "://" in text else []
+
+
+def may_hold_login(url: str) -> bool:
+    """For an address that is given with credentials, where any user but SSH's may be a token."""
+    return bool(logins_in(url) or _USER_OR_KEY.search(url))
 
 
 def without_logins(text: str) -> str:

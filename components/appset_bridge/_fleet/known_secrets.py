@@ -7,7 +7,8 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from appset_bridge._core.copies import Secrets, plain_texts
-from appset_bridge._core.marks import Value, has_type, transformed
+from appset_bridge._core.literal_secrets import concealed, holds_literal_secret
+from appset_bridge._core.marks import Manifest, Value, has_type, mark_sensitive, transformed
 from appset_bridge._core.problems import Location, Problem, Problems, dotted
 from appset_bridge._core.secret_texts import is_plain_word, secrets_in
 from appset_bridge._expr.usage import Sources
@@ -128,6 +129,22 @@ def exposed_secrets(bundle: Bundle) -> Iterator[Problem]:
                 yield _exposed(addon.fragment.at, "the add-on", origin, cluster_name)
 
 
+def concealed_object(manifest: Manifest, bundle: Bundle) -> Manifest:
+    """One of a bundle's objects with marks on its literal secrets, to print it or to store it."""
+    is_set = manifest["kind"] == "ApplicationSet"
+    addon_set = bundle.addon_sets.get(manifest["metadata"]["name"]) if is_set else None
+    if addon_set is None or "spec" not in manifest:
+        marked: Manifest = concealed(manifest)
+        return marked
+    entries = addon_set.entries.values()
+    parts = [(e.source, e.values, e.further_sources, e.annotations, e.settings) for e in entries]
+    if not holds_literal_secret(parts):
+        return manifest
+    # The entries' text is cut into pieces, in which no search would find the secret.
+    texts = {key: manifest["spec"][key] for key in ("generators", "templatePatch")}
+    return manifest | {"spec": manifest["spec"] | mark_sensitive(texts, "an add-on's entries")}
+
+
 def _of_cluster(cluster: FleetCluster) -> Value:
     return {"labels": cluster.own_labels, "annotations": cluster.annotations}
 
@@ -141,6 +158,7 @@ def _of_releases(releases: list[Release]) -> Iterator[Value]:
     for each in {id(release.options): release.options for release in releases}.values():
         yield [each.source, each.labels, each.annotations, each.settings, each.namespace]
     yield [release.entry.values for release in releases]
+    yield [release.values for release in releases if release.entry.values_repo]
     yield [release.entry.further_sources for release in releases]
     yield [[s.labels, s.annotations] for release in releases for s in release.secrets]
 
@@ -148,7 +166,7 @@ def _of_releases(releases: list[Release]) -> Iterator[Value]:
 def _exposed(at: Location, what: str, origin: str, *clusters: str) -> Problem:
     cause = f"{what} repeats {origin}, which is sensitive, and would be stored in clear"
     fix = (
-        "put it under an add-on's secrets:. If it is no secret, or is for inlineSensitive, read it "
-        "from the place that marks it, in the first case with | nonsensitive"
+        "put it under an add-on's secrets:, or add | nonsensitive where it is read if it is no "
+        "secret; for inlineSensitive, take it from the stack's secrets or a sensitive output"
     )
     return Problem("sensitive", at, cause, fix, clusters=clusters)

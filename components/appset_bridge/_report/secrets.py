@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator
 from contextlib import suppress
 
+from appset_bridge._fleet.objects.secret_data import decoded
 from appset_bridge._applications.application import App
-from appset_bridge._core.copies import Secrets, plain_texts
+from appset_bridge._core.copies import Secrets, plain_texts, spellings
 from appset_bridge._core.literal_secrets import literal_secrets
 from appset_bridge._core.marks import Value
 from appset_bridge._core.secret_texts import is_plain_word, secrets_in
@@ -48,16 +48,26 @@ def secrets_of(
             found |= texts_in(app.manifest["spec"])
         if fleets:
             found |= {*filter(None, map(fleets.found_in, plain_texts(list(_parts(app)))))}
-    secrets = after.release.secrets if before and after and after.release else ()
-    for text in texts_in([s.data for s in secrets if not (record and s.key in record.secrets)]):
-        with suppress(ValueError):
-            found |= {text, base64.b64decode(text).decode().strip()}
+    if before and after and after.release:
+        new = [s.data for s in after.release.secrets if not (record and s.key in record.secrets)]
+        found |= _moved(texts_in(new), before) if new else set()
     return Secrets.in_use(found)
+
+
+def _moved(encoded: set[str], before: App) -> set[str]:
+    """Those values of a Secret's data that the Application had in clear."""
+    old = "\0".join(plain_texts(list(_parts(before))))
+    texts = set()
+    for text in encoded:
+        with suppress(ValueError):
+            texts.add(decoded(text).strip())
+    return {text for text in texts if text.isdigit() or any(s in old for s in spellings(text))}
 
 
 def _parts(app: App) -> Iterator[Value]:
     """An Application's sources and values. An entry's are shared, which saves building it."""
     if app.entry:
         yield from (app.entry.source, app.entry.values, app.entry.further_sources)
+        yield app.release.values if app.release else None  # also those that stay in Git
     else:
         yield app.manifest["spec"]

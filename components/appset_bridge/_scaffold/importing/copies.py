@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from appset_bridge._core import names
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import SENSITIVE_TEXT, Manifest, Value, map_leaves
 from appset_bridge._core.url_logins import logins_in
 from appset_bridge._core.yaml_write import write_yaml
@@ -21,15 +22,13 @@ def file_stem(name: str) -> str:
     return name if len(name) <= 200 else f"{name[:190]}-{names.short_hash(name)}"
 
 
-def copies_of(
-    objects: Iterable[Manifest], folder: str, credentials: Collection[str]
-) -> dict[str, str]:
+def copies_of(objects: Iterable[Manifest], folder: str, credentials: Secrets) -> dict[str, str]:
     """The text of each copy by its path. The sets of another fleet's add-ons are left out."""
 
     def without_credential(leaf: Value) -> Value:
         if not isinstance(leaf, str):
             return leaf
-        is_exposed = logins_in(leaf) or any(each in leaf for each in credentials)
+        is_exposed = logins_in(leaf) or credentials.found_in(leaf)
         return SENSITIVE_TEXT if is_exposed else leaf
 
     files = {}

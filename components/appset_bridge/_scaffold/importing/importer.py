@@ -9,14 +9,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
-from appset_bridge._core.url_logins import logins_in
+from appset_bridge._core.url_logins import logins_in, may_hold_login
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.credentials import CREDENTIAL
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.objects.secret_data import encoded, secret_field
+from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._plan.comparison import Comparison, compare
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import Transition
@@ -33,9 +34,6 @@ from appset_bridge._scaffold.importing.fidelity import altered_objects, disturbe
 from appset_bridge._scaffold.importing.references import Outputs
 from appset_bridge._scaffold.importing.survey import Survey
 from appset_bridge._sources.files import Disk, wildcard
-
-_SHORTEST_CREDENTIAL = 12  # a shorter one turns up in other texts by chance
-_LOGIN_IN_ADDRESS = re.compile(r"://[^/]*@|[?&][^=&]*(sig|token|password|key)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def source_at(address: str, directory: Path) -> tuple[str, Value]:
     written: Value = address
     if "://" in address:
         path = re.sub(r"^[^/]*//[^/]*|\?.*", "", address)
-        if _LOGIN_IN_ADDRESS.search(address):
+        if may_hold_login(address):
             written = Sensitive(address, CREDENTIAL)
     else:
         path = os.path.realpath(address)
@@ -133,27 +131,18 @@ def current_copies(project: Project, hub: Survey, own_keys: Collection[str]) -> 
     return copies_of(others, posixpath.dirname(project.config.fleet), _credentials(_entries(hub)))
 
 
-def _credentials(entries: Mapping[str, Value]) -> set[str]:
-    """The entries' credentials, both plain and in base64, as another text may repeat them."""
-    return {
-        form
-        for entry in entries.values()
-        for text in credentials_in(entry)
-        if len(text.strip()) >= _SHORTEST_CREDENTIAL
-        for form in (text.strip(), encoded(text))
-    }
+def _credentials(entries: Mapping[str, Value]) -> Secrets:
+    return Secrets((text.strip(), key) for key, e in entries.items() for text in credentials_in(e))
 
 
 def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
     """The objects whose files would hold a credential in clear."""
     credentials = _credentials(entries)
     texts = {key: plain_text(written) for key, written in draft.written.items()}
-    whole = "\0".join(texts.values())
-    repeated = [credential for credential in credentials if credential in whole]
     return {
         key: "it holds a credential outside a Secret's data, which would reach a file in clear"
         for key, text in texts.items()
-        if logins_in(text) or any(credential in text for credential in repeated)
+        if logins_in(text) or credentials.found_in(text)
     }
 
 
