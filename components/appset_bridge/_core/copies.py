@@ -15,7 +15,7 @@ from appset_bridge._core.secret_texts import is_ordinary_key, is_plain_word
 _SHORTEST = 6  # a shorter text, such as "admin" or "true", is alike by chance
 _SHORTEST_INSIDE = 8
 _MOST_TRIED_IN_TURN = 100  # for more secrets, an index is quicker
-_LONGEST_STRIDE = 4
+_LONGEST_STRIDE = 12
 
 
 class Secrets:
@@ -107,7 +107,7 @@ class Secrets:
         Each has as many adjacent windows as the stride, so a search that strides meets one of them.
         """
         shortest = min(map(len, self._inside))
-        width = min(shortest, max(_SHORTEST_INSIDE, shortest - _LONGEST_STRIDE + 1), 32)
+        width = min(shortest, max(_SHORTEST_INSIDE, shortest * 2 // 3), 32)
         stride = min(shortest - width + 1, _LONGEST_STRIDE)
         index: dict[str, list[str]] = {}
         for secret in self._inside:

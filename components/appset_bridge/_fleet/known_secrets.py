@@ -11,6 +11,7 @@ from appset_bridge._core.literal_secrets import concealed, holds_literal_secret
 from appset_bridge._core.marks import Manifest, Value, has_type, mark_sensitive, transformed
 from appset_bridge._core.problems import Location, Problem, Problems, dotted
 from appset_bridge._core.secret_texts import is_plain_word, secrets_in
+from appset_bridge._core.url_logins import logins_in
 from appset_bridge._expr.usage import Sources
 from appset_bridge._fleet.credentials import CREDENTIAL
 from appset_bridge._fleet.evaluation import given_fields, resolved
@@ -33,9 +34,17 @@ if TYPE_CHECKING:
 _Found = Iterator[tuple[str, str]]  # secrets, each with its origin
 
 
-def given_secrets(root: Fragment, scope: Scope) -> _Found:
-    """The stack's secrets and secret vars, and the secret Outputs among a component's arguments."""
-    return secrets_in([scope.get("secrets"), scope.get("vars"), root.data])
+def other_secrets(root: Fragment, scope: Scope, logins: _Found) -> list[tuple[str, str]]:
+    """The secrets that no source marks: of the stack, of a component's arguments, and of logins."""
+    given = secrets_in([scope.get("secrets"), scope.get("vars"), root.data])
+    marked = dict(_of_sources(scope["sources"]))
+    return [pair for pair in chain(given, logins) if pair[0] not in marked]
+
+
+def _of_sources(sources: Sources) -> _Found:
+    for name, source in sources.items():
+        for member in members_of(source, is_glob=name in sources.globs).values():
+            yield from secrets_of(member)
 
 
 def login_secrets(
@@ -70,12 +79,7 @@ def mark_copies(scope: dict[str, Value], secrets: Secrets) -> bool:
 def known_secrets(bundle: Bundle) -> _Found:
     """Each secret of a built fleet, except those that it declares public and plain words."""
     sources: Sources = bundle.scope["sources"]
-    members = (members_of(each, is_glob=name in sources.globs) for name, each in sources.items())
-    found = chain(
-        sources.other_secrets,
-        (pair for each in members for member in each.values() for pair in secrets_of(member)),
-        _destination_secrets(bundle),
-    )
+    found = chain(sources.other_secrets, _of_sources(sources), _destination_secrets(bundle))
     return (pair for pair in found if pair[0] not in sources.public and not is_plain_word(pair[0]))
 
 
@@ -93,7 +97,35 @@ def _destination_secrets(bundle: Bundle) -> _Found:
 
 
 def exposed_secrets(bundle: Bundle) -> Iterator[Problem]:
-    """An error for each copy of a secret that the fleet would write outside a Secret's data."""
+    """An error for each secret that the fleet would write in clear, and that has no mark."""
+    yield from _logins_in_annotations(bundle)
+    yield from _copies(bundle)
+
+
+def _logins_in_annotations(bundle: Bundle) -> Iterator[Problem]:
+    """Pulumi's Kubernetes provider stores a Secret's metadata in clear, even if that is secret."""
+    holders: list[tuple[Location, Mapping[str, Value], tuple[str, ...]]] = [
+        *((c.fragment.at, c.annotations, (c.name,)) for c in bundle.clusters.values()),
+        *((s.at, s.annotations, (s.cluster,)) for r in bundle.releases() for s in r.secrets),
+        *(
+            (item.at, item.manifest["metadata"].get("annotations", {}), ())
+            for item in bundle.others
+            if item.role is Role.REPOSITORY
+        ),
+    ]
+    texts = plain_texts([annotations for _, annotations, _ in holders])
+    logins = set(filter(logins_in, texts)) - bundle.scope["sources"].public
+    for at, annotations, clusters in holders if logins else ():
+        for key in (key for key, value in annotations.items() if plain_texts(value) & logins):
+            cause = f'the annotation "{key}" holds a login in a URL, and would be stored in clear'
+            fix = (
+                "move the login to repositories: or an add-on's secrets:, or add | nonsensitive if "
+                "it is no secret; annotateInfo: false keeps a cluster's info out of its annotations"
+            )
+            yield Problem("sensitive", at, cause, fix, clusters=clusters)
+
+
+def _copies(bundle: Bundle) -> Iterator[Problem]:
     secrets = Secrets(known_secrets(bundle), public=bundle.scope["sources"].public)
     if not secrets:
         return

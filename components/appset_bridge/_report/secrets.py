@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from appset_bridge._fleet.objects.secret_data import decoded
 from appset_bridge._applications.application import App
 from appset_bridge._core.copies import Secrets, plain_texts, spellings
 from appset_bridge._core.literal_secrets import literal_secrets
@@ -13,6 +12,7 @@ from appset_bridge._core.marks import Value
 from appset_bridge._core.secret_texts import is_plain_word, secrets_in
 from appset_bridge._fleet.known_secrets import known_secrets
 from appset_bridge._fleet.objects.record import Record
+from appset_bridge._fleet.objects.secret_data import decoded
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._report.diff import texts_in
 

@@ -143,7 +143,6 @@ LITERAL = {
     "a DSN for each cluster": lambda f, s: f.addon.update(
         values={"dsn": f"pg://me:{s}${{{{ cluster.name }}}}@db.internal.test/x"}
     ),
-    "a cluster's annotation": lambda f, s: f.cluster.update(annotations={"a": f"pg://u:{s}@db"}),
 }
 
 
@@ -198,6 +197,19 @@ def test_a_literal_secret_is_deployed_and_masked(workspace, kind):
     assert revealed(stored) == revealed(written) and leaks(to_json(masked(stored))) == []
     assert leaked(outputs(workspace, after, without, COMMANDS[:1])) == {}
     assert leaked(outputs(workspace, without, after, COMMANDS[:1])) == {}
+
+
+def test_a_login_in_a_secrets_annotation_stops_the_fleet_but_not_its_repair(workspace):
+    before, after = Files(), Files()
+    before.cluster["info"] = {"db": "pg://me:CANARY-old@db"}
+    runs = outputs(workspace, before, after, COMMANDS[:1])
+    assert leaked(runs) == {} and "db: (sensitive, removed)" in runs[COMMANDS[0]].ok().stdout
+    workspace.write(before.written())
+    stopped = workspace.run("render")
+    assert 'annotation "db" holds a login' in stopped.stderr and leaks(stopped.output) == []
+    before.cluster["annotateInfo"] = False
+    workspace.write(before.written())
+    workspace.run("render").ok()
 
 
 def test_an_output_that_is_a_token_keeps_its_mark_through_a_filter(workspace):
