@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from appset_bridge._core.copies import Secrets, plain_nodes
-from appset_bridge._core.marks import JsonText, Sensitive, Value, mark_sensitive
+from appset_bridge._core.marks import JsonText, Sensitive, Value, first_sensitive, mark_sensitive
 from appset_bridge._core.secret_texts import secrets_in
 from appset_bridge._core.url_logins import logins_in
 
@@ -47,6 +47,12 @@ def literal_secrets(value: Value) -> Iterator[tuple[str, str]]:
         for secret in filter(_is_secret, maps):
             data = [secret.get("stringData"), secret.get("data"), _decoded(secret.get("data"))]
             yield from secrets_in(mark_sensitive(data, _SECRET_DATA), by_key=True)
+
+
+def unmarked_secret_objects(value: Value) -> list[Value]:
+    """The Secrets inside a value that have no mark, each with its data marked."""
+    found = (each for _, maps in plain_nodes(value) for each in maps if _is_secret(each))
+    return [with_data_marked(each) for each in found if first_sensitive(each) is None]
 
 
 def holds_literal_secret(value: Value) -> bool:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
-from appset_bridge._core.literal_secrets import literal_secrets
+from appset_bridge._core.literal_secrets import literal_secrets, unmarked_secret_objects
 from appset_bridge._core.marks import (
     SENSITIVE_TEXT,
     Sensitive,
@@ -41,7 +41,7 @@ def redacted(text: str, secrets: Value) -> str:
     lowered = text.translate(_LOWER_CASE)
     contents = {
         content
-        for _, mark in marks_in(secrets)
+        for _, mark in marks_in([secrets, unmarked_secret_objects(secrets)])
         if isinstance(mark, Sensitive)
         for content in _texts(revealed(mark, keep_unknown=True))
     } | {secret for secret, _ in literal_secrets(secrets)}

@@ -28,9 +28,10 @@ _ORDINARY = re.compile(
 )
 _RANDOM = re.compile(r"(?=[\w+/=-]{20,}$).*?(?<![^\W_])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{1,10}|\d{1,11}")
-# A host or its URL, an IP address or range, a region, and a cloud's ID of a resource.
+# A host, a URL whose path is plain words, an IP address or range, a region, and a cloud's ID.
 _ADDRESS = re.compile(
     r"(https?://)?([\w-]+\.)+[a-z]{2,12}(:\d+)?/?|(https?://)?[\d.]+([:/]\d+)?"
+    r"|(?!.*hook)[a-z]+://(git@)?[a-z\d.:-]++(?=/)([/._-][a-z]{0,20}\d{0,2})++"
     r"|[a-z]{2,12}-[a-z]+-?\d[a-z]?|[a-z]+-[\da-f]{8}([\da-f]{9})?|(/subscriptions|projects)/\S+"
 )
 _PEM_IN_BASE64 = "LS0tLS1CRUdJTi"

@@ -113,10 +113,10 @@ def _logins_in_annotations(bundle: Bundle) -> Iterator[Problem]:
             if item.role is Role.REPOSITORY
         ),
     ]
-    texts = plain_texts([annotations for _, annotations, _ in holders])
+    texts = plain_texts([given for _, given, _ in holders])
     logins = set(filter(logins_in, texts)) - bundle.scope["sources"].public
-    for at, annotations, clusters in holders if logins else ():
-        for key in (key for key, value in annotations.items() if plain_texts(value) & logins):
+    for at, given, clusters in holders if logins else ():
+        for key in (key for key, value in given.items() if plain_texts(value) & logins):
             cause = f'the annotation "{key}" holds a login in a URL, and would be stored in clear'
             fix = (
                 "move the login to repositories: or an add-on's secrets:, or add | nonsensitive if "

@@ -6,7 +6,8 @@ import string
 import pytest
 
 from appset_bridge._core.copies import Secrets
-from appset_bridge._core.marks import mark_sensitive
+from appset_bridge._core.marks import JsonText, mark_sensitive
+from appset_bridge._core.redaction import redacted
 from appset_bridge._core.secret_texts import secrets_in
 from appset_bridge._core.url_logins import logins_in, without_logins
 
@@ -79,6 +80,8 @@ def test_no_login(text):
         ({"kms_key_id": "6a174c20-f6de-a53c-74d2-6018fcceff64"}, False),
         ({"dbName": "billing-main"}, False),
         ({"sslmode": "require"}, False),
+        ({"url": "https://git.test/acme/platform-v2.git"}, False),
+        ({"url": f"https://alerts.test/in/{HEX}"}, True),
         ({"tier": "production"}, False),
         ({"subnets": ["subnet-0123456789abcdef0", "10.0.0.0/16"]}, False),
         ({"reader": "db.internal.test:5432"}, False),
@@ -101,6 +104,14 @@ def test_what_a_sensitive_map_holds(data, is_secret):
 )
 def test_a_part_or_another_spelling_is_a_copy(text, copy):
     assert Secrets(secrets_in(mark_sensitive(text, "s"), "value")).found_in(copy)
+
+
+def test_another_programs_message_loses_the_literal_secrets():
+    values = {"objects": {"a": {"kind": "Secret", "stringData": {"a": "CANARY-data"}}}}
+    message = 'cannot patch {"a":"CANARY-data"}, and https://me:CANARY-url@git.test/a refuses'
+    assert redacted(message, [{"helm": {"values": JsonText(values)}}]) == (
+        'cannot patch {"a":"(sensitive)"}, and https://…@git.test/a refuses'
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
