@@ -9,6 +9,7 @@ from functools import partial
 
 from appset_bridge._cli.common import built, open_project
 from appset_bridge._cli.output import print_json
+from appset_bridge._core.literal_secrets import concealed
 from appset_bridge._core.marks import Sensitive, Value, masked, to_json
 from appset_bridge._core.problems import (
     BadInput,
@@ -35,11 +36,11 @@ def run(args: argparse.Namespace) -> int:
     addon, releases = _find(bundle, args.addon, args.cluster)
     release = _instance_among(releases, args.instance)
     explained = Explained(addon, release)
-    origin_of, data = partial(_origin, explained), release.values
+    origin_of, data = partial(_origin, explained), concealed(release.values, release.entry.sources)
     documents = [data]
     if args.manifests:
         origin_of = partial(_object_origin, explained)
-        data = objects_in(split_sources(release.entry.sources)[1])
+        data = concealed(objects_in(split_sources(release.entry.sources)[1]), release.entry.sources)
         documents = list(data.values())
     if not args.explain:
         if args.output == "json":

@@ -9,6 +9,7 @@ from functools import lru_cache, partial, reduce
 
 from jinja2.filters import do_batch, sync_do_slice
 
+from appset_bridge._core.copies import plain_texts
 from appset_bridge._core.marks import Unknown, Value, kind_of, revealed
 from appset_bridge._core.problems import suggestion
 from appset_bridge._expr.data_filters import DATA_FILTERS, ENVIRONMENT, LIBRARY
@@ -28,6 +29,7 @@ from appset_bridge._expr.runtime import (
     storable,
     text_of,
 )
+from appset_bridge._expr.usage import sources_in
 
 
 @lru_cache(maxsize=1024)
@@ -92,7 +94,10 @@ def _required(run: EvaluationState, value: Value, /, message: Value = None) -> V
 def _nonsensitive(run: EvaluationState, value: Value, /) -> Value:
     if type(value) is Missing:
         return replace(value, explain=value.failure, origin=None)
-    return revealed(settle(run, value), keep_unknown=True)
+    content = revealed(settle(run, value), keep_unknown=True)
+    if (sources := sources_in(run.scope)) is not None:
+        sources.public |= plain_texts(content)
+    return content
 
 
 def _merge(run: EvaluationState, base: Value, /, *layers: Value) -> Value:

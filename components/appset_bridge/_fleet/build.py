@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import reduce
 from operator import or_
+from typing import Literal
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest, Unknown
+from appset_bridge._core.copies import Secrets
+from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._engine.reads import Reads, reads_of
@@ -34,7 +37,8 @@ from appset_bridge._fleet.evaluation import (
 from appset_bridge._fleet.includes import SETTINGS_KEYS, Parts, gather
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.sources import chart_source
-from appset_bridge._fleet.model import DestinationSecret, UndecidedPart
+from appset_bridge._fleet.known_secrets import login_secrets, mark_copies, other_secrets
+from appset_bridge._fleet.model import DestinationSecret, FleetCluster, UndecidedPart
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.declared import (
     application_sets,
@@ -49,6 +53,7 @@ from appset_bridge._fleet.rollouts.sets import carrier_problems, with_dependenci
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
+from appset_bridge._terraform.lost_marks import declared_public, members_of
 
 MAX_RELEASES = 300_000
 
@@ -64,11 +69,13 @@ def build(
     *,
     alone: bool = False,
     earlier: Bundle | None = None,
+    tolerate: Literal["nothing", "sensitive values", "errors"] = "nothing",
 ) -> Bundle:
     """Evaluate a fleet into its bundle, or raise ``BadInput`` with every problem.
 
     ``scope`` holds stack, project, vars and secrets. ``alone`` is for a component outside any
     fleet. ``earlier`` is a build of another revision, whose unchanged releases are reused.
+    A bundle that is built to ``tolerate`` something must never be deployed.
     """
     problems = Problems()
     parts = gather(root, scope, inputs, problems)
@@ -87,7 +94,9 @@ def build(
     builder = ClusterBuilder(
         None if alone else fleet, settings, scope, inputs, problems, undecided_parts
     )
-    clusters = builder.build(parts.listed["clusters"])
+    clusters = _clusters(builder, root, parts, scope)
+    if earlier:  # a release that is reused does not run its `nonsensitive` filters again
+        sources.public |= earlier.scope["sources"].public
     if parts.defaults:
         check_shape(Defaults, parts.defaults, problems)
     context = BuildContext(
@@ -102,6 +111,7 @@ def build(
         undecided_parts,
         _manifests_chart(settings, root.at, problems),
         clusters_vary=clusters_vary(root, parts),
+        tolerates_sensitive_values=tolerate == "sensitive values",
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)
     problems.extend(unmatched_optional_files(addons, context, earlier))
@@ -149,8 +159,26 @@ def build(
         checks=read_checks(parts, scope, problems),
     )
     problems.extend(bundle.annotation_problems())
-    problems.check()
+    if tolerate != "errors":
+        problems.check()
     return bundle
+
+
+def _clusters(
+    builder: ClusterBuilder, root: Fragment, parts: Parts, scope: dict[str, Value]
+) -> dict[str, FleetCluster]:
+    """Evaluate the clusters, and mark the copies of their credentials in the scope."""
+    sources: Sources = scope["sources"]
+    public = set(sources.public)  # a filter undoes the mark of its own result only
+    first = replace(builder, problems=Problems(), undecided_parts=[])
+    clusters = first.build(parts.listed["clusters"])
+    logins = login_secrets(clusters.values(), parts.named["repositories"], scope)
+    sources.other_secrets = other_secrets(root, scope, logins)
+    if mark_copies(scope, Secrets(sources.other_secrets, public)):
+        return builder.build(parts.listed["clusters"])
+    builder.problems.add(*first.problems.errors, *first.problems.warnings)
+    builder.undecided_parts += first.undecided_parts
+    return clusters
 
 
 def source_requests(
@@ -183,7 +211,11 @@ def load_sources(
         for key, stamp in source.stamps.items()
     }
     values = unread | {name: source.value for name, source in loaded.items()}
-    return Sources(values, [name for name, source in loaded.items() if source.is_glob]), states
+    sources = Sources(values, [name for name, source in loaded.items() if source.is_glob])
+    for name, source in loaded.items():
+        for member in members_of(source.value, is_glob=source.is_glob).values():
+            sources.public |= declared_public(member, requests[name][0].nonsensitive)
+    return sources, states
 
 
 def _addons(

@@ -6,10 +6,11 @@ import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
@@ -22,6 +23,7 @@ from appset_bridge._fleet.checks import without_ignored
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
 from appset_bridge._fleet.inputs import Fragment, LoadedSource, RotationKey
+from appset_bridge._fleet.known_secrets import exposed_secrets, known_secrets
 from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
 from appset_bridge._fleet.objects.record import key_secret_name
 from appset_bridge._fleet.objects.secret_data import secret_field
@@ -131,19 +133,38 @@ class Project:
         root = root or self.fleet_file()
         esc = [self.config.esc] if self.config.esc else []
         try:
-            bundle = build(
-                root, self.config.scope, self.claim.urn, self, alone=alone, earlier=earlier
-            )
+            bundle = self._built(root, alone, earlier)
         except BadInput as error:  # a var that is missing may be one of the environment's
             raise BadInput(*error.problems, *esc) from None
         if self.strict and (locked := list(_locked_in_use(bundle))):
             raise BadInput(*locked)
         found = Problems()
         if not isinstance(self.files, Revision):  # a mistake at the base must not stop its repair
-            found.extend(path_problems(bundle, self.git))
+            found.add(*path_problems(bundle, self.git), *exposed_secrets(bundle))
         found.check()
         warnings = [*esc, *dict.fromkeys(self.notes), *bundle.warnings, *found.warnings]
         return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
+
+    def _built(self, root: Fragment, alone: bool, earlier: Bundle | None) -> Bundle:
+        make = partial(build, root, self.config.scope, self.claim.urn, self, alone=alone)
+        try:
+            return make(earlier=earlier)
+        except BadInput as error:
+            if isinstance(self.files, Revision) and any(
+                p.code == "sensitive" for p in error.problems
+            ):
+                return make(tolerate="sensitive values")  # so that the repair can be planned
+            raise
+
+    def secrets(self) -> Secrets:
+        """What the fleet knows to be secret, as far as it can be evaluated."""
+        try:
+            bundle = build(
+                self.fleet_file(), self.config.scope, self.claim.urn, self, tolerate="errors"
+            )
+        except BadInput:
+            return Secrets()
+        return Secrets(known_secrets(bundle), bundle.scope["sources"].public)
 
     def deployed(self, bundle: Bundle) -> Deployed:
         uses_info = any(item.role is Role.INFO for item in bundle.others)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from appset_bridge._applications.application import App
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.problems import (
     BadInput,
     Location,
@@ -17,6 +18,7 @@ from appset_bridge._core.problems import (
     listed,
     warning,
 )
+from appset_bridge._core.url_logins import without_logins
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, leaves
 from appset_bridge._guard.allow_delete import fleet_line
@@ -26,7 +28,6 @@ from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.objects import Key, shown_name
 from appset_bridge._render.pruning import LOSSES
 from appset_bridge._render.unknown_keys import Keys, advice
-from appset_bridge._report.diff import holds_secret
 from appset_bridge._report.model import Action, Plan, PlannedChange
 
 _LONGEST_REASON = 600
@@ -69,20 +70,20 @@ class Findings:
             self._prunes.setdefault((place, key), []).append(app.name)
         return bool(matching)
 
-    def not_rendered(self, app: App, error: NotRendered, secrets: Collection[str]) -> None:
+    def not_rendered(self, app: App, error: NotRendered, secrets: Secrets) -> None:
         self.incomplete(app, f"not rendered: {self._safe(error, secrets)}")
 
     def incomplete(self, app: App, predicate: str) -> None:
         self._incomplete.setdefault(predicate, []).append(app.name)
 
-    def will_not_sync(self, app: App, error: WillNotSync, secrets: Collection[str]) -> None:
+    def will_not_sync(self, app: App, error: WillNotSync, secrets: Secrets) -> None:
         key = place_of(self._bundle, app.set_name), self._safe(error, secrets), error.fix
         self._errors.setdefault(key, []).append(app.name)
 
-    def _safe(self, error: NotRendered, secrets: Collection[str]) -> str:
-        if holds_secret(str(error), secrets):
+    def _safe(self, error: NotRendered, secrets: Secrets) -> str:
+        if secrets.found_in(str(error)):
             return "the program's message holds a sensitive value"
-        text = re.sub(r"(?<=://)[^/\s]*@", "", self._scratch.sub("", str(error)))
+        text = without_logins(self._scratch.sub("", str(error)))
         return text[:_LONGEST_REASON].rstrip(".")
 
     def unused_value(self, app: App, cluster: str | None, path: Keys, chart: Chart) -> None:

@@ -12,6 +12,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from appset_bridge._applications.application import App, sources_of
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
     SENSITIVE_TEXT,
@@ -33,7 +34,6 @@ from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 from appset_bridge._render.capabilities import Capabilities
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS, stood_in
-from appset_bridge._report.diff import holds_secret
 
 _PLACEHOLDERS = (UNKNOWN_TEXT, NOT_COMPARED_TEXT, SENSITIVE_TEXT, *STAND_INS)
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))")
@@ -91,7 +91,7 @@ class Job:
     exact: bool = True  # False: something stands in for a value that Argo CD would have
 
 
-def jobs(before: App | None, after: App | None, secrets: set[str]) -> list[list[Job]]:
+def jobs(before: App | None, after: App | None, secrets: Secrets) -> list[list[Job]]:
     """The old side's jobs and the new side's. Raises ``NotRendered``."""
     sides = [list(_sources(app)) if app else [] for app in (before, after)]
     found: list[list[Job]] = [[], []]
@@ -160,7 +160,7 @@ class _SourceReader:
         destination = application["spec"].get("destination") or {}
         self._namespace = masked(destination.get("namespace") or "default")
 
-    def job(self, values: Value, secrets: set[str], hide_all: bool) -> Job:
+    def job(self, values: Value, secrets: Secrets, hide_all: bool) -> Job:
         place, helm, tool = self.place, self._helm, self._tool()
         if _has_placeholder([place.repo, place.version, place.name, place.path]):
             raise NotRendered("its source is not known yet")
@@ -213,10 +213,10 @@ class _SourceReader:
             return replace(self.place, path=posixpath.join(self.place.path, name))
         return name
 
-    def _parameters(self, secrets: set[str], hide_all: bool) -> Iterator[Parameter]:
+    def _parameters(self, secrets: Secrets, hide_all: bool) -> Iterator[Parameter]:
         for each in self._helm.get("parameters") or ():
             value = self._expanded(as_text(each.get("value", "")))
-            if hide_all or holds_secret(value, secrets):
+            if hide_all or secrets.found_in(value):
                 value = STAND_INS[self._is_new]
             if not (value.startswith("{") and value.endswith("}")):  # which is Helm's list
                 value = value.replace("\\,", ",").replace(",", "\\,")

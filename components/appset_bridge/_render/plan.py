@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from appset_bridge._applications.application import App
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import Problems, arranged, listed
 from appset_bridge._guard.checks.refusals import refused_objects
@@ -34,8 +35,8 @@ from appset_bridge._render.renderer import JobRenderer, each_of
 from appset_bridge._render.sources import Sources
 from appset_bridge._render.unknown_keys import Keys
 from appset_bridge._render.unused_values import unused_values
-from appset_bridge._report.applications import secrets_of
 from appset_bridge._report.model import Plan, PlannedChange
+from appset_bridge._report.secrets import secrets_of, secrets_of_fleets
 from appset_bridge._sources.git_checkout import local_checkouts
 
 Side = tuple[Job, ...] | NotRendered
@@ -47,7 +48,7 @@ class _Pair:
 
     old: Side
     new: Side
-    secrets: frozenset[str]
+    secrets: Secrets
 
 
 def with_manifests(
@@ -86,6 +87,7 @@ class _Review:
         }
         self.rendered: list[tuple[App, Iterable[Manifest]]] = []  # each with its new objects
         self._affected: dict[str, Affected] = {}
+        self._secrets = secrets_of_fleets(comparison)
 
     def examine(self, affected: Iterable[Affected]) -> None:
         """Render and compare Applications. One given twice keeps its first old and new versions."""
@@ -105,17 +107,17 @@ class _Review:
     def _pair(self, affected: Affected) -> _Pair | None:
         """The jobs for both sides, or None if they are certain to render the same objects."""
         before, after = affected.before, affected.after
-        secrets = secrets_of(before, after, self._comparison.deployed.record)
+        secrets = secrets_of(before, after, self._comparison.deployed.record, self._secrets)
         try:
             old, new = jobs(before, after, secrets)
         except NotRendered as error:
-            return _Pair((), self._own_failure(after, secrets, error), frozenset(secrets))
+            return _Pair((), self._own_failure(after, secrets, error), secrets)
         if old == new and affected.cluster not in self.altered_clusters:
             return None
         sides = self._side(self.old, before, old), self._side(self.new, after, new)
-        return None if sides[0] == sides[1] == () else _Pair(*sides, frozenset(secrets))
+        return None if sides[0] == sides[1] == () else _Pair(*sides, secrets)
 
-    def _own_failure(self, after: App | None, secrets: set[str], error: NotRendered) -> NotRendered:
+    def _own_failure(self, after: App | None, secrets: Secrets, error: NotRendered) -> NotRendered:
         """The error to report.
 
         If only the old side fails, it is one that does not stop the change.

@@ -40,8 +40,8 @@ EXITS = {
     # A search for copies of the content, so that those are hidden too.
     "_core/redaction.py": (1, "masks the copies in another program's messages"),
     "_scaffold/importing/entries.py": (1, "keeps copies of a credential out of imported files"),
-    "_sources/repeats.py": (1, "marks the copies in other sources"),
-    "_terraform/lost_marks.py": (1, "warns of the copies in the same state"),
+    "_core/secret_texts.py": (1, "gives the texts whose copies are marked, masked or refused"),
+    "_terraform/lost_marks.py": (1, "gives those of outputs that are sensitive as a whole"),
     # A comparison or a check, whose report leaves the content out.
     "_fleet/clusters/logins.py": (1, "finds logins that Argo CD cannot use"),
     "_guard/checks/repositories.py": (1, "matches a repository's URL to a source's"),
@@ -57,6 +57,7 @@ CALLBACKS = {
     "_fleet/addons/secrets.py": (2, "encodes and measures a Secret's data"),
     "_fleet/entries/carrier.py": (1, "finds binary data"),
     "_fleet/entries/pieces.py": (2, "writes a leaf as JSON, and escapes it"),
+    "_fleet/known_secrets.py": (1, "decodes a Secret's data, to look for its copies"),
     "_fleet/objects/manifests.py": (1, "takes oci:// off a repository's URL"),
     "_fleet/objects/secret_data.py": (1, "normalizes a cluster's settings to compare them"),
     "_core/object_size.py": (1, "measures an object"),

@@ -71,6 +71,7 @@ class BuildContext:
     undecided_parts: list[UndecidedPart]
     manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
     clusters_vary: bool = False  # another stack may get other clusters from the same files
+    tolerates_sensitive_values: bool = False  # for a revision that is only compared with
 
     @cached_property
     def finder(self) -> ClusterFinder:
@@ -98,7 +99,8 @@ class Addon:
         self.scope = {**context.scope, "addon": {"name": name}}
         self.releases: dict[ReleaseKey, Release] = {}
         self.by_cluster: dict[str, list[Release]] = {}  # one each, unless it has `forEach`
-        self.warned = False  # a later build must then evaluate it again, to warn too
+        # A later build must then evaluate it again, to report the same.
+        self.warned = context.tolerates_sensitive_values
 
         problems = context.problems
         check_shape(AddonSpec, fragment, problems)
@@ -120,7 +122,8 @@ class Addon:
         spec = resolved(AddonSpec, fragment.only("inlineSensitive"), self.scope, problems)
         self.inline = bool(spec and spec.inline_sensitive)
 
-        self._values = Values(context.files, allow_sensitive=self.inline)
+        allow_sensitive = self.inline or context.tolerates_sensitive_values
+        self._values = Values(context.files, allow_sensitive=allow_sensitive)
         self._manifests = Manifests(context.manifest_files)
         self._has_manifests = any(
             k in each.templates for each in self.layers for k in MANIFEST_KEYS

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,6 +24,7 @@ from appset_bridge._core.marks import (
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.problems import Location
 from appset_bridge._core.repository_urls import OCI_SCHEME
+from appset_bridge._core.url_logins import may_hold_login
 from appset_bridge._fleet.evaluation import given_fields
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.fleet import ProjectSpec, RepositorySpec
@@ -36,8 +36,6 @@ PROVIDER_ANNOTATIONS = {
     "pulumi.com/patchFieldManager": FIELD_MANAGER,
     "pulumi.com/patchForce": "true",
 }
-# Over HTTP, a token often stands alone in the user's place.
-_URL_WITH_LOGIN = re.compile(r"https?://[^/@]*@|\w+://[^@]*:[^@]*@")
 
 
 class Role(StrEnum):
@@ -120,7 +118,7 @@ def repository(name: str, spec: RepositorySpec, namespace: str, at: Location) ->
     metadata["labels"] = {**metadata.get("labels", {}), names.SECRET_TYPE_LABEL: kind}
     secret_name = fields.pop("secretName", f"repo-{name}")
     if has_type(url := fields["url"], str):
-        hidden = isinstance(url, Sensitive) or _URL_WITH_LOGIN.match(url)
+        hidden = isinstance(url, Sensitive) or may_hold_login(url)
         origin = "a credential" if hidden else None
         scheme = OCI_SCHEME if fields.get("type") != "oci" else ""
         fields["url"] = transformed(url, lambda text: text.removeprefix(scheme), origin=origin)

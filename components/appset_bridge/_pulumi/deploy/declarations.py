@@ -14,6 +14,7 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown
+from appset_bridge._fleet.known_secrets import concealed_object
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._kube.connection import Connection
@@ -233,7 +234,9 @@ class Declarations:
         child = "Cluster" if is_cluster(manifest) else manifest["kind"]
         opts = self._options(child if child in ("Cluster", "ApplicationSet") else None, name, after)
         opts.ignore_changes = ignore
-        return self._noted(self._provider.declare(name, manifest, opts))
+        return self._noted(
+            self._provider.declare(name, concealed_object(manifest, self._bundle), opts)
+        )
 
     def _labels(
         self, secret_name: str, metadata: dict[str, Any], after: Resources, ignore: list[str] | None
