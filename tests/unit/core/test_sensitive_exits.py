@@ -40,8 +40,8 @@ EXITS = {
     # A search for copies of the content, so that those are hidden too.
     "_core/redaction.py": (1, "masks the copies in another program's messages"),
     "_scaffold/importing/entries.py": (1, "keeps copies of a credential out of imported files"),
-    "_sources/repeats.py": (1, "marks the copies in other sources"),
-    "_terraform/lost_marks.py": (1, "warns of the copies in the same state"),
+    "_core/secret_texts.py": (1, "gives the texts whose copies are marked, masked or refused"),
+    "_terraform/lost_marks.py": (1, "gives those of outputs that are sensitive as a whole"),
     # A comparison or a check, whose report leaves the content out.
     "_fleet/clusters/logins.py": (1, "finds logins that Argo CD cannot use"),
     "_guard/checks/repositories.py": (1, "matches a repository's URL to a source's"),
@@ -59,6 +59,7 @@ CALLBACKS = {
     "_fleet/entries/pieces.py": (3, "writes a leaf as JSON, escapes it and measures it"),
     "_fleet/filled.py": (1, "decodes a Secret's data, to see if it is empty"),
     "_core/emptiness.py": (2, "tells whether a value, or a part of it, is empty"),
+    "_fleet/known_secrets.py": (1, "decodes a Secret's data, to look for its copies"),
     "_fleet/objects/manifests.py": (1, "takes oci:// off a repository's URL"),
     "_fleet/objects/secret_data.py": (1, "normalizes a cluster's settings to compare them"),
     "_core/object_size.py": (1, "measures an object"),
