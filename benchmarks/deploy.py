@@ -12,13 +12,15 @@ from benchmarks.stacks import Pair, Run, Stack, deployed
 _BUDGET_MIB = 2048
 _GUARD = """
 import pathlib
-from appset_bridge._plan.comparison import compare
+from appset_bridge._deploy.comparing import compare_with_hub
 from appset_bridge._guard.verdict import guard
 from appset_bridge._project.project import Project
 
 project = Project.open(pathlib.Path.cwd(), None, live=True)
 bundle = project.bundle()
-comparison = compare(project.deployed(bundle).listed(), bundle, project.git)
+hub = project.view(bundle.namespace)
+deployed = project.deployed(bundle).with_listing(hub.listing())
+comparison = compare_with_hub(hub, deployed, bundle, project.git)
 assert not guard(comparison).stops
 print(*comparison.deployed.applications_metadata, sep="\\n")
 """

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from appset_bridge._applications.resources import Resource
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
@@ -38,6 +39,7 @@ class App:
     make: Callable[[], Manifest]  # most are never looked at
     release: Release | None = None  # when an add-on of a built fleet gives it
     entry: Entry | None = None  # when it is predicted from one
+    resources: tuple[Resource, ...] | None = None  # when it is read from the hub
 
     @classmethod
     def of(cls, manifest: Manifest, set_name: str | None) -> App:
@@ -52,6 +54,11 @@ class App:
     @property
     def manifest(self) -> Manifest:
         return self.make()
+
+    @property
+    def settings(self) -> Mapping[str, Value]:
+        """A part of the spec that includes `syncPolicy`. It is quicker to get than the manifest."""
+        return self.entry.settings if self.entry else self.manifest.get("spec") or {}
 
     @property
     def cascades(self) -> bool:

@@ -19,3 +19,10 @@ class NamePatterns:
 
     def __contains__(self, name: str) -> bool:
         return bool(self.matching(name))
+
+
+class ObjectPatterns(NamePatterns):
+    """Patterns for Applications' names and for KIND/NAME. Only one with a slash matches those."""
+
+    def matching(self, name: str) -> list[str]:
+        return [each for each in super().matching(name) if "/" in each or "/" not in name]

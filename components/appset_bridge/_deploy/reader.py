@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from appset_bridge._applications.application import App, cascades
+from appset_bridge._applications.application import App, cascades, marked
+from appset_bridge._applications.resources import resources_of
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MAP, INFO_PLURAL
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
@@ -22,7 +24,13 @@ from appset_bridge._engine.world import part
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
 from appset_bridge._kube.client import Client, KubeError
-from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored, is_cluster
+from appset_bridge._plan.deployed import (
+    ApplicationMetadata,
+    Deployed,
+    OtherNamespaces,
+    Stored,
+    is_cluster,
+)
 
 Progress = Callable[[Iterable[Manifest], str], Iterable[Manifest]]
 
@@ -63,6 +71,14 @@ def _metadata_by_name(applications: Iterable[Manifest]) -> dict[str, Application
         for each in applications
         if not each["metadata"].get("deletionTimestamp")
     }
+
+
+def _app(live: Manifest) -> App:
+    from appset_bridge._engine.application import normalized
+
+    text = json.dumps(normalized(live))  # a fraction of the memory, where 50,000 are read
+    name, resources = live["metadata"]["name"], resources_of(live)
+    return App(name, set_of(live), lambda: marked(json.loads(text)), resources=resources)
 
 
 def _reads_cluster_info(application_set: Manifest) -> bool:
@@ -241,6 +257,7 @@ class View:
         with reading(self._at), ThreadPoolExecutor(_THREADS) as pool:
             kinds = ("secrets", "other_secrets", "sets", "projects")
             few = pool.submit(getattr, namespace, "few_metadata")
+            version = pool.submit(getattr, namespace, "argocd_version")
             found = [
                 each
                 for items in pool.map(lambda kind: getattr(namespace, kind), kinds)
@@ -252,21 +269,17 @@ class View:
                 context = [namespace.info_settings] if namespace.info_settings else []
             objects = {key_of(each): self._stored(each) for each in found}
             applications_metadata = few.result()
-        list_all = self._all_metadata if applications_metadata is None else None
-        record = self._read_record()
         return Deployed(
             objects,
             applications_metadata or {},
-            self._fetch,
-            record,
+            {},
+            self._read_record(),
             context,
-            list_all=list_all,
-            awaited_sets=self._awaited_sets,
-            argocd_version=lambda: namespace.argocd_version,
+            is_listed=applications_metadata is not None,
+            argocd_version=version.result(),
         )
 
-    def _awaited_sets(self) -> dict[str, str]:
-        """The sets that an Application's source holds but the hub lacks, with that Application."""
+    def awaited_sets(self) -> dict[str, str]:
         namespace = self.namespace
         with reading(self._at):
             present = {each["metadata"]["name"] for each in namespace.sets}
@@ -279,7 +292,7 @@ class View:
                 if resource.get("status") != "Synced"  # that one is on another cluster
             }
 
-    def _all_metadata(self) -> dict[str, ApplicationMetadata]:
+    def listing(self) -> dict[str, ApplicationMetadata]:
         with reading(self._at):
             return self.namespace.applications_metadata
 
@@ -291,13 +304,30 @@ class View:
             fix = "delete it, and run `pulumi up`"
             raise BadInput(Problem("hub", self._at, cause, fix)) from None
 
-    def _fetch(self, wanted: Collection[str]) -> Iterator[App]:
-        if not wanted:
-            return
-        from appset_bridge._engine.application import normalized
-
+    def read(self, names: Collection[str]) -> dict[str, App | None]:
+        found: dict[str, App | None] = dict.fromkeys(names)
         with reading(self._at):
-            for live in self.namespace.applications(wanted):
+            for live in self.namespace.applications(found) if found else ():
                 if self.observer:
                     self.observer(live, set_of(live))
-                yield App.of(normalized(live), set_of(live))
+                found[live["metadata"]["name"]] = _app(live)
+        return found
+
+    def other_namespaces(self) -> OtherNamespaces:
+        client, own = self.namespace.client, self.namespace.name
+
+        def elsewhere(plural: str) -> Iterator[Manifest]:
+            # The metadata says where to look, so that Argo CD's namespace is not read whole.
+            found = client.list(ARGO_API_VERSION, plural, None, metadata_only=True)
+            for namespace in sorted({each["metadata"]["namespace"] for each in found} - {own}):
+                items = client.list(ARGO_API_VERSION, plural, namespace)
+                yield from (each for each in items if not each["metadata"].get("deletionTimestamp"))
+
+        with reading(self._at):
+            try:
+                sets = [each | {"status": None} for each in elsewhere("applicationsets")]
+                return OtherNamespaces([*map(_app, elsewhere("applications"))], sets)
+            except KubeError as error:
+                if error.status != 403:
+                    raise
+        return OtherNamespaces(is_forbidden=True)

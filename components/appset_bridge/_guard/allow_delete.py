@@ -7,10 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._applications.application import Identity
+from appset_bridge._applications.data_kinds import DATA_KINDS
 from appset_bridge._core.marks import masked
 from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, counted, listed, warning
+from appset_bridge._guard.bystanders import Need, losses
+from appset_bridge._guard.stranded_workloads import stranded_workloads
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
+from appset_bridge._plan.dropped_objects import LEAVES_THE_MANIFESTS
 from appset_bridge._plan.forecast import Risk
 from appset_bridge._plan.prediction import place_of
 
@@ -20,14 +24,29 @@ WORKLOADS = {
     Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
     Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
 }
-# Only `plan --manifests` sees such objects leave a chart, so an entry for one may be in use.
-_JUDGED_WHEN_RENDERED = ("PersistentVolumeClaim/", "Namespace/", "CustomResourceDefinition/")
+_KEEP_NAMESPACE = (
+    "to keep the Namespace, first deploy it with the annotation\n"
+    "argocd.argoproj.io/sync-options: Delete=false,Prune=false"
+)
+# By what bystanders lose: the code, what becomes of them, and the way to avoid that.
+_BYSTANDERS = {
+    Need.CLUSTER: ("cut-off", "which would cut off", "first remove or move those Applications"),
+    Need.NAMESPACE: ("removal", "and with it the objects of", _KEEP_NAMESPACE),
+    Need.PROJECT: ("cut-off", "which would cut off", "first give them another project"),
+    Need.LOGIN: ("cut-off", "which would cut off", "keep it under repositories:"),
+    Need.SET: ("removal", "namely", "first have its owner change that set"),
+}
 
 
 def fleet_line(key: str, names: Iterable[str]) -> str:
     """A fleet-file line that lists names under ``key``, with quotes where YAML may need them."""
     items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
+
+
+def deleted_objects(comparison: Comparison) -> list[str]:
+    """The hub's objects that the change deletes, as KIND/NAME."""
+    return [key for key, each in comparison.transition.changes.items() if each.after is None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +64,7 @@ class AllowDelete:
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
         self._bundle = comparison.bundle
+        self._losses = list(losses(comparison))
         self._unused = dict(comparison.bundle.allow_delete)
 
     def _allows(self, *names: str) -> bool:
@@ -64,12 +84,16 @@ class AllowDelete:
             *self._risks(),
             *self._dropped_secrets(),
         ]
+        refusals += self._bystanders({entry for each in refusals for entry in each.entries})
+        self._allows(*deleted_objects(self._comparison))  # a state's first run needs these named
         entries = [pattern for pattern in self._bundle.allow_delete if pattern not in self._unused]
         entries += (entry for each in refusals for entry in each.entries)
         line = fleet_line("allowDelete", dict.fromkeys(entries))
         allow = f"if this is meant, put this line in the fleet:\n{line}"
         for each in refusals:
             yield Problem(each.code, each.at, each.cause, ". Or,\n".join([*each.other_ways, allow]))
+        yield from self._held_bystanders()
+        yield from stranded_workloads(self._comparison)
 
     def _removals(self, but: set[str]) -> Iterator[_Refusal]:
         refused = [
@@ -104,18 +128,53 @@ class AllowDelete:
 
         The suggested entry names the object, because the Application's name would allow much more.
         """
-        refused: dict[tuple[str | None, str], list[str]] = {}
+        refused: dict[tuple[str | None, str, str], list[str]] = {}
         for change in self._comparison.changes:
-            for name in change.removal.objects if change.removal else ():
+            for name, why in change.removal.objects.items() if change.removal else ():
                 if change.after and not self._allows(change.name, name):
-                    refused.setdefault((change.after.set_name, name), []).append(change.name)
+                    refused.setdefault((change.after.set_name, name, why), []).append(change.name)
         keep = (
             "to keep it, first deploy it with the annotation "
             "argocd.argoproj.io/sync-options: Prune=false"
         )
-        for (set_name, name), applications in refused.items():
-            cause = f"{listed(applications, 30)} would prune {name}, which leaves the manifests"
-            yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], [keep])
+        for (set_name, name, why), applications in refused.items():
+            cause = f"{listed(applications, 30)} would prune {name}, {why}"
+            ways = [keep] if why == LEAVES_THE_MANIFESTS else []
+            yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], ways)
+
+    def _bystanders(self, refused_already: set[str]) -> Iterator[_Refusal]:
+        at_risk = {risk.set_name for risk in self._comparison.forecast.risks}
+        for loss in self._losses:
+            if loss.key and self._allows(loss.key):
+                continue
+            apps = [
+                app
+                for app in loss.apps
+                if not self._allows(app.name) and app.name not in refused_already
+                if not (app.set_name in at_risk and self._allows(f"ApplicationSet/{app.set_name}"))
+            ]
+            if names := sorted({app.name for app in apps}):
+                code, fate, way = _BYSTANDERS[loss.need]
+                cause = f"{loss.cause}, {fate} {listed(names, 30)}"
+                at = place_of(self._bundle, apps[0].set_name)
+                yield _Refusal(code, at, cause, [loss.key] if loss.key else names, [way])
+
+    def _held_bystanders(self) -> Iterator[Problem]:
+        """Stop the loss of a held Application's Namespace, even if `allowDelete` names it."""
+        covered, addon_sets = self._comparison.holding.covered, self._bundle.addon_sets
+        for loss in self._losses:
+            held = [
+                app.name
+                for app in (loss.apps if loss.need is Need.NAMESPACE else ())
+                if (own := addon_sets.get(app.set_name or "")) and app.name in own.entries
+                if own.entries[app.name].cluster in covered.get(own.addon, ())
+                if app.name in self._bundle.allowed
+            ]
+            if held:
+                cause = f"{loss.cause}, and with it the objects of {listed(held)}, which is held"
+                yield Problem(
+                    "removal", self._bundle.at, cause, f"lift the hold. Or,\n{_KEEP_NAMESPACE}"
+                )
 
     def _other_way(self, change: ApplicationChange) -> str | None:
         """Advice on how to avoid the removal, for an Application that is still wanted."""
@@ -162,7 +221,7 @@ class AllowDelete:
         )
         there = [
             app.name
-            for app in deployed.fetch(members if risk.servers else ())
+            for app in deployed.whole(members if risk.servers else ())
             if masked(Identity.of(app.manifest, servers).server) in risk.servers
         ]
         return sorted(there) or members
@@ -192,7 +251,8 @@ class AllowDelete:
     def unused(self) -> Iterator[Problem]:
         """Warn of entries that allowed nothing. Call this after ``stops``."""
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
-            if pattern.startswith(_JUDGED_WHEN_RENDERED):
+            # Only `plan --manifests` or a hub sees such an object go, so its entry may be in use.
+            if "/" in pattern and pattern.partition("/")[0] in DATA_KINDS:
                 continue
             cause = f'allowDelete entry "{pattern}" matches nothing that this change removes'
             yield warning(

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._guard.verdict import Verdict, guard
-from appset_bridge._plan.comparison import Comparison, compare
+from appset_bridge._guard.verdict import Verdict
+from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored
 from appset_bridge._plan.transition import content
 
-if TYPE_CHECKING:
-    from appset_bridge._plan.prediction import Git
-
-_LOSSES = ("removal", "unpredicted")
+_LOSSES = ("removal", "unpredicted", "cut-off", "stranded")
 
 
 @dataclass
@@ -27,20 +22,7 @@ class Pending:
     applications: dict[str, ApplicationMetadata | None] = field(default_factory=dict)
     shared: list[Manifest] = field(default_factory=list)
 
-    def judge(
-        self, deployed: Deployed, bundle: Bundle, git: Git | None
-    ) -> tuple[Comparison, Verdict]:
-        """Judge a bundle against the hub as earlier components leave it, and record its writes."""
-        comparison = compare(self._written_to(deployed), bundle, git)
-        verdict = guard(comparison)
-        if self.objects and comparison.transition.changes and not verdict.stops:
-            # This component's writes may as well land before the others'.
-            verdict = _joined(verdict, guard(compare(deployed, bundle, git)))
-        if not verdict.stops:
-            self._note(comparison)
-        return comparison, verdict
-
-    def _note(self, comparison: Comparison) -> None:
+    def note(self, comparison: Comparison) -> None:
         self.objects |= {key: each.after for key, each in comparison.transition.changes.items()}
         self.shared += (manifest for _, manifest in comparison.bundle.shared)
         for change in comparison.changes:
@@ -49,7 +31,7 @@ class Pending:
                 ApplicationMetadata(app.set_name, app.cascades) if app else None
             )
 
-    def _written_to(self, deployed: Deployed) -> Deployed:
+    def written_to(self, deployed: Deployed) -> Deployed:
         if not self.objects:
             return deployed
         objects = dict(deployed.objects)
@@ -58,21 +40,11 @@ class Pending:
                 objects.pop(key, None)
             else:
                 objects[key] = _rewritten(objects.get(key), manifest)
-        deployed = replace(deployed, objects=objects, context=[*deployed.context, *self.shared])
-        applications, list_all = dict(self.applications), deployed.list_all
-
-        def updated(
-            applications_metadata: Mapping[str, ApplicationMetadata],
-        ) -> dict[str, ApplicationMetadata]:
-            return {
-                name: metadata
-                for name, metadata in {**applications_metadata, **applications}.items()
-                if metadata
-            }
-
-        if list_all:
-            return replace(deployed, list_all=lambda: updated(list_all()))
-        return replace(deployed, applications_metadata=updated(deployed.applications_metadata))
+        context = [*deployed.context, *self.shared]
+        written = replace(
+            deployed, objects=objects, context=context, pending=dict(self.applications)
+        )
+        return written.with_listing(written.applications_metadata) if written.is_listed else written
 
 
 def _rewritten(old: Stored | None, manifest: Manifest) -> Stored:
@@ -91,7 +63,7 @@ def _rewritten(old: Stored | None, manifest: Manifest) -> Stored:
     return replace(old, manifest=manifest, kept=kept, kept_on_write=kept_on_write)
 
 
-def _joined(after_others: Verdict, before_others: Verdict) -> Verdict:
+def joined(after_others: Verdict, before_others: Verdict) -> Verdict:
     """Merge the verdicts for both orders of writing.
 
     An `allowDelete` entry is unused only if neither order needs it.

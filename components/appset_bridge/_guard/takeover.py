@@ -15,17 +15,22 @@ _REMOVE_AT_THE_SOURCE = (
 )
 
 
+def adopted_applications(comparison: Comparison) -> dict[str, str | None]:
+    """The Applications without a set that an add-on takes over, each with the add-on's set."""
+    known = comparison.deployed.applications_metadata
+    return {
+        change.name: change.after.set_name
+        for change in comparison.changes
+        if change.before and change.after and change.after.entry
+        if known[change.name].set_name is None
+        if f"Application/{change.name}" in comparison.bundle.adoptable
+    }
+
+
 def takeover_problems(comparison: Comparison) -> Iterator[Problem]:
     yield from _gained_finalizers(comparison)
     if comparison.deployed.live:
-        known = comparison.deployed.applications_metadata
-        adopted = {
-            change.name: change.after.set_name
-            for change in comparison.changes
-            if change.before and change.after and change.after.entry
-            if known[change.name].set_name is None
-            if f"Application/{change.name}" in comparison.bundle.adoptable
-        }
+        adopted = adopted_applications(comparison)
         if adopted:
             yield from _returning_sets(comparison, adopted)
         if adopted or comparison.forecast.thorough:
@@ -60,7 +65,7 @@ def _returning_sets(comparison: Comparison, adopted: dict[str, str | None]) -> I
         for copy in bundle.external_sets or ()
         if copy.key not in transition.deployed.objects
     }
-    awaited = comparison.deployed.awaited_sets()
+    awaited = comparison.deployed.awaited_sets
     for name in sorted(copies.keys() | awaited.keys()):
         outcome = transition.new.run(copies[name].manifest) if name in copies else None
         is_known = outcome is not None and not (outcome.not_predicted or outcome.stopped)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from appset_bridge._core.problems import Problem, arranged
 from appset_bridge._guard.allow_delete import AllowDelete
+from appset_bridge._guard.bystanders import unseen_namespaces
 from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
@@ -46,6 +47,7 @@ def guard(comparison: Comparison) -> Verdict:
         *findings.problems,
         *allow_delete.stops(but={name for names in contested.values() for name in names}),
         *allow_delete.unused(),
+        *unseen_namespaces(comparison),
         *unused_hand_overs(transition, comparison.hand_over),
         *drift(transition),
         *aged_copies(transition),

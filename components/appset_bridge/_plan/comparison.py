@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from appset_bridge._applications.application import App, Identity, is_unknown
 from appset_bridge._core.marks import Manifest, masked, same, to_json
@@ -14,16 +15,20 @@ from appset_bridge._engine.application import without_false_flags
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.delivery import Delivery, plan_delivery
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed
-from appset_bridge._plan.dropped_objects import pruned_objects, swapped_sources
+from appset_bridge._plan.dropped_objects import (
+    dropped_inline_objects,
+    may_start_pruning,
+    pruned_leftovers,
+)
+from appset_bridge._plan.dropped_sources import narrowed_source, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.hand_over import HandOver, plan_hand_over
-from appset_bridge._plan.holds import apply_holds
+from appset_bridge._plan.holds import Holding, apply_holds
 from appset_bridge._plan.prediction import unpredicted
 from appset_bridge._plan.schedule.build import make_schedule
 from appset_bridge._plan.schedule.stages import Schedule
-from appset_bridge._plan.schedule.write_order import order_sets
+from appset_bridge._plan.schedule.write_order import SetWrite, order_sets
 from appset_bridge._plan.transition import Transition
-from appset_bridge._plan.without_listing import without_listing
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -45,7 +50,8 @@ class Removal:
 
     why: str
     workloads: Workloads
-    objects: tuple[str, ...] = ()  # as KIND/NAME, if only these go and the Application stays
+    # If only some objects go and the Application stays: a clause on why, by KIND/NAME.
+    objects: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,19 +65,11 @@ class ApplicationChange:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Everything that deploying a bundle would change, and the order in which it would do so."""
+class Start:
+    """The hub's objects before and after a change, which is known before any Application is."""
 
     transition: Transition
-    forecast: Forecast
-    schedule: Schedule
-    delivery: Delivery
-    hand_over: HandOver
-    changes: Sequence[ApplicationChange]  # by name
-    unchanged: int
-    dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
-    released_secrets: Sequence[str]  # those that stay on their cluster, as their workloads do
-    not_predicted: Sequence[str]  # sentences
+    holding: Holding
 
     @property
     def bundle(self) -> Bundle:
@@ -81,6 +79,40 @@ class Comparison:
     def deployed(self) -> Deployed:
         return self.transition.deployed
 
+    def knowing(self, deployed: Deployed) -> Self:
+        """The same, where ``deployed`` has the same objects and more about the Applications."""
+        transition = copy(self.transition)
+        transition.deployed = deployed
+        return replace(self, transition=transition)
+
+
+@dataclass(frozen=True)
+class Draft(Start):
+    """What each set will generate, and which of the deployed Applications must be compared."""
+
+    order: Mapping[str, SetWrite]
+    forecast: Forecast
+    predicted: Mapping[str, App]
+    compared: frozenset[str]
+    needed: frozenset[str]  # those, and the others that ``conclude`` and the guard look into
+
+
+@dataclass(frozen=True)
+class Comparison(Start):
+    """Everything that deploying a bundle would change, and the order in which it would do so."""
+
+    forecast: Forecast
+    schedule: Schedule
+    delivery: Delivery
+    hand_over: HandOver
+    changes: Sequence[ApplicationChange]  # by name
+    unchanged: int
+    dropped_secrets: Sequence[str]  # destination Secrets, as CLUSTER/NAMESPACE/NAME
+    released_secrets: Sequence[str]  # those that stay on their cluster, as their workloads do
+    not_predicted: Sequence[str]  # sentences
+    # Applications that may lose objects, and whose `status.resources` the comparison lacks.
+    needs_status: Sequence[str]
+
     @property
     def problems(self) -> Sequence[Problem]:
         return [*self.forecast.problems, *self.delivery.problems]
@@ -89,45 +121,61 @@ class Comparison:
 def compare(
     deployed: Deployed, bundle: Bundle, git: Git | None, *, thorough: bool = False
 ) -> Comparison:
-    """Compare a bundle with the deployed state.
+    """Compare a bundle with a deployed state that holds all of its Applications.
 
-    With ``thorough`` it reads every Application of the fleet, to find those that have drifted or
+    With ``thorough`` it compares every Application of the fleet, to find those that have drifted or
     are out of date.
     """
-    holding = apply_holds(bundle, deployed)
-    transition = Transition(deployed, holding.bundle, git)
-    bundle = transition.bundle
-    if deployed.list_all:
-        assumed = None if thorough else without_listing(transition)
-        deployed = transition.deployed = assumed or deployed.listed()
-    order = order_sets(transition)
-    forecast = Forecaster(transition, order, thorough=thorough).run()
-    hand_over = plan_hand_over(transition, forecast)
-    for name in hand_over.applications:
-        del forecast.gone[name]
-    apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
-    if deployed.list_all:  # what the other sets give is taken to be there
-        others = {n: ApplicationMetadata.of(app) for n, app in apps.items() if app.entry is None}
-        known = {**others, **deployed.applications_metadata}
-        deployed = transition.deployed = replace(deployed, applications_metadata=known)
-    applications_metadata = deployed.applications_metadata
-    moved = {
-        name
-        for name, app in apps.items()
-        if name in applications_metadata and applications_metadata[name].set_name != app.set_name
-    }
-    wanted = (
-        forecast.suspects | moved | forecast.gone.keys() | forecast.interrupted.keys()
-    ) & applications_metadata.keys()
+    return conclude(foresee(begin(deployed, bundle, git), thorough=thorough))
 
+
+def begin(deployed: Deployed, bundle: Bundle, git: Git | None) -> Start:
+    holding = apply_holds(bundle, deployed)
+    return Start(Transition(deployed, holding.bundle, git), holding)
+
+
+def foresee(start: Start, *, thorough: bool) -> Draft:
+    """Predict the Applications. This needs the metadata of the deployed ones."""
+    order = order_sets(start.transition)
+    forecast = Forecaster(start.transition, order, thorough=thorough).run()
+    apps = {name: app for each in forecast.outcomes.values() for name, app in each.apps.items()}
+    known = start.deployed.applications_metadata
+    if not start.deployed.is_listed:  # what the other sets give is taken to be there
+        others = {n: ApplicationMetadata.of(app) for n, app in apps.items() if app.entry is None}
+        known = {**others, **known}
+        start = start.knowing(replace(start.deployed, applications_metadata=known))
+    moved = {n for n, app in apps.items() if n in known and known[n].set_name != app.set_name}
+    touched = forecast.suspects | moved | forecast.gone.keys() | forecast.interrupted.keys()
+    compared = frozenset(touched & known.keys())
+    risky = {risk.set_name for risk in forecast.risks if risk.servers}
+    at_risk = [name for name, each in known.items() if each.set_name in risky] if risky else ()
+    needed = compared.union(at_risk)
+    return Draft(start.transition, start.holding, order, forecast, apps, compared, needed)
+
+
+def conclude(draft: Draft) -> Comparison:
+    """Compare the predicted Applications with the deployed ones. This needs ``draft.needed``."""
+    transition, bundle, deployed = draft.transition, draft.bundle, draft.deployed
+    apps, applications_metadata = draft.predicted, deployed.applications_metadata
+    hand_over = plan_hand_over(transition, draft.forecast)
+    gone = {n: why for n, why in draft.forecast.gone.items() if n not in hand_over.applications}
+    forecast = replace(draft.forecast, gone=gone)
     judge = _Judge(transition, forecast)
     changes = [
         ApplicationChange(name, None, app)
         for name, app in apps.items()
         if name not in applications_metadata
     ]
-    for before in deployed.fetch(wanted):
-        changes += judge.changes(forecast.baselines.get(before.name, before), apps.get(before.name))
+    needs_status = []
+    for before in deployed.whole(draft.compared):
+        if baseline := forecast.baselines.get(before.name):
+            before = replace(baseline, resources=before.resources)
+        for change in judge.changes(before, apps.get(before.name)):
+            changes.append(change)
+            if before.resources is None and (
+                change.removal or (change.after and may_start_pruning(before, change.after))
+            ):
+                needs_status.append(before.name)
     recorded = deployed.record.secrets if deployed.record else {}
     dropped = [
         key
@@ -147,13 +195,15 @@ def compare(
     left.update(hand_over.destination_secrets)
     dropped = [key for key in dropped if key not in left]
     removed = (change.before for change in changes if change.before and not change.after)
-    delivery = plan_delivery(transition, forecast, holding)
+    delivery = plan_delivery(transition, forecast, draft.holding)
     return Comparison(
-        schedule=make_schedule(transition, order, removed, dropped, delivery, hand_over),
+        schedule=make_schedule(transition, draft.order, removed, dropped, delivery, hand_over),
         hand_over=hand_over,
         delivery=delivery,
         released_secrets=sorted(left),
         transition=transition,
+        holding=draft.holding,
+        needs_status=needs_status,
         forecast=forecast,
         changes=changes,
         unchanged=len(apps) - sum(change.after is not None for change in changes),
@@ -204,9 +254,7 @@ class _Judge:
             removal = self._dropped_source(name, old, new) or removal
             if removal is None and name in forecast.interrupted:
                 removal = Removal(forecast.interrupted[name], workloads)
-            if removal is None and (pruned := pruned_objects(old, new)):
-                why = f"its manifests lose {listed(pruned)}"
-                removal = Removal(why, Workloads.PRUNED, tuple(pruned))
+            removal = removal or _dropped_objects(before, after, old, new)
             same_values = not (before.release and after.release) or same(
                 before.release.values, after.release.values
             )
@@ -218,7 +266,8 @@ class _Judge:
     def _dropped_source(self, name: str, old: Manifest, new: Manifest) -> Removal | None:
         dropped, added = swapped_sources(old, new)
         if not dropped:
-            return None
+            why = narrowed_source(old, new)
+            return Removal(why, Workloads.ORPHANED) if why else None
         if any(map(is_unknown, added)):
             self.doubts.add(f"whether Application {name} keeps its sources is not predicted")
             return None
@@ -226,10 +275,17 @@ class _Judge:
         return Removal(f"it no longer deploys {listed(dropped)}{instead}", Workloads.ORPHANED)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
-        for field, before, after in old.changes(new):
+        for part, before, after in old.changes(new):
             if is_unknown(after):
-                self.doubts.add(f"whether Application {name} keeps its {field} is not predicted")
+                self.doubts.add(f"whether Application {name} keeps its {part} is not predicted")
             elif not is_unknown(before):
-                why = f"its {field} changes from {to_json(before)} to {to_json(after)}"
+                why = f"its {part} changes from {to_json(before)} to {to_json(after)}"
                 return Removal(why, Workloads.ORPHANED)
         return None
+
+
+def _dropped_objects(before: App, after: App, old: Manifest, new: Manifest) -> Removal | None:
+    inline, left = dict(dropped_inline_objects(old, new)), dict(pruned_leftovers(before, after))
+    causes = [f"its manifests lose {listed(inline)}"] if inline else []
+    causes += [f"it starts to prune, and {listed(left)} left it earlier"] if left else []
+    return Removal(", and ".join(causes), Workloads.PRUNED, inline | left) if causes else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,24 +46,37 @@ class ApplicationMetadata(NamedTuple):
         return cls(app.set_name, app.cascades)
 
 
+@dataclass(frozen=True, slots=True)
+class OtherNamespaces:
+    """The Applications and ApplicationSets outside Argo CD's namespace."""
+
+    applications: Sequence[App] = ()
+    sets: Sequence[Manifest] = ()
+    is_forbidden: bool = False  # there is no right to list them
+
+
 @dataclass(frozen=True)
 class Deployed:
-    """The objects and Applications that exist before the change."""
+    """The objects and Applications that exist before the change.
+
+    Of a hub it holds only the Applications that the change needs, which ``compare_with_hub`` reads.
+    """
 
     objects: Mapping[str, Stored]  # by KIND/NAME
-    applications_metadata: Mapping[
-        str, ApplicationMetadata
-    ]  # every Application, unless there is a list_all
-    fetch: Callable[[Collection[str]], Iterable[App]]  # some Applications, whole
+    applications_metadata: Mapping[str, ApplicationMetadata]  # of all, if ``is_listed``
+    applications: Mapping[str, App | None]  # None: it was asked for, and the hub lacks it
     record: Record | None
     context: Sequence[Manifest] = ()  # ConfigMaps and resources of cluster-decision generators
     bundle: Bundle | None = None  # None: this is the hub
     git: Git | None = None
     # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
-    list_all: Callable[[], Mapping[str, ApplicationMetadata]] | None = None
+    is_listed: bool = True
+    # What the program's earlier components make of Applications. None is a deletion.
+    pending: Mapping[str, ApplicationMetadata | None] = field(default_factory=dict)
     # The ApplicationSets that the hub lacks though an Application deploys them, with its name.
-    awaited_sets: Callable[[], Mapping[str, str]] = dict
-    argocd_version: Callable[[], Version | None] = lambda: None  # if the hub shows it
+    awaited_sets: Mapping[str, str] = field(default_factory=dict)
+    other_namespaces: OtherNamespaces = OtherNamespaces()
+    argocd_version: Version | None = None  # if the hub shows it
     _addon_sets: dict[str, AddonSet | None] = field(default_factory=dict, repr=False)
 
     def addon_set(self, name: str) -> AddonSet | None:
@@ -77,12 +90,16 @@ class Deployed:
             self._addon_sets[name] = found
         return self._addon_sets[name]
 
-    def listed(self) -> Deployed:
-        return (
-            replace(self, applications_metadata=self.list_all(), list_all=None)
-            if self.list_all
-            else self
-        )
+    def whole(self, wanted: Iterable[str]) -> Iterator[App]:
+        """Those of these Applications that exist. It is a ``KeyError`` if one was not read."""
+        return filter(None, (self.applications[name] for name in wanted))
+
+    def having(self, read: Mapping[str, App | None]) -> Deployed:
+        return replace(self, applications={**self.applications, **read}) if read else self
+
+    def with_listing(self, listing: Mapping[str, ApplicationMetadata]) -> Deployed:
+        known = {name: each for name, each in {**listing, **self.pending}.items() if each}
+        return replace(self, applications_metadata=known, is_listed=True)
 
     @property
     def live(self) -> bool:
@@ -138,7 +155,7 @@ def deployed_from(bundle: Bundle, git: Git | None, later: Bundle | None = None) 
     return Deployed(
         objects=objects,
         applications_metadata={name: ApplicationMetadata.of(app) for name, app in apps.items()},
-        fetch=lambda wanted: (apps[name] for name in wanted),
+        applications=apps,
         record=Record.of(bundle),
         context=[manifest for _, manifest in bundle.shared],
         bundle=bundle,

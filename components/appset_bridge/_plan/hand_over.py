@@ -41,7 +41,7 @@ def plan_hand_over(transition: Transition, forecast: Forecast) -> HandOver:
     servers = transition.old.servers
     cluster_at = {servers[name].rstrip("/"): name for name in clusters if name in servers}
     applications = {}
-    for app in deployed.fetch(forecast.gone.keys() & deployed.applications_metadata.keys()):
+    for app in deployed.whole(forecast.gone.keys() & deployed.applications_metadata.keys()):
         cluster = cluster_at.get(masked(Identity.of(app.manifest, servers).server))
         maker = deployed.objects.get(f"ApplicationSet/{app.set_name}")
         if cluster and app.set_name and maker and maker.ours:

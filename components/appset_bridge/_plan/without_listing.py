@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 
 from appset_bridge._applications.application import App
@@ -14,34 +14,36 @@ from appset_bridge._plan.transition import Transition
 _MOST_READ_ONE_BY_ONE = 500  # Applications that come or go
 
 
-def without_listing(transition: Transition) -> Deployed | None:
-    """The deployed state, with each add-on's Applications derived from its entries on the hub.
+def coming_or_going(transition: Transition) -> set[str] | None:
+    """The add-ons' Applications that are added or removed, which is all that must be read.
 
-    Only the Applications that are added or removed are read. The result is None if a full listing
-    is needed, as when the change may affect another set.
+    The result is None if a full listing is needed, as when the change may affect another set.
     """
-    bundle, deployed = transition.bundle, transition.deployed
+    bundle = transition.bundle
     if bundle.undecided_parts or transition.adopted or _reaches_other_sets(transition):
         return None
-    assumed: dict[str, App] = {}
-    moving: set[str] = set()
+    names: set[str] = set()
     for name, wanted in bundle.addon_sets.items():
         old = transition.entries_before(name)
         if old is None:
             return None
-        moving |= old.keys() ^ wanted.entries.keys()
-        assumed |= {key: App.of_entry(entry, wanted) for key, entry in old.items()}
-    if len(moving) > _MOST_READ_ONE_BY_ONE:
-        return None
-    assumed = {name: app for name, app in assumed.items() if name not in moving}
-    assumed |= {app.name: app for app in deployed.fetch(moving)}
+        names |= old.keys() ^ wanted.entries.keys()
+    return names if len(names) <= _MOST_READ_ONE_BY_ONE else None
 
-    def fetch(wanted: Collection[str]) -> Iterator[App]:
-        yield from (assumed[name] for name in wanted if name in assumed)
-        yield from deployed.fetch([name for name in wanted if name not in assumed])
 
-    metadata = {name: ApplicationMetadata.of(app) for name, app in assumed.items()}
-    return replace(deployed, applications_metadata=metadata, fetch=fetch)
+def without_listing(transition: Transition, read: Mapping[str, App | None]) -> Deployed:
+    """The deployed state, with each add-on's Applications derived from its entries on the hub.
+
+    ``read`` has the hub's answer for each name that ``coming_or_going`` gave.
+    """
+    assumed = {
+        name: App.of_entry(entry, wanted)
+        for set_name, wanted in transition.bundle.addon_sets.items()
+        for name, entry in (transition.entries_before(set_name) or {}).items()
+    }
+    applications = {**assumed, **read}
+    metadata = {name: ApplicationMetadata.of(app) for name, app in applications.items() if app}
+    return replace(transition.deployed, applications_metadata=metadata, applications=applications)
 
 
 def _reaches_other_sets(transition: Transition) -> bool:

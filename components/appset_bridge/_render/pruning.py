@@ -1,28 +1,25 @@
-"""The objects that a sync would prune, and whose loss destroys data."""
+"""The objects that a sync would delete, and whose loss destroys data."""
 
 from __future__ import annotations
 
+from appset_bridge._applications.data_kinds import holds_data
 from appset_bridge._core.marks import Manifest
-from appset_bridge._fleet.kinds.pruning import is_pruned
-from appset_bridge._fleet.kinds.sync_order import annotations_of
-from appset_bridge._render.objects import CRD, Key, Objects
-
-# By API group and kind: what goes with the object.
-LOSSES = {
-    ("", "PersistentVolumeClaim"): "its volume's data",
-    ("", "Namespace"): "everything in it",
-    ("apiextensions.k8s.io", CRD): "every object of its kind",
-}
-_HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")
+from appset_bridge._fleet.kinds.pruning import is_deleted_as_hook, is_pruned
+from appset_bridge._render.objects import Key, Objects
 
 
 def destructive_prunes(application: Manifest, old: Objects, new: Objects) -> list[Key]:
-    """The removed objects that hold data and that the new ``application`` would prune."""
-    gone = sorted(key for key in old.keys() - new.keys() if key[:2] in LOSSES)
-    return [key for key in gone if is_pruned(old[key], application) and not _is_hook(old[key])]
+    """The objects that hold data and that a sync of the new ``application`` would delete."""
+
+    def is_lost(key: Key) -> bool:
+        if key in new:
+            return is_deleted_as_hook(old[key], new[key], application)
+        return is_pruned(old[key], application)
+
+    return sorted(key for key in old if _has_data(key, old[key]) and is_lost(key))
 
 
-def _is_hook(manifest: Manifest) -> bool:
-    """Whether an object is a hook, which is never pruned. Helm's `crd-install` does not count."""
-    annotations = annotations_of(manifest)
-    return any(annotations.get(key) not in (None, "crd-install") for key in _HOOKS)
+def _has_data(key: Key, manifest: Manifest) -> bool:
+    if key[:2] == ("apps", "StatefulSet"):
+        return bool((manifest.get("spec") or {}).get("volumeClaimTemplates"))
+    return holds_data(*key[:2])

@@ -127,9 +127,9 @@ def test_the_guard_pages_through_metadata(relay, tmp_path):
 def test_many_applications_are_listed_only_on_demand(relay, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "MANY", 3)
     project = Project.open(tmp_path.cwd(), "dev", live=True)
-    deployed = project.deployed(project.bundle())
+    assert not project.deployed(project.bundle()).is_listed
     assert len(relay.reads_of("applications/")) == 1
-    assert len(deployed.listed().applications_metadata) == 7
+    assert len(project.view("argocd").listing()) == 7
 
 
 def test_a_plan_reads_no_application_of_another_owner_whole(relay):

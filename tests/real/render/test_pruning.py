@@ -14,7 +14,7 @@ metadata: {name: {{ .name }}, annotations: {{ toJson .annotations }} }
 """
 
 
-def test_a_pruned_claim_namespace_or_crd_stops_until_it_is_allowed(infra):
+def test_a_pruned_claim_or_namespace_stops_until_it_is_allowed(infra):
     claims = [
         {"name": "data"},
         {"name": "kept", "annotations": {"argocd.argoproj.io/sync-options": "Prune=false"}},
@@ -42,18 +42,14 @@ def test_a_pruned_claim_namespace_or_crd_stops_until_it_is_allowed(infra):
     result = infra.run("plan", "--base", "main", "--manifests")
     assert result.code == 3
     assert sorted(line for line in result.stdout.split("\n") if "would prune" in line) == [
-        "  cause: base-eu would prune CustomResourceDefinition widgets.a.io, "
-        "with every object of its kind",
         "  cause: base-eu would prune Namespace team, with everything in it",
         "  cause: db-eu would prune PersistentVolumeClaim data, with its volume's data",
     ]
     assert "data in Application db-eu: it would be pruned; NOT in allowDelete\n" in result.stdout
-    entries = (
-        '"PersistentVolumeClaim/data", "Namespace/team", "CustomResourceDefinition/widgets.a.io"'
-    )
+    entries = '"PersistentVolumeClaim/data", "Namespace/team"'
     assert f"allowDelete: [{entries}]\n" in result.stdout
 
     infra.write(fleet_with({"claims": []}, allowDelete=["base-eu", "PersistentVolumeClaim/data"]))
     text = infra.run("plan", "--base", "main", "--manifests").ok().stdout
-    assert text.count("it would be pruned; allowed by allowDelete") == 3
+    assert text.count("it would be pruned; allowed by allowDelete") == 2
     assert "unused-allow-delete" not in text

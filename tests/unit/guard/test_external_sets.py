@@ -47,7 +47,8 @@ def test_a_removal_stops(workspace, after):
     done = workspace.plan(files(), after)
     assert (done.code, "allowDelete: [dns-b]" in done.output) == (3, True)
     assert "Incomplete" not in done.output
-    workspace.write({"fleet.yaml": after["fleet.yaml"] | {"allowDelete": ["dns-b"]}})
+    allowed = {"allowDelete": ["dns-b", "Secret/cluster-b"]}
+    workspace.write({"fleet.yaml": after["fleet.yaml"] | allowed})
     plan = workspace.run("plan", "--base", "main", "-o", "json").ok()
     assert "ApplicationSet/dns" not in str(plan.json().get("schedule"))
 
@@ -192,7 +193,7 @@ def test_a_takeover_waits_until_the_old_set_cannot_return(workspace, present, co
     orphans = deployed_from(bundle(copy=KEEPING), None, bundle(copy=None))
     objects = dict(deployed_from(bundle(copy=present), None).objects)
     objects["AppProject/default"] = Stored(app_project("default"), None, False)
-    hub = replace(orphans, bundle=None, objects=objects, awaited_sets=lambda: awaited)
+    hub = replace(orphans, bundle=None, objects=objects, awaited_sets=awaited)
     addons = {"dns": ADDON | {"preserveResourcesOnDeletion": True}}
     verdict = guard(compare(hub, bundle(copy=copy, addons=addons, adopt="Application/*"), None))
     causes = [each.cause for each in verdict.stops if each.code == "old-set-returns"]

@@ -225,23 +225,26 @@ LOGIN = {"url": "https://Charts.example.com", "password": "CANARY"}
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "warns"),
+    ("before", "after", "stops"),
     [
         pytest.param(LOGIN, None, True, id="removed"),
         pytest.param(LOGIN, LOGIN | {"url": "https://other.test"}, True, id="another URL"),
         pytest.param(LOGIN | {"url": "https://charts", "template": True}, None, True, id="prefix"),
         pytest.param(LOGIN | {"url": "https://other.test"}, None, False, id="unused"),
+        pytest.param({"url": LOGIN["url"]}, None, False, id="it was no login"),
         pytest.param(LOGIN, LOGIN | {"secretName": "renamed"}, False, id="renamed"),
         pytest.param(LOGIN, LOGIN | {"password": "CANARY-2"}, False, id="rotated"),
     ],
 )
-def test_a_login_that_an_application_loses(workspace, before, after, warns):
+def test_a_login_that_an_application_loses(workspace, before, after, stops):
     sides = (
         fleet(addons={"a": addon()}, repositories={"r": r} if r else {}) for r in (before, after)
     )
-    output = workspace.plan(*sides).ok().output
-    assert ("repo-r no longer gives a login to the repository of a-eu, a-us" in output) == warns
-    assert "CANARY" not in output
+    done = workspace.plan(*sides)
+    assert done.code == 3 * stops
+    assert ("its login, which would cut off a-eu, a-us" in done.output) == stops
+    assert ('allowDelete: ["Secret/repo-r"]' in done.output) == stops
+    assert "CANARY" not in done.output
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import copy
 import random
-from dataclasses import replace
 from functools import partial, reduce
 from operator import getitem
 
@@ -14,6 +13,7 @@ from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting
+from support.large_hub import LargeHub
 from support.project import write_files
 
 
@@ -48,7 +48,8 @@ def test_the_guard_stops_for_removals_and_only_for_them(tmp_path, seed):
     deployed = deployed_from(bundle(old), None)
 
     def stops(allowed):
-        return guard(compare(deployed, bundle(new | {"allowDelete": allowed}), None)).stops
+        fleet = new | {"allowDelete": [*allowed, "Secret/cluster-*"]}  # which "raw" would strand
+        return guard(compare(deployed, bundle(fleet), None)).stops
 
     comparison = compare(deployed, bundle(new), None)
     assert [change.name for change in comparison.changes if change.removal] == removed
@@ -66,25 +67,13 @@ STEADY = {
 COMPUTED = '{{ index .metadata.annotations (printf "%s-team" .metadata.labels.env) }}'
 
 
-def as_a_large_hub(whole, asked):
-    def list_all():
-        asked.append(True)
-        return whole.applications_metadata
-
-    def fetch(wanted):
-        return whole.fetch([name for name in wanted if name in whole.applications_metadata])
-
-    return replace(whole, applications_metadata={}, list_all=list_all, fetch=fetch)
-
-
 def test_a_name_that_reads_a_computed_key_is_guarded_on_a_large_hub(tmp_path):
     def fleet(team):
         clusters = [cluster("a", env="x") | {"info": {"x-team": team}}]
         sets = [appset("raw", selecting(env="x"), app=COMPUTED)]
         return built(tmp_path, {"clusters": clusters, "applicationSets": sets})
 
-    deployed = as_a_large_hub(deployed_from(fleet("red"), None), [])
-    [stop] = guard(compare(deployed, fleet("blue"), None)).stops
+    [stop] = guard(LargeHub(fleet("red")).compare(fleet("blue"))).stops
     assert 'allowDelete: ["red"]' in stop.fix
 
 
@@ -92,12 +81,11 @@ def test_a_new_cluster_needs_no_listing_and_a_taken_name_is_still_found(tmp_path
     def fleet(*names):
         return built(tmp_path, {"clusters": list(map(cluster, names)), "addons": {"dns": addon()}})
 
-    whole, asked = deployed_from(fleet("a"), None), []
-    assert not guard(compare(as_a_large_hub(whole, asked), fleet("a", "b"), None)).stops
-    theirs = App.of({"metadata": {"name": "dns-b"}, "spec": {}}, "theirs")
-    taken = replace(as_a_large_hub(whole, asked), fetch=lambda names: [theirs] * ("dns-b" in names))
-    [stop] = guard(compare(taken, fleet("a", "b"), None)).stops
-    assert (stop.code, asked) == ("shared-name", [])
+    hub = LargeHub(fleet("a"))
+    assert not guard(hub.compare(fleet("a", "b"))).stops
+    hub.applications["dns-b"] = App.of({"metadata": {"name": "dns-b"}, "spec": {}}, "theirs")
+    [stop] = guard(hub.compare(fleet("a", "b"))).stops
+    assert (stop.code, hub.was_listed, hub.was_read) == ("shared-name", False, {"dns-b"})
 
 
 @pytest.mark.parametrize(
@@ -121,17 +109,16 @@ def test_a_new_cluster_needs_no_listing_and_a_taken_name_is_still_found(tmp_path
 def test_a_large_hub_is_listed_only_when_needed_and_the_verdict_is_the_same(
     tmp_path, path, value, lists
 ):
-    whole = deployed_from(built(tmp_path, STEADY), None)
-    asked = []
-    unlisted = as_a_large_hub(whole, asked)
+    hub = LargeHub(built(tmp_path, STEADY))
     *parents, last = path
     fleet = copy.deepcopy(STEADY)
     reduce(getitem, parents, fleet)[last] = value
 
-    def result(deployed):
-        comparison = compare(deployed, built(tmp_path, fleet), None)
+    bundle = built(tmp_path, fleet)
+
+    def result(comparison):
         changes = [(change.name, change.removal) for change in comparison.changes]
         return changes, comparison.unchanged, guard(comparison)
 
-    assert result(unlisted) == result(whole)
-    assert bool(asked) == lists
+    assert result(hub.compare(bundle)) == result(compare(hub.whole, bundle, None))
+    assert hub.was_listed == lists

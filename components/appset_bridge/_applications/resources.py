@@ -1,0 +1,34 @@
+"""The objects of an Application on its cluster, as its `status.resources` lists them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from appset_bridge._core.marks import Manifest
+
+
+class Resource(NamedTuple):
+    group: str
+    kind: str
+    namespace: str  # empty if it is cluster-scoped
+    name: str
+    is_left_over: bool = False  # the sources no longer give it, so a sync that prunes deletes it
+
+
+_shared = lru_cache(maxsize=4096)(Resource)  # an add-on has the same objects on most clusters
+
+
+def resources_of(live: Manifest) -> tuple[Resource, ...]:
+    """A live Application's objects, without its hooks, which are never pruned."""
+    return tuple(
+        _shared(
+            each.get("group", ""),
+            each.get("kind", ""),
+            each.get("namespace", ""),
+            each.get("name", ""),
+            bool(each.get("requiresPruning")),
+        )
+        for each in (live.get("status") or {}).get("resources") or ()
+        if not each.get("hook")
+    )
