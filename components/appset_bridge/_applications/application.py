@@ -19,6 +19,7 @@ from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
+    masked,
 )
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
@@ -59,6 +60,12 @@ class App:
     def settings(self) -> Mapping[str, Value]:
         """A part of the spec that includes `syncPolicy`. It is quicker to get than the manifest."""
         return self.entry.settings if self.entry else self.manifest.get("spec") or {}
+
+    def server(self, servers: Mapping[str, str]) -> str:
+        """The destination's server, masked. ``servers`` maps the clusters' names to theirs."""
+        if self.entry and not self.entry.by_name:
+            return str(masked(self.entry.server)).rstrip("/")
+        return str(masked(Identity.of(self.manifest, servers).server))
 
     @property
     def cascades(self) -> bool:

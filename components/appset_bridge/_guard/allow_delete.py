@@ -6,9 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from appset_bridge._applications.application import Identity
 from appset_bridge._applications.data_kinds import DATA_KINDS
-from appset_bridge._core.marks import masked
 from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, counted, listed, warning
 from appset_bridge._guard.bystanders import Need, losses
@@ -28,13 +26,14 @@ _KEEP_NAMESPACE = (
     "to keep the Namespace, first deploy it with the annotation\n"
     "argocd.argoproj.io/sync-options: Delete=false,Prune=false"
 )
-# By what bystanders lose: the code, what becomes of them, and the way to avoid that.
+# By what bystanders lose: what becomes of them, and the way to avoid that.
 _BYSTANDERS = {
-    Need.CLUSTER: ("cut-off", "which would cut off", "first remove or move those Applications"),
-    Need.NAMESPACE: ("removal", "and with it the objects of", _KEEP_NAMESPACE),
-    Need.PROJECT: ("cut-off", "which would cut off", "first give them another project"),
-    Need.LOGIN: ("cut-off", "which would cut off", "keep it under repositories:"),
-    Need.SET: ("removal", "namely", "first have its owner change that set"),
+    Need.CLUSTER: ("which would cut off", "first remove or move those Applications"),
+    Need.NAMESPACE: ("and with it the objects of", _KEEP_NAMESPACE),
+    Need.PROJECT: ("which would cut off", "first give them another project"),
+    Need.ACCESS: ("which would cut off", "first remove or move those Applications"),
+    Need.LOGIN: ("which would cut off", "keep it under repositories:"),
+    Need.SET: ("namely", "first have its owner change that set"),
 }
 
 
@@ -154,7 +153,8 @@ class AllowDelete:
                 if not (app.set_name in at_risk and self._allows(f"ApplicationSet/{app.set_name}"))
             ]
             if names := sorted({app.name for app in apps}):
-                code, fate, way = _BYSTANDERS[loss.need]
+                fate, way = _BYSTANDERS[loss.need]
+                code = "removal" if loss.need in (Need.NAMESPACE, Need.SET) else "cut-off"
                 cause = f"{loss.cause}, {fate} {listed(names, 30)}"
                 at = place_of(self._bundle, apps[0].set_name)
                 yield _Refusal(code, at, cause, [loss.key] if loss.key else names, [way])
@@ -222,7 +222,7 @@ class AllowDelete:
         there = [
             app.name
             for app in deployed.whole(members if risk.servers else ())
-            if masked(Identity.of(app.manifest, servers).server) in risk.servers
+            if app.server(servers) in risk.servers
         ]
         return sorted(there) or members
 

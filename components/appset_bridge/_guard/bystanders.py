@@ -1,7 +1,7 @@
 """Find the Applications that a change leaves in place, but robs of something that they need.
 
-That is their cluster, their namespace, their project or their repository's login. They may be
-anyone's.
+That is their cluster, their namespace, their project's permission or their repository's login. They
+may be anyone's.
 """
 
 from __future__ import annotations
@@ -10,13 +10,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from appset_bridge._applications.application import App, Identity, is_unknown
+from appset_bridge._applications.application import App, is_unknown
 from appset_bridge._core.marks import Manifest, masked
-from appset_bridge._core.problems import Problem, listed, warning
-from appset_bridge._guard.checks.needs import destination_of, grouped
+from appset_bridge._core.problems import listed
+from appset_bridge._guard.checks.needs import grouped
 from appset_bridge._guard.checks.repositories import RepositoryLogin, logins_in, without_login
 from appset_bridge._guard.lost_namespaces import lost_namespaces, namespaces_used
-from appset_bridge._plan.cluster_changes import changes_what_is_read, cluster_name
+from appset_bridge._guard.other_namespaces import dropped_elsewhere
+from appset_bridge._guard.revoked_access import may_revoke_access, revoked_access
 from appset_bridge._plan.comparison import ApplicationChange, Comparison
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.prediction import Outcome
@@ -29,6 +30,7 @@ class Need(Enum):
     CLUSTER = "cluster"
     NAMESPACE = "namespace"
     PROJECT = "project"
+    ACCESS = "access"
     LOGIN = "login"
     SET = "set"
 
@@ -56,7 +58,7 @@ class NeededBystanders:
         def is_needed(name: str, set_name: str | None) -> bool:
             if (app := deployed.applications.get(name)) and app.resources is not None:
                 return False
-            entry = addon_sets[set_name].entries.get(name) if set_name in addon_sets else None
+            entry = own.entries.get(name) if (own := addon_sets.get(set_name or "")) else None
             return entry is None or masked(entry.server).rstrip("/") in self.servers
 
         return [
@@ -82,19 +84,9 @@ def may_reach_other_namespaces(comparison: Comparison) -> bool:
     return changes_a_cluster or needed_bystanders(comparison) is not None
 
 
-def unseen_namespaces(comparison: Comparison) -> Iterator[Problem]:
-    if comparison.deployed.other_namespaces.is_forbidden:
-        cause = (
-            "a project admits Applications from other namespaces, and they cannot be listed, "
-            "so what this change does to them is not checked"
-        )
-        fix = "grant the right to list applications and applicationsets in all namespaces"
-        yield warning("hub", comparison.bundle.at, cause, fix)
-
-
 def losses(comparison: Comparison) -> Iterator[Loss]:
     transition, elsewhere = comparison.transition, comparison.deployed.other_namespaces
-    dropped = list(_dropped_elsewhere(transition))
+    dropped = [Loss(Need.SET, *each) for each in dropped_elsewhere(transition)]
     yield from dropped
     namespaces = lost_namespaces(comparison)
     if not (namespaces or _takes_from_the_hub(transition)):
@@ -118,6 +110,7 @@ def losses(comparison: Comparison) -> Iterator[Loss]:
     going = {change.name for change in comparison.changes if change.after is None}
     later = [app for name, app in (read | predicted).items() if name not in going]
     yield from _of_projects_and_logins(transition, [*later, *others])
+    yield from (Loss(Need.ACCESS, *each) for each in revoked_access(transition, [*later, *others]))
 
 
 def _is_judged(change: ApplicationChange) -> bool:
@@ -126,7 +119,8 @@ def _is_judged(change: ApplicationChange) -> bool:
 
 
 def _takes_from_the_hub(transition: Transition) -> bool:
-    return any(each(transition) for each in (_lost_clusters, _lost_projects, _lost_logins))
+    checks = (_lost_clusters, _lost_projects, _lost_logins, may_revoke_access)
+    return any(check(transition) for check in checks)
 
 
 def _lost_clusters(transition: Transition) -> dict[str, str]:
@@ -158,11 +152,6 @@ def _logins(objects: Mapping[str, Manifest]) -> dict[str, RepositoryLogin]:
     return {k: login for k, login in found if set(objects[k]["stringData"]) - _ADDRESS_KEYS}
 
 
-def _server(app: App, servers: Mapping[str, str]) -> str:
-    server, name = destination_of(app)
-    return (server or servers.get(name, "")).rstrip("/")
-
-
 def _of_clusters(
     transition: Transition, apps: Iterable[App], predicted: Mapping[str, App]
 ) -> Iterator[Loss]:
@@ -171,9 +160,9 @@ def _of_clusters(
     registered = {server.rstrip("/") for server in new.values()}
     found: dict[str, list[App]] = {}
     for app in apps if lost else ():
-        if (server := _server(app, old)) in lost:
+        if (server := app.server(old)) in lost:
             later = predicted.get(app.name, app)
-            reached = _server(later if later.set_name == app.set_name else app, new)
+            reached = (later if later.set_name == app.set_name else app).server(new)
             if not is_unknown(reached) and (reached != server or server not in registered):
                 found.setdefault(server, []).append(app)
     for server, users in found.items():
@@ -193,7 +182,7 @@ def _of_namespaces(
             secrets.setdefault(name, set()).add(key.rsplit("/", 2)[1])
     found: dict[str, list[App]] = {}
     for app in apps if lost else ():
-        if there := lost.get(_server(app, transition.old.servers)):
+        if there := lost.get(app.server(transition.old.servers)):
             for name in there.keys() & {*namespaces_used(app), *secrets.get(app.name, ())}:
                 if there[name] != app.name:  # its own objects go with the name of the Namespace
                     found.setdefault(name, []).append(app)
@@ -228,42 +217,3 @@ def _of_projects_and_logins(transition: Transition, apps: Sequence[App]) -> Iter
         ]
         if users:
             yield Loss(Need.LOGIN, f"{key} no longer gives a repository its login", users, key)
-
-
-def _dropped_elsewhere(transition: Transition) -> Iterator[Loss]:
-    """The Applications in other namespaces that their sets may remove, as the clusters change."""
-    elsewhere, old, new = transition.deployed.other_namespaces, transition.old, transition.new
-    for manifest in elsewhere.sets:
-        name, namespace = manifest["metadata"]["name"], manifest["metadata"]["namespace"]
-        reads, used = transition.reads(manifest), old.clusters_used(manifest)
-        hit = [
-            each
-            for each in transition.visible_cluster_changes
-            if each.before and cluster_name(each.before) in used
-            if changes_what_is_read(each, reads)
-        ]
-        if not hit:
-            continue
-        outcome = new.run(manifest)
-        servers = {
-            old.servers[cluster_name(each.before)].rstrip("/") for each in hit if each.before
-        }
-        members = (
-            app
-            for app in elsewhere.applications
-            if (app.set_name, app.manifest["metadata"].get("namespace")) == (name, namespace)
-        )
-        if outcome.not_predicted or outcome.stopped:
-            verb, apps = "may remove", [a for a in members if _server(a, old.servers) in servers]
-        else:
-            verb, apps = "would remove", [a for a in members if _is_dropped(a, outcome, transition)]
-        if apps and outcome.doubt is None:
-            cause = f"ApplicationSet {name} in the namespace {namespace} {verb} Applications"
-            yield Loss(Need.SET, cause, apps)
-
-
-def _is_dropped(app: App, outcome: Outcome, transition: Transition) -> bool:
-    if (later := outcome.apps.get(app.name)) is None:
-        return app.name not in outcome.skipped
-    before = Identity.of(app.manifest, transition.old.servers)
-    return bool(before.changes(Identity.of(later.manifest, transition.new.servers)))

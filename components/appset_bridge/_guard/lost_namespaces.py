@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from appset_bridge._applications.application import App, Identity, sources_of
+from appset_bridge._applications.application import App, sources_of
 from appset_bridge._core.marks import masked
 from appset_bridge._fleet.kinds.pruning import is_pruned, outlasts_its_application
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
@@ -19,11 +19,11 @@ def lost_namespaces(comparison: Comparison) -> dict[str, dict[str, str]]:
     old, new = comparison.transition.old.servers, comparison.transition.new.servers
     for change in comparison.changes:
         if change.before and change.removal and (lost := list(_deleted_by(change))):
-            server = masked(Identity.of(change.before.manifest, old).server)
+            server = change.before.server(old)
             is_left_behind = (
                 change.after
                 and change.removal.workloads is Workloads.ORPHANED
-                and masked(Identity.of(change.after.manifest, new).server) != server
+                and change.after.server(new) != server
             )
             if not is_left_behind:
                 found.setdefault(server, {}).update(dict.fromkeys(lost, change.name))

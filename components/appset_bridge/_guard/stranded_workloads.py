@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from appset_bridge._applications.application import Identity
-from appset_bridge._core.marks import masked
+from appset_bridge._applications.application import App
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._plan.cluster_changes import cluster_name
 from appset_bridge._plan.comparison import Comparison, Workloads
@@ -25,14 +24,11 @@ def stranded_workloads(comparison: Comparison) -> Iterator[Problem]:
         if each.before and each.key not in bundle.allowed
     }
     found: dict[str, dict[str, str]] = {}  # by set and Application: its cluster's Secret
-    for change in comparison.changes:
-        app = change.before
-        if not (app and change.removal and change.removal.workloads is Workloads.CLUSTER_GONE):
-            continue
+    for app in _losing_their_cluster(comparison):
         kept = transition.after.get(f"ApplicationSet/{app.set_name}")
         if kept is None or app.set_name in bundle.addon_sets:
             continue
-        secret = secrets.get(masked(Identity.of(app.manifest, servers).server))
+        secret = secrets.get(app.server(servers))
         if secret and "clusters" in transition.reads(kept).generators:
             found.setdefault(kept["metadata"]["name"], {})[app.name] = secret
     for set_name, apps in found.items():
@@ -46,3 +42,19 @@ def stranded_workloads(comparison: Comparison) -> Iterator[Problem]:
             f"if the cluster is gone or its workloads may stay, add {entries} to allowDelete"
         )
         yield Problem("stranded", place_of(bundle, set_name), cause, fix)
+
+
+def _losing_their_cluster(comparison: Comparison) -> Iterator[App]:
+    """The Applications that go, or may go, with a cluster, and whose workloads should go too."""
+    for change in comparison.changes:
+        if change.before and change.removal and change.removal.workloads is Workloads.CLUSTER_GONE:
+            yield change.before
+    deployed, transition = comparison.deployed, comparison.transition
+    if risky := {risk.set_name for risk in comparison.forecast.risks if risk.servers}:
+        staying = {server.rstrip("/") for server in transition.new.servers.values()}
+        members = (
+            n for n, each in deployed.applications_metadata.items() if each.set_name in risky
+        )
+        for app in deployed.whole(members):
+            if app.cascades and app.server(transition.old.servers) not in staying:
+                yield app

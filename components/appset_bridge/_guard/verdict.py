@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from appset_bridge._core.problems import Problem, arranged
 from appset_bridge._guard.allow_delete import AllowDelete
-from appset_bridge._guard.bystanders import unseen_namespaces
 from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
+from appset_bridge._guard.other_namespaces import unseen_namespaces
 from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._guard.takeover import takeover_problems
 from appset_bridge._plan.comparison import Comparison

@@ -50,7 +50,10 @@ def dropped_inline_objects(old: Manifest, new: Manifest) -> Iterator[tuple[str, 
 
 def _abandoned_target(old: Manifest, new: Manifest) -> str | None:
     """The Secret that External Secrets deletes, as its owner now has another target."""
-    targets = [(side.get("spec") or {}).get("target") or {} for side in (old, new)]
+    specs = [side.get("spec") or {} for side in (old, new)]
+    targets = [each.get("target") or {} if isinstance(each, dict) else each for each in specs]
+    if not all(isinstance(each, dict) for each in targets):  # it is unknown
+        return None
     was, now = (masked(each.get("name") or old["metadata"]["name"]) for each in targets)
     is_owned = all(each.get("creationPolicy", "Owner") == "Owner" for each in targets)
     return str(was) if is_owned and was != now and not is_unknown(f"{was}{now}") else None
@@ -58,8 +61,8 @@ def _abandoned_target(old: Manifest, new: Manifest) -> str | None:
 
 def may_start_pruning(before: App, after: App) -> bool:
     """Whether the sync policy changes so that it may prune what it has left in place so far."""
-    old, new = before.settings, after.settings
-    return prunes(new) and bool(_restraints(old) - _restraints(new))
+    new = after.settings
+    return prunes(new) and bool(_restraints(before.settings) - _restraints(new))
 
 
 def _restraints(spec: Mapping[str, Value]) -> set[str]:

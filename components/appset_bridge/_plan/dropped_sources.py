@@ -82,8 +82,9 @@ def _losses(old: Manifest, new: Manifest, application: Manifest, is_pruning: boo
 
 
 def _option(source: Manifest, tool: str, key: str) -> Value:
+    """One of a tool's options. It is a placeholder if it is unknown, or if they all are."""
     options = source.get(tool)
-    return masked(options.get(key)) if isinstance(options, dict) else None
+    return masked(options.get(key) if isinstance(options, dict) else options)
 
 
 def _is_moved(old: str, new: str) -> bool:

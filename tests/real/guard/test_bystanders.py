@@ -1,9 +1,5 @@
 """Losses that only Argo CD's own status shows, and a second state with the first one's name."""
 
-import pytest
-
-from appset_bridge._cli.main import main
-from appset_bridge._project.project import forget_hubs
 from support.fleets import appset, cluster, selecting
 
 CLAIM = {
@@ -15,24 +11,13 @@ CLAIM = {
 NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "eu"}}
 
 
-@pytest.fixture
-def plan(monkeypatch, capsys):
-    """``plan(project, fleet)`` gives the exit code and the output of `plan --live`."""
-
-    def run(project, fleet):
-        project.write({"fleet.yaml": fleet})
-        with monkeypatch.context() as patch:
-            patch.chdir(project.directory)
-            for key, value in project.env.items():
-                patch.setenv(key, value)
-            code = main(["plan", "--live", "-s", "dev"])
-        forget_hubs()
-        return code, "".join(capsys.readouterr())
-
-    return run
+def plan(stack, fleet):
+    stack.project.write({"fleet.yaml": fleet})
+    done = stack.cli("plan", "--live")
+    return done.code, done.output
 
 
-def test_what_the_status_shows(world, make_project, plan):
+def test_what_the_status_shows(world, make_project):
     hub = world.hub
     tool, db = world.addon(values={"objects": [NAMESPACE]}), world.addon(values={"extra": True})
     fleet = {"clusters": [world.cluster("eu")], "addons": {"tool": tool, "db": db}}
@@ -52,20 +37,20 @@ def test_what_the_status_shows(world, make_project, plan):
     hub.wait_for(lambda: "Namespace" in resources("tool-eu"))
 
     pruning = {"syncPolicy": {"automated": {"prune": True}}}
-    code, output = plan(project, fleet | {"addons": {"tool": tool | pruning, "db": db}})
+    code, output = plan(stack, fleet | {"addons": {"tool": tool | pruning, "db": db}})
     assert code == 0, output
-    code, output = plan(project, fleet | {"addons": {"tool": tool, "db": db | pruning}})
+    code, output = plan(stack, fleet | {"addons": {"tool": tool, "db": db | pruning}})
     assert (code, 'allowDelete: ["PersistentVolumeClaim/data"]' in output) == (3, True), output
 
     project.write({"fleet.yaml": fleet | {"addons": {"db": db}, "allowDelete": ["tool-eu"]}})
     refused = stack.up(check=False)
     assert refused.code != 0
     assert "would delete Namespace eu, and with it the objects of db-eu" in refused.output
-    code, output = plan(project, fleet | {"addons": {"tool": tool}, "allowDelete": ["db-eu"]})
+    code, output = plan(stack, fleet | {"addons": {"tool": tool}, "allowDelete": ["db-eu"]})
     assert code == 0, output
 
 
-def test_a_second_state_and_the_applications_of_others(hub, make_project, plan):
+def test_a_second_state_and_the_applications_of_others(hub, make_project):
     eu, us = cluster("eu", env="prod"), cluster("us")
     admitting = {"sourceRepos": ["*"], "destinations": [{"server": "*"}], "sourceNamespaces": ["*"]}
     fleet = {"clusters": [eu, us], "projects": {"teams": admitting}}
@@ -94,7 +79,7 @@ def test_a_second_state_and_the_applications_of_others(hub, make_project, plan):
     owner["uid"] = hub.get("ApplicationSet", "web", "team")["metadata"]["uid"]
     made = application("web-eu", eu["server"], namespace="team", ownerReferences=[owner])
     hub.apply(made)
-    code, output = plan(second, fleet | {"clusters": [cluster("eu")]})
+    code, output = plan(stack, fleet | {"clusters": [cluster("eu")]})
     assert code == 3
     assert "cluster us is removed, which would cut off plain" in output
     assert "in the namespace team would remove Applications, namely web-eu" in output

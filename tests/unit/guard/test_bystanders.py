@@ -218,6 +218,38 @@ def test_a_project_or_a_login_that_others_use(built):
     assert stops(hub, built(projects={"p": PROJECT}, repositories={"all": template})) == []
 
 
+@pytest.mark.parametrize(
+    ("project", "limits", "cause"),
+    [
+        ({"sourceRepos": ["https://other.test/*"]}, {}, "no longer permits a repository"),
+        ({"sourceRepos": ["*", "!https://git.test/*"]}, {}, "no longer permits a repository"),
+        ({"destinations": [{"server": "*", "namespace": "y"}]}, {}, "no longer permits a dest"),
+        ({}, {"namespaces": ["y"]}, 'no longer lists the namespace "x"'),
+        ({"sourceRepos": ["https://git.test/*"]}, {"namespaces": ["x"]}, None),
+        ({"description": "ours"}, {}, None),
+    ],
+)
+def test_access_that_others_lose(built, project, limits, cause):
+    hub = LargeHub(built(projects={"p": PROJECT}))
+    hub.add(plain(project="p"))
+    found = stops(hub, built(EU | limits, projects={"p": PROJECT | project}))
+    assert [cause in each and each.endswith("cut off plain") for each in found] == [True] * bool(
+        cause
+    )
+
+
+def test_a_set_that_is_not_predicted_strands_workloads_too(built):
+    plugin = {"plugin": {"configMapRef": {"name": "x"}}}
+    sets = [appset("s", {"matrix": {"generators": [selecting(env="prod"), plugin]}})]
+    us = cluster("us", env="prod")
+    hub = LargeHub(built(EU, us, applicationSets=sets))
+    application = plain(name="s-eu")
+    application["metadata"]["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
+    hub.add(application, "s")
+    [stop] = stops(hub, built(us, applicationSets=sets, allowDelete=["ApplicationSet/s"]))
+    assert stop.startswith("stranded: ApplicationSet s drops s-eu")
+
+
 def test_sets_and_applications_in_other_namespaces(built):
     projects = {"p": PROJECT | {"sourceNamespaces": ["team"]}}
     theirs = appset("web", selecting(env="prod"))
