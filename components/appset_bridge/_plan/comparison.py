@@ -20,7 +20,7 @@ from appset_bridge._plan.dropped_objects import (
     may_start_pruning,
     pruned_leftovers,
 )
-from appset_bridge._plan.dropped_sources import narrowed_source, swapped_sources
+from appset_bridge._plan.dropped_sources import has_same_sources, narrowed_source, swapped_sources
 from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.hand_over import HandOver, plan_hand_over
 from appset_bridge._plan.holds import Holding, apply_holds
@@ -264,6 +264,8 @@ class _Judge:
                 yield ApplicationChange(name, before, after, removal)
 
     def _dropped_source(self, name: str, old: Manifest, new: Manifest) -> Removal | None:
+        if has_same_sources(old, new):
+            return None
         dropped, added = swapped_sources(old, new)
         if not dropped:
             why = narrowed_source(old, new)

@@ -32,8 +32,9 @@ def dropped_inline_objects(old: Manifest, new: Manifest) -> Iterator[tuple[str, 
 
     Each is KIND/NAME, with its namespace before the name if that is not the Application's.
     """
-    after = inline_objects(new)
-    for key, before in inline_objects(old).items():
+    deployed = inline_objects(old)
+    after = inline_objects(new) if deployed else {}
+    for key, before in deployed.items():
         kind_and_group, _, name = key.partition("/")
         kind, _, group = kind_and_group.partition(".")
         if key not in after:

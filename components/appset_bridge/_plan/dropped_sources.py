@@ -18,6 +18,18 @@ _RENAMING_OPTIONS = ("namePrefix", "nameSuffix", "namespace")
 _VERSION = re.compile(r"\bv?\d+(\.\d+)+\b|(?<![^/])v\d+(?![^/])")
 
 
+def has_same_sources(old: Manifest, new: Manifest) -> bool:
+    """Whether at most versions and Helm's values differ, as they do in most changes."""
+    before, after = (map(_without_version, sources_of(side)) for side in (old, new))
+    return list(before) == list(after)
+
+
+def _without_version(source: Manifest) -> Manifest:
+    helm = source.get("helm")
+    kept = {**helm, "values": None} if isinstance(helm, dict) else helm
+    return {**source, "targetRevision": None, "helm": kept}
+
+
 def swapped_sources(old: Manifest, new: Manifest) -> tuple[list[str], list[str]]:
     """Describe the sources that are removed and those that are added.
 
