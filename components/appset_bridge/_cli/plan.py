@@ -11,12 +11,12 @@ from appset_bridge._cli.common import open_project
 from appset_bridge._cli.main import BAD_INPUT, CHANGES, GUARD_STOPS
 from appset_bridge._cli.output import print_problems
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._deploy.comparing import compare_with_hub
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._guard.verdict import guard
-from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_config import ProjectFiles
@@ -54,17 +54,18 @@ def run(args: argparse.Namespace) -> int:
 
 def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
     project.target = args.base
-    base = failures = None
+    base = failures = hub = None
     if args.live:
         against, bundle = "the hub", project.bundle()
         deployed, failures = project.deployed(bundle), Failures(bundle)
-        project.view(bundle.namespace).observer = failures.observe
+        hub = project.view(bundle.namespace)
+        hub.observer = failures.observe
     else:
         against = args.base or "the current state"
         base, earlier = _base(project, args.base)
         bundle = project.bundle(earlier=earlier)
         deployed = deployed_from(earlier, base.git, bundle)
-    comparison = compare(deployed, bundle, project.git, thorough=args.live)
+    comparison = compare_with_hub(hub, deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))

@@ -13,13 +13,14 @@ _WARNINGS = """
     no-match no-match-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped
     oci-url old-set-returns plan-new-state policy-ignored post-selector-version project
     project-destination project-kinds project-namespace project-object project-source replaced
-    repository repository-mismatch rounded rule selector-template set-stopped several-reads
+    repository-mismatch rounded rule selector-template set-stopped several-reads
     shared-objects source source-unknown surprise sync-window tainted too-large unfilled unknown-key
     unknown-warning unmarked-secret unused-allow-delete unused-allow-empty unused-hand-over
     unused-value values-left-out values-outside values-stay-in-git
 """
 
 _ERRORS_ONLY = """
+    cut-off first-run repository stranded
     accept address amount api-version backend-pointer backend-settings backend-unsupported base
     base64 binary binary-plan certificate choice cluster-info config configuration conflict
     control-character cycle directory documents duplicate duration emptied empty-file empty-values

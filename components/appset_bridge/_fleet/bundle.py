@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
-from appset_bridge._core.patterns import NamePatterns
+from appset_bridge._core.patterns import NamePatterns, ObjectPatterns
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
@@ -65,7 +65,7 @@ class Bundle:
     @cached_property
     def allowed(self) -> NamePatterns:
         """What `allowDelete` lets this change remove."""
-        return NamePatterns(self.allow_delete)
+        return ObjectPatterns(self.allow_delete)
 
     @cached_property
     def adoptable(self) -> NamePatterns:

@@ -172,7 +172,7 @@ class Transition:
             projects if self.deployed.live else None,
             git,
             self.bundle.settings.argocd.version,
-            self.deployed.argocd_version,
+            lambda: self.deployed.argocd_version,
         )
 
 

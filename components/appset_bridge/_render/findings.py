@@ -8,6 +8,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from appset_bridge._applications.application import App
+from appset_bridge._applications.data_kinds import lost_with
 from appset_bridge._core.problems import (
     BadInput,
     Location,
@@ -24,7 +25,6 @@ from appset_bridge._plan.prediction import place_of
 from appset_bridge._render.chart import Chart
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.objects import Key, shown_name
-from appset_bridge._render.pruning import LOSSES
 from appset_bridge._render.unknown_keys import Keys, advice
 from appset_bridge._report.diff import holds_secret
 from appset_bridge._report.model import Action, Plan, PlannedChange
@@ -129,7 +129,7 @@ class Findings:
         )
         for (at, key), names in self._prunes.items():
             subject = f"{key[1]} {shown_name(key)}"
-            cause = f"{listed(names, 30)} would prune {subject}, with {LOSSES[key[:2]]}"
+            cause = f"{listed(names, 30)} would prune {subject}, with {lost_with(*key[:2])}"
             yield Problem("pruned", at, cause, fix)
 
 

@@ -14,7 +14,7 @@ from appset_bridge._guard.checks.missing_parameters import unfilled_parameters
 from appset_bridge._guard.checks.needs import grouped
 from appset_bridge._guard.checks.refusals import refusals
 from appset_bridge._guard.checks.rules import judge_rules
-from appset_bridge._guard.prerequisites import lost_repositories, missing_projects
+from appset_bridge._guard.prerequisites import missing_projects
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.prediction import Outcome, place_of, shared_names
 
@@ -41,7 +41,6 @@ def check_change(comparison: Comparison) -> Findings:
         *unfilled_parameters(comparison, allowance),
         *login_problems(bundle.clusters.values()),
         *missing_projects(transition, [g for g in groups if g.set_name in own]),
-        *lost_repositories(transition, groups),
         *refusals(
             bundle, [g for g in groups if g.set_name in own.keys() | external], transition.after
         ),

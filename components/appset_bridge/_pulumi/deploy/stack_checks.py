@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._guard.first_run import first_run_stops
 from appset_bridge._guard.ownership import moved_from
+from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.deploy.unknowns import last_written
@@ -27,6 +29,14 @@ def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Prob
         cause = "the hub holds nothing that this stack has deployed, so it may be another cluster"
         fix = "check the context; if the hub was rebuilt, run `pulumi refresh` and then `pulumi up`"
         yield Problem("moved", bundle.at, cause, fix)
+
+
+def first_run(project: Project, comparison: Comparison) -> Iterator[Problem]:
+    """Stop a state that has never deployed from deleting what `allowDelete` does not name."""
+    if stops := list(first_run_stops(comparison)):  # reading Pulumi's state is slow
+        written, _ = last_written(project.claim)
+        if not (written.objects or written.record):
+            yield from stops
 
 
 def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:

@@ -54,4 +54,4 @@ def last_written(claim: Claim) -> tuple[Deployed, str]:
     record = next((each for each in objects if each["kind"] == "ConfigMap"), None)
     name = record["metadata"]["name"] if record else record_name(claim.urn)
     by_key = {key_of(each): stored(each, owners, name) for each in objects if each is not record}
-    return Deployed(by_key, {}, lambda _: (), Record.read(record) if record else None), name
+    return Deployed(by_key, {}, {}, Record.read(record) if record else None), name

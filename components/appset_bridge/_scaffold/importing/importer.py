@@ -11,12 +11,13 @@ from pathlib import Path
 
 from appset_bridge._core.marks import Sensitive, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
+from appset_bridge._deploy.comparing import compare_with_hub
 from appset_bridge._fleet.build import load_sources
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.credentials import CREDENTIAL, LOGIN_IN_URL
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.objects.secret_data import encoded, secret_field
-from appset_bridge._plan.comparison import Comparison, compare
+from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import Transition
 from appset_bridge._project.project import Project
@@ -105,7 +106,8 @@ def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparis
             or disturbed_clusters(Transition(deployed, bundle, project.git), hub.objects)
         )
         if not faulty:
-            return draft, compare(deployed, bundle, project.git, thorough=True)
+            view = project.view(bundle.namespace)
+            return draft, compare_with_hub(view, deployed, bundle, project.git, thorough=True)
         hub.left.update(faulty)
     reasons = [f"{key}: {why}" for key, why in sorted(hub.left.items())]
     cause = "\n".join(
