@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from appset_bridge._applications.resources import Resource
 from appset_bridge._core import names
 from appset_bridge._core.helm_text import loses_last_line
 from appset_bridge._core.marks import (
@@ -19,6 +20,7 @@ from appset_bridge._core.marks import (
     Sensitive,
     Unknown,
     Value,
+    masked,
 )
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
@@ -39,6 +41,7 @@ class App:
     make: Callable[[], Manifest]  # most are never looked at
     release: Release | None = None  # when an add-on of a built fleet gives it
     entry: Entry | None = None  # when it is predicted from one
+    resources: tuple[Resource, ...] | None = None  # when it is read from the hub
 
     @classmethod
     def of(cls, manifest: Manifest, set_name: str | None) -> App:
@@ -53,6 +56,17 @@ class App:
     @property
     def manifest(self) -> Manifest:
         return self.make()
+
+    @property
+    def settings(self) -> Mapping[str, Value]:
+        """A part of the spec that includes `syncPolicy`. It is quicker to get than the manifest."""
+        return self.entry.settings if self.entry else self.manifest.get("spec") or {}
+
+    def server(self, servers: Mapping[str, str]) -> str:
+        """The destination's server, masked. ``servers`` maps the clusters' names to theirs."""
+        if self.entry and not self.entry.by_name:
+            return str(masked(self.entry.server)).rstrip("/")
+        return str(masked(Identity.of(self.manifest, servers).server))
 
     @property
     def cascades(self) -> bool:

@@ -11,12 +11,12 @@ from appset_bridge._cli.common import open_project
 from appset_bridge._cli.main import BAD_INPUT, CHANGES, GUARD_STOPS
 from appset_bridge._cli.output import print_problems
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._deploy.comparing import compare_with_hub
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._guard.verdict import guard
-from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._project.partial_fleet import PartialFleet
 from appset_bridge._project.project import Project
@@ -56,12 +56,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
     project.target = args.base
-    base = failures = None
+    base = failures = hub = None
     if args.live:
         against, partial = "the hub", PartialFleet.of(project, None)
         bundle = project.bundle(partial.root(project))
         deployed, failures = project.deployed(bundle), Failures(bundle)
-        project.view(bundle.namespace).observer = failures.observe
+        hub = project.view(bundle.namespace)
+        hub.observer = failures.observe
     else:
         against = args.base or "the current state"
         base, earlier = _base(project, args.base)
@@ -69,7 +70,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         bundle = project.bundle(partial.root(project), earlier=earlier)
         deployed = deployed_from(earlier, base.git, bundle)
     bundle = partial.completed(bundle, deployed)
-    comparison = compare(deployed, bundle, project.git, thorough=args.live)
+    comparison = compare_with_hub(hub, deployed, bundle, project.git, thorough=args.live)
     plan = make_plan(comparison, guard(comparison), against, project, base)
     plan = replace(plan, incomplete=[*partial.left_out(project.config.fleet), *plan.incomplete])
     if failures:

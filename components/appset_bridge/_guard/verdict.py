@@ -10,6 +10,7 @@ from appset_bridge._guard.allow_delete import AllowDelete
 from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
+from appset_bridge._guard.other_namespaces import unseen_namespaces
 from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._guard.takeover import takeover_problems
 from appset_bridge._plan.comparison import Comparison
@@ -46,6 +47,7 @@ def guard(comparison: Comparison) -> Verdict:
         *findings.problems,
         *allow_delete.stops(but={name for names in contested.values() for name in names}),
         *allow_delete.unused(),
+        *unseen_namespaces(comparison),
         *unused_hand_overs(transition, comparison.hand_over),
         *drift(transition),
         *aged_copies(transition),
