@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from appset_bridge._core.copies import Secrets
 from appset_bridge._core.problems import BadInput
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
@@ -124,7 +125,7 @@ def test_each_field_may_be_unknown(tmp_path, fleet):
             assert "CANARY" not in as_text(plan) + as_markdown(plan) + "".join(as_json(plan)), path
             for change in comparison.changes:  # what --manifests would render
                 with suppress(NotRendered):
-                    sides = jobs(change.before, change.after, set())
+                    sides = jobs(change.before, change.after, Secrets())
                     assert "(" not in "".join(str(file) for job in sides[1] for file in job.files)
         planned += 1
     assert planned > 50
