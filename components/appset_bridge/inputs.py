@@ -165,6 +165,8 @@ class AddonArgsDict(TypedDict, total=False):
     """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
     overrides: NestedOutput | Sequence[NestedOutput | OverrideArgsDict] | None
     """Changes for some clusters, applied in order."""
+    sets: Input[int | None]
+    """Its number of ApplicationSets. By default, the least power of two that fits."""
     inline_sensitive: Input[bool]
     """Allows sensitive Helm values. Whoever can read the Application can read them."""
     inlineSensitive: Input[bool]

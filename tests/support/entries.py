@@ -1,6 +1,6 @@
 """Random add-ons of every shape that an entry can take, with text that is awkward to carry."""
 
-from appset_bridge._core.marks import JsonText, revealed
+from appset_bridge._core.marks import JsonText
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
 from support.hub import cluster_secret
@@ -64,11 +64,5 @@ def _random_entry(rng, cluster, shared, set_name):
 
 
 def secrets_for(*addon_sets):
-    """The clusters of these sets, each with the label and annotation of its add-ons."""
-    found = {}
-    for each in addon_sets:
-        for name in each.by_cluster:
-            metadata = found.setdefault(name, cluster_secret(name))["metadata"]
-            metadata["labels"][each.key] = each.fleet
-            metadata["annotations"][each.key] = revealed(each.annotation_on(name))
-    return list(found.values())
+    """The Secrets of these sets' clusters."""
+    return list(map(cluster_secret, sorted({n for each in addon_sets for n in each.by_cluster})))

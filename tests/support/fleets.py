@@ -75,7 +75,7 @@ def settled(stack, hub):
     return live
 
 
-def writes(hub, *plurals):
+def writes(hub, *plurals, ledger=False):
     """What the deployer has written since the last look, as ``verb plural/name``.
 
     Each is listed once: the provider sends an empty patch ahead of every update.
@@ -87,6 +87,7 @@ def writes(hub, *plurals):
         and "dryRun" not in event["requestURI"]
         and "argocd-applicationset-controller" not in event["user"]["username"]
         and (target := event.get("objectRef", {})).get("resource") in plurals
+        and (ledger or "-ledger" not in target.get("name", ""))
     }
     return sorted(found)
 

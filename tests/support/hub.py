@@ -86,11 +86,15 @@ class Cluster:
         self.wait_for(lambda: self.get(kind, name, namespace) is None)
 
     def uids(self, *kinds):
-        """``{"Kind/name": uid}``. An equal result later shows that nothing was recreated."""
+        """``{"Kind/name": uid}``. An equal result later shows that nothing was recreated.
+
+        The ledger's parts are left out, since each write of one makes a new Secret.
+        """
         return {
             f"{kind}/{found['metadata']['name']}": found["metadata"]["uid"]
             for kind in kinds or ("Secret", "ApplicationSet", "Application")
             for found in self.list(kind)
+            if "-ledger-" not in found["metadata"]["name"]
         }
 
     def account(self, name, rules, directory):

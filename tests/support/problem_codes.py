@@ -35,6 +35,7 @@ REGRADED = {
     "prediction.py": _FAULTS_OF_A_SET,
     "refusals.py": {"cluster-object", "source"},
     "rules.py": {"rule"},
+    "preflight.py": {"older-commit"},
     "missing_parameters.py": {"unfilled"},
     "yaml_read.py": {"duplicate-key"},
 }

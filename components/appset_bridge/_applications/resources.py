@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
+from appset_bridge._applications.data_kinds import holds_data
 from appset_bridge._core.marks import Manifest
 
 
@@ -32,3 +33,9 @@ def resources_of(live: Manifest) -> tuple[Resource, ...]:
         for each in (live.get("status") or {}).get("resources") or ()
         if not each.get("hook")
     )
+
+
+def data_objects_of(live: Manifest) -> tuple[str, ...]:
+    """An Application's objects that hold data, as KIND/NAMESPACE/NAME."""
+    found = (each for each in resources_of(live) if holds_data(each.group, each.kind))
+    return tuple(sorted(f"{each.kind}/{each.namespace}/{each.name}" for each in found))

@@ -7,8 +7,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._deploy.normalize import LAST_APPLIED, owner_of
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER
 from appset_bridge._kube.client import Client, KubeError
-
-_TRIES = 5
+from appset_bridge._kube.conflicts import despite_conflicts
 
 
 def adopt(client: Client, manifest: Manifest, owner: str) -> None:
@@ -16,13 +15,7 @@ def adopt(client: Client, manifest: Manifest, owner: str) -> None:
 
     Each write names the version that it read, so none undoes what another writer just did.
     """
-    for tries_left in reversed(range(_TRIES)):
-        try:
-            return _take_over(client, manifest, owner)
-        except KubeError as error:
-            if error.status != 409 or not tries_left:
-                raise
-    return None
+    despite_conflicts(lambda: _take_over(client, manifest, owner))
 
 
 def _take_over(client: Client, manifest: Manifest, owner: str) -> None:

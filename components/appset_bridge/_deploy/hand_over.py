@@ -2,55 +2,42 @@
 
 An ApplicationSet adopts again any Application that it still generates, and deletes any of its own
 that it no longer generates. So the set is first told to ignore its Applications' ownerReferences.
-That setting counts as drift, and the check after the set's next write removes it.
+That setting counts as drift, and the set's next write removes it.
 """
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
-from appset_bridge._deploy.managed.kind import Refusal
-from appset_bridge._deploy.objects import HubObjects, annotation, version_of
-from appset_bridge._kube.client import KubeError
+from appset_bridge._deploy.clock import Clock
+from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.objects import HubObjects, annotation, owning_set
 
 CONTROLLER_SECONDS = 300
 
 _IGNORE_OWNERS = {"jsonPointers": ["/metadata/ownerReferences"]}
 _REFRESH = "argocd.argoproj.io/application-set-refresh"  # the controller removes it when it is done
-_MANAGER = "appset-bridge-hand-over"
-_ATTEMPTS = 20
+_ASK_AGAIN_SECONDS = 2
 
 
-def orphan(hub: HubObjects, applications: Mapping[str, Collection[str]]) -> None:
-    """Detach Applications from their sets. ``applications`` is keyed by each set's KIND/NAME."""
-    deadline = time.monotonic() + CONTROLLER_SECONDS
-    for key in applications:
-        _patch(hub, key, _ignoring_owners)
-    _reconcile(hub, applications, deadline)  # no reconcile with the old setting is under way now
-    while held := [key for key, own in applications.items() if _holds_any(hub, key, own)]:
+def orphan(hub: HubObjects, applications: Collection[str], clock: Clock) -> None:
+    """Detach Applications from their sets."""
+    by_set: dict[str, list[str]] = {}
+    for _, live in hub.get_many([f"Application/{name}" for name in applications], brief=True):
+        if owner := owning_set(live):
+            by_set.setdefault(f"ApplicationSet/{owner}", []).append(live["metadata"]["name"])
+    for key in by_set:
+        hub.edit(key, _ignoring_owners)
+    deadline = clock.now() + CONTROLLER_SECONDS
+    reconcile(hub, by_set, clock, deadline)  # no reconcile with the old setting is under way now
+    while held := [key for key, own in by_set.items() if _holds_any(hub, key, own)]:
         for key in held:
-            for name in applications[key]:
-                _patch(hub, f"Application/{name}", _without_set)
-        _reconcile(hub, held, deadline)
-
-
-def drop_keys(
-    hub: HubObjects, secrets: Collection[str], keys: Mapping[str, str], fleet: str
-) -> None:
-    """Remove a fleet's add-on keys from cluster Secrets. ``keys`` maps each set to its key."""
-
-    def changes(live: Manifest) -> Manifest:
-        labels = live["metadata"].get("labels") or {}
-        gone = {key: None for key in keys.values() if labels.get(key) == fleet}
-        return {"metadata": {"labels": gone, "annotations": gone}} if gone else {}
-
-    for secret in secrets:
-        _patch(hub, secret, changes)
-    _reconcile(hub, keys if secrets else (), time.monotonic() + CONTROLLER_SECONDS)
+            for name in by_set[key]:
+                hub.edit(f"Application/{name}", _without_set)
+        reconcile(hub, held, clock, deadline)
 
 
 def disown(hub: HubObjects, key: str, owners: Collection[str]) -> None:
@@ -62,7 +49,7 @@ def disown(hub: HubObjects, key: str, owners: Collection[str]) -> None:
         ours = dict.fromkeys((names.OWNER_ANNOTATION, names.DIGEST_ANNOTATION))
         return {"metadata": {"annotations": ours}}
 
-    _patch(hub, key, changes)
+    hub.edit(key, changes)
 
 
 def _ignoring_owners(live: Manifest) -> Manifest:
@@ -90,31 +77,22 @@ def _holds_any(hub: HubObjects, key: str, applications: Collection[str]) -> bool
     return any(_without_set(live) for _, live in found)
 
 
-def _reconcile(hub: HubObjects, sets: Collection[str], deadline: float) -> None:
-    """Make the controller reconcile these sets again, and wait until it has."""
-    for key in sets:
-        _patch(hub, key, lambda _: {"metadata": {"annotations": {_REFRESH: "true"}}})
-    waiting = list(sets)
+def reconcile(
+    hub: HubObjects, sets: Collection[str], clock: Clock, deadline: float | None = None
+) -> None:
+    """Make the controller reconcile these sets, and wait until it has done so without an error."""
+    deadline = deadline or clock.now() + CONTROLLER_SECONDS
+    waiting, asked_at = list(sets), None
     while waiting:
-        if time.monotonic() > deadline:
-            raise Refusal(
+        if (now := clock.now()) > deadline:
+            raise DeployFailure(
                 f"the hand-over stops, since Argo CD has not finished with {listed(waiting)}."
                 " Nothing was deleted. Correct any error in its status, and run `pulumi up` again"
             )
-        time.sleep(0.2)
+        if asked_at is None or now - asked_at > _ASK_AGAIN_SECONDS:
+            asked_at = now  # as a new value, it ends the controller's pause after an error
+            refresh = {"metadata": {"annotations": {_REFRESH: str(now)}}}
+            for key in waiting:
+                hub.edit(key, lambda _: refresh)  # noqa: B023
+        clock.sleep(0.2)
         waiting = [key for key, live in hub.get_many(waiting) if annotation(live, _REFRESH)]
-
-
-def _patch(hub: HubObjects, key: str, changes_to: Callable[[Manifest], Manifest]) -> None:
-    """Patch an object if it exists, and compute the patch again after a version conflict."""
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        live = hub.get(key)
-        if live is None or not (changes := changes_to(live)):
-            return
-        changes["metadata"] = changes.get("metadata", {}) | version_of(live)
-        try:
-            hub.client.patch(*hub.address(key), changes, manager=_MANAGER)
-            return
-        except KubeError as error:
-            if error.status not in (404, 409) or not attempts_left:
-                raise

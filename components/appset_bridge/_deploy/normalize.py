@@ -7,6 +7,7 @@ from collections.abc import Collection
 from appset_bridge._core import names
 from appset_bridge._core.marks import JsonText, Manifest, Sensitive, Value
 from appset_bridge._deploy.managed.kind import CLAIM_ANNOTATION
+from appset_bridge._deploy.objects import is_terminating
 from appset_bridge._fleet.entries.addon_set import with_marks
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, PROVIDER_ANNOTATIONS
 from appset_bridge._fleet.objects.secret_data import secret_config, secret_field
@@ -17,6 +18,7 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _BOOKKEEPING = {
     names.OWNER_ANNOTATION,
     names.DIGEST_ANNOTATION,
+    names.FENCE_ANNOTATION,
     LAST_APPLIED,
     *PROVIDER_ANNOTATIONS,
 }
@@ -77,7 +79,9 @@ def stored(live: Manifest, owners: Collection[str], labels_manager: str) -> Stor
         if not {"f:data", "f:spec"}.isdisjoint(entry.get("fieldsV1") or ())
     }
     digest = (live["metadata"].get("annotations") or {}).get(names.DIGEST_ANNOTATION)
-    return Stored(manifest, owner, ours, digest, kept, kept_on_write, sorted(editors))
+    return Stored(
+        manifest, owner, ours, digest, kept, kept_on_write, sorted(editors), is_terminating(live)
+    )
 
 
 def _left_by(

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from appset_bridge._appsets.info_objects import INFO_API_VERSION
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._deploy.application_watch import ApplicationWatch
 from appset_bridge._kube.client import Client
+from appset_bridge._kube.conflicts import despite_conflicts
+from appset_bridge._kube.connection import KubeError
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 API_VERSIONS = {
     "ApplicationSet": names.ARGO_API_VERSION,
@@ -17,7 +25,8 @@ API_VERSIONS = {
     "Secret": "v1",
     "ConfigMap": "v1",
 }
-_FEW = 25  # objects of one kind that are cheaper to get one by one than to list
+NOTES_MANAGER = "appset-bridge-rollout"  # not that of our writes, so that those leave its notes
+FEW = 25  # objects of one kind that are cheaper to get one by one than to list
 
 
 def plural(kind: str) -> str:
@@ -36,6 +45,19 @@ def version_of(live: Manifest) -> dict[str, str]:
 
 def is_terminating(live: Manifest) -> bool:
     return "deletionTimestamp" in live["metadata"]
+
+
+def owning_set(application: Manifest) -> str | None:
+    references = application["metadata"].get("ownerReferences") or ()
+    return next((each["name"] for each in references if each["kind"] == "ApplicationSet"), None)
+
+
+def holds_metadata(live: Manifest, wanted: Manifest) -> bool:
+    """Whether an object has the wanted labels and annotations. It may have others too."""
+    return all(
+        (wanted["metadata"].get(part) or {}).items() <= (live["metadata"].get(part) or {}).items()
+        for part in ("labels", "annotations")
+    )
 
 
 def set_error(application_set: Manifest) -> str:
@@ -67,13 +89,43 @@ class HubObjects:
         for live in self.client.list(*place, selector=selector, metadata_only=metadata_only):
             yield f"{kind}/{live['metadata']['name']}", live
 
-    def get_many(self, keys: Collection[str]) -> Iterator[tuple[str, Manifest]]:
-        """Read several objects, and yield the key and manifest of each that exists."""
+    def get_many(
+        self, keys: Collection[str], *, selector: str = "", brief: bool = False
+    ) -> Iterator[tuple[str, Manifest]]:
+        """Read several objects, and yield the key and manifest of each that exists.
+
+        They must all match ``selector``. With ``brief``, their metadata is enough.
+        """
         by_kind: dict[str, set[str]] = {}
         for key in keys:
             by_kind.setdefault(key.partition("/")[0], set()).add(key)
         for kind, wanted in by_kind.items():
-            if len(wanted) > _FEW:
-                yield from (pair for pair in self.each(kind) if pair[0] in wanted)
+            if len(wanted) > FEW:
+                found = self.each(kind, selector=selector, metadata_only=brief)
+                yield from (pair for pair in found if pair[0] in wanted)
             else:
-                yield from ((key, live) for key in wanted if (live := self.get(key)))
+                yield from ((key, live) for key in sorted(wanted) if (live := self.get(key)))
+
+    def edit(self, key: str, changes_to: Callable[[Manifest], Manifest]) -> None:
+        """Patch an object, if it exists, with the changes that it needs as it is at that moment."""
+
+        def attempt() -> None:
+            if (live := self.get(key)) and (changes := changes_to(live)):
+                changes = changes | {"metadata": changes.get("metadata", {}) | version_of(live)}
+                self.client.patch(*self.address(key), changes, manager=NOTES_MANAGER)
+
+        try:
+            despite_conflicts(attempt)
+        except KubeError as error:
+            if error.status != 404:
+                raise
+
+    def watch_applications(self, selector: str) -> ApplicationWatch:
+        return ApplicationWatch(self.client, self.namespace, selector)
+
+    def side_by_side(self, work: Callable[[T], R], items: Collection[T], most: int = 8) -> list[R]:
+        """Make several requests at once. After an error, those not yet started are dropped."""
+        if len(items) < 2:
+            return list(map(work, items))
+        with ThreadPoolExecutor(most) as pool:
+            return list(pool.map(work, items))

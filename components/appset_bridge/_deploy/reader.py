@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -16,14 +16,26 @@ from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MA
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import ARGO_API_VERSION
+from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._deploy.ledger_store import LedgerDamaged, LedgerStore, head_in
 from appset_bridge._deploy.normalize import owner_of, stored
+from appset_bridge._deploy.objects import HubObjects, owning_set
 from appset_bridge._engine.reads import generators_in
 from appset_bridge._engine.versions import CONTROLLER_SELECTOR, Version, controller_version
 from appset_bridge._engine.world import part
+from appset_bridge._fleet.entries.addon_set import first_set_of
 from appset_bridge._fleet.objects.manifests import key_of
-from appset_bridge._fleet.objects.record import RECORD_LABEL, Owner, Record, record_name
+from appset_bridge._fleet.objects.record import (
+    LEDGER_KEY,
+    RECORD_LABEL,
+    Record,
+    ledger_name,
+    record_name,
+)
 from appset_bridge._kube.client import Client, KubeError
+from appset_bridge._ledger.head import Head
+from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.deployed import (
     ApplicationMetadata,
     Deployed,
@@ -61,8 +73,10 @@ def reading(at: Location) -> Iterator[None]:
 
 
 def set_of(application: Manifest) -> str | None:
-    references = application["metadata"].get("ownerReferences") or ()
-    return next((each["name"] for each in references if each["kind"] == "ApplicationSet"), None)
+    """The set that owns an Application. An add-on's further sets count as its first."""
+    name = owning_set(application)
+    is_addons = names.FLEET_LABEL in (application["metadata"].get("labels") or ())
+    return first_set_of(name)[0] if name and is_addons else name
 
 
 def _metadata_by_name(applications: Iterable[Manifest]) -> dict[str, ApplicationMetadata]:
@@ -110,8 +124,10 @@ class Namespace:
 
     @cached_property
     def other_secrets(self) -> Sequence[Manifest]:
-        """All other Secrets. Only their metadata is read, unless a fleet owns them."""
-        found = self.list("v1", "secrets", f"!{names.SECRET_TYPE_LABEL}", brief=True)
+        """All other Secrets but ledgers'. Only their metadata is read, unless a fleet owns them."""
+        found = self.list(
+            "v1", "secrets", f"!{names.SECRET_TYPE_LABEL},!{names.LEDGER_LABEL}", brief=True
+        )
         return [
             (
                 owner_of(each)
@@ -133,6 +149,10 @@ class Namespace:
     @cached_property
     def records(self) -> Sequence[Manifest]:
         return [*self.list("v1", "configmaps", RECORD_LABEL)]
+
+    @cached_property
+    def ledger_heads(self) -> Sequence[Manifest]:
+        return [*self.list("v1", "configmaps", names.LEDGER_LABEL)]
 
     @cached_property
     def info_settings(self) -> Manifest | None:
@@ -209,10 +229,12 @@ class View:
         self.observer: Callable[[Manifest, str | None], None] | None = None
 
     @cached_property
-    def _record(self) -> Manifest | None:
+    def _anchor(self) -> Manifest | None:
+        """The fleet's record or, where no run has got as far as writing one, its ledger's head."""
         claim = self._claim
         with reading(self._at):
-            by_owner = {owner_of(each) or "": each for each in self.namespace.records}
+            found = [*self.namespace.ledger_heads, *self.namespace.records]
+        by_owner = {owner_of(each) or "": each for each in found}
         own = [by_owner[urn] for urn in (claim.urn, *claim.former) if urn in by_owner]
         if not own and claim.any_name:
             stack = Owner.of(claim.urn)
@@ -220,17 +242,24 @@ class View:
             return own[0] if len(own) == 1 else None
         return own[0] if own else None
 
-    @property
+    @cached_property
     def record_name(self) -> str:
         """The name of the fleet's record. It never changes, since a rename would delete it."""
-        return (
-            str(self._record["metadata"]["name"]) if self._record else record_name(self._claim.urn)
-        )
+        if self._anchor is None:
+            return record_name(self._claim.urn)
+        return str(self._anchor["metadata"]["name"]).removesuffix(ledger_name(""))
 
     @cached_property
-    def owners(self) -> set[str]:
-        recorded = owner_of(self._record) if self._record else None
-        return {self._claim.urn, *self._claim.former, *filter(None, [recorded])}
+    def owners(self) -> list[str]:
+        """The URNs that mark an object as this component's. It writes the first."""
+        claim, recorded = self._claim, owner_of(self._anchor) if self._anchor else None
+        urns = [recorded, claim.urn] if claim.any_name else [claim.urn, recorded]
+        return list(dict.fromkeys(filter(None, [*urns, *claim.former])))
+
+    @cached_property
+    def ledger_store(self) -> LedgerStore:
+        hub = HubObjects(self.namespace.client, self.namespace.name)
+        return LedgerStore(hub, self.record_name, self.owners[0])
 
     def _stored(self, live: Manifest) -> Stored:
         return stored(live, self.owners, self.record_name)
@@ -254,6 +283,7 @@ class View:
 
     def deployed(self, *, uses_info: bool = False) -> Deployed:
         namespace = self.namespace
+        ledger = self._read_ledger()  # first, so that a write after this read changes its head
         with reading(self._at), ThreadPoolExecutor(_THREADS) as pool:
             kinds = ("secrets", "other_secrets", "sets", "projects")
             few = pool.submit(getattr, namespace, "few_metadata")
@@ -269,14 +299,19 @@ class View:
                 context = [namespace.info_settings] if namespace.info_settings else []
             objects = {key_of(each): self._stored(each) for each in found}
             applications_metadata = few.result()
+        record = self._named(namespace.records, self.record_name)
+        has_ledger_in_record = LEDGER_KEY in (record.get("data") or () if record else ())
         return Deployed(
             objects,
             applications_metadata or {},
             {},
-            self._read_record(),
+            ledger.record or self._read_record(record),
             context,
             is_listed=applications_metadata is not None,
             argocd_version=version.result(),
+            ledger=ledger,
+            has_ledger_in_record=has_ledger_in_record,
+            has_lost_ledger=has_ledger_in_record and not ledger.is_stored,
         )
 
     def awaited_sets(self) -> dict[str, str]:
@@ -296,9 +331,39 @@ class View:
         with reading(self._at):
             return self.namespace.applications_metadata
 
-    def _read_record(self) -> Record | None:
+    @staticmethod
+    def _named(objects: Iterable[Manifest], name: str) -> Manifest | None:
+        return next((each for each in objects if each["metadata"]["name"] == name), None)
+
+    @property
+    def ledger_head(self) -> Head:
+        with self._reading_ledger():
+            listed = self._named(self.namespace.ledger_heads, self.ledger_store.name)
+            return head_in(listed) if listed else Head()
+
+    def _read_ledger(self) -> Ledger:
+        """The ledger, with the head as it was before anything else was read."""
+        head = self.ledger_head
+        with self._reading_ledger():
+            return replace(self.ledger_store.read(), head=head) if head.parts else Ledger(head)
+
+    @contextmanager
+    def _reading_ledger(self) -> Iterator[None]:
         try:
-            return Record.read(self._record) if self._record else None
+            with reading(self._at):
+                yield
+        except LedgerDamaged as error:
+            fix = (
+                "run `appset-bridge restore` with a backup. Or delete ConfigMap "
+                f"{self.ledger_store.name}, and set allowLostLedger: true"
+            )
+            raise BadInput(
+                Problem("hub", self._at, f"the ledger cannot be read: {error}", fix)
+            ) from None
+
+    def _read_record(self, config_map: Manifest | None) -> Record | None:
+        try:
+            return Record.read(config_map) if config_map else None
         except ValueError:
             cause = f"ConfigMap {self.record_name}, the fleet's record on the hub, is damaged"
             fix = "delete it, and run `pulumi up`"

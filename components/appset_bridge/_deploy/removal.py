@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
+from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.objects import HubObjects, annotation, is_terminating, version_of
 from appset_bridge._kube.client import KubeError
+from appset_bridge._kube.conflicts import despite_conflicts
 from appset_bridge._rollout.removals import removal_stages
 
 # A wait ends when nothing has gone for this long,
@@ -18,14 +20,20 @@ STALLED_SECONDS = 120
 FAILING_SECONDS = 10
 
 _PROPAGATION_ANNOTATION = "pulumi.com/deletionPropagationPolicy"
-_ATTEMPTS = 20  # the controller keeps writing a busy set's status
 _NAMES_IN_A_SELECTOR = 100
 
 
 class Removal:
     def __init__(
-        self, hub: HubObjects, owners: Collection[str], warn: Callable[[str], None]
+        self,
+        hub: HubObjects,
+        owners: Collection[str],
+        warn: Callable[[str], None],
+        clock: Clock,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
+        """``check`` raises if nothing more may be deleted."""
+        self._clock, self._check = clock, check
         self._hub = hub
         self._owners = owners
         self._warn = warn
@@ -37,16 +45,18 @@ class Removal:
     def delete(self, keys: Iterable[str]) -> None:
         """Delete the objects, given as KIND/NAME, and wait until they are gone."""
         # It loads the fleet's models, and the provider starts in every run, while few delete.
+        from appset_bridge._fleet.entries.addon_set import first_set_of
         from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
 
         found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
         self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
         needs = {
-            key: [f"ApplicationSet/{name}" for name in names_in(live, DEPENDS_ON_ANNOTATION)]
+            key: [each for each in found if first_set_of(each.partition("/")[2])[0] in needed]
             for key, live in found.items()
+            if (needed := names_in(live, DEPENDS_ON_ANNOTATION))
         }
         for stage in removal_stages(found, needs):  # an add-on before those that it depends on
-            deleted = [key for key in stage if self._delete(key)]
+            deleted = [key for key in stage if despite_conflicts(partial(self._delete, key))]
             self.wait_until_gone([*self._applications_of(deleted), *deleted])
         if any(key.startswith("Secret/") for key in found):
             self._retry_given_up()
@@ -58,22 +68,23 @@ class Removal:
         cluster's Applications once the cluster's Secret is deleted.
         """
         left = list(keys)
-        progressed, pause = time.monotonic(), 0.02
+        progressed, pause = self._clock.now(), 0.02
         while left:
             live = self._hub.get(left[0])
             if live is None:
                 del left[0]
-                progressed, pause = time.monotonic(), 0.02
+                progressed, pause = self._clock.now(), 0.02
                 continue
-            waited = time.monotonic() - progressed
+            waited = self._clock.now() - progressed
             if waited > FAILING_SECONDS:
                 remaining = dict(self._hub.get_many(left))
                 if len(remaining) < len(left):
-                    left, progressed = [key for key in left if key in remaining], time.monotonic()
+                    left, progressed = [key for key in left if key in remaining], self._clock.now()
                 elif waited > STALLED_SECONDS or _are_failing(remaining.values()):
                     self._give_up(left)
                     return
-            time.sleep(pause := min(pause * 1.5, 2))
+            self._clock.sleep(pause := min(pause * 1.5, 2))
+            self._check()
 
     def _give_up(self, keys: list[str]) -> None:
         self._given_up.update(keys)
@@ -97,20 +108,13 @@ class Removal:
 
     def _delete(self, key: str) -> bool:
         """Delete one object. Return False if it is already gone, or now has another owner."""
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            live = self._hub.get(key)
-            if live is None or not self.is_ours(live):
-                break
-            try:
-                return self._hub.client.delete(
-                    *self._hub.address(key),
-                    preconditions=version_of(live),
-                    propagation=_propagation(live),
-                )
-            except KubeError as error:
-                if error.status != 409 or not attempts_left:
-                    raise
-        return False
+        live = self._hub.get(key)
+        if live is None or not self.is_ours(live):
+            return False
+        self._check()
+        return self._hub.client.delete(
+            *self._hub.address(key), preconditions=version_of(live), propagation=_propagation(live)
+        )
 
     def _being_deleted_from(self, objects: Iterable[Manifest]) -> list[str]:
         """The Applications that are being deleted from the clusters among these objects."""

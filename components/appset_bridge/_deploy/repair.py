@@ -7,10 +7,21 @@ from __future__ import annotations
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, revealed, without_nulls
-from appset_bridge._deploy.objects import HubObjects, annotation, plural, version_of
+from appset_bridge._deploy.clock import Clock
+from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.objects import (
+    HubObjects,
+    annotation,
+    holds_metadata,
+    is_terminating,
+    plural,
+    version_of,
+)
 from appset_bridge._fleet.objects.manifests import FIELD_MANAGER, key_of
 from appset_bridge._fleet.objects.secret_data import encoded
-from appset_bridge._kube.client import KubeError
+from appset_bridge._kube.conflicts import despite_conflicts
+
+TERMINATING_SECONDS = 60
 
 _KEEPER = f"{FIELD_MANAGER}-kept"
 
@@ -23,25 +34,31 @@ def as_sent(manifest: Manifest) -> Manifest:
     return sent
 
 
-def apply_object(hub: HubObjects, manifest: Manifest) -> Manifest:
-    """Write a marked manifest as Pulumi would, so that Pulumi's own write changes nothing more."""
-    kind = plural(manifest["kind"])
-    return hub.client.apply(as_sent(manifest), kind, manager=FIELD_MANAGER, force=True)
-
-
-def restore(hub: HubObjects, manifest: Manifest) -> None:
-    """Apply a manifest, and remove the fields that others have added to its data or spec."""
-    live = apply_object(hub, manifest)
-    if added := _added(_content(live), _content(as_sent(manifest))):
+def restore(hub: HubObjects, manifest: Manifest, precondition: Manifest | None = None) -> None:
+    """Apply a marked manifest as Pulumi would, and remove what others added to its data or spec."""
+    sent = as_sent(manifest)
+    sent["metadata"] |= precondition or {}
+    live = hub.client.apply(sent, plural(manifest["kind"]), manager=FIELD_MANAGER, force=True)
+    if added := _added(_content(live), _content(sent)):
         hub.client.patch(*hub.address(key_of(manifest)), added)
 
 
-def holds_metadata(live: Manifest, wanted: Manifest) -> bool:
-    """Whether an object has the wanted labels and annotations. It may have others too."""
-    return all(
-        (wanted["metadata"].get(part) or {}).items() <= (live["metadata"].get(part) or {}).items()
-        for part in ("labels", "annotations")
-    )
+def put_back(hub: HubObjects, manifest: Manifest, clock: Clock) -> None:
+    """Restore an object, once the one that is being deleted has gone."""
+    wait_for_deletion(hub, key_of(manifest), clock)
+    restore(hub, manifest)
+
+
+def wait_for_deletion(hub: HubObjects, key: str, clock: Clock) -> None:
+    deadline = clock.now() + TERMINATING_SECONDS
+    while (live := hub.get(key)) and is_terminating(live):
+        if clock.now() > deadline:
+            raise DeployFailure(
+                f"{key} is still being deleted from the hub, so it cannot be made again yet."
+                " Its finalizers, or those of its Applications, hold it."
+                " Run `pulumi up` again once it is gone"
+            )
+        clock.sleep(0.25)
 
 
 def holds(live: Manifest, wanted: Manifest) -> bool:
@@ -55,20 +72,19 @@ def keep_skip_reconcile(hub: HubObjects, key: str) -> None:
     The Kubernetes provider takes over the fields that kubectl set, and then drops them. A field
     that has a second manager stays, and `kubectl annotate` still changes or removes it.
     """
-    while (live := hub.get(key)) and (text := annotation(live, names.SKIP_RECONCILE_ANNOTATION)):
-        metadata = {
-            "name": live["metadata"]["name"],
-            "namespace": hub.namespace,
-            "annotations": {names.SKIP_RECONCILE_ANNOTATION: text},
-            **version_of(live),
-        }
-        manifest = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
-        try:
+
+    def attempt() -> None:
+        if (live := hub.get(key)) and (text := annotation(live, names.SKIP_RECONCILE_ANNOTATION)):
+            metadata = {
+                "name": live["metadata"]["name"],
+                "namespace": hub.namespace,
+                "annotations": {names.SKIP_RECONCILE_ANNOTATION: text},
+                **version_of(live),
+            }
+            manifest = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
             hub.client.apply(manifest, "secrets", manager=_KEEPER)
-            return
-        except KubeError as error:
-            if error.status != 409 or hub.get(key) == live:
-                raise
+
+    despite_conflicts(attempt)
 
 
 def _content(manifest: Manifest) -> Manifest:

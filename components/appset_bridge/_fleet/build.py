@@ -25,8 +25,8 @@ from appset_bridge._fleet.checks import read_checks, unknown_warnings
 from appset_bridge._fleet.clusters.reachability import unreachable_clusters
 from appset_bridge._fleet.clusters.registered import ClusterBuilder
 from appset_bridge._fleet.clusters.variation import clusters_vary
-from appset_bridge._fleet.entries.addon_set import AddonSet
-from appset_bridge._fleet.entries.carrier import with_carrier
+from appset_bridge._fleet.entries import splitting
+from appset_bridge._fleet.entries.addon_set import AddonSet, first_set_of
 from appset_bridge._fleet.evaluation import (
     binary_problems,
     check_shape,
@@ -49,7 +49,7 @@ from appset_bridge._fleet.objects.external import external_sets
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.rollouts.reading import rollout_policy
-from appset_bridge._fleet.rollouts.sets import carrier_problems, with_dependencies
+from appset_bridge._fleet.rollouts.sets import with_dependencies
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
@@ -127,7 +127,7 @@ def build(
     problems.extend(_clashes(context, addons, others))
     for item in others:
         problems.add(*sizes.object_problems(item), *binary_problems(item.manifest, item.at))
-    allow_delete, adopt, hand_over = _permissions(parts, scope, problems)
+    allow_delete, adopt, hand_over, allow_unproven = _permissions(parts, scope, problems)
     for name in sorted(hand_over.keys() & clusters.keys()):
         cause = f'cluster "{name}" is handed over, but the fleet still lists it'
         fix = f"remove it from the entry at {clusters[name].fragment.at}, or from handOver"
@@ -154,6 +154,7 @@ def build(
         allow_delete=allow_delete,
         adopt=adopt,
         hand_over=hand_over,
+        allow_unproven=allow_unproven,
         undecided_parts=undecided_parts,
         warnings=[w for w in arranged(problems.warnings) if w.code not in premature],
         scope=scope,
@@ -266,8 +267,10 @@ def _addon_sets(
         known = earlier.addon_sets.get(wanted.name) if earlier else None
         if known and known.has_the_very_entries_of(wanted):
             wanted = known  # with its text, which is most of the work
-        found[wanted.name] = with_carrier(wanted, at, problems)
-    problems.extend(carrier_problems(found, policy))
+        found[wanted.name] = wanted
+        with problems.caught():
+            found[wanted.name] = splitting.split_to_fit(wanted, at)
+        problems.extend(splitting.binary_problems(found[wanted.name], at))
     return found
 
 
@@ -276,9 +279,13 @@ def _clashes(
 ) -> Iterator[Problem]:
     taken = {f"Secret/{each.secret_name}": each.fragment.at for each in context.clusters.values()}
     taken |= {f"ApplicationSet/{addon.set_name}": addon.fragment.at for addon in addons.values()}
+    for addon in addons.values():
+        if first_set_of(addon.set_name)[0] != addon.set_name:
+            cause = 'a name that ends in ".set" and a number is kept for further ApplicationSets'
+            yield Problem("name", addon.fragment.at, cause, "rename the add-on")
     for item in others:
-        if item.key in taken:
-            cause = f"{item.key} is made here and at {taken[item.key]}"
+        if place := taken.get(first_set_of(item.key)[0] if item.role is Role.SET else item.key):
+            cause = f"{item.key} is made here and at {place}"
             yield Problem("duplicate", item.at, cause, "rename one of the two")
         taken[item.key] = item.at
     secrets: dict[str, DestinationSecret] = {}
@@ -293,10 +300,11 @@ def _clashes(
 
 def _permissions(
     parts: Parts, scope: Scope, problems: Problems
-) -> tuple[dict[str, Location], list[str], dict[str, Location]]:
+) -> tuple[dict[str, Location], list[str], dict[str, Location], dict[str, Location]]:
     allow_delete: dict[str, Location] = {}
     adopt: list[str] = []
     hand_over: dict[str, Location] = {}
+    allow_unproven: dict[str, Location] = {}
     for fragment in parts.permissions:
         if given := resolved(Permissions, fragment, scope, problems):
             adopt += given.adopt
@@ -304,4 +312,6 @@ def _permissions(
                 allow_delete[pattern] = fragment.at.child("allowDelete", index)
             for index, cluster in enumerate(given.hand_over):
                 hand_over[cluster] = fragment.at.child("handOver", index)
-    return allow_delete, adopt, hand_over
+            for index, addon in enumerate(given.allow_unproven):
+                allow_unproven[addon] = fragment.at.child("allowUnproven", index)
+    return allow_delete, adopt, hand_over, allow_unproven

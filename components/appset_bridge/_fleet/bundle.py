@@ -13,7 +13,7 @@ from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.checks import Checks
-from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
+from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
@@ -39,8 +39,8 @@ class Bundle:
     settings: FleetSettings
     clusters: Mapping[str, FleetCluster]
     addons: Mapping[str, Addon]
-    addon_sets: Mapping[str, AddonSet]  # by the set's name: the entries that are to be written
-    read_by_sets: Reads  # by hand-written sets, for which an add-on's keys stay on the Secrets
+    addon_sets: Mapping[str, AddonSet]  # by the first set's name: the entries to write
+    read_by_sets: Reads  # what the hand-written sets read of the clusters
     # ApplicationSets given as manifests, their clusterInfo resources, projects and repositories
     others: Sequence[HubObject]
     shared: Sequence[tuple[str, Manifest]]  # plural and manifest: made when absent, never deleted
@@ -53,6 +53,7 @@ class Bundle:
     scope: Mapping[str, Value] = field(repr=False)
     # Sets that something else deploys. None: the fleet does not say which there are.
     external_sets: Sequence[HubObject] | None = None
+    allow_unproven: Mapping[str, Location] = field(default_factory=dict)
     checks: Checks = field(default_factory=Checks)
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.
@@ -71,58 +72,23 @@ class Bundle:
     def adoptable(self) -> NamePatterns:
         return NamePatterns(self.adopt)
 
-    @cached_property
-    def carried_keys(self) -> dict[str, str]:
-        """The key of each add-on whose entries are on the cluster Secrets, by its set's name."""
-        sets = self.addon_sets.items()
-        return {name: each.key for name, each in sets if each.carrier is Carrier.SECRETS}
-
     def releases(self) -> Iterator[Release]:
         for addon in self.addons.values():
             yield from addon.releases.values()
 
     def metadata_of(self, cluster: FleetCluster) -> dict[str, dict[str, Value]]:
         """The labels and annotations that we write on a cluster's Secret."""
-        labels, annotations = dict(cluster.own_labels), dict(cluster.annotations)
-        for each in self._labelled_addons:
-            if cluster.name in each.by_cluster:
-                labels[each.key] = self.name
-            elif each.undecided is not None and self.may_keep(each.name, cluster.name):
-                labels[each.key] = each.undecided
-        for each in self._annotated_addons:
-            if cluster.name not in each.by_cluster:
-                if each.key in labels:
-                    annotations[each.key] = each.undecided
-            elif (text := each.annotation_on(cluster.name)) is not None:
-                annotations[each.key] = text
         return {
-            "labels": dict(sorted(labels.items())),
-            "annotations": dict(sorted(annotations.items())),
+            "labels": dict(sorted(cluster.own_labels.items())),
+            "annotations": dict(sorted(cluster.annotations.items())),
         }
-
-    @cached_property
-    def _annotated_addons(self) -> list[AddonSet]:
-        return self._addons_on_secrets("annotations")
-
-    @cached_property
-    def _labelled_addons(self) -> list[AddonSet]:
-        return self._addons_on_secrets("labels")
-
-    def _addons_on_secrets(self, kind: str) -> list[AddonSet]:
-        return [
-            each
-            for each in self.addon_sets.values()
-            if each.carrier is Carrier.SECRETS or self.read_by_sets.metadata(kind, each.key)
-        ]
 
     def annotation_problems(self) -> list[Problem]:
         """Report the first few clusters whose Secrets would exceed the limit on annotations."""
         found = (
             problem
             for cluster in self.clusters.values()
-            for problem in sizes.annotation_problems(
-                cluster, self.metadata_of(cluster)["annotations"]
-            )
+            for problem in sizes.annotation_problems(cluster)
         )
         return list(islice(found, _MOST_OVERSIZED))
 
@@ -135,9 +101,8 @@ class Bundle:
         found = [self.secret_of(each) for each in self.clusters.values() if not each.discovered]
         for each in self.addon_sets.values():
             addon = self.addons.get(each.addon)  # a freeze may hold one that the fleet has dropped
-            found.append(
-                HubObject(Role.SET, each.manifest, addon.fragment.at if addon else self.at)
-            )
+            at = addon.fragment.at if addon else self.at
+            found += (HubObject(Role.ADDON, part.manifest, at) for part in each.parts)
         return {item.key: item for item in (*found, *self.others)}
 
     @cached_property

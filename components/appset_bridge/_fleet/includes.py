@@ -12,7 +12,7 @@ from appset_bridge._core.validation import NotKnown, keys_of
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
-from appset_bridge._fleet.spec.fleet import FleetSettings, FleetSpec, Includes
+from appset_bridge._fleet.spec.fleet import FleetSettings, FleetSpec, Includes, Permissions
 
 SETTINGS_KEYS = keys_of(FleetSettings)
 _KEYS = keys_of(FleetSpec)
@@ -95,7 +95,7 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 )
             elif section.data is None or key == "include":
                 continue
-            elif key in ("allowDelete", "adopt", "handOver"):
+            elif key in keys_of(Permissions):
                 parts.permissions.append(file.only(key))
             elif key in ("allowEmpty", "rules"):
                 parts.checks.append(file.only(key))

@@ -14,6 +14,7 @@ from appset_bridge._core.secret_texts import is_plain_word, secrets_in
 from appset_bridge._core.url_logins import logins_in
 from appset_bridge._expr.usage import Sources
 from appset_bridge._fleet.credentials import CREDENTIAL
+from appset_bridge._fleet.entries.addon_set import first_set_of
 from appset_bridge._fleet.evaluation import given_fields, resolved
 from appset_bridge._fleet.explain import Explained, leaves
 from appset_bridge._fleet.inputs import Fragment, Scope
@@ -164,7 +165,9 @@ def _copies(bundle: Bundle) -> Iterator[Problem]:
 def concealed_object(manifest: Manifest, bundle: Bundle) -> Manifest:
     """One of a bundle's objects with marks on its literal secrets, to print it or to store it."""
     is_set = manifest["kind"] == "ApplicationSet"
-    addon_set = bundle.addon_sets.get(manifest["metadata"]["name"]) if is_set else None
+    addon_set = (
+        bundle.addon_sets.get(first_set_of(manifest["metadata"]["name"])[0]) if is_set else None
+    )
     if addon_set is None or "spec" not in manifest:
         marked: Manifest = concealed(manifest)
         return marked

@@ -99,6 +99,12 @@ class FilledValues:
         except (KeyError, TypeError) as error:
             raise ValueError("the list of filled values is damaged") from error
 
+    def joined_with(self, other: FilledValues) -> FilledValues:
+        """What either has filled."""
+        globs = {*self.states, *other.states}
+        states = {g: sorted({*self.states.get(g, ()), *other.states.get(g, ())}) for g in globs}
+        return FilledValues(_joined(self.tree, other.tree), states)
+
     def encoded(self) -> str:
         """The compressed text for the record. The deepest levels are dropped if it is too large."""
         for depth in range(_DEEPEST, 0, -1):
@@ -106,6 +112,10 @@ class FilledValues:
             if len(text) <= MAX_ENCODED_BYTES:
                 break
         return text
+
+
+def _joined(one: Tree, other: Tree) -> Tree:
+    return {label: _joined(one.get(label, {}), other.get(label, {})) for label in one | other}
 
 
 def packed(data: Value) -> str:

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import Problem, listed
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._guard.allow_delete import deleted_objects, fleet_line
 from appset_bridge._plan.comparison import Comparison
 

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterator
 
 from appset_bridge._core.marks import first_sensitive, masked, same
+from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects.manifests import HubObject
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._plan.cluster_changes import ObjectChange
 from appset_bridge._plan.deployed import Stored, is_cluster
 from appset_bridge._plan.transition import Transition, content

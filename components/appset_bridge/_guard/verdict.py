@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.problems import Problem, arranged
+from appset_bridge._guard.addon_keys import addon_key_readers
 from appset_bridge._guard.allow_delete import AllowDelete
 from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
+from appset_bridge._guard.lost_ledger import lost_ledger
 from appset_bridge._guard.other_namespaces import unseen_namespaces
 from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._guard.takeover import takeover_problems
@@ -40,7 +42,8 @@ def guard(comparison: Comparison) -> Verdict:
     found = [
         *bundle.warnings,
         *history_stops(transition),
-        *(bundle.annotation_problems() if comparison.deployed.live else ()),
+        *lost_ledger(transition),
+        *addon_key_readers(transition),
         *comparison.problems,
         *shared_names(bundle, outcomes),
         *contested_name_problems(bundle, contested),

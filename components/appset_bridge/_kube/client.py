@@ -173,6 +173,20 @@ class Client:
         path = _path(api_version, plural, namespace, name)
         return self._unless_absent("DELETE", path, options) is not None
 
+    def may(self, verb: str, api_version: str, plural: str, namespace: str, name: str = "") -> bool:
+        """Whether this login has a right."""
+        group = api_version.rpartition("/")[0]
+        asked = {
+            "verb": verb,
+            "group": group,
+            "resource": plural,
+            "namespace": namespace,
+            "name": name,
+        }
+        path = _path("authorization.k8s.io/v1", "selfsubjectaccessreviews", None)
+        answer = self._request("POST", path, {}, {"spec": {"resourceAttributes": asked}})
+        return bool(answer["status"]["allowed"])
+
     def request_token(self, namespace: str, account: str, *, seconds: int) -> str:
         """A token that logs in as a ServiceAccount."""
         path = f"{_path('v1', 'serviceaccounts', namespace, account)}/token"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -25,7 +25,7 @@ from appset_bridge._plan.forecast import Forecast, Forecaster
 from appset_bridge._plan.hand_over import HandOver, plan_hand_over
 from appset_bridge._plan.holds import Holding, apply_holds
 from appset_bridge._plan.prediction import unpredicted
-from appset_bridge._plan.schedule.build import make_schedule
+from appset_bridge._plan.schedule.build import Work, make_schedule
 from appset_bridge._plan.schedule.stages import Schedule
 from appset_bridge._plan.schedule.write_order import SetWrite, order_sets
 from appset_bridge._plan.transition import Transition
@@ -102,7 +102,7 @@ class Comparison(Start):
     """Everything that deploying a bundle would change, and the order in which it would do so."""
 
     forecast: Forecast
-    schedule: Schedule
+    order: Mapping[str, SetWrite]
     delivery: Delivery
     hand_over: HandOver
     changes: Sequence[ApplicationChange]  # by name
@@ -112,6 +112,20 @@ class Comparison(Start):
     not_predicted: Sequence[str]  # sentences
     # Applications that may lose objects, and whose `status.resources` the comparison lacks.
     needs_status: Sequence[str]
+
+    def schedule(self, drifted_secrets: Collection[str] = (), *, alone: bool = False) -> Schedule:
+        """The run that makes this change. ``make_schedule`` explains the arguments."""
+        removed = [each.before for each in self.changes if each.before and not each.after]
+        work = Work(
+            self.transition,
+            self.forecast,
+            self.order,
+            self.delivery,
+            self.hand_over,
+            removed,
+            self.dropped_secrets,
+        )
+        return make_schedule(work, drifted_secrets, alone=alone)
 
     @property
     def problems(self) -> Sequence[Problem]:
@@ -194,10 +208,9 @@ def conclude(draft: Draft) -> Comparison:
     }
     left.update(hand_over.destination_secrets)
     dropped = [key for key in dropped if key not in left]
-    removed = (change.before for change in changes if change.before and not change.after)
-    delivery = plan_delivery(transition, forecast, draft.holding)
+    delivery = plan_delivery(transition, forecast, draft.holding, hand_over.applications)
     return Comparison(
-        schedule=make_schedule(transition, draft.order, removed, dropped, delivery, hand_over),
+        order=draft.order,
         hand_over=hand_over,
         delivery=delivery,
         released_secrets=sorted(left),

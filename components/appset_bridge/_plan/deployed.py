@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from appset_bridge._applications.application import App
 from appset_bridge._core import names
-from appset_bridge._core.marks import Manifest
+from appset_bridge._core.marks import Manifest, same
 from appset_bridge._engine.versions import Version
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set
+from appset_bridge._fleet.entries.addon_set import (
+    AddonSet,
+    addon_of,
+    first_set_of,
+    joined,
+    read_addon_set,
+)
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
+from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.prediction import cluster_secrets, external_outcomes, predict, snapshot_of
 
 if TYPE_CHECKING:
@@ -33,6 +41,7 @@ class Stored:
     # The same after a write: the Kubernetes provider takes over, and drops, what kubectl added.
     kept_on_write: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     editors: Sequence[str] = ()  # other field managers of its data or spec
+    is_terminating: bool = False
 
 
 class ApplicationMetadata(NamedTuple):
@@ -77,18 +86,59 @@ class Deployed:
     awaited_sets: Mapping[str, str] = field(default_factory=dict)
     other_namespaces: OtherNamespaces = OtherNamespaces()
     argocd_version: Version | None = None  # if the hub shows it
-    _addon_sets: dict[str, AddonSet | None] = field(default_factory=dict, repr=False)
+    ledger: Ledger = field(default_factory=Ledger)  # ``record`` is the ledger's, if there is one
+    has_ledger_in_record: bool = False  # a run that kept a ledger has succeeded
+    has_lost_ledger: bool = False
+    _parts: dict[str, list[AddonSet] | None] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def addon_set_names(self) -> dict[str, list[str]]:
+        """The sets of each of the fleet's add-ons, by the name of the first."""
+        found: dict[str, list[str]] = {}
+        for stored in self.objects.values():
+            if (
+                stored.ours
+                and stored.manifest["kind"] == "ApplicationSet"
+                and addon_of(stored.manifest)
+            ):
+                name = stored.manifest["metadata"]["name"]
+                found.setdefault(first_set_of(name)[0], []).append(name)
+        return {first: sorted(own, key=first_set_of) for first, own in found.items()}
+
+    @property
+    def set_digests(self) -> dict[str, str | None]:
+        """The digest of each set that is the fleet's, or nobody's."""
+        return {
+            key.removeprefix("ApplicationSet/"): stored.digest
+            for key, stored in self.objects.items()
+            if key.startswith("ApplicationSet/") and (stored.ours or stored.owner is None)
+        }
+
+    def addon_parts(self, name: str, like: AddonSet | None = None) -> list[AddonSet] | None:
+        """Each deployed set of one of the fleet's add-ons. None if one holds no entries of ours.
+
+        ``like`` is what the sets probably hold, which saves decoding that.
+        """
+        if self.bundle and name in self.bundle.addon_sets:
+            return self.bundle.addon_sets[name].parts
+        if name not in self._parts:
+            own = self.addon_set_names.get(name, [])
+            found = [self._read(each, like) for each in own]
+            is_foreign = f"ApplicationSet/{name}" in self.objects and name not in own
+            self._parts[name] = None if is_foreign or None in found else list(filter(None, found))
+        return self._parts[name]
 
     def addon_set(self, name: str) -> AddonSet | None:
         """One of the fleet's add-ons as it is deployed. None if it is absent, or damaged."""
-        if self.bundle:
-            return self.bundle.addon_sets.get(name)
-        if name not in self._addon_sets:
-            stored = self.objects.get(f"ApplicationSet/{name}")
-            secrets = (each.manifest for each in self.objects.values() if is_cluster(each.manifest))
-            found = read_addon_set(stored.manifest, secrets) if stored and stored.ours else None
-            self._addon_sets[name] = found
-        return self._addon_sets[name]
+        return joined(parts) if (parts := self.addon_parts(name)) else None
+
+    def _read(self, name: str, like: AddonSet | None) -> AddonSet | None:
+        manifest = self.objects[f"ApplicationSet/{name}"].manifest
+        twin = next((each for each in like.parts if each.name == name), None) if like else None
+        if twin and same(manifest.get("spec"), twin.manifest["spec"]):
+            return twin
+        secrets = (each.manifest for each in self.objects.values() if is_cluster(each.manifest))
+        return read_addon_set(manifest, secrets, twin)
 
     def whole(self, wanted: Iterable[str]) -> Iterator[App]:
         """Those of these Applications that exist. It is a ``KeyError`` if one was not read."""

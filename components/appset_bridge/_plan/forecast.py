@@ -10,7 +10,8 @@ from appset_bridge._core.marks import Manifest, Value, masked, same
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._engine.reads import reads_of
 from appset_bridge._engine.versions import described
-from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.cluster_changes import changes_what_is_read, cluster_name, relabelled
 from appset_bridge._plan.deciding_fields import deciding_fields
 from appset_bridge._plan.other_argocd_versions import removed_on_other_versions
@@ -83,8 +84,9 @@ class Forecaster:
             old = old_sets.get(name)
             if name in self._bundle.addon_sets:
                 self._addon(self._bundle.addon_sets[name])
-            elif f"ApplicationSet/{name}" in self._bundle.objects:
-                self._own_set(name, old, new)
+            elif item := self._bundle.objects.get(f"ApplicationSet/{name}"):
+                if item.role is Role.SET:  # an add-on's further sets count as its first
+                    self._own_set(name, old, new)
             else:
                 self._foreign_set(name, new)
         for name in old_sets.keys() - new_sets.keys():
@@ -109,11 +111,6 @@ class Forecaster:
             result.baselines |= {n: App.of_entry(each, addon_set) for n, each in deployed.items()}
         if transition.deployed.bundle:  # values that stay in Git change no object
             result.suspects.update(n for n, each in addon_set.entries.items() if each.values_repo)
-        if addon_set.carrier is Carrier.SECRETS and self._changed(name):
-            was = transition.deployed.addon_set(name)
-            if was and was.carrier is Carrier.SECRETS and was.fleet != addon_set.fleet:
-                why = "it would vanish between two writes, as the label that selects it changes"
-                result.interrupted |= dict.fromkeys(was.entries.keys() & outcome.apps.keys(), why)
 
     def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
         transition, result = self._transition, self._result

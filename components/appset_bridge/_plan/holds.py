@@ -1,26 +1,25 @@
-"""Work out which entries stay as they are on the hub because of a freeze or a rollout's `until`."""
+"""Put the hub's entries in place of those that are held, and choose the number of sets."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from appset_bridge._core.marks import same
-from appset_bridge._core.problems import Location, Problem, Problems
-from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._core.problems import Problem, Problems, suggestion, warning
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._fleet.entries.carrier import with_carrier
-from appset_bridge._fleet.rollouts.policy import Freeze
+from appset_bridge._ledger.ledger import Ledger
+from appset_bridge._plan import hold_reasons
 from appset_bridge._plan.deployed import Deployed
-from appset_bridge._plan.hub_entries import (
-    SetChange,
-    new_clusters,
-    set_changes,
-    unreadable_problem,
-)
+from appset_bridge._plan.first_ledger import first_ledger
+from appset_bridge._plan.freezes import caught_by, freezes_on, lifted_freezes
+from appset_bridge._plan.hold_reasons import Why
+from appset_bridge._plan.hub_entries import SetChange, set_changes, unreadable_problem
 from appset_bridge._plan.prediction import place_of
+from appset_bridge._plan.set_counts import with_enough_sets
+
+_Reasons = Mapping[str, Mapping[str, Why]]  # by add-on, and then by cluster
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +29,7 @@ class Hold:
     addon: str
     cluster: str
     action: Literal["create", "change", "delete"]
-    reason: str
-
-
-class _Why(NamedTuple):
-    reason: str
-    freeze: Freeze | None = None
+    why: Why
 
 
 @dataclass(frozen=True)
@@ -43,159 +37,225 @@ class Holding:
     """A bundle with its holds applied, and the list of those holds."""
 
     bundle: Bundle  # with the hub's entries in place of those that are held
-    holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
+    ledger: Ledger  # without the holds and trials that this fleet ends
+    wanted: Mapping[str, SetChange]  # by add-on, as if nothing were held
+    changes: Mapping[str, SetChange]  # by add-on, with the holds
+    new_clusters: frozenset[str]  # those that the ledger has never had
+    holds: Mapping[str, Hold]  # by Application, or by KIND/NAME for a set's own fields
     # By add-on: the clusters where a change would be held, whether or not there is one.
-    covered: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    problems: Sequence[Problem] = ()
-
-
-def may_hold(bundle: Bundle) -> bool:
-    policy = bundle.rollout_policy
-    return bool(policy.freezes) or any(each.until for each in policy.rollouts.values())
+    covered: Mapping[str, frozenset[str]]
+    lifted: Sequence[str]  # a sentence for each hold that this fleet lifts
+    problems: Sequence[Problem]
 
 
 def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
-    policy = bundle.rollout_policy
-    if not may_hold(bundle):
-        return Holding(bundle)
-    changes = {each.addon: each for each in set_changes(bundle, deployed)}
-    fresh = new_clusters(bundle, deployed)
-    reasons = {addon: dict(_reasons(each, bundle, fresh)) for addon, each in changes.items()}
-    _hold_dependents(changes, reasons, policy.dependencies)
-    _hold_dependencies(changes, reasons)
-
+    wanted = {each.addon: each for each in set_changes(bundle, deployed)}
+    stored = (
+        deployed.ledger if deployed.ledger.is_stored else first_ledger(bundle, deployed, wanted)
+    )
+    ledger, lifted = _without_what_has_ended(stored, bundle, wanted)
+    frozen = freezes_on(bundle, ledger.fleet.freezes)
+    lifted += lifted_freezes(bundle, stored.fleet.freezes, frozen)
+    fresh = frozenset(bundle.clusters.keys() - ledger.fleet.clusters)
     problems = Problems()
-    sets, holds = dict(bundle.addon_sets), dict[str, Hold]()
-    for addon, change in changes.items():
+    reasons = {
+        addon: dict(hold_reasons.standing_reasons(change, bundle, ledger, frozen, fresh))
+        for addon, change in wanted.items()
+    }
+    overruled = _add_unproven(reasons, wanted, bundle, ledger, fresh)
+    hold_reasons.hold_dependencies(wanted, reasons)
+    problems.extend(_unused_allowances(bundle, ledger, overruled))
+    problems.extend(_rename_problems(bundle, deployed, reasons))
+    sets, changes, holds = dict(bundle.addon_sets), dict(wanted), dict[str, Hold]()
+    for addon, change in wanted.items():
         if change.is_unreadable:
             problems.extend([unreadable_problem(change, bundle)] if reasons[addon] else [])
-        elif own := dict(_holds(change, reasons[addon])):
+            continue
+        if own := dict(_holds(change, reasons[addon])):
             holds |= own
-            sets[change.name] = _held_set(change, own, place_of(bundle, change.name), problems)
             problems.extend(_address_problems(change, reasons[addon], bundle))
-    frozen = {
-        entry.name
-        for addon, change in changes.items()
-        for side in (change.before, change.after)
-        for entry in side.entries.values()
-        if entry.cluster in reasons[addon] and reasons[addon][entry.cluster].freeze
-    }
-    secrets = _held_secrets(bundle, deployed, frozen, holds)
+            change = replace(change, after=change.keeping(own))
+            if f"ApplicationSet/{change.name}" in own:
+                change = replace(
+                    change, after=replace(change.after, settings=change.before.settings)
+                )
+        if own or change.name in sets:
+            with problems.caught():
+                at = place_of(bundle, change.name)
+                after = with_enough_sets(change, bundle.rollout_policy, at)
+                change = change if after is change.after else replace(change, after=after)
+            sets[change.name], changes[addon] = change.after, change
+    secrets = _held_secrets(bundle, deployed, wanted, reasons, holds)
+    is_same = not secrets and all(bundle.addon_sets.get(n) is each for n, each in sets.items())
     return Holding(
-        bundle=replace(bundle, addon_sets=sets, held_secrets=secrets),
+        bundle=bundle if is_same else replace(bundle, addon_sets=sets, held_secrets=secrets),
+        ledger=ledger,
+        wanted=wanted,
+        changes=changes,
+        new_clusters=fresh,
         holds=holds,
         covered={addon: frozenset(own) for addon, own in reasons.items()},
-        problems=problems.errors,
+        lifted=[*lifted, *(f"allowUnproven lets {a} go on: {why}" for a, why in overruled.items())],
+        problems=[*problems.errors, *problems.warnings],
     )
 
 
-def _reasons(
-    change: SetChange, bundle: Bundle, fresh: frozenset[str]
-) -> Iterator[tuple[str, _Why]]:
-    policy = bundle.rollout_policy
-    freezes = [each for each in policy.freezes if named_by(change.addon, each.addons)]
-    rollout = policy.rollouts.get(change.addon)
-    held_waves = rollout.held_waves() if rollout else ()
-    for cluster, entries in (change.before.by_cluster | change.after.by_cluster).items():
-        # The Applications of a cluster that has left the fleet still carry its labels.
-        labels = (
-            bundle.clusters[cluster].labels if cluster in bundle.clusters else entries[0].labels
-        )
-        freeze = next((f for f in freezes if f.clusters.includes(cluster, labels)), None)
-        wave = next((each for each in held_waves if cluster in each.clusters), None)
-        if freeze:
-            yield cluster, _Why(f"frozen: {freeze.reason}" if freeze.reason else "frozen", freeze)
-        elif rollout and wave and not change.skips_waves(cluster, fresh):
-            yield cluster, _Why(f"wave {wave.name} comes after until: {rollout.until}")
+def _without_what_has_ended(
+    ledger: Ledger, bundle: Bundle, changes: Mapping[str, SetChange]
+) -> tuple[Ledger, list[str]]:
+    """The ledger with today's freezes, and without the failures and rollbacks now reverted."""
+    addons, rollbacks, lifted = dict(ledger.addons), dict(ledger.head.rollbacks), list[str]()
+    for addon, change in changes.items() if not bundle.undecided_parts else ():
+        own = ledger.addon(addon)
+        if own.trials:
+            pairs = change.pairs(change.after.entries)
+            addons[addon] = own.with_trials(
+                {w: t.still_wanted(pairs) for w, t in own.trials.items()}
+            )
+            lifted += (
+                f"the fleet no longer wants the change to {addon} that failed on wave {wave}"
+                for wave, trial in own.trials.items()
+                if trial.has_failed and wave not in addons[addon].trials
+            )
+        if addon in rollbacks and not hold_reasons.wants_what_was_undone(change, own):
+            reason = f" ({hold.reason})" if (hold := rollbacks.pop(addon)).reason else ""
+            lifted.append(f"the fleet no longer wants what the rollback of {addon}{reason} undid")
+    head = ledger.head.model_copy(update={"rollbacks": rollbacks})
+    fleet = ledger.fleet.model_copy(update={"freezes": caught_by(bundle, ledger.fleet.freezes)})
+    return Ledger(head, fleet, addons), lifted
 
 
-def _hold_dependents(
+def _add_unproven(
+    reasons: dict[str, dict[str, Why]],
     changes: Mapping[str, SetChange],
-    reasons: Mapping[str, dict[str, _Why]],
-    dependencies: Mapping[str, Sequence[str]],
-) -> None:
-    """Hold each change that depends on a held one, even through an add-on that does not change."""
-    held_behind: dict[str, dict[str, str]] = {}  # by add-on and cluster: the held dependency
-    for addon, needed in dependencies.items():
-        behind = held_behind[addon] = {}
-        for name in needed:
-            behind |= held_behind.get(name, {})
-            written = changes[name].written
-            behind |= {cluster: name for cluster in reasons[name] if cluster in written}
-        for cluster in behind.keys() & changes[addon].written:
-            reason = f"it depends on {behind[cluster]}, which is held"
-            reasons[addon].setdefault(cluster, _Why(reason))
+    bundle: Bundle,
+    ledger: Ledger,
+    fresh: frozenset[str],
+) -> dict[str, str]:
+    """Hold what is unproven or depends on a hold. Returns what `allowUnproven` overrules."""
+    policy, overruled = bundle.rollout_policy, {}
+    behind: dict[str, dict[str, str]] = {}
+    for addon in [
+        *(name for name in changes if name not in policy.dependencies),
+        *policy.dependencies,
+    ]:
+        if needed := policy.dependencies.get(addon):
+            hold_reasons.hold_dependents(changes, reasons, addon, needed, behind)
+        unproven = hold_reasons.unproven_reasons(
+            changes[addon], policy.rollouts.get(addon), ledger.addon(addon), reasons[addon], fresh
+        )
+        if addon not in bundle.allow_unproven:
+            reasons[addon] |= unproven
+        elif unproven:
+            overruled[addon] = min(why.reason for why in unproven.values())
+    return overruled
 
 
-def _hold_dependencies(
-    changes: Mapping[str, SetChange], reasons: Mapping[str, dict[str, _Why]]
-) -> None:
-    """Hold the removal of an add-on from a cluster while a held add-on there depends on it."""
-    by_set = {each.name: each for each in changes.values()}
-    staying = [
-        (change, cluster)
-        for addon, change in changes.items()
-        for cluster in reasons[addon]
-        if cluster in change.before.by_cluster
-    ]
-    while staying:
-        change, cluster = staying.pop()
-        for needed in (by_set[name] for name in change.depended_on if name in by_set):
-            leaves = cluster in needed.before.by_cluster and cluster not in needed.after.by_cluster
-            if leaves and cluster not in reasons[needed.addon]:
-                reasons[needed.addon][cluster] = _Why(f"{change.addon} is held, and depends on it")
-                staying.append((needed, cluster))
+def _unused_allowances(
+    bundle: Bundle, ledger: Ledger, overruled: Mapping[str, str]
+) -> Iterator[Problem]:
+    for addon, at in () if bundle.undecided_parts else bundle.allow_unproven.items():
+        if addon not in bundle.addons:
+            fix = suggestion(addon, bundle.addons, "The add-ons")
+            yield warning("no-match", at, f'"{addon}" matches no add-on', fix)
+        elif ledger.is_stored and addon not in overruled:  # an earlier revision knows no failure
+            cause = f'allowUnproven entry "{addon}" lets no held change through in this plan'
+            yield warning(
+                "unused-allow-unproven", at, cause, "remove it, so it allows no later accident"
+            )
 
 
-def _holds(change: SetChange, reasons: Mapping[str, _Why]) -> Iterator[tuple[str, Hold]]:
+def _holds(change: SetChange, reasons: Mapping[str, Why]) -> Iterator[tuple[str, Hold]]:
+    if not reasons:
+        return
     for name in change.created:
         if why := reasons.get(cluster := change.after.entries[name].cluster):
-            yield name, Hold(change.addon, cluster, "create", why.reason)
+            yield name, Hold(change.addon, cluster, "create", why)
     for name in (*change.changed, *change.removed):
         if why := reasons.get(cluster := change.before.entries[name].cluster):
-            stays = name in change.after.entries
-            yield name, Hold(change.addon, cluster, "change" if stays else "delete", why.reason)
-
-
-def _held_set(
-    change: SetChange, holds: Mapping[str, Hold], at: Location, problems: Problems
-) -> AddonSet:
-    mixed = change.keeping(holds)
-    if mixed.carrier is Carrier.SET and with_carrier(mixed, at, Problems()) is not mixed:
-        problems.add(change.too_large(at))
-    return mixed
+            yield (
+                name,
+                Hold(
+                    change.addon,
+                    cluster,
+                    "change" if name in change.after.entries else "delete",
+                    why,
+                ),
+            )
+    # A set's own fields apply to all its Applications, so a change to them waits whole.
+    whole = [c for c, why in reasons.items() if why.is_whole and c in change.before.by_cluster]
+    if whole and not same(dict(change.before.settings), dict(change.after.settings)):
+        yield (
+            f"ApplicationSet/{change.name}",
+            Hold(change.addon, whole[0], "change", reasons[whole[0]]),
+        )
 
 
 def _address_problems(
-    change: SetChange, reasons: Mapping[str, _Why], bundle: Bundle
+    change: SetChange, reasons: Mapping[str, Why], bundle: Bundle
 ) -> Iterator[Problem]:
-    """Refuse to remove a frozen cluster or to change its address."""
-    for cluster, (_, freeze) in reasons.items():
-        if freeze is None or cluster not in change.before.by_cluster:
+    """Refuse to remove a held cluster or to change its address."""
+    for cluster, why in reasons.items():
+        if cluster not in change.before.by_cluster:
             continue
         entry, now = change.before.by_cluster[cluster][0], bundle.clusters.get(cluster)
+        held = "a frozen cluster" if why.at else f"a cluster where {change.addon} is held"
         if now is None and not bundle.may_hold("Secret"):
-            cause = "a frozen cluster would be removed, and its held Applications with it"
+            cause = f"{held} would be removed, and its held Applications with it"
         elif (
             now
             and isinstance(now.server, str)
             and not (entry.by_name or same(entry.server, now.server))
         ):
-            cause = "a frozen cluster would get a new address, where its Applications cannot follow"
+            cause = f"{held} would get a new address, where its Applications cannot follow"
         else:
             continue
-        fix = "lift the freeze for that cluster, or leave the cluster as it is"
-        yield Problem("frozen", freeze.at, cause, fix, clusters=(cluster,))
+        lift = "lift the freeze for that cluster" if why.at else f"lift the hold ({why.reason})"
+        at = why.at or place_of(bundle, change.name)
+        yield Problem(
+            "frozen", at, cause, f"{lift}, or leave the cluster as it is", clusters=(cluster,)
+        )
+
+
+def _rename_problems(bundle: Bundle, deployed: Deployed, reasons: _Reasons) -> Iterator[Problem]:
+    """Refuse a new name for the fleet, which makes every Application anew, while one is held."""
+    for name in sorted(deployed.addon_set_names.keys() - bundle.addon_sets.keys()):
+        old = deployed.addon_set(name)
+        if (
+            old
+            and old.addon in bundle.addons
+            and (held := reasons[old.addon].keys() & old.by_cluster)
+        ):
+            why = reasons[old.addon][min(held)]
+            cause = (
+                f"a new name for the fleet would remake {old.addon} where it is held ({why.reason})"
+            )
+            fix = f'keep name: "{old.fleet}" until the hold is lifted'
+            yield Problem("frozen", why.at or bundle.at, cause, fix, clusters=tuple(sorted(held)))
 
 
 def _held_secrets(
-    bundle: Bundle, deployed: Deployed, frozen: set[str], holds: Mapping[str, Hold]
+    bundle: Bundle,
+    deployed: Deployed,
+    changes: Mapping[str, SetChange],
+    reasons: _Reasons,
+    holds: Mapping[str, Hold],
 ) -> dict[str, Sequence[str]]:
     """The destination Secrets that are held, each with the Applications that use it.
 
-    A freeze stops a Secret from being created, changed or deleted. Any other hold only stops its
-    deletion.
+    A freeze or a stop keeps a Secret from being created, changed or deleted. Any other hold only
+    keeps it from being deleted.
     """
+    frozen = {
+        entry.name
+        for addon, own in reasons.items()
+        for cluster, why in own.items()
+        if why.is_whole
+        for side in (changes[addon].before, changes[addon].after)
+        for entry in side.by_cluster.get(cluster, ())
+    }
+    if not (frozen or holds):
+        return {}
     recorded = deployed.record.secrets if deployed.record else {}
     wanted = bundle.destination_secrets
     kept: dict[str, Sequence[str]] = {

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from appset_bridge._core.marks import same
-from appset_bridge._core.problems import Location, Problem
+from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier
-from appset_bridge._fleet.entries.carrier import HOW_TO_SHRINK
+from appset_bridge._fleet.entries.addon_set import AddonSet, joined
+from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.prediction import place_of
@@ -18,12 +18,15 @@ from appset_bridge._plan.prediction import place_of
 
 @dataclass(frozen=True)
 class SetChange:
-    """One add-on's set before and after. A side on which it does not exist has no entries."""
+    """One add-on's entries before and after. A side on which it does not exist has none."""
 
     before: AddonSet
     after: AddonSet
+    # The sets that the hub has for it, each with the Applications whose entries it holds.
+    layout: Mapping[str, Collection[str]] = field(default_factory=dict)
     depended_on: Sequence[str] = ()  # the sets that the hub says it depends on
     is_unreadable: bool = False  # the hub has a set of this name, whose entries are not known
+    is_on_secrets: bool = False  # an earlier version has left its entries on the cluster Secrets
 
     @property
     def name(self) -> str:
@@ -51,15 +54,38 @@ class SetChange:
         """The clusters on which an entry is created or changed."""
         return {self.after.entries[name].cluster for name in (*self.created, *self.changed)}
 
+    @cached_property
+    def moved(self) -> list[str]:
+        """The Applications that must go to another of the add-on's sets."""
+        if len(self.layout) < 2 and self.after.set_count == 1:
+            return []
+        homes = {n: part.name for part in self.placed.parts for n in part.entries}
+        found = ((name, own) for name, entries in self.layout.items() for own in entries)
+        return sorted({own for name, own in found if homes.get(own, name) != name})
+
+    @cached_property
+    def placed(self) -> AddonSet:
+        """The hub's entries, in as many sets as are wanted."""
+        return replace(self.before, set_count=self.after.set_count)
+
+    def pairs(self, applications: Collection[str]) -> list[tuple[Entry | None, Entry]]:
+        """The hub's entry, if any, and the wanted one, for each of these Applications."""
+        return [(self.before.entries.get(n), self.after.entries[n]) for n in applications]
+
+    def is_readdressed(self, cluster: str) -> bool:
+        old, new = self.before.by_cluster.get(cluster), self.after.by_cluster.get(cluster)
+        return bool(old and new and not old[0].by_name and not same(old[0].server, new[0].server))
+
     def skips_waves(self, cluster: str, new_clusters: Collection[str]) -> bool:
         """Whether a cluster is new or has a new address, and so has no working entry to protect."""
-        old, new = self.before.by_cluster.get(cluster), self.after.by_cluster.get(cluster)
-        if not old:
+        if cluster not in self.before.by_cluster:
             return cluster in new_clusters
-        return bool(new and not old[0].by_name and not same(old[0].server, new[0].server))
+        return self.is_readdressed(cluster)
 
     def keeping(self, applications: Collection[str]) -> AddonSet:
-        """The wanted set, but with these Applications left as they are on the hub, or absent."""
+        """The wanted entries, but with these Applications as they are on the hub, or absent."""
+        if not applications:
+            return self.after
         old = self.before.entries
         entries = {
             name: old[name] if name in applications else entry
@@ -69,46 +95,35 @@ class SetChange:
         entries |= {name: old[name] for name in self.removed if name in applications}
         return replace(self.after, entries=entries)
 
-    def too_large(self, at: Location) -> Problem:
-        cause = f"ApplicationSet {self.name} has no room for old and new entries side by side"
-        fix = f"{HOW_TO_SHRINK}; or make this change without waves, dependencies or a freeze"
-        return Problem("too-large", at, cause, fix)
-
 
 def set_changes(bundle: Bundle, deployed: Deployed) -> Iterator[SetChange]:
     """The change to each of the fleet's add-ons, and to each add-on that only the hub still has."""
     for name, wanted in bundle.addon_sets.items():
-        stored = deployed.objects.get(f"ApplicationSet/{name}")
-        if stored is None:
+        parts = deployed.addon_parts(name, wanted)
+        if parts is None:
+            yield SetChange(wanted, wanted, is_unreadable=True)
+        elif parts:
+            yield _change(parts, wanted, deployed)
+        else:
             yield SetChange(replace(wanted, entries={}), wanted)
-            continue
-        is_same = wanted.carrier is Carrier.SET and same(
-            stored.manifest.get("spec"), wanted.manifest["spec"]
-        )
-        old = wanted if is_same else deployed.addon_set(name)
-        depended_on = names_in(stored.manifest, DEPENDS_ON_ANNOTATION)
-        yield SetChange(old or wanted, wanted, depended_on, is_unreadable=old is None)
-    for key, stored in deployed.objects.items():
-        kind, _, name = key.partition("/")
-        if kind != "ApplicationSet" or not stored.ours or key in bundle.objects:
-            continue
-        if (old := deployed.addon_set(name)) and old.addon not in bundle.addons:
-            theirs = stored.kept.get("annotations", {})
+    for name in sorted(deployed.addon_set_names.keys() - bundle.addon_sets.keys()):
+        parts = deployed.addon_parts(name)
+        if parts and parts[0].addon not in bundle.addons:
+            old = joined(parts)
+            theirs = deployed.objects[f"ApplicationSet/{parts[0].name}"].kept.get("annotations", {})
             ours = {key: text for key, text in old.annotations.items() if key not in theirs}
-            emptied = replace(old, entries={}, annotations=ours)
-            yield SetChange(old, emptied, names_in(stored.manifest, DEPENDS_ON_ANNOTATION))
+            yield _change(parts, replace(old, entries={}, annotations=ours), deployed)
 
 
-def new_clusters(bundle: Bundle, deployed: Deployed) -> frozenset[str]:
-    """The clusters that no completed run has deployed.
-
-    This reads the record and not the cluster Secrets, because an interrupted run may have left a
-    Secret behind.
-    """
-    record = deployed.record
-    known = {*record.objects, *(f"Secret/{name}" for name in record.labelled)} if record else ()
-    clusters = bundle.clusters.items()
-    return frozenset(name for name, each in clusters if f"Secret/{each.secret_name}" not in known)
+def _change(parts: Sequence[AddonSet], wanted: AddonSet, deployed: Deployed) -> SetChange:
+    manifests = [deployed.objects[f"ApplicationSet/{each.name}"].manifest for each in parts]
+    return SetChange(
+        before=joined(parts),
+        after=wanted,
+        layout={each.name: each.entries.keys() for each in parts},
+        depended_on=names_in(manifests[0], DEPENDS_ON_ANNOTATION),
+        is_on_secrets=any("list" not in each["spec"]["generators"][0] for each in manifests),
+    )
 
 
 def unreadable_problem(change: SetChange, bundle: Bundle) -> Problem:

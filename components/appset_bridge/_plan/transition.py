@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from appset_bridge._core.marks import Manifest, Value, same, without_nulls
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.entries.addon_set import Carrier, addon_of
+from appset_bridge._fleet.entries.addon_set import joined
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.objects.manifests import HubObject, Role, key_of
 from appset_bridge._fleet.objects.secret_data import same_to_argocd
@@ -30,7 +30,7 @@ class Transition:
     def __init__(self, deployed: Deployed, bundle: Bundle, git: Git | None) -> None:
         self.deployed = deployed
         self._reads: dict[int, tuple[Manifest, Reads]] = {}
-        self.bundle = bundle = self._keeping_what_others_read(bundle)
+        self.bundle = bundle
         self.adopted = sorted(
             key
             for key in bundle.objects
@@ -67,14 +67,8 @@ class Transition:
 
     def entries_before(self, set_name: str) -> Mapping[str, Entry] | None:
         """The deployed entries of one of the fleet's add-ons, or None if they cannot be read."""
-        key, wanted = f"ApplicationSet/{set_name}", self.bundle.addon_sets[set_name]
-        if key not in self.before:
-            return {}
-        on_changed_secrets = wanted.carrier is Carrier.SECRETS and self.visible_cluster_changes
-        if key not in self.changes and not on_changed_secrets:
-            return wanted.entries
-        deployed = self.deployed.addon_set(set_name)
-        return deployed.entries if deployed else None
+        parts = self.deployed.addon_parts(set_name, self.bundle.addon_sets[set_name])
+        return None if parts is None else joined(parts).entries if parts else {}
 
     def cluster_changes(self) -> list[ObjectChange]:
         return [
@@ -120,18 +114,6 @@ class Transition:
 
         return replace(snapshot, secrets=list(map(filled, snapshot.secrets)))
 
-    def _keeping_what_others_read(self, bundle: Bundle) -> Bundle:
-        """Keep an add-on's keys on the cluster Secrets while another set on the hub reads them."""
-        reads = bundle.read_by_sets
-        for stored in self.deployed.objects.values() if bundle.addon_sets else ():
-            manifest = stored.manifest
-            if manifest["kind"] == "ApplicationSet" and not (stored.ours or addon_of(manifest)):
-                reads |= self.reads(manifest)
-        keys = [(kind, each.key) for each in bundle.addon_sets.values() for kind in METADATA]
-        if all(reads.metadata(*each) == bundle.read_by_sets.metadata(*each) for each in keys):
-            return bundle
-        return replace(bundle, read_by_sets=reads)
-
     def _after(self) -> dict[str, Manifest]:
         bundle, stored = self.bundle, self.deployed.objects
         adopted = set(self.adopted)
@@ -139,9 +121,9 @@ class Transition:
         for key, old in stored.items():
             if not old.ours:
                 after[key] = _overlaid(old.manifest, old.kept, {})
-            elif key in self.handed_over:
-                after[key] = _without_keys(old.manifest, bundle.carried_keys.values())
-            elif key not in bundle.objects and bundle.may_hold(old.manifest["kind"]):
+            elif key in self.handed_over or (
+                key not in bundle.objects and bundle.may_hold(old.manifest["kind"])
+            ):
                 after[key] = old.manifest
         for key, item in bundle.objects.items():
             after[key] = _written(item, None if key in adopted else stored.get(key))
@@ -182,7 +164,12 @@ def _as_written(stored: Stored, item: HubObject | None) -> Manifest:
         data = item.manifest["stringData"]
         if same_to_argocd(data, stored.manifest.get("stringData") or {}):
             return stored.manifest | {"stringData": data}
-    if item and item.role is Role.SET and stored.editors and stored.digest == item.digest:
+    if (
+        item
+        and item.role in (Role.SET, Role.ADDON)
+        and stored.editors
+        and stored.digest == item.digest
+    ):
         ours, live = item.manifest["spec"], stored.manifest["spec"]
         if same(without_empty_fields(ours), without_empty_fields(live)):
             return stored.manifest | {"spec": ours}
@@ -199,12 +186,6 @@ def _written(item: HubObject, stored: Stored | None) -> Manifest:
     ):
         return untouched
     return _overlaid(item.manifest, stored.kept_on_write, ours)
-
-
-def _without_keys(secret: Manifest, keys: Collection[str]) -> Manifest:
-    there = content(secret)
-    metadata = {kind: {k: v for k, v in there[kind].items() if k not in keys} for kind in METADATA}
-    return secret | {"metadata": secret["metadata"] | metadata}
 
 
 def _overlaid(

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from appset_bridge._applications.application import App
 from appset_bridge._fleet.entries.addon_set import addon_of
+from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.cluster_changes import changes_what_is_read
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, is_cluster
 from appset_bridge._plan.transition import Transition
@@ -47,7 +48,7 @@ def without_listing(transition: Transition, read: Mapping[str, App | None]) -> D
 
 
 def _reaches_other_sets(transition: Transition) -> bool:
-    ours = {f"ApplicationSet/{name}" for name in transition.bundle.addon_sets}
+    ours = {key for key, item in transition.bundle.objects.items() if item.role is Role.ADDON}
     for key, change in transition.changes.items():
         if key not in ours and not is_cluster(change.before or change.after or {}):
             return True

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import Location
 from appset_bridge._deploy.normalize import owner_of
 from appset_bridge._deploy.reader import reading
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._fleet.objects.secret_data import secret_field
 from appset_bridge._kube.connection import KubeError
 from appset_bridge._project.project import Project

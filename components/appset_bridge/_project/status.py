@@ -15,12 +15,14 @@ from appset_bridge._deploy.normalize import bare
 from appset_bridge._deploy.objects import set_error
 from appset_bridge._deploy.reader import reading, set_of
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.addon_set import first_set_of
 from appset_bridge._kube.connection import KubeError
-from appset_bridge._plan.holds import apply_holds, may_hold
+from appset_bridge._plan.holds import apply_holds
 from appset_bridge._plan.prediction import Outcome
 from appset_bridge._project.progress import counting
 from appset_bridge._project.project import Project
 from appset_bridge._project.stack_sets import registered_clusters, stack_sets
+from appset_bridge._report.rollout.order import hold_text
 from appset_bridge._selectors.selector import Selector
 from appset_bridge._status.applications import HubSet, Row, Survey
 from appset_bridge._status.inventory import Predicted, cluster_names, inventory
@@ -43,7 +45,8 @@ class StatusReader:
         self._at = Location(f"stack {project.config.stack}")
         self._namespace = project.view(project.namespace()).namespace
         predicted = _own_applications(bundle, outcomes) if bundle else {}
-        sets = dict(self._sets())
+        # Of an add-on's sets, one that reports an error speaks for all.
+        sets = dict(sorted(self._sets(), key=lambda pair: bool(pair[1].error)))
         is_hand_written = any(each.addon == name for name, each in sets.items())
         clusters = registered_clusters(project) if is_hand_written or not bundle else {}
         clusters |= cluster_names(bundle) if bundle else {}
@@ -82,7 +85,10 @@ class StatusReader:
             metadata = live["metadata"]
             addon = (metadata.get("labels") or {}).get(names.ADDON_LABEL, metadata["name"])
             ignored = live["spec"].get("ignoreApplicationDifferences") or ()
-            yield metadata["name"], HubSet(addon, ignored, self._error_of(live))
+            name = (
+                metadata["name"] if addon == metadata["name"] else first_set_of(metadata["name"])[0]
+            )
+            yield name, HubSet(addon, ignored, self._error_of(live))
 
     def _error_of(self, live_set: Manifest) -> str:
         if not (error := set_error(live_set)):
@@ -91,10 +97,19 @@ class StatusReader:
         return " ".join(redacted(error, secrets).split())
 
     def _holds(self) -> dict[str, str]:
-        if not (self._bundle and may_hold(self._bundle)):
+        bundle = self._bundle
+        if bundle is None:
             return {}
-        holding = apply_holds(self._bundle, self._project.deployed(self._bundle))
-        return {name: hold.reason for name, hold in holding.holds.items()}
+        head = self._project.view(bundle.namespace).ledger_head
+        if not (
+            bundle.rollout_policy.may_hold
+            or bundle.rollout_policy.waits
+            or head.stops
+            or head.rollbacks
+        ):
+            return {}
+        holding = apply_holds(bundle, self._project.deployed(bundle))
+        return {name: hold_text(hold.why) for name, hold in holding.holds.items()}
 
 
 def _own_applications(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> dict[str, Predicted]:

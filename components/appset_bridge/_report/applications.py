@@ -17,7 +17,6 @@ from appset_bridge._core.marks import (
     masked,
 )
 from appset_bridge._engine.reads import Reads
-from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.explain import ABSENT, lookup
 from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
@@ -181,7 +180,7 @@ class Applications:
 
     def _set_holds_unknown(self, name: str | None) -> bool:
         addon_set = self._sides.new.addon_sets[name or ""]
-        return addon_set.carrier is Carrier.SECRETS or first_unknown(addon_set.manifest) is not None
+        return first_unknown([part.manifest for part in addon_set.parts]) is not None
 
 
 def _in_row(field: Field) -> list[str]:

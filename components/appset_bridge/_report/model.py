@@ -78,11 +78,12 @@ class RunOrder:
     removals: Sequence[Sequence[str]] = ()
     holds: Mapping[str, Hold] = field(default_factory=dict)  # by Application
     lifted: Mapping[str, Sequence[str]] = field(default_factory=dict)  # clusters, by add-on
+    lifted_holds: Sequence[str] = ()  # a sentence for each, with its reason
 
     @classmethod
     def of(cls, delivery: Delivery) -> RunOrder:
         due = [each for each in delivery.orders.values() if each.is_due]
-        return cls(due, delivery.removals, delivery.holds, delivery.lifted)
+        return cls(due, delivery.removals, delivery.holds, delivery.no_longer_held, delivery.lifted)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Plan:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.changes or self.order.lifted) or self.undecided
+        return bool(self.changes or self.order.lifted or self.order.lifted_holds) or self.undecided
 
     def totals(self) -> dict[Category, dict[Action, int]]:
         counts = Counter((change.category, change.action) for change in self.changes)

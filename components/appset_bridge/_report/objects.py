@@ -9,11 +9,12 @@ from functools import partial
 from appset_bridge._core import names
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value, first_unknown, marks_in, masked
-from appset_bridge._core.problems import listed
+from appset_bridge._core.problems import counted, listed
 from appset_bridge._fleet.bundle import Bundle
-from appset_bridge._fleet.entries.addon_set import Carrier, without_entries
+from appset_bridge._fleet.entries.addon_set import first_set_of, without_entries
 from appset_bridge._fleet.explain import Explained, Origin, Path
 from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.cluster_changes import ObjectChange
 from appset_bridge._plan.deployed import is_cluster
 from appset_bridge._plan.transition import content
@@ -67,7 +68,7 @@ def _object_change(sides: Sides, pair: ObjectChange) -> PlannedChange | None:
         return replace(change, cause=cause)
     if pair.before is None:
         return replace(change, cause=f"added at {item.at}" if item else "")
-    if category is Category.SET and name in sides.new.addon_sets:
+    if category is Category.SET and item and item.role is Role.ADDON:
         return _addon_set(sides, pair.before, pair.after, change)
     fields = _fields(sides, _shaped(pair.before), _shaped(pair.after))
     if item:
@@ -92,10 +93,12 @@ def _addon_set(
 ) -> PlannedChange | None:
     """The change to an add-on's set, without its entries, which are shown on the Applications."""
     transition = sides.comparison.transition
-    wanted, was = sides.new.addon_sets[change.name], transition.deployed.addon_set(change.name)
-    if was and was.carrier is not wanted.carrier:
-        place = "into it" if wanted.carrier is Carrier.SET else "to the cluster Secrets"
-        return replace(change, cause=f"its entries move {place}")
+    first, _ = first_set_of(change.name)
+    wanted, was = sides.new.addon_sets[first], transition.deployed.addon_set(first)
+    if sides.comparison.delivery.changes[wanted.addon].is_on_secrets:
+        return replace(change, cause="its entries move into it")
+    if was and was.set_count != wanted.set_count:
+        return replace(change, cause=f"its add-on now has {counted(wanted.set_count, 'set')}")
     if was and was.entries and wanted.entries and was.may_be_sensitive != wanted.may_be_sensitive:
         state = "on" if wanted.may_be_sensitive else "off"
         return replace(change, cause=f"inlineSensitive is turned {state}")
@@ -132,7 +135,7 @@ def _cluster(sides: Sides, pair: ObjectChange, change: PlannedChange) -> Planned
             return replace(change, action=Action.CHANGE, cause=f"it is now discovered ({cause})")
         own = _without_entries(pair.after)[0] if pair.after else None
         return replace(change, cause=cause, fields=pending_fields(own))
-    (old, old_entries), (new, new_entries) = map(_without_entries, (pair.before, pair.after))
+    (old, old_entries), (new, _) = map(_without_entries, (pair.before, pair.after))
     found = sides.differ.fields(old, new)
     secrets = Secrets.in_use(texts_in(new) if any(f.path[0] == "stringData" for f in found) else ())
     if secrets:
@@ -145,18 +148,7 @@ def _cluster(sides: Sides, pair: ObjectChange, change: PlannedChange) -> Planned
     )
     if fields:
         return replace(change, fields=fields)
-    for key in old_entries.keys() | new_entries.keys():
-        if _entry_differs(sides, old_entries.get(key), new_entries.get(key)):
-            return replace(change, cause=_CARRIES, implied=True)
-    return None
-
-
-def _entry_differs(sides: Sides, old: Value, new: Value) -> bool:
-    if isinstance(old, str) and isinstance(new, str):
-        return old != new
-    if isinstance(new, Unknown) and not new.pending:  # whether the add-on applies is out of reach
-        return False
-    return bool(sides.differ.fields(old, new))
+    return replace(change, cause=_CARRIES, implied=True) if old_entries else None
 
 
 def _without_entries(secret: Manifest) -> tuple[Manifest, dict[tuple[str, str], Value]]:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from appset_bridge._applications.readiness import Readiness
+from appset_bridge._ledger.addon import Proof
 from appset_bridge._rollout.order import AddonOrder, WaveOrder
 from appset_bridge._rollout.tracking import Progress, Tracker
+
+# Given an add-on, a cluster and its wave's name, the reason why it may not be written now.
+HoldCheck: TypeAlias = Callable[[str, str, str | None], str | None]
 
 
 @dataclass
@@ -18,6 +23,7 @@ class WaveRun:
     soak_ends: float | None = None
     soaked: bool = False
     passed: bool = False
+    repairs: set[str] = field(default_factory=set)  # its clusters that did not wait for it
 
     @property
     def failures(self) -> list[Tracker]:
@@ -40,6 +46,13 @@ class AddonRun:
         self.is_halted = False
         self.written: list[Tracker] = []  # by this run
         self.restored: list[Tracker] = []
+        self.pause: str | None = None  # why the rest is left to a later run
+        self._wave_of = {
+            cluster: wave
+            for wave in self.waves
+            for batch in wave.order.batches
+            for cluster in batch
+        }
 
     def tracker(self, cluster: str) -> Tracker:
         if cluster not in self._trackers:
@@ -47,6 +60,26 @@ class AddonRun:
             tracker = Tracker(self.order.name, cluster, installation, self.order.timeout)
             self._trackers[cluster] = tracker
         return self._trackers[cluster]
+
+    def repair(self, cluster: str) -> None:
+        """Let a cluster that is not ready go back to its proven entry, ahead of its wave."""
+        if wave := self._wave_of.get(cluster):
+            wave.repairs.add(cluster)
+            self._unordered.append(self.tracker(cluster))
+
+    def wave_of(self, cluster: str) -> WaveRun | None:
+        """The wave that a cluster's write waits for, if any."""
+        wave = self._wave_of.get(cluster)
+        return None if wave is None or cluster in wave.repairs else wave
+
+    @property
+    def held(self) -> dict[str, str]:
+        """The clusters that this run leaves to a later one, each with the reason."""
+        found = {each.cluster: each.hold for each in self._trackers.values() if each.hold}
+        if self.pause:
+            waiting = (c for c in self._wave_of if not self.tracker(c).is_started)
+            return dict.fromkeys(waiting, self.pause) | found
+        return found
 
     @property
     def current_wave(self) -> WaveRun | None:
@@ -61,13 +94,21 @@ class AddonRun:
     def is_finished(self) -> bool:
         if self.is_halted:
             return all(each.is_settled for each in self.restored)
-        return self.current_wave is None and all(each.is_settled for each in self.due)
+        is_over = self.current_wave is None or self.pause is not None
+        return is_over and all(each.is_settled for each in self.due) and not self._has_relapsed
+
+    @property
+    def _has_relapsed(self) -> bool:
+        """Whether a cluster of a wave that others have followed is no longer ready."""
+        followed = self.waves[: max(sum(wave.passed for wave in self.waves), 1) - 1]
+        return any(each.is_unready for wave in followed for each in wave.due)
 
     @property
     def milestone(self) -> tuple[object, ...]:
         """A value that changes at each step: a new batch, a soak, a passed wave, or the end."""
         steps = ((wave.opened, wave.is_soaking, wave.passed) for wave in self.waves)
-        return (self.is_halted, self.is_finished, *steps)
+        failed = sum(each.has_failed for each in self._trackers.values())
+        return (self.is_halted, self.is_finished, failed, *steps)
 
     def observe(self, seen: Mapping[str, Readiness], now: float) -> None:
         soaking = {each for wave in self.waves if wave.is_soaking for each in wave.due}
@@ -75,11 +116,15 @@ class AddonRun:
             if tracker.is_started:
                 tracker.update(seen, now, strict=tracker in soaking)
 
-    def advance(self, now: float) -> list[Tracker]:
-        """Open every batch that may start, and return the clusters whose entries to write now."""
+    def advance(self, now: float, why_held: HoldCheck) -> list[Tracker]:
+        """Open every batch that may start, and return the clusters whose entries to write now.
+
+        It returns when a wave has passed, since what that proves may lift a hold on the next.
+        """
         written: list[Tracker] = []
-        while not self.is_halted:
-            written += self._start(self.due, now)
+        wave = self.current_wave
+        while not self.is_halted and self.current_wave is wave:
+            written += self._start(self.due, now, why_held)
             if self._must_halt() or not self._open_next(now):
                 break
         if self.is_halted:  # a failure that was found on the way cancels these writes
@@ -107,47 +152,50 @@ class AddonRun:
             if tracker.is_started and tracker.progress is not Progress.READY:
                 yield from tracker.installation.applications
 
-    def unconfirmed(self) -> set[str]:
-        """The Applications that a later run must check, if this one ends now."""
-        open_clusters: set[str] = set()
-        for wave in self.waves:
-            if not wave.passed:
-                open_clusters.update(
-                    wave.order.checked, *(wave.order.batches if wave.opened else ())
-                )
-        if not self.is_finished:
-            open_clusters.update(self.order.unordered)
-        open_clusters.update(each.cluster for each in self.due if each.has_failed)
-        if self.is_halted:
-            open_clusters.update(each.cluster for each in self._unordered if not each.was_ready)
-        if self.is_finished:  # it is now known which entries were never written
-            untouched = (name for name, each in self.order.installations.items() if each.written)
-            open_clusters -= set(untouched).difference(each.cluster for each in self.written)
-        return {
-            name
-            for cluster, each in self.order.installations.items()
-            if (cluster in open_clusters and each.is_due)
-            or (each.unconfirmed and not self._was_watched(cluster))
-            for name in each.applications
-        }
+    def proofs(self) -> Iterator[tuple[Tracker, Proof, WaveRun | None]]:
+        """How far each watched cluster has got, and in which wave."""
+        waves = {each: wave for wave in self.waves for each in wave.due}
+        restored = set(self.restored)
+        for each in self._trackers.values():
+            wave = None if each in restored else waves.get(each)
+            if each.progress is Progress.FAILED:
+                yield each, Proof.FAILED, wave
+            elif each.progress is not Progress.READY:
+                continue
+            elif wave and wave.is_soaking:
+                yield each, Proof.SOAKING, wave
+            elif wave.passed if wave else each in restored or each in self._unordered:
+                yield each, Proof.PROVEN, wave
 
-    def _was_watched(self, cluster: str) -> bool:
-        tracker = self._trackers.get(cluster)
-        return bool(tracker and tracker.is_started and not tracker.installation.held)
-
-    def _start(self, trackers: Iterable[Tracker], now: float) -> Iterator[Tracker]:
+    def _start(
+        self, trackers: Iterable[Tracker], now: float, why_held: HoldCheck
+    ) -> Iterator[Tracker]:
         for tracker in trackers:
-            if tracker.is_started:
+            if tracker.is_started or tracker.is_held:
                 continue
             if not tracker.installation.written:
                 tracker.start(now)
                 continue
-            needed = self._needed(tracker.cluster, now)
+            cluster, wave = tracker.cluster, self.wave_of(tracker.cluster)
+            needed = self._needed(cluster, now)
+            behind = next((run for run, each in needed if run.has_left(each)), None)
+            if behind or (
+                hold := why_held(self.order.name, cluster, wave.order.name if wave else None)
+            ):
+                tracker.progress = Progress.HELD
+                tracker.hold = (
+                    f"it depends on {behind.order.name}, which is held" if behind else hold
+                )
+                continue
             tracker.blocker = next((each for run, each in needed if run.has_lost(each)), None)
             tracker.progress = Progress.BLOCKED if tracker.blocker else Progress.WAITING
             if not tracker.blocker and all(each.progress is Progress.READY for _, each in needed):
                 tracker.start(now)
                 yield tracker
+
+    def has_left(self, tracker: Tracker) -> bool:
+        """Whether this add-on leaves its change on that cluster to a later run."""
+        return tracker.is_held or (self.pause is not None and not tracker.is_started)
 
     def _needed(self, cluster: str, now: float) -> list[tuple[AddonRun, Tracker]]:
         """The trackers of the dependencies on a cluster.
@@ -178,7 +226,7 @@ class AddonRun:
     def _must_halt(self) -> bool:
         """Decide whether to halt. A wave that has passed still stops later ones if it fails."""
         current = self.current_wave
-        reached = self.waves[: self.waves.index(current) + 1] if current else []
+        reached = self.waves[: self.waves.index(current) + 1] if current else self.waves[:-1]
         self.halted_at = next((w for w in reached if len(w.failures) > w.order.max_failures), None)
         self.is_halted = (
             self.halted_at is not None
@@ -224,15 +272,23 @@ class AddonRun:
         for each in self.waves:  # those that an earlier run wrote soak side by side
             self._soak(each, now)
         wave = self.current_wave
-        if wave is None:
+        if wave is None or self.pause:
             return False
-        reached = self.waves[: self.waves.index(wave) + 1]
-        if not all(tracker.is_settled for earlier in reached for tracker in earlier.due):
+        earlier = self.waves[: self.waves.index(wave)]
+        if not all(tracker.is_settled for each in (*earlier, wave) for tracker in each.due):
             return False
         if wave.opened < len(wave.order.batches):
+            if any(tracker.is_unready for each in earlier for tracker in each.due):
+                return False
             wave.due += map(self.tracker, wave.order.batches[wave.opened])
             wave.opened += 1
             return True
+        is_last = wave is self.waves[-1]
+        held = [each for each in wave.due if each.is_held]
+        runs_it = any(each.is_started and each.installation.is_due for each in wave.due)
+        if held and not (runs_it or is_last or self.order.may_be_unproven):
+            self.pause = f"wave {wave.order.name} has not proven it: {held[0].hold}"
+            return False
         wave.passed = wave.soaked
         return wave.passed
 
@@ -240,7 +296,11 @@ class AddonRun:
         if wave.soaked or wave.opened < len(wave.order.batches):
             return
         if wave.soak_ends is None and all(each.is_settled for each in wave.due):
-            wave.soak_ends = now + wave.order.soak
+            tried = {
+                each.cluster for each in wave.due if each.is_started and each.installation.is_due
+            }
+            soak = wave.order.soak if tried - wave.repairs else 0
+            wave.soak_ends = min(now, wave.order.soaking_since or now) + soak
         if wave.soak_ends is not None and now >= wave.soak_ends:
             wave.soaked = True
             for each in wave.due if wave.order.soak else ():  # it must be ready at the end too

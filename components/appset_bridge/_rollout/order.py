@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from appset_bridge._fleet.rollouts.policy import RolloutPolicy, Wave
+from appset_bridge._fleet.rollouts.policy import AddonRollout, RolloutPolicy
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,14 +17,22 @@ class Installation:
     changed: tuple[str, ...] = ()
     # An earlier run changed it, and ended before it had seen it ready.
     unconfirmed: bool = False
+    soaking_since: float | None = None  # when an earlier run began its soak
+    # It gets, or has, the entry that it had proven before, so it needs no soak.
+    goes_back: bool = False
     # It waits for no wave, because its cluster is new or has a new address.
     skips_waves: bool = False
-    # It counts for no wave, because a freeze or `until` holds it.
+    # It counts for no wave, because it is held.
     held: bool = False
 
     @property
     def written(self) -> tuple[str, ...]:
         return self.created + self.changed
+
+    @property
+    def is_repair(self) -> bool:
+        """Whether it goes back to its proven entry from one that was never proven."""
+        return self.goes_back and self.unconfirmed
 
     @property
     def is_due(self) -> bool:
@@ -39,6 +47,8 @@ class WaveOrder:
     batches: Sequence[Sequence[str]]  # clusters that get it
     soak: float  # seconds
     max_failures: int
+    reached: frozenset[str] = frozenset()  # its clusters, and those of the waves before it
+    soaking_since: float | None = None  # when an earlier run began the soak
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +60,7 @@ class AddonOrder:
     waves: Sequence[WaveOrder] = ()
     depends_on: Sequence[str] = ()
     rolls_back: bool = False
+    may_be_unproven: bool = False  # `allowUnproven` names it
 
     @property
     def is_hand_written(self) -> bool:
@@ -61,7 +72,9 @@ class AddonOrder:
 
 
 def addon_orders(
-    installations: Mapping[str, Mapping[str, Installation]], policy: RolloutPolicy
+    installations: Mapping[str, Mapping[str, Installation]],
+    policy: RolloutPolicy,
+    allow_unproven: Collection[str] = (),
 ) -> dict[str, AddonOrder]:
     """The add-ons that a run waits for, each after its dependencies.
 
@@ -74,20 +87,23 @@ def addon_orders(
         *policy.dependencies,
     ]
     return {
-        name: _addon_order(name, installations.get(name, {}), policy)
+        name: _addon_order(name, installations.get(name, {}), policy, name in allow_unproven)
         for name in names
         if name in ordered or policy.wait is not None
     }
 
 
 def _addon_order(
-    name: str, installations: Mapping[str, Installation], policy: RolloutPolicy
+    name: str,
+    installations: Mapping[str, Installation],
+    policy: RolloutPolicy,
+    may_be_unproven: bool,
 ) -> AddonOrder:
     rollout = policy.rollouts.get(name)
     due = {cluster: each for cluster, each in sorted(installations.items()) if each.is_due}
     # A new cluster alone starts no rollout, so it is not kept waiting by a sick one elsewhere.
     in_waves = {cluster for cluster, each in due.items() if not each.skips_waves}
-    waves = list(_wave_orders(rollout.waves, installations, in_waves)) if rollout else []
+    waves = list(_wave_orders(rollout, installations, in_waves)) if rollout else []
     return AddonOrder(
         name=name,
         installations=installations,
@@ -96,18 +112,20 @@ def _addon_order(
         waves=waves,
         depends_on=policy.dependencies.get(name, ()),
         rolls_back=bool(rollout and rollout.rolls_back),
+        may_be_unproven=may_be_unproven,
     )
 
 
 def _wave_orders(
-    waves: Sequence[Wave], installations: Mapping[str, Installation], due: Collection[str]
+    rollout: AddonRollout, installations: Mapping[str, Installation], due: Collection[str]
 ) -> Iterator[WaveOrder]:
     """The waves up to the last one that has work to do.
 
     Every cluster in the waves before that one must be ready.
     """
-    last = max((n for n, wave in enumerate(waves) if not wave.clusters.isdisjoint(due)), default=-1)
-    for index, wave in enumerate(waves[: last + 1]):
+    waves = list(rollout.with_earlier_clusters())
+    last = max((n for n, (w, _) in enumerate(waves) if not w.clusters.isdisjoint(due)), default=-1)
+    for index, (wave, reached) in enumerate(waves[: last + 1]):
         members = {
             cluster: installations[cluster]
             for cluster in sorted(wave.clusters & installations.keys())
@@ -118,10 +136,14 @@ def _wave_orders(
         pending = [name for name, each in members.items() if each.written and name in due]
         checked = members.keys() - set(pending)
         size = max(1, wave.batch.out_of(len(members)))
+        soaking = [each for each in members.values() if each.is_due]
+        begun = [each.soaking_since for each in soaking if each.soaking_since and not each.written]
         yield WaveOrder(
             name=wave.name,
             checked=sorted(name for name in checked if index < last or members[name].is_due),
             batches=[pending[start : start + size] for start in range(0, len(pending), size)],
-            soak=wave.soak if any(each.is_due for each in members.values()) else 0,
+            soak=0 if all(each.is_repair for each in soaking) else wave.soak,
             max_failures=wave.max_failures.out_of(len(members)),
+            reached=reached,
+            soaking_since=max(begun) if begun and len(begun) == len(soaking) else None,
         )

@@ -32,7 +32,7 @@ class ProgressLog:
         self._status = ""
         self._status_at = self._line_at = 0.0
 
-    def lines(self, now: float) -> list[LogLine]:
+    def lines(self, now: float, since: float = 0) -> list[LogLine]:
         names: dict[str, list[str]] = {}
         for addon in self._addons:
             if (step := _step(addon)) != self._steps.get(addon.order.name):
@@ -47,7 +47,7 @@ class ProgressLog:
         self._status = status = printable(self._waiting_for(now))
         if now - self._line_at >= _HEARTBEAT_SECONDS:
             self._line_at = now
-            return [LogLine(f"after {duration(now)}: {status}")]
+            return [LogLine(f"after {duration(now - since)}: {status}")]
         return [LogLine(status, is_status=True)] if status != earlier else []
 
     def _waiting_for(self, now: float) -> str:

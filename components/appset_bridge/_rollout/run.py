@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from appset_bridge._applications.readiness import Readiness
-from appset_bridge._rollout.addon_run import AddonRun
+from appset_bridge._rollout.addon_run import AddonRun, HoldCheck
 from appset_bridge._rollout.failures import Failure, failures_of
 from appset_bridge._rollout.order import AddonOrder
 
@@ -48,7 +48,9 @@ class RolloutRun:
             return self._at_halt[addon]
         return failures_of(self.addons[addon].due, self.seen)
 
-    def advance(self, changes: Mapping[str, Readiness], now: float) -> list[EntryWrite]:
+    def advance(
+        self, changes: Mapping[str, Readiness], now: float, why_held: HoldCheck = lambda *_: None
+    ) -> list[EntryWrite]:
         """Record changes of readiness, and return the writes to make before the next call.
 
         An Application's readiness refers to the entry that was last written, so the caller must
@@ -58,7 +60,7 @@ class RolloutRun:
         writes, rollbacks = [], []
         for name, addon in self.addons.items():
             addon.observe(self.seen, now)
-            if started := addon.advance(now):
+            if started := addon.advance(now, why_held):
                 names = (each for tracker in started for each in tracker.installation.written)
                 writes.append(EntryWrite(name, tuple(names)))
             if addon.is_halted and name not in self._at_halt:

@@ -15,6 +15,7 @@ NOT_SEEN = Readiness(State.MISSING, "the Application does not exist")
 class Progress(Enum):
     WAITING = auto()  # for its wave, its batch or a dependency
     BLOCKED = auto()  # its turn has come, but a dependency has failed on its cluster
+    HELD = auto()  # its turn has come, and it is left to a later run
     RUNNING = auto()
     READY = auto()
     FAILED = auto()
@@ -33,6 +34,7 @@ class Tracker:
         self.installation = installation
         self.progress = Progress.WAITING
         self.blocker: Tracker | None = None
+        self.hold: str | None = None  # why it is held
         self.is_started = False  # it is written, or had nothing to write, and its clock runs
         self.was_ready = False
         self.timed_out = False
@@ -51,12 +53,21 @@ class Tracker:
         return self.progress in (Progress.FAILED, Progress.BLOCKED)
 
     @property
+    def is_held(self) -> bool:
+        return self.progress is Progress.HELD
+
+    @property
+    def is_unready(self) -> bool:
+        """Whether it is being watched, and at this moment is neither ready nor given up."""
+        return self.progress is Progress.RUNNING
+
+    @property
     def is_settled(self) -> bool:
-        """Whether the rollout has stopped waiting for it, because it failed or was ready.
+        """Whether the rollout has stopped waiting for it: it failed, is held, or was ready.
 
         Becoming Progressing later, as when it scales up, does not restart the wait.
         """
-        return self.has_failed or (self.was_ready and not self.is_failing)
+        return self.has_failed or self.is_held or (self.was_ready and not self.is_failing)
 
     def start(self, now: float) -> None:
         """Start the timeout, and forget what was observed about the previous entry."""

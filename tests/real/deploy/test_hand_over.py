@@ -1,5 +1,6 @@
 """A cluster moves from one stack to another, as docs/how-to/move-a-cluster.md says."""
 
+import json
 import re
 
 import yaml
@@ -11,14 +12,6 @@ from support.paths import ROOT
 
 PAGE = (ROOT / "docs/how-to/move-a-cluster.md").read_text()
 LET_GO, TAKE = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
-# An add-on that is too large for its set has its entries on the cluster Secrets.
-WITH_LITTLE_ROOM = """
-from appset_bridge import Fleet
-from appset_bridge._fleet.entries import carrier
-
-carrier.MAX_OBJECT_BYTES = 20_000
-Fleet.from_stack()
-"""
 
 
 def owners(hub):
@@ -32,11 +25,11 @@ def test_a_cluster_moves_with_all_that_runs_on_it(hub, destination, make_project
     eu = reachable("eu", destination, labels={"shop": "yes"})
     addons = {
         "dns": addon(values={"name": "${{ cluster.name }}"}),
-        "large": addon(values={"pad": "x" * 30_000}),
+        "large": addon(sets=2),
         "shop": addon(select="shop", secrets={"db": {"password": "one"}}),
     }
     fleet = {"allowDestroy": True, "addons": addons}
-    program = {"__main__.py": WITH_LITTLE_ROOM}
+    program = {}
     old = make_project(program, hub).stack("old")
     new = make_project(program | {"fleet.yaml": fleet | {"clusters": [eu]} | TAKE}, hub).stack(
         "new"
@@ -44,7 +37,8 @@ def test_a_cluster_moves_with_all_that_runs_on_it(hub, destination, make_project
     old.project.write({"fleet.yaml": fleet | {"clusters": [eu, cluster("us")]}})
     old.up()
     hub.applications(5)
-    assert "addons.appset-bridge/large" in hub.get("Secret", "cluster-eu")["metadata"]["labels"]
+    assert "addons.appset-bridge/" not in json.dumps(hub.list("Secret"))
+    [set_of_us] = owners(hub)["large-us"]
 
     def running():
         """What must not change on the way."""
@@ -63,7 +57,7 @@ def test_a_cluster_moves_with_all_that_runs_on_it(hub, destination, make_project
     old.up()
     assert {name: sets for name, sets in owners(hub).items() if sets} == {
         "dns-us": ["old-dns"],
-        "large-us": ["old-large"],
+        "large-us": [set_of_us],
     }
     assert not any(
         "ignoreApplicationDifferences" in it["spec"] for it in hub.list("ApplicationSet")

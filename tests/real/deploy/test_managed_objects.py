@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from appset_bridge._core.names import OWNER_ANNOTATION
+from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.managed.destination_secret import DestinationSecretKind
-from appset_bridge._deploy.managed.kind import Refusal, ResourceDiff
+from appset_bridge._deploy.managed.kind import ResourceDiff
 from appset_bridge._deploy.managed.secret_labels import SecretLabelsKind
 from appset_bridge._deploy.managed.shared_object import SharedObjectKind
 from appset_bridge._kube.client import Client
@@ -71,7 +72,7 @@ class TestDestinationSecret:
     def test_a_new_type_recreates_it_unless_the_server_would_refuse(self, hub, kind, first):
         claim = kind.create(first)
         uids = hub.uids()
-        with pytest.raises(Refusal, match=r"data\[tls.crt\]"):
+        with pytest.raises(DeployFailure, match=r"data\[tls.crt\]"):
             kind.write(claim, first, first | {"type": "kubernetes.io/tls"})
         assert hub.uids() == uids
         kind.write(claim, first, first | {"type": "kubernetes.io/basic-auth"})
@@ -91,7 +92,7 @@ class TestDestinationSecret:
         metadata = {"name": "db", "annotations": annotations}
         theirs = {"kind": "Secret", "metadata": metadata, "data": data(user="them")}
         before_next_apply(lambda: hub.apply(theirs)) if racing else hub.apply(theirs)
-        with pytest.raises(Refusal, match=cause):
+        with pytest.raises(DeployFailure, match=cause):
             kind.create(first)
         assert decoded(hub.get("Secret", "db")) == {"user": "them"}
 
@@ -122,7 +123,7 @@ class TestDestinationSecret:
     def test_a_forbidden_delete_fails(self, hub, kind, first):
         claim = kind.create(first)
         powerless = hub.api.kubeconfig_text(hub.api.token_for("default", "nobody"))
-        with pytest.raises(Refusal, match="403"):
+        with pytest.raises(DeployFailure, match="403"):
             kind.delete(claim, first | {"kubeconfig": powerless})
 
     def test_secrets_can_race_to_make_their_namespace(self, hub, kind, first):
@@ -191,7 +192,7 @@ class TestSecretLabels:
 
     def test_a_label_of_its_owner_is_not_overwritten(self, hub, kind, first):
         found = self.content(hub)
-        with pytest.raises(Refusal, match=r'\.metadata\.labels\.env \(conflict with "test"'):
+        with pytest.raises(DeployFailure, match=r'\.metadata\.labels\.env \(conflict with "test"'):
             kind.create(first | {"labels": {"env": "dev"}})
         assert self.content(hub) == found
 
@@ -206,7 +207,7 @@ class TestSecretLabels:
         claim = kind.create(first)
         before_next_apply(vanish) if racing else vanish()
         if operation == "create":
-            with pytest.raises(Refusal, match="does not exist"):
+            with pytest.raises(DeployFailure, match="does not exist"):
                 kind.create(first)
         elif operation == "update":
             kind.write(claim, first, first)

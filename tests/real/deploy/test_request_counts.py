@@ -39,8 +39,9 @@ def test_only_what_changes_is_written(hub, make_project):
     stack.up()
     hub.applications(6)
     hub.requests()
+    stack.up()
+    assert writes(hub, "secrets", "configmaps", "applicationsets", ledger=True) == []
     steps = {
-        "nothing": (state(roles=ROLES), []),
         "the serial": (state(2, roles=ROLES), []),
         "one cluster's values": (state(3, roles=ROLES | {"b": "new"}), BOTH_SETS),
     }

@@ -6,24 +6,23 @@ from dataclasses import replace
 from appset_bridge._core.marks import revealed
 from appset_bridge._deploy.normalize import bare
 from appset_bridge._engine.application import normalized
-from appset_bridge._fleet.entries.addon_set import Carrier, read_addon_set
+from appset_bridge._fleet.entries.addon_set import read_addon_set
 from support.bridge_hub import app_project
 from support.entries import random_set, secrets_for
 
 
-def test_any_entries_in_either_carrier_and_moved_between_them(each_hub):
+def test_any_entries(each_hub):
     hub = each_hub
     in_rows = [
         replace(random_set(random.Random(seed), f"f-a{seed}"), addon=f"a{seed}")
         for seed in range(12)
     ]
-    on_secrets = [replace(each, carrier=Carrier.SECRETS) for each in in_rows]
     expected = {
         name: revealed(entry.application("argocd"))
         for each in in_rows
         for name, entry in each.entries.items()
     }
-    hub.apply(app_project("team"), *secrets_for(*on_secrets))
+    hub.apply(app_project("team"), *secrets_for(*in_rows))
 
     def deploy(addon_sets, round_):
         """A label on the template shows which version of a set an Application is from."""
@@ -46,5 +45,5 @@ def test_any_entries_in_either_carrier_and_moved_between_them(each_hub):
             assert read.entries.keys() == each.entries.keys()
         return hub.uids("Application")
 
-    assert deploy(in_rows, "1") == deploy(on_secrets, "2") == deploy(in_rows, "3")
+    assert deploy(in_rows, "1") == deploy(in_rows, "2")
     assert len(expected) > 20

@@ -17,10 +17,12 @@ MARKS = "_core/marks.py"
 EXITS = {
     # The content leaves the program.
     "_deploy/repair.py": (1, "writes an object to the hub"),
+    "_deploy/logins.py": (2, "signs in to a cluster"),
+    "_deploy/secret_writes.py": (1, "writes a Secret to its cluster"),
+    "_ledger/entries.py": (1, "stores entries in one of the ledger's Secrets"),
     "_project/repository_logins.py": (1, "signs in to a chart repository"),
     "_project/stack_config.py": (4, "reads the hub's login, and marks vars and secrets anew"),
     "_pulumi/runtime/outputs.py": (2, "hands a value to Pulumi as a secret"),
-    "_pulumi/runtime/program.py": (2, "signs in to a cluster"),
     "_scaffold/importing/draft.py": (1, "moves a credential to the stack's secrets"),
     "_sources/states.py": (3, "signs in to a backend, and decrypts a state"),
     # The user asks for the content, or for something that follows from it.
@@ -32,7 +34,7 @@ EXITS = {
     # The marks go back on, in other places.
     "_expr/runtime.py": (1, "an operation's result gets the marks of its inputs"),
     "_fleet/clusters/kubeconfig.py": (1, "the login is marked again, and the address is not"),
-    "_fleet/entries/addon_set.py": (1, "parses a stored set, and marks the values that it lists"),
+    "_fleet/entries/addon_set.py": (2, "parses a stored set, and marks the values that it lists"),
     "_fleet/spec/fields.py": (1, "moves a collection's mark to its items, to validate them"),
     "_plan/prediction.py": (2, "runs Argo CD's generators, whose Applications are marked again"),
     "_pulumi/runtime/stacks.py": (1, "reads a stack's objects in the form that the hub gives"),
@@ -42,6 +44,10 @@ EXITS = {
     "_scaffold/importing/entries.py": (1, "keeps copies of a credential out of imported files"),
     "_core/secret_texts.py": (1, "gives the texts whose copies are marked, masked or refused"),
     "_terraform/lost_marks.py": (1, "gives those of outputs that are sensitive as a whole"),
+    # A digest, which is stored only in a Secret or as a Pulumi secret.
+    "_ledger/fields.py": (1, "recognises a value that has failed or was undone"),
+    "_plan/schedule/secret_steps.py": (2, "tells whether a Secret has changed"),
+    "_pulumi/deploy/consent.py": (1, "ties a saved plan to the work"),
     # A comparison or a check, whose report leaves the content out.
     "_fleet/clusters/logins.py": (1, "finds logins that Argo CD cannot use"),
     "_guard/checks/repositories.py": (1, "matches a repository's URL to a source's"),
@@ -55,7 +61,7 @@ EXITS = {
 CALLBACKS = {
     "_expr/merge.py": (1, "merges maps that are sensitive as a whole"),
     "_fleet/addons/secrets.py": (2, "encodes and measures a Secret's data"),
-    "_fleet/entries/carrier.py": (1, "finds binary data"),
+    "_fleet/entries/splitting.py": (1, "finds binary data"),
     "_fleet/entries/pieces.py": (3, "writes a leaf as JSON, escapes it and measures it"),
     "_fleet/filled.py": (1, "decodes a Secret's data, to see if it is empty"),
     "_core/emptiness.py": (2, "tells whether a value, or a part of it, is empty"),

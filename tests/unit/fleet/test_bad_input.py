@@ -208,19 +208,12 @@ CASES = {
         "4: error[too-large]",
         "take 1,757 KiB",
     ),
-    "over the annotation cap": (
-        with_addon('values: {a: "${{ cluster.name * 135000 }}"}')
-        .replace("name: eu, server: 'https://eu.test'", MANY)
-        .replace("[a, b, c, d, e]", "[a, b, c, d, e, f, g, h, ij]"),
-        "2: error[too-large]",
-        "add-on dns (264 KiB)",
-    ),
     "over the object limit": (
-        with_addon(
-            'inlineSensitive: true\n    values: {a: "${{ cluster.name * 250000 }}"}'
-        ).replace("name: eu, server: 'https://eu.test'", MANY),
-        "4: error[too-large]",
-        "use secrets: in place of inlineSensitive",
+        with_addon('sets: 1\n    values: {a: "${{ cluster.name * 250000 }}"}').replace(
+            "name: eu, server: 'https://eu.test'", MANY
+        ),
+        "6: error[too-large]",
+        "raise sets",
     ),
 }
 

@@ -18,7 +18,7 @@ from appset_bridge._core.marks import (
 )
 from appset_bridge._engine.generate import generate
 from appset_bridge._engine.world import World
-from appset_bridge._fleet.entries.addon_set import AddonSet, Carrier, read_addon_set, with_marks
+from appset_bridge._fleet.entries.addon_set import AddonSet, read_addon_set, with_marks
 from appset_bridge._fleet.entries.entry import Entry
 from support.entries import random_set, secrets_for
 
@@ -37,10 +37,9 @@ def size(addon_set):
     return len(to_json(revealed(addon_set.manifest)))
 
 
-@pytest.mark.parametrize("carrier", Carrier)
 @pytest.mark.parametrize("seed", range(60))
-def test_any_entries_come_back_byte_for_byte(seed, carrier):
-    wanted = replace(random_set(random.Random(seed)), carrier=carrier)
+def test_any_entries_come_back_byte_for_byte(seed):
+    wanted = random_set(random.Random(seed))
     manifest, secrets = revealed(wanted.manifest), secrets_for(wanted)
     expected = [revealed(e.application("argocd")) for _, e in sorted(wanted.entries.items())]
 

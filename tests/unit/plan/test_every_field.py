@@ -55,7 +55,7 @@ def test_every_edit_gives_a_plan_with_causes(tmp_path, full):
                 comparison = compare(side, new, project.git, thorough=side.live)
                 plan = make_plan(comparison, guard(comparison), "base", project, base)
                 assert "CANARY" not in as_text(plan) + "".join(as_json(plan)), path
-                is_shown = plan.has_changes or plan.stops
+                is_shown = plan.has_changes or plan.stops or plan.order.holds
                 assert side.live or is_shown or written(old) == written(new), path
                 for change in plan.changes:
                     causes = [field.cause for field in change.fields]

@@ -1,4 +1,4 @@
-"""The stops for a set that cannot hold one cluster's old entry beside another's new one."""
+"""Sets that must hold one cluster's old entry beside another's new one."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ def fleet(values, **keys):
     return {"clusters": CLUSTERS, "addons": {"dns": addon(values=values)}, **keys}
 
 
-def planned_with_large_values(workspace, keys, name="{ring}-{region}"):
+def planned_with_large_values(workspace, keys, name="{ring}-{region}", **fields):
     """Each region has 200 KB of values of its own. One version fits in the set, and two do not."""
     clusters = [
         cluster(name.format(ring=ring, region=region), ring=ring, region=region)
@@ -38,7 +38,11 @@ def planned_with_large_values(workspace, keys, name="{ring}-{region}"):
             {"select": f"region={region}", "values": {"text": (letter + region) * 67_000}}
             for region in REGIONS
         ]
-        return {"clusters": clusters, "addons": {"dns": addon(overrides=overrides)}, **keys}
+        return {
+            "clusters": clusters,
+            "addons": {"dns": addon(overrides=overrides, **fields)},
+            **keys,
+        }
 
     return workspace.plan(version("x"), version("y"))
 
@@ -46,21 +50,30 @@ def planned_with_large_values(workspace, keys, name="{ring}-{region}"):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("keys", MIXING)
 def test_old_and_new_entries_must_fit_side_by_side(workspace, keys, name):
-    done = planned_with_large_values(workspace, keys, name)
+    done = planned_with_large_values(workspace, keys, name, sets=1)
     assert done.code == 3
     assert done.stdout.count("error[too-large]") == 1
-    assert "no room for old and new entries side by side" in done.stdout
+    assert "old and new entries side by side" in done.stdout
+
+
+@pytest.mark.parametrize("fields", [{}, {"forEach": ["one"]}], ids=["plain", "forEach"])
+@pytest.mark.parametrize("keys", MIXING)
+def test_an_addon_gets_the_sets_that_they_need(workspace, keys, fields):
+    text = planned_with_large_values(workspace, keys, **fields).ok().stdout
+    assert "ApplicationSets: 1 to change, 3 to create" in text
 
 
 def test_the_batches_of_one_wave_are_checked_too(workspace):
     keys = {"defaults": {"rollout": {"waves": [{"name": "all", "batch": 1}]}}}
-    assert "error[too-large]" in planned_with_large_values(workspace, keys).stdout
+    assert "error[too-large]" in planned_with_large_values(workspace, keys, sets=1).stdout
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_waves_that_replace_one_region_at_a_time_fit(workspace, name):
     waves = [{"name": region, "select": f"region={region}"} for region in REGIONS]
-    planned_with_large_values(workspace, {"defaults": {"rollout": {"waves": waves}}}, name).ok()
+    planned_with_large_values(
+        workspace, {"defaults": {"rollout": {"waves": waves}}}, name, sets=1
+    ).ok()
 
 
 def test_the_same_values_fit_when_every_cluster_changes_at_once(workspace):

@@ -5,7 +5,7 @@ import pytest
 from appset_bridge._fleet.spec.fleet import FleetSpec
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import deployed_from
-from appset_bridge._plan.schedule.stages import Phase
+from appset_bridge._plan.schedule.phases import Phase
 from appset_bridge._project.project import Project
 from appset_bridge._pulumi.components.spelling import spelt_as_in_files
 from support.fleets import CHART, addon, cluster
@@ -120,8 +120,9 @@ def test_a_freeze_holds_a_change_and_what_depends_on_it(workspace):
     text = workspace.plan(fleet(), fleet("2.0.0", freeze=freeze)).ok().stdout
     assert text.startswith("Applications: 8 to change, 2 unchanged, 2 held.")
     assert section(text, "Held")[1:] == [
-        "    base-c: not changed (frozen: INC-42)",
-        "    mesh-c: not changed (it depends on base, which is held)",
+        "    base-c: not changed (frozen: INC-42; lifted by removing it from freeze)",
+        "    mesh-c: not changed (it depends on base, which is held; lifted by lifting the hold"
+        " of base)",
     ]
 
 
@@ -166,9 +167,22 @@ def test_a_frozen_cluster_cannot_leave_or_move(workspace, clusters, cause):
     assert cause in done.stdout
 
 
-def test_a_frozen_canary_is_pointed_out(workspace):
-    text = workspace.plan(fleet(), fleet("2.0.0", freeze=[{"clusters": "a"}])).ok().stdout
-    assert 'all of wave "canary" is held' in text
+def test_a_frozen_canary_vouches_for_nothing(workspace):
+    after = fleet("2.0.0", freeze=[{"clusters": "a"}])
+    plan = planned(workspace, fleet(), after)
+    reasons = {each["application"]: each["reason"] for each in plan["held"]}
+    assert (changed(plan), reasons["base-b"]) == (
+        [],
+        "a change to version is not proven by wave canary",
+    )
+    plan = planned(workspace, fleet(), after | {"allowUnproven": ["base", "mesh"]})
+    assert changed(plan) == [f"{name}-{on}" for name in ("base", "mesh") for on in "bcde"]
+
+
+def test_a_frozen_canary_does_not_hold_what_only_later_waves_get(workspace):
+    after = fleet(freeze=[{"clusters": "a"}])
+    after["addons"]["base"]["overrides"] = [{"clusters": "b", "values": {"replicas": 3}}]
+    assert changed(planned(workspace, fleet(), after)) == ["base-b"]
 
 
 def test_an_addon_changes_or_drops_the_defaults(workspace):
@@ -198,8 +212,8 @@ def test_every_instance_on_a_cluster_changes_in_one_step(workspace):
     order = comparison.delivery.orders["shop"]
     assert order.installations["a"].changed == ("shop-x-a", "shop-y-a")
     assert order.waves[1].batches == [["b", "c"], ["d", "e"]]
-    phases = [stage.phase for stage in comparison.schedule.stages]
-    assert phases[-2:] == [Phase.ROLLOUT, Phase.ROLLED_OUT_SETS]
+    phases = [stage.phase for stage in comparison.schedule().stages]
+    assert phases[-3:] == [Phase.ROLLOUT, Phase.ROLLED_OUT_ADDONS, Phase.END]
 
 
 def test_under_wait_an_entry_goes_only_when_the_rest_is_ready(workspace):
@@ -219,17 +233,6 @@ def test_python_spellings_reach_the_waves():
         "dependsOn": ["base"],
         "rollout": {"onFailure": "rollback", "waves": [{"name": "all", "maxFailures": 1}]},
     }
-
-
-def test_an_addon_on_the_cluster_secrets_refuses_an_order(workspace):
-    clusters = [cluster(f"c{n}") for n in range(12)]
-    large = addon(values={"blob": "${{ vars.filler | replace('x', cluster.name) }}"}, rollout={})
-    files = {"Pulumi.dev.yaml": {"config": {"vars": {"filler": "x" * 60_000}}}}
-    workspace.write(files | {"fleet.yaml": {"clusters": clusters, "addons": {"large": large}}})
-    done = workspace.run("apps")
-    assert done.code == 1
-    assert "error[too-large] at addons.large.rollout" in done.stderr
-    assert "valuesRepo" in done.stderr
 
 
 def test_the_manual_shows_the_order_of_its_example(workspace):

@@ -1,15 +1,21 @@
 """The order of a run's writes and deletions."""
 
-import random
 from dataclasses import replace
 
 import pytest
 
-from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
-from appset_bridge._plan.schedule.stages import Delete, Phase, Wait, Write
+from appset_bridge._plan.schedule.phases import Phase
+from appset_bridge._plan.schedule.stages import (
+    Delete,
+    DeleteSecret,
+    Move,
+    Wait,
+    Write,
+    WriteEntries,
+)
 from appset_bridge._project.project import Project
 from support.fleets import addon, appset, cluster, selecting
 
@@ -43,12 +49,13 @@ def steps(comparison):
     def text(step):
         if isinstance(step, Wait):
             return "wait " + " ".join(step.applications)
-        return ("-" if isinstance(step, Delete) else "") + step.key
+        if isinstance(step, WriteEntries | Move):
+            return "move " * isinstance(step, Move) + f"ApplicationSet/{step.change.name}"
+        if isinstance(step, Delete | DeleteSecret):
+            return f"-{step.key}"
+        return step.key if isinstance(step, Write) and step.changes else None
 
-    stages = (
-        [text(step) for step in stage.steps if not isinstance(step, Write) or step.changes]
-        for stage in comparison.schedule.stages
-    )
+    stages = ([*filter(None, map(text, stage.steps))] for stage in comparison.schedule().stages)
     return [" ".join(each) for each in stages if each]
 
 
@@ -89,15 +96,23 @@ def test_add_ons(compared, after, expected):
     assert steps(compared(fleet(), after)) == expected
 
 
-def test_entries_are_in_their_new_place_before_they_leave_the_old(compared):
-    small, large = fleet("uvwxyz"), fleet("uvwxyz", values=LARGE)
-    secrets = " ".join(f"Secret/cluster-{name}" for name in "uvwxyz")
-    growing, shrinking = compared(small, large), compared(large, fleet("tuvwxyz"))
-    assert growing.bundle.addon_sets["default-a"].carrier is Carrier.SECRETS
-    assert "large-addon" in [each.code for each in guard(growing).warnings]
-    assert steps(growing) == [secrets, SET]
-    assert steps(shrinking) == ["Secret/cluster-t", SET, secrets]
+def set_count(comparison):
+    return comparison.bundle.addon_sets["default-a"].set_count
+
+
+def test_an_addon_that_outgrows_its_set_gets_more_and_keeps_them(compared):
+    small, large = fleet("abcdeg"), fleet("abcdeg", values=LARGE)
+    growing, shrinking = compared(small, large), compared(large, small)
+    assert set_count(growing) == set_count(shrinking) == 2
+    assert (steps(growing), steps(shrinking)) == ([f"move {SET}", SET], [SET])
     assert not guard(growing).stops and not guard(shrinking).stops
+    assert not [change for change in growing.changes if change.removal]
+
+
+def test_fewer_sets_are_emptied_before_they_go(compared):
+    comparison = compared(fleet("abcdeg", sets=2), fleet("abcdeg", sets=1))
+    assert steps(comparison) == [f"move {SET}", SET, f"-{SET}.set2"]
+    assert (comparison.changes, guard(comparison).stops) == ([], [])
 
 
 def reading(*keys, has=None, labels=None, selects=None):
@@ -151,29 +166,23 @@ def test_it_stops_if_neither_order_is_safe(compared):
 
 @pytest.mark.parametrize("whose", ["ours", "the hub's"])
 @pytest.mark.parametrize(
-    ("reader", "kinds"),
+    ("reader", "codes"),
     [
         pytest.param(appset("r", selecting(env="none")), [], id="neither"),
-        pytest.param(appset("r", selecting(**{KEY: "default"})), ["labels"], id="the label"),
+        pytest.param(appset("r", selecting(**{KEY: "default"})), ["addon-key"], id="the label"),
         pytest.param(
             appset(
                 "r", selecting(env="none"), app=f'{{{{ index .metadata.annotations "{KEY}" }}}}'
             ),
-            ["annotations"],
+            ["addon-key"],
             id="the annotation",
         ),
     ],
 )
-def test_an_addons_keys_stay_on_the_secrets_while_a_set_reads_them(compared, reader, kinds, whose):
+def test_a_set_that_reads_an_addons_key_is_stopped(compared, reader, codes, whose):
     files = fleet(values={"v": 1}) | {"applicationSets": [reader] if whose == "ours" else []}
-    bundle = compared(files, files, *([] if whose == "ours" else [reader])).bundle
-    metadata = bundle.objects["Secret/cluster-x"].manifest["metadata"]
-    assert [kind for kind in ("labels", "annotations") if KEY in metadata[kind]] == kinds
-    if "annotations" in kinds:
-        assert metadata["annotations"][KEY] == (
-            '{"chart":{"repo":"https://charts.example.com","name":"chart"},'
-            '"version":"1.0.0","namespace":"a","values":{"v":1}}'
-        )
+    comparison = compared(files, files, *([] if whose == "ours" else [reader]))
+    assert [stop.code for stop in guard(comparison).stops] == codes
 
 
 @pytest.mark.parametrize("preserve", [False, True])
@@ -186,24 +195,32 @@ def test_secrets_stay_with_workloads_that_stay(compared, preserve):
     )
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_each_object_is_written_once_and_before_any_deletion(compared, seed):
-    rng = random.Random(seed)
+def test_secrets_come_before_the_pods_that_read_them_and_go_after_those(compared):
+    before = fleet("xy", secrets={"s": {"k": "v"}})
+    after = fleet("xz", secrets={"s": {"k": "v"}}) | {"allowDelete": ["a-y"]}
+    schedule = compared(before, after).schedule()
+    written = [step.secret.key for step in schedule.steps(Phase.DESTINATION_SECRETS)]
+    assert "z/a/s" in written
+    assert schedule.stages[1].phase is Phase.DESTINATION_SECRETS
+    assert steps(compared(before, after)) == [
+        *("Secret/cluster-z", SET, "wait a-y", "-y/a/s", "-Secret/cluster-y")
+    ]
 
-    def any_fleet():
+
+def test_an_addon_a_set_and_a_project_go_after_what_replaces_them(compared):
+    def fleet_with(name):
         return {
-            "clusters": [cluster(n, env=rng.choice("ab")) for n in rng.sample("wxyz", 3)],
-            "addons": {name: addon(select="env=a") for name in rng.sample("abc", 2)},
-            "applicationSets": [appset(rng.choice("st"), selecting(env=rng.choice("ab")))],
-            "projects": {rng.choice("pq"): {}},
+            "clusters": [cluster("x", env="a")],
+            "addons": {name: addon()},
+            "applicationSets": [appset(f"set-{name}", selecting(env="a"))],
+            "projects": {name: {}},
         }
 
-    comparison = compared(any_fleet(), any_fleet())
-    schedule, old = comparison.schedule, comparison.deployed.bundle
-    every = list(schedule.steps())
-    writes = [step.key for step in every if isinstance(step, Write)]
-    assert sorted(writes) == sorted(comparison.bundle.objects)
-    assert all(isinstance(step, Write) for step in every[: len(writes)])
-    assert {s.key for s in every if isinstance(s, Delete)} == old.objects.keys() - set(writes)
-    phases = [stage.phase for stage in schedule.stages]
-    assert phases == [phase for phase in Phase if phase in phases]
+    assert steps(compared(fleet_with("a"), fleet_with("b"))) == [
+        "AppProject/b",
+        "ApplicationSet/set-b",
+        "ApplicationSet/default-b",
+        f"-{SET} -ApplicationSet/set-a",
+        "wait a-x set-a-x",
+        "-AppProject/a",
+    ]

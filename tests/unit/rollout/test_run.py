@@ -7,6 +7,7 @@ import pytest
 
 from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, RolloutPolicy, Wave
+from appset_bridge._ledger.addon import Proof
 from appset_bridge._rollout.order import Installation, addon_orders
 from appset_bridge._rollout.run import RolloutRun
 
@@ -58,6 +59,7 @@ class Simulation:
     def run(self, *, killed_at=None, on_write=lambda name: None):
         run = RolloutRun(addon_orders(self.installations(), self.policy))
         while True:
+            passed = waves_passed(run)
             for write in run.advance({n: self.state(n) for n in self.pending}, self.now):
                 for name in write.applications:
                     assert self.pending[name] is not write.is_rollback
@@ -67,11 +69,18 @@ class Simulation:
                         on_write(name)
                         self.written_at[name] = self.now
                     self.pending[name] = write.is_rollback
-            self.unconfirmed = {n for addon in run.addons.values() for n in addon.unconfirmed()}
+                    self.unconfirmed.add(name)
+            for tracker, proof, _ in (each for it in run.addons.values() for each in it.proofs()):
+                if proof is Proof.PROVEN:
+                    self.unconfirmed -= set(tracker.installation.applications)
             if run.is_finished or self.now == killed_at:
                 return run
-            self.now += 1
+            self.now += passed == waves_passed(run)  # the next wave opens in the same second
             assert self.now < 5000, "the run does not end"
+
+
+def waves_passed(run):
+    return sum(wave.passed for addon in run.addons.values() for wave in addon.waves)
 
 
 def simulation(waves=(), addons=("dns",), dependencies=None, clusters="abcde", **rollout):

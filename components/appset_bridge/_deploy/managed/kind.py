@@ -2,27 +2,20 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias
 
 from appset_bridge._deploy.objects import HubObjects
-from appset_bridge._kube.client import Client, Connection, KubeError
+from appset_bridge._kube.client import Client, Connection
 
 Properties: TypeAlias = dict[str, Any]
-
-ATTEMPTS = 5  # at a write that another writer gets ahead of
 
 # Pulumi renames or replaces a resource by creating the new one and then deleting the old one,
 # though both stand for one object. So the object records the id of the resource that wrote it
 # last, and a delete by any other id leaves it alone.
 CLAIM_ANNOTATION = "appset-bridge/claim"
-
-
-class Refusal(Exception):
-    """An operation failed for a reason that the user can repair. It quotes no secret."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,11 +81,3 @@ def hub_of(properties: Properties) -> HubObjects:
 @lru_cache(maxsize=64)  # saves a login for each resource, and bounds the open sockets
 def _client(connection: Connection) -> Client:
     return Client(connection)
-
-
-@contextmanager
-def refusing(what: str) -> Iterator[None]:
-    try:
-        yield
-    except KubeError as error:
-        raise Refusal(f"{what}: {error}") from None

@@ -1,4 +1,4 @@
-"""The resource that stands for a rollout in Pulumi's preview and state."""
+"""The resource that stands for all that `execute` will do, in Pulumi's preview and state."""
 
 from collections.abc import Set
 
@@ -6,18 +6,18 @@ from appset_bridge._deploy.managed.kind import Kind, Properties, ResourceDiff
 
 
 class RolloutKind(Kind):
-    """A marker: the program runs a rollout only if Pulumi has updated this resource in that run.
+    """The program writes nothing unless Pulumi has stored this resource in the same run.
 
-    So `--target`, `--exclude` and a refresh hold a rollout back as they do any other write.
+    So a policy, a saved plan, `--target`, `--exclude` and a refresh all stop it beforehand.
     """
 
-    fields = ("addons", "run")
+    fields = ("run",)
 
     def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
-        return ResourceDiff(bool(new.get("addons")))
+        return ResourceDiff("run" in unknown or bool(new.get("run")))
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
-        """Do nothing. The program runs the rollout, as it has the entries and can log progress."""
+        """Do nothing. The program does the work, as it has the entries and can log progress."""
 
     def delete(self, claim: str, old: Properties) -> None:
         """Do nothing, since this resource has no object on the hub."""

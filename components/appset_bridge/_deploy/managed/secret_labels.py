@@ -3,16 +3,10 @@
 from hashlib import sha256
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._deploy.managed.kind import (
-    ATTEMPTS,
-    CLAIM_ANNOTATION,
-    Kind,
-    Properties,
-    Refusal,
-    client_for,
-    refusing,
-)
+from appset_bridge._deploy.failure import DeployFailure, failing_with
+from appset_bridge._deploy.managed.kind import CLAIM_ANNOTATION, Kind, Properties, client_for
 from appset_bridge._kube.client import KubeError
+from appset_bridge._kube.conflicts import CONFLICT, despite_conflicts
 
 _EMPTY_MAPS = {".metadata.labels", ".metadata.annotations"}
 
@@ -22,7 +16,7 @@ class SecretLabelsKind(Kind):
     fields = (*identity, "kubeconfig", "context", "labels", "annotations", "manager")
 
     def has_drifted(self, claim: str, new: Properties) -> bool:
-        with refusing(f"cannot read {_title(new)}"):
+        with failing_with(f"cannot read {_title(new)}"):
             live = _metadata(new)
         if live is None:
             self._warn_of_absence(new)
@@ -34,7 +28,7 @@ class SecretLabelsKind(Kind):
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
         before = new | {"manager": (old or new)["manager"]}
-        with refusing(f"cannot label {_title(new)}"):
+        with failing_with(f"cannot label {_title(new)}"):
             exists = _apply(before, _wanted(claim, before))
             if before != new:  # the fields change hands without being absent for a moment
                 _apply(new, _wanted(claim, new))
@@ -42,11 +36,13 @@ class SecretLabelsKind(Kind):
         if exists:
             return
         if old is None:
-            raise Refusal(f"{_title(new)} does not exist. Register the cluster before labelling it")
+            raise DeployFailure(
+                f"{_title(new)} does not exist. Register the cluster before labelling it"
+            )
         self._warn_of_absence(new)
 
     def delete(self, claim: str, old: Properties) -> None:
-        with refusing(f"cannot take our labels off {_title(old)}"):
+        with failing_with(f"cannot take our labels off {_title(old)}"):
             live = _metadata(old)
             if live and live.get("annotations", {}).get(_claim_key(old), claim) == claim:
                 _apply(old, {})
@@ -58,7 +54,8 @@ class SecretLabelsKind(Kind):
 def _apply(properties: Properties, fields: Manifest) -> bool:
     """Apply ``fields`` as all that the manager owns, and return whether the Secret exists."""
     name = {"name": properties["secretName"], "namespace": properties["namespace"]}
-    for _ in range(ATTEMPTS):
+
+    def attempt() -> bool:
         if (live := _metadata(properties)) is None:
             return False
         try:
@@ -66,15 +63,18 @@ def _apply(properties: Properties, fields: Manifest) -> bool:
             _send(properties, name | fields | {"uid": live["uid"]}, live["resourceVersion"])
         except KubeError as error:
             if _metadata(properties) != live:
-                continue
-            if error.status != 409:
+                raise KubeError(
+                    "it keeps changing; run again once it has settled", CONFLICT
+                ) from None
+            if error.status != CONFLICT:
                 raise
-            raise Refusal(
+            raise DeployFailure(
                 f"cannot label {_title(properties)}: {error}."
                 " Give those keys the values that they have there, or use other keys"
             ) from None
         return True
-    raise Refusal(f"{_title(properties)} keeps changing; run again once it has settled")
+
+    return despite_conflicts(attempt)
 
 
 def _send(properties: Properties, metadata: Manifest, version: str) -> None:

@@ -4,7 +4,8 @@ import json
 import time
 
 from appset_bridge._core.marks import Manifest
-from appset_bridge._deploy.managed.kind import Kind, Properties, Refusal, client_for, refusing
+from appset_bridge._deploy.failure import DeployFailure, failing_with
+from appset_bridge._deploy.managed.kind import Kind, Properties, client_for
 from appset_bridge._kube.client import KubeError
 
 _READY_SECONDS = 60
@@ -19,15 +20,15 @@ class SharedObjectKind(Kind):
     fields = ()  # all that matters is whether the object exists
 
     def has_drifted(self, claim: str, new: Properties) -> bool:
-        with refusing(f"cannot read {_title(new)}"):
+        with failing_with(f"cannot read {_title(new)}"):
             return not _is_ready(_live(new))
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
         deadline = time.monotonic() + _READY_SECONDS
-        with refusing(f"cannot create {_title(new)}"):
+        with failing_with(f"cannot create {_title(new)}"):
             while not _is_ready(live := _live(new)):
                 if time.monotonic() > deadline:
-                    raise Refusal(
+                    raise DeployFailure(
                         f"{_title(new)} was not ready after {_READY_SECONDS} s;"
                         " kubectl describe shows why"
                     )

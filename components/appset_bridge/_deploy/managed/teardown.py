@@ -1,19 +1,25 @@
 """Removes a component's hub objects when the component itself is destroyed."""
 
+import json
 from collections.abc import Callable, Iterator, Set
+from dataclasses import replace
 
-from appset_bridge._core.names import short_hash
+from appset_bridge._core.names import short_hash, type_token
+from appset_bridge._core.owner import Owner
+from appset_bridge._deploy.clock import Clock
+from appset_bridge._deploy.failure import failing_with
 from appset_bridge._deploy.managed.kind import (
     CLAIM_ANNOTATION,
     Kind,
     Properties,
     ResourceDiff,
+    connection_of,
     hub_of,
-    refusing,
 )
 from appset_bridge._deploy.objects import HubObjects, annotation
 from appset_bridge._deploy.removal import Removal
 from appset_bridge._kube.client import KubeError
+from appset_bridge._kube.connection import Connection
 
 # A set goes before the clusters and projects that its Applications need, and the record last.
 _ORDER = ("ApplicationSet", "Secret", "ClusterInfo", "AppProject", "ConfigMap")
@@ -34,22 +40,26 @@ class TeardownKind(Kind):
     def __init__(self, warn: Callable[[str], None]) -> None:
         super().__init__(warn)
         self._declared: set[str] = set()
+        self.fleets: set[str] = set()  # those of them that are fleets, as their Secrets name them
 
     def diff(self, claim: str, old: Properties, new: Properties, unknown: Set[str]) -> ResourceDiff:
-        self._declared.add(new["owner"])
-        return super().diff(claim, old, new, unknown)
+        self._note(old, new)
+        found = super().diff(claim, old, new, unknown)
+        # A login that is no longer needed is no reason for an update.
+        has_new_login = not found.needed and not _logins(new).items() <= _logins(old).items()
+        return replace(found, needed=True) if has_new_login else found
 
     def has_drifted(self, claim: str, new: Properties) -> bool:
         """Whether the anchor has another claim, as an interrupted run may have left there."""
-        with refusing("cannot read the hub"):
+        with failing_with("cannot read the hub"):
             return _claim_on_anchor(new) not in (None, claim)
 
     def write(self, claim: str, old: Properties | None, new: Properties) -> None:
-        self._declared.add(new["owner"])
+        self._note(old or new, new)
         if not new.get("anchor"):
             return
         changes = {"metadata": {"annotations": {_claim_key(new): claim}}}
-        with refusing(f"cannot annotate {new['anchor']}"):
+        with failing_with(f"cannot annotate {new['anchor']}"):
             hub = hub_of(new)
             if hub.get(new["anchor"]):
                 hub.client.patch(*hub.address(new["anchor"]), changes, manager=_MANAGER)
@@ -57,13 +67,38 @@ class TeardownKind(Kind):
     def delete(self, claim: str, old: Properties) -> None:
         if old["owner"] in self._declared:
             return
-        with refusing("cannot delete from the hub"):
+        with failing_with("cannot delete from the hub"):
             if _claim_on_anchor(old) not in (None, claim):
                 return
             hub = hub_of(old)
-            removal = Removal(hub, [old["owner"]], self.warn)
+            removal = Removal(hub, [old["owner"]], self.warn, Clock())
             for kind in _ORDER:
                 removal.delete(_owned(hub, removal, kind))
+                if kind == "ApplicationSet" and _is_fleet(old):
+                    self._delete_what_the_ledger_has(hub, old)
+
+    def _note(self, old: Properties, new: Properties) -> None:
+        self._declared.add(new["owner"])
+        if _is_fleet(new):
+            self.fleets.update(Owner.of(each["owner"]).on_secrets for each in (old, new))
+
+    def _delete_what_the_ledger_has(self, hub: HubObjects, old: Properties) -> None:
+        # These load the fleet's models, and the provider starts in every run, while few destroy.
+        from appset_bridge._deploy.destroy_secrets import destroy_secrets
+        from appset_bridge._deploy.ledger_store import LedgerStore
+
+        store = LedgerStore(hub, old["anchor"].removeprefix("ConfigMap/"), old["owner"])
+        destroy_secrets(store, old["owner"], connection_of(old), _logins(old), self.warn)
+        store.delete_secrets(store.secret_names())
+
+
+def _is_fleet(properties: Properties) -> bool:
+    return bool(properties["owner"].split("::")[2].endswith(type_token("Fleet")))
+
+
+def _logins(properties: Properties) -> dict[str, Connection]:
+    found = json.loads(properties.get("logins") or "{}")
+    return {cluster: connection_of(login) for cluster, login in found.items()}
 
 
 def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from appset_bridge._applications.application import App
-from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.redaction import redacted
-from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.schedule.stages import RollOut
 from appset_bridge._rollout.order import AddonOrder
 from appset_bridge._rollout.tracking import NOT_SEEN
 
 
 class _Expected(NamedTuple):
+    set_name: str  # of the very set that has its entry
     wanted: App
     earlier: App | None  # the entry that the hub had, if this run changes it
     ignored: list[Manifest]  # the set's ignoreApplicationDifferences
@@ -31,17 +31,16 @@ class Judge:
     possible, each Application is judged against both its wanted and its earlier entry.
     """
 
-    def __init__(self, comparison: Comparison, orders: Iterable[AddonOrder]) -> None:
+    def __init__(self, step: RollOut, orders: Iterable[AddonOrder]) -> None:
         self._expected: dict[str, _Expected] = {}
-        secrets = QuotableSecrets(comparison.bundle)
         for order in orders:
-            self._expected |= _expected(comparison, order, secrets)
+            self._expected |= _expected(step, order)
         self._for_wanted: dict[str, Readiness] = {}
         self._for_earlier: dict[str, Readiness] = {}
         self._put_back: set[str] = set()
         self._news: set[str] = set()
         self._set_errors: dict[str | None, str] = {}
-        self._comparison, self._secrets = comparison, secrets
+        self._step = step
 
     def take(self, applications: Mapping[str, Manifest | None]) -> None:
         for name, live in applications.items():
@@ -68,21 +67,24 @@ class Judge:
 
     def take_set_error(self, key: str, message: str) -> None:
         """Record a set's error as the reason why its Applications are missing or out of date."""
-        name, transition = key.partition("/")[2], self._comparison.transition
-        own = {n: each for n, each in self._expected.items() if each.wanted.set_name == name}
-        entries = [app.entry for each in own.values() for app in each[:2] if app]
+        name, hand_written = key.partition("/")[2], self._step.hand_written.get(key)
+        own = {n: each for n, each in self._expected.items() if each.set_name == name}
+        entries = [app.entry for it in own.values() for app in (it.wanted, it.earlier) if app]
         hidden = [
-            transition.after.get(key),
+            hand_written and hand_written.manifest,
             [e and e.values for e in entries],
-            self._secrets.logins,
+            self._step.secrets.logins,
         ]
         self._set_errors[name] = " ".join(redacted(message, hidden).split())
         self._news.update(own)
 
+    def set_of(self, application: str) -> str:
+        return self._expected[application].set_name
+
     def verdict(self, name: str) -> Readiness:
         verdicts = self._for_earlier if name in self._put_back else self._for_wanted
         found = verdicts.get(name, NOT_SEEN)
-        error = self._set_errors and self._set_errors.get(self._expected[name].wanted.set_name)
+        error = self._set_errors and self._set_errors.get(self.set_of(name))
         return replace(found, reason=error) if error and waits_for_its_set(found) else found
 
     def news(self) -> dict[str, Readiness]:
@@ -95,21 +97,31 @@ def waits_for_its_set(verdict: Readiness) -> bool:
     return verdict.differs or verdict.state is State.MISSING
 
 
-def _expected(
-    comparison: Comparison, order: AddonOrder, secrets: QuotableSecrets
-) -> dict[str, _Expected]:
-    set_name = comparison.delivery.set_name(order.name)
-    apps = comparison.forecast.outcomes[set_name].apps
-    spec = comparison.bundle.objects[f"ApplicationSet/{set_name}"].manifest["spec"]
-    ignored = spec.get("ignoreApplicationDifferences") or []
-    change = comparison.delivery.changes.get(order.name)
-    found = {}
-    for cluster, installation in order.installations.items():
-        for name in installation.applications:
-            earlier = None
-            if change and name in installation.changed:
-                earlier = App.of_entry(change.before.entries[name], change.before)
-            # A hand-written set's Application may be on any cluster.
-            hidden = secrets.on(cluster) if change else secrets.anywhere()
-            found[name] = _Expected(apps[name], earlier, ignored, hidden, order.rolls_back)
-    return found
+def _expected(step: RollOut, order: AddonOrder) -> dict[str, _Expected]:
+    names = {name for each in order.installations.values() for name in each.applications}
+    if hand_written := step.hand_written.get(order.name):
+        manifest, hidden = hand_written.manifest, step.secrets.anywhere()  # on any cluster
+        ignored = manifest["spec"].get("ignoreApplicationDifferences") or []
+        return {
+            name: _Expected(manifest["metadata"]["name"], app, None, ignored, hidden, False)
+            for name, app in hand_written.applications.items()
+            if name in names
+        }
+    change = step.delivery.changes[order.name]
+    ignored, changed = (
+        change.after.settings.get("ignoreApplicationDifferences") or [],
+        {*change.changed},
+    )
+    return {
+        name: _Expected(
+            part.name,
+            App.of_entry(entry, change.after),
+            App.of_entry(change.before.entries[name], change.before) if name in changed else None,
+            ignored,
+            step.secrets.on(entry.cluster),
+            order.rolls_back,
+        )
+        for part in change.after.parts
+        for name, entry in part.entries.items()
+        if name in names
+    }

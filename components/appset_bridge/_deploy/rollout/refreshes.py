@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from appset_bridge._applications.readiness import Readiness, State
-from appset_bridge._deploy.objects import HubObjects, set_error
-from appset_bridge._deploy.rollout.sets import NOTES_MANAGER
+from appset_bridge._deploy.objects import NOTES_MANAGER, HubObjects, set_error
 from appset_bridge._kube.client import KubeError
 
 _ANNOTATIONS = {

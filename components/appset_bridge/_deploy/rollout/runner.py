@@ -2,173 +2,241 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._core import names
-from appset_bridge._deploy.application_watch import ApplicationWatch
-from appset_bridge._deploy.managed.kind import Refusal
-from appset_bridge._deploy.objects import HubObjects
+from appset_bridge._core.problems import listed
+from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.rollout.readiness import Judge, waits_for_its_set
 from appset_bridge._deploy.rollout.refreshes import Refreshes
-from appset_bridge._deploy.rollout.sets import StagedSets
 from appset_bridge._deploy.rollout.stuck_syncs import StuckSyncs
-from appset_bridge._kube.client import KubeError
-from appset_bridge._plan.comparison import Comparison
+from appset_bridge._deploy.rollout.writes import StagedWrites, note_failure, note_progress
+from appset_bridge._deploy.run import Run
+from appset_bridge._kube.connection import KubeError
+from appset_bridge._ledger.addon import Proof
+from appset_bridge._ledger.history import Outcome
+from appset_bridge._net.retries import is_transient
+from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.hold_reasons import held_by_trials
+from appset_bridge._plan.schedule.stages import RollOut
 from appset_bridge._rollout.addon_run import AddonRun
 from appset_bridge._rollout.order import AddonOrder
 from appset_bridge._rollout.outcome import failure_text
-from appset_bridge._rollout.progress import LogLine, ProgressLog
+from appset_bridge._rollout.progress import ProgressLog
 from appset_bridge._rollout.run import EntryWrite, RolloutRun
 from appset_bridge._rollout.tracking import NOT_SEEN
 
 _POLL_SECONDS = 0.2
+_CHECK_SECONDS = 1.0  # between two looks at whether the run may go on
 _CATCH_UP_SECONDS = 1.0  # for the watch to bring what happened during an outage
-_TRANSIENT = (None, 429, 500, 502, 503, 504)  # None: there was no answer
 
 
-class Runner:
-    """Call ``step`` until ``is_finished``. Each call is short, so the caller can stop in between.
+def roll_out(step: RollOut, run: Run) -> None:
+    delivery = step.delivery
+    writes = StagedWrites(delivery, run)
+    writes.put_back_drift()
+    if any(order.is_due for order in delivery.orders.values()):
+        _Runner(step, writes, run).finish()
+    for addons in delivery.removals[:-1]:  # the last go as any other removal does
+        if delivery.staged.issuperset(addons) and not run.unwritten_secrets:
+            run.log.say(f"{listed(addons)}: removing, and waiting until that is done")
+            writes.remove(addons)
 
-    The run's clock stands still while the hub does not answer. So an outage neither times a batch
-    out nor counts towards a soak.
+
+class _Runner:
+    """The rollout's own time stands still while the hub does not answer.
+
+    So an outage neither times a batch out nor counts towards a soak.
     """
 
-    def __init__(self, hub: HubObjects, comparison: Comparison, sets: StagedSets) -> None:
-        self._run = RolloutRun(comparison.delivery.orders)
-        needed = [each for run in self._due for each in (run, *run.dependencies)]
+    def __init__(self, step: RollOut, writes: StagedWrites, run: Run) -> None:
+        self._run, self._writes, self._delivery = run, writes, step.delivery
+        self._rollout = RolloutRun(step.delivery.orders)
+        self._due = [each for each in self._rollout.addons.values() if each.order.is_due]
+        needed = [each for addon in self._due for each in (addon, *addon.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
-        self._judge = Judge(comparison, orders)
-        self._delivery = comparison.delivery
-        self._sets = sets
-        self._refreshes = Refreshes(hub)
-        self._stuck = StuckSyncs(hub)
-        self._log = ProgressLog(self._run)
-        selector = _selector(comparison, orders)
-        self._watch = ApplicationWatch(hub.client, hub.namespace, selector)
+        self._judge = Judge(step, orders)
+        self._refreshes = Refreshes(run.hub)
+        self._stuck = StuckSyncs(run.hub, run.clock)
+        self._log = ProgressLog(self._rollout)
+        self._watch = run.hub.watch_applications(_selector(step.delivery, orders))
         self._longest_outage = max(order.timeout for order in orders)
-        self._clock = 0.0
-        self._last_step = self._last_contact = time.monotonic()
+        self._time = self._started = self._last_step = self._last_contact = run.clock.now()
         self._trouble: str | None = None
-        self._resumes_at = 0.0
+        self._resumes_at = self._checked_at = 0.0
         self._unwritten: list[EntryWrite] = []
         self._noted_at: dict[str, object] = {}  # by add-on: its milestone at the last note
+        self._failures_noted: set[str] = set()
         # The Applications for which a stuck sync may be ended, with their timeouts.
         self._replaced = {
-            name: run.order.timeout
-            for run in self._due
-            for each in run.order.installations.values()
+            name: addon.order.timeout
+            for addon in self._due
+            for each in addon.order.installations.values()
             if each.unconfirmed and not (each.held or each.written)
             for name in each.applications
         }
-        self.is_finished = False
+        self._is_finished = False
 
-    @property
-    def _due(self) -> list[AddonRun]:
-        return [each for each in self._run.addons.values() if each.order.is_due]
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
+    def finish(self) -> None:
+        """Raises ``DeployFailure`` or ``KubeError`` unless every change is ready or held."""
+        run = self._run
+        for addon in self._due:
+            self._prepare(addon)
         with self._watch:
-            yield
+            while not self._is_finished:
+                self._step()
+        for addon in self._due:
+            run.outcomes[addon.order.name] = _outcome(addon, self._rollout)
+            self._report_held(addon)
+        if not self._rollout.has_succeeded:
+            raise DeployFailure(failure_text(self._rollout))
 
-    def failure(self) -> str | None:
-        """The error message of a finished rollout, or None if it succeeded."""
-        return None if self._run.has_succeeded else failure_text(self._run)
+    def _prepare(self, addon: AddonRun) -> None:
+        order, run = addon.order, self._run
+        for cluster, each in order.installations.items():
+            if each.goes_back and each.changed and not run.unready.isdisjoint(each.changed):
+                addon.repair(cluster)
+        if order.is_hand_written:  # Pulumi has written its set
+            written = (name for each in order.installations.values() for name in each.written)
+            ledger = run.ledger.ledger.addon(order.name)
+            run.ledger.put_addon(order.name, ledger.marked(written, Proof.PENDING, self._time))
 
-    def step(self) -> list[LogLine]:
-        """Poll the watch once and act. Raises ``Refusal`` or ``KubeError`` if the run must stop."""
+    def _step(self) -> None:
         news = self._watch.poll(_POLL_SECONDS)
         self._judge.take(news)
         self._stuck.take(news)
-        now = time.monotonic()
-        elapsed, self._last_step = now - self._last_step, now
+        now = self._run.clock.now()
+        elapsed, self._last_step = max(now - self._last_step, 0), now
         if not self._watch.is_current:
-            return self._outage(self._watch.trouble)
+            self._run.log.check_running()
+            self._outage(self._watch.trouble)
+            return
         if now < self._resumes_at:
-            return []
-        self._clock += 0 if self._trouble else elapsed
+            return
+        self._time += 0 if self._trouble else elapsed
         try:
-            lines = self._act()
+            if now - self._checked_at >= _CHECK_SECONDS:
+                self._run.check()
+                self._checked_at = now
+            self._act()
         except KubeError as error:
-            if error.status not in _TRANSIENT:
+            if error.status is not None and not is_transient(error.status):
                 raise
-            return self._outage(str(error))
+            self._outage(str(error))
+            return
         if self._trouble:
-            lines.insert(0, LogLine("the hub answers again"))
-        self._trouble, self._last_contact = None, time.monotonic()
-        return lines
+            self._run.log.say("the hub answers again")
+        self._trouble, self._last_contact = None, self._run.clock.now()
 
-    def _outage(self, trouble: str | None) -> list[LogLine]:
-        now = time.monotonic()
+    def _outage(self, trouble: str | None) -> None:
+        now = self._run.clock.now()
         if trouble is None:  # the first list is still being read
-            return []
+            return
         if now - self._last_contact > self._longest_outage:
             cause = f"the hub has not answered for as long as the timeout: {trouble}"
-            raise Refusal(failure_text(self._run, cause))
-        is_new, self._trouble = trouble != self._trouble, trouble
-        self._resumes_at = now + _CATCH_UP_SECONDS
-        return (
-            [LogLine(f"waiting for the hub, with the clock stopped: {trouble}")] if is_new else []
-        )
+            raise DeployFailure(failure_text(self._rollout, cause))
+        if trouble != self._trouble:
+            self._run.log.say(f"waiting for the hub, with the clock stopped: {trouble}")
+        self._trouble, self._resumes_at = trouble, now + _CATCH_UP_SECONDS
 
-    def _act(self) -> list[LogLine]:
-        self._unwritten += self._run.advance(self._judge.news(), self._clock)
+    def _act(self) -> None:
+        run = self._run
+        if not self._unwritten:
+            self._unwritten = self._rollout.advance(self._judge.news(), self._time, self._why_held)
         has_written = bool(self._unwritten)
-        self._note_unconfirmed()
-        while self._unwritten:
-            self._write(self._unwritten[0])
-            del self._unwritten[0]
-            self._last_step = time.monotonic()  # a slow write is not taken from the timeout
+        self._note_progress()
+        if has_written:
+            self._write()
+        run.ledger.commit()
         blocked = {
             name: self._replaced[name]
             for name in self._stuck.running
             if name in self._replaced and self._judge.verdict(name).blocked
         }
-        ended = [LogLine(text) for text in self._stuck.end(blocked)]
-        for key, message in self._refreshes.ask(dict(self._unready()), self._clock).items():
+        ended = list(self._stuck.end(blocked))
+        for key, message in self._refreshes.ask(dict(self._unready()), self._time).items():
             self._judge.take_set_error(key, message)
-        self.is_finished = self._run.is_finished and not has_written
-        return [*self._log.lines(self._clock), *ended]
+        self._is_finished = self._rollout.is_finished and not has_written
+        for line in self._log.lines(self._time, since=self._started):
+            run.log.say(line.text, is_status=line.is_status)
+        for text in ended:
+            run.log.say(text)
+
+    def _why_held(self, addon: str, cluster: str, wave: str | None) -> str | None:
+        order, held = self._rollout.addons[addon].order, self._run.held
+        written = order.installations[cluster].written
+        if reason := next((held[name] for name in written if name in held), None):
+            return reason
+        if wave is None or order.may_be_unproven or addon not in self._delivery.staged:
+            return None
+        ledger = self._run.ledger.ledger.addon(addon)
+        waves = [each.name for each in order.waves]
+        pairs = self._delivery.changes[addon].pairs(written)
+        why = held_by_trials(
+            ledger.trials, ledger, pairs, ledger.trials.keys() - waves[waves.index(wave) :]
+        )
+        return why.reason if why else None
+
+    def _note_progress(self) -> None:
+        """Note what is proven or has failed. That precedes the writes which rest on it."""
+        for addon in self._due:
+            name = addon.order.name
+            if self._noted_at.get(name) != addon.milestone:
+                change = self._delivery.changes.get(name)
+                if change and addon.halted_at and name not in self._failures_noted:
+                    failures = self._rollout.failures(name)
+                    failed = (each.application for each in failures if not each.waits_for)
+                    note_failure(addon, failed, change, self._run)
+                    self._failures_noted.add(name)
+                note_progress(addon, change, self._run, self._time)
+                self._noted_at[name] = addon.milestone
+
+    def _write(self) -> None:
+        self._writes.take(self._unwritten, self._rollout)
+        for write in self._unwritten:
+            self._judge.written(write.applications, is_rollback=write.is_rollback)
+            timeout = self._rollout.addons[write.addon].order.timeout
+            self._replaced |= dict.fromkeys(write.applications, timeout)
+        self._unwritten = []
+        self._last_step = self._run.clock.now()  # a slow write is not taken from the timeout
 
     def _unready(self) -> Iterator[tuple[str, Readiness]]:
         """The objects that Argo CD must process next, each with the readiness that waits on it."""
-        for name, addon in self._run.addons.items():
+        for addon in self._rollout.addons.values():
             for application in addon.unready():
                 verdict = self._judge.verdict(application)
                 if waits_for_its_set(verdict):
-                    yield f"ApplicationSet/{self._delivery.set_name(name)}", NOT_SEEN
+                    yield f"ApplicationSet/{self._judge.set_of(application)}", NOT_SEEN
                 elif verdict.state is not State.READY:
                     yield f"Application/{application}", verdict
 
-    def _write(self, write: EntryWrite) -> None:
-        addon = self._run.addons[write.addon]
-        if write.is_rollback:
-            self._sets.put_back(write.addon, write.applications)
-        elif not addon.is_halted:  # it may have halted while an outage held this write up
-            self._sets.advance(write.addon, write.applications)
-            self._sets.note_unconfirmed(write.addon, addon.unconfirmed())  # the set may be new
-        self._judge.written(write.applications, is_rollback=write.is_rollback)
-        self._replaced |= dict.fromkeys(write.applications, addon.order.timeout)
-
-    def _note_unconfirmed(self) -> None:
-        """Record what is not yet ready. This precedes the writes, so an interrupted run resumes."""
-        for addon in self._due:
-            milestone = (addon.milestone, len(self._run.failures(addon.order.name)))
-            if self._noted_at.get(addon.order.name) != milestone:
-                self._sets.note_unconfirmed(addon.order.name, addon.unconfirmed())
-                self._noted_at[addon.order.name] = milestone
+    def _report_held(self, addon: AddonRun) -> None:
+        by_reason: dict[str, list[str]] = {}
+        for cluster, reason in addon.held.items():
+            by_reason.setdefault(reason, []).append(cluster)
+            self._run.held |= dict.fromkeys(addon.order.installations[cluster].written, reason)
+        for reason, clusters in by_reason.items():
+            self._run.log.warn(f"{addon.order.name} is held on {listed(clusters)}: {reason}")
 
 
-def _selector(comparison: Comparison, orders: Sequence[AddonOrder]) -> str:
+def _outcome(addon: AddonRun, rollout: RolloutRun) -> Outcome:
+    if addon.restored:
+        return Outcome.ROLLED_BACK
+    if addon.is_halted or rollout.failures(addon.order.name):
+        return Outcome.FAILED
+    return Outcome.HELD if addon.pause else Outcome.READY
+
+
+def _selector(delivery: Delivery, orders: Sequence[AddonOrder]) -> str:
     """The watch's label selector. It is empty with a hand-written set, which lacks our labels."""
     if any(order.is_hand_written for order in orders):
         return ""
-    fleet = f"{names.FLEET_LABEL}={comparison.bundle.name}"
-    sets = (comparison.delivery.changes[order.name].before for order in orders)
-    # An entry that an earlier version wrote does not label its Application with the add-on.
-    if all(names.ADDON_LABEL in entry.labels for each in sets for entry in each.entries.values()):
+    changes = [delivery.changes[order.name] for order in orders]
+    fleet = f"{names.FLEET_LABEL}={changes[0].after.fleet}"
+    # An entry of format 1 does not label its Application with the add-on.
+    if all(
+        names.ADDON_LABEL in it.labels for each in changes for it in each.before.entries.values()
+    ):
         return f"{fleet},{names.ADDON_LABEL} in ({','.join(order.name for order in orders)})"
     return fleet

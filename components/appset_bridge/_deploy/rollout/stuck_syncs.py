@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._kube.client import KubeError
 
@@ -25,8 +26,8 @@ class _Sync:
 
 
 class StuckSyncs:
-    def __init__(self, hub: HubObjects) -> None:
-        self._hub = hub
+    def __init__(self, hub: HubObjects, clock: Clock) -> None:
+        self._hub, self._clock = hub, clock
         self._running: dict[str, _Sync] = {}
         self._is_forbidden = False
 
@@ -52,7 +53,7 @@ class StuckSyncs:
         """
         for name, timeout in timeouts.items():
             sync = self._running[name]
-            age = (datetime.now(UTC) - sync.started).total_seconds()
+            age = self._clock.now() - sync.started.timestamp()
             is_stuck = age >= min(_LONGEST_PATIENCE, timeout / 2)
             if (sync.is_retrying or is_stuck) and not self._is_forbidden:
                 yield from self._end(name, sync)

@@ -121,8 +121,9 @@ class Addon:
         self._undecided = {
             cluster for each in self.selections for cluster, state in each.items() if state is None
         }
-        spec = resolved(AddonSpec, fragment.only("inlineSensitive"), self.scope, problems)
+        spec = resolved(AddonSpec, fragment.only("inlineSensitive", "sets"), self.scope, problems)
         self.inline = bool(spec and spec.inline_sensitive)
+        self._set_count = spec.sets if spec else None
 
         allow_sensitive = self.inline or context.tolerates_sensitive_values
         self._values = Values(context.files, allow_sensitive=allow_sensitive)
@@ -157,7 +158,7 @@ class Addon:
         return [*self._base, *self._overrides_on.get(cluster, ())]
 
     def addon_set(self) -> AddonSet:
-        """The add-on's ApplicationSet with all its entries. Its size is not checked here."""
+        """All the add-on's entries. Whether they fit in its sets is not checked here."""
         context = self.context
         unknowns = (
             part.unknown
@@ -172,6 +173,8 @@ class Addon:
             entries={release.name: release.entry for release in self.releases.values()},
             settings=self._set_settings,
             undecided=next(unknowns, None),
+            set_count=self._set_count or 1,
+            has_fixed_count=self._set_count is not None,
         )
 
     def scope_on(self, cluster: FleetCluster, instance: Instance | None) -> dict[str, Value]:

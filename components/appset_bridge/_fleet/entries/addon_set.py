@@ -1,11 +1,11 @@
-"""An add-on's ApplicationSet, with the entries that it turns into Applications."""
+"""An add-on's entries, and the ApplicationSets that turn them into Applications."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from functools import cached_property
 from operator import is_
 
@@ -19,6 +19,7 @@ from appset_bridge._core.marks import (
     revealed,
     to_json,
 )
+from appset_bridge._core.object_size import bytes_of
 from appset_bridge._fleet.entries import format1, pieces, text
 from appset_bridge._fleet.entries.entry import Entry
 
@@ -30,32 +31,28 @@ _JOIN_PARTS = """
 {{- if kindIs "string" . }}{{ $text = print $text . }}
 {{- else }}{{ $text = print $text (index $shared (int .)) }}{{ end }}
 {{- end }}"""
-_FROM_ANNOTATION = text.GoTemplate('{{- $text := index .metadata.annotations "@key" }}')
+_PART = re.compile(r"(.+)\.set([1-9][0-9]{0,2})")
 _OWN_FIELDS = ("goTemplate", "goTemplateOptions", "generators", "template", "templatePatch")
-
-
-class Carrier(StrEnum):
-    """Where an add-on's entries are stored."""
-
-    SET = "set"  # in a list generator
-    SECRETS = "secrets"  # each in an annotation of its cluster's Secret, if the set has no room
 
 
 @dataclass(frozen=True)
 class AddonSet:
+    """An add-on's entries. It has the name of its first set, and ``parts`` gives each set."""
+
     name: str
     namespace: str
     fleet: str
     addon: str
     entries: Mapping[str, Entry]  # by the name of the Application
-    carrier: Carrier = Carrier.SET
     settings: Mapping[str, Value] = field(default_factory=dict)  # more fields of the set's spec
     annotations: Mapping[str, str] = field(default_factory=dict)  # on the set
     undecided: Unknown | None = None  # more entries may come, once this is known
+    set_count: int = 1
+    has_fixed_count: bool = False  # the add-on gives `sets`
 
     @property
     def key(self) -> str:
-        """The key of the add-on's label and annotation on a cluster's Secret."""
+        """The label by which `clusters -l` selects the clusters that have the add-on."""
         return names.ADDON_PREFIX + self.addon
 
     @property
@@ -73,22 +70,27 @@ class AddonSet:
         """Whether the sets are equal and share their entry objects, so that their text is equal."""
         return all(map(is_, self.entries.values(), other.entries.values())) and self == other
 
-    def annotation_on(self, cluster: str) -> str | JsonText | None:
-        """The add-on's annotation for a cluster's Secret.
+    @cached_property
+    def parts(self) -> list[AddonSet]:
+        """One for each of its ApplicationSets. Stored format: their names, and the hash."""
+        if self.set_count == 1:
+            return [self]
+        shares: list[dict[str, Entry]] = [{} for _ in range(self.set_count)]
+        for name, entry in self.entries.items():
+            shares[int(names.short_hash(entry.cluster), 16) % self.set_count][name] = entry
+        return [
+            replace(self, name=part_name(self.name, index), entries=share, set_count=1)
+            for index, share in enumerate(shares)
+        ]
 
-        It is the whole entry if entries are stored on the Secrets, and otherwise a summary. It is
-        None if the cluster has several entries, or its entry may be sensitive.
-        """
-        entry, *more = self.by_cluster[cluster]
-        if more or entry.may_be_sensitive:
-            return None
-        return text.encode(entry, self.addon, summary=self.carrier is Carrier.SET)
+    @cached_property
+    def size(self) -> int:
+        return bytes_of(self.manifest["spec"])
 
     @cached_property
     def manifest(self) -> Manifest:
-        generator, read, name, project = (
-            self._in_rows() if self.carrier is Carrier.SET else self._on_secrets()
-        )
+        """One ApplicationSet with all the entries. The hub gets that of each of the ``parts``."""
+        generator, read, name, project = self._in_rows()
         metadata: Manifest = {"name": self.name, "namespace": self.namespace}
         metadata["labels"] = {names.FLEET_LABEL: self.fleet, names.ADDON_LABEL: self.addon}
         flag = {names.SENSITIVE_ANNOTATION: "true"} if self.may_be_sensitive else {}
@@ -109,25 +111,8 @@ class AddonSet:
         head = {"apiVersion": names.ARGO_API_VERSION, "kind": "ApplicationSet"}
         return {**head, "metadata": metadata, "spec": spec}
 
-    def _on_secrets(self) -> tuple[Manifest, str, str, str]:
-        """The parts of a set whose entries are stored on the cluster Secrets.
-
-        They are the generator, the line that sets $text, and the templates of the name and project.
-        """
-        read = _FROM_ANNOTATION.substitute(key=self.key)
-        parsed = read + text.PARSE_ENTRY
-        return (
-            {"clusters": {"selector": {"matchLabels": {self.key: self.fleet}}}},
-            read,
-            f'{parsed}\n{{{{- dig "application" (print "{self.addon}-" .name) $entry }}}}',
-            f'{parsed}\n{{{{- dig "project" "default" $entry }}}}',
-        )
-
     def _in_rows(self) -> tuple[Manifest, str, str, str]:
-        """Like ``_on_secrets``, for a set whose entries are the rows of a list generator.
-
-        The rows are one string, so that Pulumi's state does not indent them.
-        """
+        """The generator, the lines that set $text, and the templates of the name and project."""
         entries = list(self.entries.values())
         shared, parts = pieces.shared_and_parts(self._columns(entries), len(entries))
         rows: list[Value] = [
@@ -162,37 +147,63 @@ class AddonSet:
         yield pieces.Column(rows, "}")
 
 
+def part_name(first: str, index: int) -> str:
+    """The name of one of an add-on's sets. No add-on's name may end as a further set's does."""
+    return f"{first}.set{index + 1}" if index else first
+
+
+def first_set_of(name: str) -> tuple[str, int]:
+    """The name of the add-on's first set, and the index, given the name of any of its sets."""
+    found = _PART.fullmatch(name)
+    return (found[1], int(found[2]) - 1) if found else (name, 0)
+
+
+def joined(parts: Sequence[AddonSet]) -> AddonSet:
+    """An add-on as its sets on the hub hold it. The list starts with the first that exists."""
+    name, _ = first_set_of(parts[0].name)
+    if [each.name for each in parts] == [name]:
+        return parts[0]
+    entries = {key: entry for each in parts for key, entry in each.entries.items()}
+    count = 1 + max(first_set_of(each.name)[1] for each in parts)
+    return replace(parts[0], name=name, entries=entries, set_count=count)
+
+
 def addon_of(manifest: Manifest) -> str | None:
     """The add-on that an ApplicationSet stands for. None for a hand-written one."""
     labels = manifest["metadata"].get("labels") or {}
     return labels.get(names.ADDON_LABEL) or format1.addon_of(manifest)
 
 
-def read_addon_set(manifest: Manifest, cluster_secrets: Iterable[Manifest]) -> AddonSet | None:
+def read_addon_set(
+    manifest: Manifest, cluster_secrets: Iterable[Manifest], like: AddonSet | None = None
+) -> AddonSet | None:
     """Decode an add-on's set from the hub. None if the set is no add-on's, or is damaged.
 
-    The cluster Secrets must have their data as ``stringData``.
+    The cluster Secrets must have their data as ``stringData``. An entry with the same text as in
+    ``like`` is taken from there, which is faster both to read and to compare.
     """
     if (addon := addon_of(manifest)) is None:
         return None
     try:
-        return _read(revealed(manifest), addon, cluster_secrets)
+        return _read(revealed(manifest), addon, cluster_secrets, like)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
 
 
-def _read(manifest: Manifest, addon: str, cluster_secrets: Iterable[Manifest]) -> AddonSet:
+def _read(
+    manifest: Manifest, addon: str, cluster_secrets: Iterable[Manifest], like: AddonSet | None
+) -> AddonSet:
     metadata, spec = manifest["metadata"], manifest["spec"]
     [generator] = spec["generators"]
     annotations = dict(metadata.get("annotations") or {})
     annotations.pop(names.SENSITIVE_ANNOTATION, None)
+    annotations.pop(format1.UNCONFIRMED_ANNOTATION, None)
     empty = AddonSet(
         name=metadata["name"],
         namespace=metadata["namespace"],
         fleet=spec["template"]["metadata"]["labels"][names.FLEET_LABEL],
         addon=addon,
         entries={},
-        carrier=Carrier.SECRETS if "clusters" in generator else Carrier.SET,
         settings={key: value for key, value in spec.items() if key not in _OWN_FIELDS},
         annotations=annotations,
     )
@@ -206,7 +217,15 @@ def _read(manifest: Manifest, addon: str, cluster_secrets: Iterable[Manifest]) -
             (format1.text_of(spec, secret, empty.key), format1.given_by(spec, secret))
             for secret in secrets
         )
-    entries = (text.decode(each, addon, given) for each, given in found if each)
+    known = {}
+    if like and like.undecided is None and "list" in generator:
+        rows = _from_rows(revealed(like.manifest["spec"]))
+        known = {(*g.values(), own): like.entries[g["application"]] for own, g in rows}
+    entries = (
+        (known and known.get((*given.values(), each))) or text.decode(each, addon, given)
+        for each, given in found
+        if each
+    )
     return replace(empty, entries={entry.name: entry for entry in entries})
 
 

@@ -1,5 +1,6 @@
-"""Read add-ons that were deployed in stored format 1, where an entry's text was incomplete.
+"""Read add-ons whose entries an earlier version stored on the cluster Secrets.
 
+Format 2 did that for an add-on that outgrew its set, and format 1 for all, with incomplete text.
 In that format the cluster's Secret gives the name, the server and the labels, and the set's
 template gives the settings that all clusters share. An inlineSensitive add-on has its texts in a
 matrix generator.
@@ -12,6 +13,9 @@ import re
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, map_leaves
 from appset_bridge._fleet.entries.entry import copied_labels
+
+# On a set of format 2: the Applications that no run had seen ready, as JSON. ["*"] is all.
+UNCONFIRMED_ANNOTATION = "appset-bridge/unconfirmed"
 
 _QUOTED_BRACES = re.compile(r'\{\{ "(\{+)" \}\}')
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from string import Template
 from typing import NamedTuple
 
@@ -20,9 +19,7 @@ from appset_bridge._core.marks import (
     Manifest,
     Sensitive,
     Value,
-    first_unknown,
     masked,
-    to_json,
 )
 from appset_bridge._fleet.entries.entry import Entry, ValuesInGit
 
@@ -32,7 +29,6 @@ SENSITIVE_ORIGIN = "an inlineSensitive add-on"
 _CHART_KEYS = {"repoURL": "repo", "chart": "name", "path": "path"}
 _MERGED = ("labels", "annotations")
 _TOP_SETTINGS = ("syncPolicy", "ignoreDifferences")
-_SUMMARY = ("chart", "version", "namespace", "application", "release", "project", "preserve")
 
 
 class GoTemplate(Template):
@@ -133,22 +129,6 @@ def _head(entry: Entry, main: _Source, addon: str) -> dict[str, Value]:
 def without_values_key(head_text: str) -> str:
     """Escape each "values" key in JSON, so that the Go template does not cut the text there."""
     return head_text.replace('"values":', '"\\u0076alues":')
-
-
-def encode(entry: Entry, addon: str, *, summary: bool = False) -> str | JsonText:
-    """An entry's text.
-
-    A ``summary`` is for other sets to read, and has only the chart, its destination and its values.
-    """
-    [head] = heads_of([entry], addon)
-    if summary:
-        head = {key: head[key] for key in (*_SUMMARY, "valuesRepo") if key in head}
-    with suppress(TypeError):
-        if first_unknown(head) is None:
-            head_text = without_values_key(to_json(masked(head)))
-            values = to_json(entry.values)
-            return f"{head_text[:-1]}{VALUES_KEY}{values if entry.unpadded else padded(values)}}}"
-    return JsonText({**head, "values": entry.values})  # it holds an unknown, and is never written
 
 
 def decode(text: str, addon: str, given: Mapping[str, Value]) -> Entry:

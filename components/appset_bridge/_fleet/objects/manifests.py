@@ -41,7 +41,8 @@ PROVIDER_ANNOTATIONS = {
 
 class Role(StrEnum):
     CLUSTER = "cluster"
-    SET = "set"
+    ADDON = "add-on"  # one of an add-on's sets
+    SET = "set"  # a hand-written one
     INFO = "info"
     PROJECT = "project"
     REPOSITORY = "repository"

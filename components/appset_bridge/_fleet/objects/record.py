@@ -1,6 +1,7 @@
-"""A fleet's record on the hub: what it deployed last, and from which states.
+"""What a fleet has deployed, and from which states, which the guard compares with.
 
-Stored format. It is one ConfigMap, so that a new serial touches no cluster Secret.
+Stored format. The ledger has it as it is at each moment. The ConfigMap that is called the record
+has it as the last successful run left it.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._core.owner import Owner
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.filled import filled_keys, input_states
@@ -18,26 +20,7 @@ from appset_bridge._fleet.source_use import FilledValues, packed, unpacked
 from appset_bridge._terraform.history import Stamp
 
 RECORD_LABEL = "appset-bridge/record"
-
-
-@dataclass(frozen=True, slots=True)
-class Owner:
-    project: str
-    stack: str
-    resource: str
-
-    @classmethod
-    def of(cls, urn: str) -> Owner:
-        stack, project, _, resource = [*urn.removeprefix("urn:pulumi:").split("::", 3), "", "", ""][
-            :4
-        ]
-        return cls(project, stack, resource)
-
-    def same_stack(self, other: Owner) -> bool:
-        return (self.project, self.stack) == (other.project, other.stack)
-
-    def __str__(self) -> str:
-        return f'"{self.resource}" in stack {self.project}/{self.stack}'
+LEDGER_KEY = "ledger"  # in the ConfigMap of a fleet that has one
 
 
 def record_name(urn: str) -> str:
@@ -45,6 +28,10 @@ def record_name(urn: str) -> str:
     owner = Owner.of(urn)
     readable = names.name_in_objects(f"{owner.project}-{owner.stack}")
     return f"appset-bridge-{readable}-{names.short_hash(urn)}"
+
+
+def ledger_name(record: str) -> str:
+    return f"{record}-ledger"
 
 
 def key_secret_name(record: str) -> str:
@@ -67,8 +54,8 @@ class Record:
     labelled: Sequence[str]  # the Secrets of discovered clusters
     secrets: Mapping[str, Sequence[str]]  # CLUSTER/NAMESPACE/NAME: the Applications that use it
     states: Mapping[str, Stamp]
-    # The destination Secrets that Pulumi leaves on their cluster when it drops them. None in a
-    # record of version 0.1, whose resources Pulumi would still delete by itself.
+    # The destination Secrets that stay on their cluster with preserved workloads. None in a
+    # record of format 1, whose resources Pulumi would still delete by itself.
     retained: Sequence[str] | None = ()
     filled: FilledValues | None = None  # None without sources, and in a record of version 0.1
     # By the name of a var, secret, values file, source value or Output: whether it is filled.
@@ -114,7 +101,22 @@ class Record:
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError("the record is damaged") from error
 
-    def manifest(self, name: str, namespace: str, fleet: str) -> Manifest:
+    def joined_with(self, earlier: Record) -> Record:
+        """What to guard while a run is on its way from the earlier record to this one."""
+        filled = self.filled or earlier.filled
+        inputs = {**(earlier.inputs or {}), **(self.inputs or {})}
+        return Record(
+            objects=sorted({*self.objects, *earlier.objects}),
+            labelled=sorted({*self.labelled, *earlier.labelled}),
+            secrets=_joined(self.secrets, earlier.secrets),
+            states={**earlier.states, **self.states},
+            retained=sorted({*(self.retained or ()), *(earlier.retained or ())}),
+            filled=filled.joined_with(earlier.filled) if filled and earlier.filled else filled,
+            inputs=inputs | {name: True for name, was in (earlier.inputs or {}).items() if was},
+            filled_keys=_joined(self.filled_keys, earlier.filled_keys),
+        )
+
+    def data(self) -> dict[str, str]:
         states = {k: {"lineage": s.lineage, "serial": s.serial} for k, s in self.states.items()}
         data = {
             "objects": self.objects,
@@ -126,10 +128,19 @@ class Record:
             **({} if self.inputs is None else {"inputs": packed(self.inputs)}),
             **({"filledKeys": packed(self.filled_keys)} if self.filled_keys else {}),
         }
+        return {key: to_json(value) for key, value in data.items()}
+
+    def manifest(self, name: str, namespace: str, fleet: str) -> Manifest:
         labels = {RECORD_LABEL: "true", names.FLEET_LABEL: fleet}
         return {
             "apiVersion": "v1",
             "kind": "ConfigMap",
             "metadata": {"name": name, "namespace": namespace, "labels": labels},
-            "data": {key: to_json(value) for key, value in data.items()},
+            "data": self.data() | {LEDGER_KEY: to_json(ledger_name(name))},
         }
+
+
+def _joined(
+    one: Mapping[str, Sequence[str]], other: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    return {key: sorted({*one.get(key, ()), *other.get(key, ())}) for key in sorted({*one, *other})}

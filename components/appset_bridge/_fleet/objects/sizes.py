@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from appset_bridge._core import names
-from appset_bridge._core.marks import Value
 from appset_bridge._core.object_size import MAX_OBJECT_BYTES, bytes_of
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._fleet.model import FleetCluster
@@ -20,24 +18,16 @@ def _largest(sizes: Mapping[str, int]) -> str:
     return listed((f"{name} ({sizes[name] / 1024:,.0f} KiB)" for name in order), 5)
 
 
-def annotation_problems(
-    cluster: FleetCluster, annotations: Mapping[str, Value]
-) -> Iterator[Problem]:
+def annotation_problems(cluster: FleetCluster) -> Iterator[Problem]:
     """Report a cluster Secret whose annotations exceed Kubernetes' limit."""
-    sizes = {}
-    for key, value in annotations.items():
-        addon = key.removeprefix(names.ADDON_PREFIX)
-        sizes[f"info {key}" if addon == key else f"add-on {addon}"] = len(key) + bytes_of(value)
+    sizes = {f"info {key}": len(key) + bytes_of(it) for key, it in cluster.annotations.items()}
     total = sum(sizes.values()) + _OUR_ANNOTATION_BYTES
     if total > MAX_ANNOTATION_BYTES:
         cause = (
             f"the cluster Secret's annotations take {total / 1024:,.0f} KiB, and Kubernetes' limit "
             f"is 256 KiB ({MAX_ANNOTATION_BYTES:,} bytes). The largest: {_largest(sizes)}"
         )
-        fix = (
-            "leave plain values files in Git with valuesRepo: {url, revision}, "
-            "or keep info out of the annotations with annotateInfo: false"
-        )
+        fix = "keep info out of the annotations with annotateInfo: false"
         yield Problem("too-large", cluster.fragment.at, cause, fix, clusters=(cluster.name,))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from appset_bridge._core.problems import Location
@@ -44,6 +44,13 @@ class AddonRollout:
     rolls_back: bool = False
     until: str | None = None
 
+    def with_earlier_clusters(self) -> Iterator[tuple[Wave, frozenset[str]]]:
+        """Each wave, with its clusters and those of the waves before it."""
+        reached = frozenset[str]()
+        for wave in self.waves:
+            reached |= wave.clusters
+            yield wave, reached
+
     def held_waves(self) -> Sequence[Wave]:
         """The waves that come after `until`."""
         names = [wave.name for wave in self.waves]
@@ -70,6 +77,8 @@ class Freeze:
     addons: Sequence[str]  # names or globs
     reason: str | None
     at: Location
+    members: frozenset[str]  # the fleet's clusters that it matches now
+    identity: str  # stored format: a hash of how it chooses clusters
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +95,10 @@ class RolloutPolicy:
     def waits(self) -> bool:
         """Whether `pulumi up` has to watch Applications."""
         return self.wait is not None or bool(self.ordered_at)
+
+    @property
+    def may_hold(self) -> bool:
+        return bool(self.freezes) or any(each.until for each in self.rollouts.values())
 
     def timeout_of(self, addon: str) -> float:
         rollout = self.rollouts.get(addon)

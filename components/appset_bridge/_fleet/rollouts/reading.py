@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from appset_bridge._core.marks import masked, to_json
+from appset_bridge._core.names import short_hash
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.evaluation import resolved
@@ -95,4 +97,15 @@ def _freezes(
         problems.extend(unmatched(spec.addons or [], at.child("addons"), addons, "add-on"))
         with problems.caught():
             clusters = cluster_choice(spec, at, context.clusters, problems)
-            yield Freeze(clusters, ["*"] if spec.addons is None else spec.addons, spec.reason, at)
+            yield Freeze(
+                clusters=clusters,
+                addons=["*"] if spec.addons is None else spec.addons,
+                reason=spec.reason,
+                at=at,
+                members=frozenset(
+                    name
+                    for name, it in context.clusters.items()
+                    if clusters.includes(name, it.labels)
+                ),
+                identity=short_hash(to_json(masked([spec.clusters, spec.select])), 12),
+            )

@@ -236,5 +236,7 @@ class AddonSpec(Defaults):
     """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
     overrides: list[Override] | None = None
     """Changes for some clusters, applied in order."""
+    sets: Annotated[int, Field(ge=1, le=256)] | None = None
+    """Its number of ApplicationSets. By default, the least power of two that fits."""
     inline_sensitive: bool = False
     """Allows sensitive Helm values. Whoever can read the Application can read them."""

@@ -160,6 +160,8 @@ class FleetSettings(Model):
     """Where Argo CD finds the chart that carries `manifests` and `externalSecrets`."""
     allow_destroy: bool = False
     """True lets `pulumi destroy`, or a program without this component, delete its objects."""
+    allow_lost_ledger: bool = False
+    """True lets a stack that has deployed go on without its ledger, and so without its holds."""
     wait: WaitSetting = False
     """True ends `pulumi up` only when what it changed is ready. A time replaces the 10m limit."""
     strict: bool = False
@@ -179,6 +181,8 @@ class Permissions(Model):
     """Objects with no owner that this fleet may take over, as KIND/NAME or globs."""
     hand_over: Patterns = Field(default_factory=list)
     """Clusters that the fleet no longer lists, and leaves running for another stack to adopt."""
+    allow_unproven: Patterns = Field(default_factory=list)
+    """Add-ons whose change may go on although no earlier wave has proven it."""
 
 
 class Includes(Model):

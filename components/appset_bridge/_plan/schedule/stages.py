@@ -1,60 +1,141 @@
-"""A schedule as data: the stages of writes, waits and deletions that one run goes through."""
+"""A schedule as data: the stages of one run, whose steps each hold all that they need."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import NamedTuple, TypeAlias
+
+from appset_bridge._applications.application import App
+from appset_bridge._applications.quotable_secrets import QuotableSecrets
+from appset_bridge._core.marks import Manifest
+from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._ledger.ledger import FleetLedger, Ledger
+from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.hub_entries import SetChange
+from appset_bridge._plan.schedule.phases import Phase
 
 
 class StepTarget(StrEnum):
-    """What a step acts on. Each has its own form of key."""
+    """What one of Pulumi's writes, or a deletion, acts on."""
 
-    HUB = "hub"  # KIND/NAME of an object that the fleet owns
-    SHARED = "shared"  # KIND/NAME of an object that is made when absent, and never deleted
-    LABELS = "labels"  # Secret/NAME of a discovered cluster, of which only our labels are ours
-    DESTINATION = "destination"  # CLUSTER/NAMESPACE/NAME of a Secret on a destination cluster
+    HUB = "hub"  # an object that the fleet owns
+    SHARED = "shared"  # an object that is made when absent, and never deleted
+    LABELS = "labels"  # the Secret of a discovered cluster, of which only our labels are ours
 
 
 @dataclass(frozen=True, slots=True)
 class Write:
+    """A write that Pulumi makes. ``execute`` carries out every other step."""
+
     target: StepTarget
     key: str
     changes: bool  # False if the hub holds it already. It is declared to Pulumi all the same.
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
-    applications: tuple[str, ...]
-    until: Literal["gone"]
+class Right(NamedTuple):
+    verb: str
+    kind: str
+    purpose: str
 
 
 @dataclass(frozen=True, slots=True)
-class Delete:
-    target: StepTarget
-    key: str
+class Begin:
+    """Check the run's rights, become the ledger's writer, and note what is about to change."""
+
+    rights: Sequence[Right]
+    ledger: Ledger | None = None  # as it is to be stored now. A lone component has none
+    changes: Sequence[SetChange] = ()  # of each add-on, as if nothing were held
+    awaited: frozenset[str] = frozenset()  # the add-ons that only a rollout can prove
+    # What the run is about to take on the hub: objects as KIND/NAME, clusters and servers.
+    claims: Sequence[str] = ()
+    secrets: Sequence[DestinationSecret] = ()  # that it is about to write
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
-    """Copy add-ons' entries from the cluster Secrets into their sets, before a rollout."""
-
-    addons: tuple[str, ...]
+class Adopt:
+    manifest: Manifest
 
 
 @dataclass(frozen=True, slots=True)
-class RollOut:
-    """Write entries step by step and wait for them, in the order of ``Comparison.delivery``."""
+class Restore:
+    """Put back a hub object that Pulumi takes for written, as the fleet declares it."""
 
-    addons: tuple[str, ...]
+    manifest: Manifest
+
+
+@dataclass(frozen=True, slots=True)
+class WriteSecret:
+    """Add and change the keys of a Secret on its cluster, or with ``trims`` remove the others."""
+
+    secret: DestinationSecret
+    users: Sequence[str]  # Applications
+    digest: str
+    adopts: bool = False
+    trims: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Orphan:
-    """Take the Applications of ``Comparison.hand_over`` away from their sets."""
+    """Take the Applications of clusters that are handed over away from their sets."""
 
     clusters: tuple[str, ...]
+    applications: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """Put an add-on's entries, unchanged, into the sets that are to hold them."""
+
+    change: SetChange
+
+
+@dataclass(frozen=True, slots=True)
+class WriteEntries:
+    """Give an add-on's sets all their wanted entries at once."""
+
+    change: SetChange
+    is_awaited: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class NoteClusters:
+    """From here on, the fleet's clusters are no longer new."""
+
+    fleet: FleetLedger
+
+
+class HandWrittenSet(NamedTuple):
+    manifest: Manifest
+    applications: Mapping[str, App]
+
+
+@dataclass(frozen=True, slots=True)
+class RollOut:
+    """Write entries step by step, and wait for them."""
+
+    delivery: Delivery
+    secrets: QuotableSecrets
+    hand_written: Mapping[str, HandWrittenSet] = field(default_factory=dict)  # by KIND/NAME
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """Wait until these Applications are gone."""
+
+    applications: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Delete:
+    target: StepTarget  # Pulumi removes labels, once the program has succeeded
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class DeleteSecret:
+    key: str  # CLUSTER/NAMESPACE/NAME
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,27 +145,32 @@ class Disown:
     key: str
 
 
-Step: TypeAlias = Write | Wait | Delete | Orphan | Disown | Move | RollOut
+@dataclass(frozen=True, slots=True)
+class End:
+    """Forget what has gone, and give up the ledger."""
+
+    fleet: FleetLedger
+    applications: Mapping[str, frozenset[str]]  # those that stay, by their key in the ledger
+    size_of_sets: int
 
 
-class Phase(StrEnum):
-    """The stages, in the order in which they run."""
-
-    DESTINATION_SECRETS = "Secrets on destination clusters"
-    FOUNDATIONS = "projects and shared objects"
-    PREREQUISITES = "repositories and cluster information"
-    ORPHANED_APPLICATIONS = "Applications that are handed over"
-    EARLY_SETS = "ApplicationSets that must change before their clusters"
-    NEW_CLUSTERS = "new clusters"
-    MOVING_SETS = "add-ons whose entries leave the cluster Secrets"
-    CLUSTERS = "clusters"
-    SETS = "ApplicationSets"
-    ROLLOUT = "waves, dependencies and waits"
-    ROLLED_OUT_SETS = "ApplicationSets that the rollout has written step by step"
-    REMOVED_SETS = "removed ApplicationSets"
-    REMOVED_APPLICATIONS = "removed Applications"
-    REMOVED_CLUSTERS = "removed clusters"
-    REMOVED_OTHERS = "other removed objects"
+Step: TypeAlias = (
+    Write
+    | Begin
+    | Adopt
+    | Restore
+    | WriteSecret
+    | Orphan
+    | Move
+    | WriteEntries
+    | NoteClusters
+    | RollOut
+    | Wait
+    | Delete
+    | DeleteSecret
+    | Disown
+    | End
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,12 +183,11 @@ class Stage:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """The stages of one run.
-
-    Every object of the fleet has one ``Write``, and every write comes before any deletion.
-    """
+    """The stages of one run. Every write comes before any deletion."""
 
     stages: Sequence[Stage]  # none is empty
+    # False if the hub and the ledger hold all that is wanted. The run then only notes what it sees.
+    has_work: bool = True
 
     def steps(self, *phases: Phase) -> Iterator[Step]:
         """The steps of the given phases, or of all phases if none is given."""

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from appset_bridge._fleet.entries.addon_set import Carrier
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.schedule.interruptions import Harm, harm_between_writes
-from appset_bridge._plan.schedule.stages import Phase
+from appset_bridge._plan.schedule.phases import Phase
 from appset_bridge._plan.transition import Transition
 
 
@@ -18,22 +17,13 @@ class SetWrite:
 
 
 def order_sets(transition: Transition) -> dict[str, SetWrite]:
-    """Choose the stage of each of the fleet's sets, keyed by the set's name.
+    """Choose the stage of each hand-written set, keyed by the set's name.
 
     A set is written after the clusters unless that would do more harm, because Argo CD waits
     minutes before it retries a cluster that was missing.
     """
-    bundle, order = transition.bundle, {}
-    for name, wanted in bundle.addon_sets.items():
-        old = transition.before.get(f"ApplicationSet/{name}")
-        leaves_secrets = (
-            old and wanted.carrier is Carrier.SET and "clusters" in transition.reads(old).generators
-        )
-        order[name] = SetWrite(Phase.MOVING_SETS if leaves_secrets else Phase.SETS)
-    for item in bundle.others:
-        if item.role is Role.SET:
-            order[item.name] = _hand_written(transition, item.key)
-    return order
+    sets = (item for item in transition.bundle.others if item.role is Role.SET)
+    return {item.name: _hand_written(transition, item.key) for item in sets}
 
 
 def _hand_written(transition: Transition, key: str) -> SetWrite:

@@ -7,11 +7,11 @@ from pulumi import Input, ResourceOptions
 
 from appset_bridge._core.marks import Value
 from appset_bridge._core.names import type_token
+from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import Location
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._fleet.addons.secrets import secret_from
 from appset_bridge._fleet.model import DestinationSecret
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._fleet.spec.addon import SecretSpec
 from appset_bridge._fleet.spec.fields import Filled, LateNamespace, ObjectName
 from appset_bridge._pulumi.components.hub import MapOf, given

@@ -5,8 +5,7 @@ Stored format: the type tokens, the parents and the names that are given here.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,21 +13,24 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown
+from appset_bridge._core.owner import Owner
+from appset_bridge._deploy.logins import connection_to
+from appset_bridge._deploy.owned_secret import SecretPlace
+from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.known_secrets import concealed_object
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._kube.connection import Connection
 from appset_bridge._plan.deployed import is_cluster
+from appset_bridge._pulumi.deploy.consent import addon_versions, work_digest
 from appset_bridge._pulumi.deploy.hub_provider import HubProvider, login
 from appset_bridge._pulumi.deploy.preflight import Checked
 from appset_bridge._pulumi.provider import resources as own
 from appset_bridge._pulumi.runtime.outputs import as_input, unknown_output
-from appset_bridge._pulumi.runtime.program import connection_like_argocd, connection_of
 
 Resources = Sequence[pulumi.Input[pulumi.Resource]]
 
 _ALL_OF_AN_OBJECT = ["metadata", "data", "spec", "status"]
-_ALL_OF_OURS = ["kubeconfig", "context", "type", "data", "labels", "annotations"]
+_ALL_OF_LABELS = ["kubeconfig", "context", "labels", "annotations"]
 
 
 def declare_secret(
@@ -37,9 +39,6 @@ def declare_secret(
     reach: Connection | Unknown,
     urn: str,
     opts: pulumi.ResourceOptions,
-    *,
-    placeholder: bool = False,
-    adopt: bool = False,
 ) -> pulumi.Resource:
     return own.DestinationSecret(
         name,
@@ -51,16 +50,9 @@ def declare_secret(
         data=as_input(secret.data),
         labels=as_input(secret.labels),
         annotations=as_input(secret.annotations),
-        owner=_secret_owner(urn),
-        placeholder=placeholder,
-        adopt=adopt,
+        owner=Owner.of(urn).on_secrets,
         opts=opts,
     )
-
-
-def _secret_owner(urn: str) -> str:
-    owner = Owner.of(urn)
-    return f"{owner.project}/{owner.stack}/{owner.resource}"
 
 
 class Declarations:
@@ -85,6 +77,7 @@ class Declarations:
         self._depends_on = depends_on
         self._alone = alone
         self._all: list[pulumi.Resource] = []
+        self._children: dict[tuple[str, str], pulumi.Resource] = {}
 
     def hub_object(self, manifest: Manifest, after: Resources) -> pulumi.Resource:
         return self._hub_object(manifest, after, None)
@@ -107,42 +100,30 @@ class Declarations:
         return self._labels(cluster.secret_name, metadata, after, None)
 
     def unchanged_labels(self, secret_name: str) -> None:
-        self._labels(secret_name, {}, (), _ALL_OF_OURS)
+        self._labels(secret_name, {}, (), _ALL_OF_LABELS)
 
-    def secret(
-        self, secret: DestinationSecret, after: Resources, *, retain: bool
-    ) -> pulumi.Resource:
-        name, opts = self._secret_options(secret, after)
-        opts.retain_on_delete = retain or None
-        reach = self._reach(self._bundle.clusters[secret.cluster])
-        _, users = self._bundle.destination_secrets[secret.key]
-        adopt = any(map(self._adopts, users))
-        owner = self._bundle.owner
-        return self._noted(declare_secret(name, secret, reach, owner, opts, adopt=adopt))
+    def secret(self, secret: DestinationSecret) -> None:
+        """Declare a Secret of `secrets:` for a test under mocks. Otherwise `execute` writes it."""
+        place = SecretPlace.of(secret.key)
+        name = f"{self._name}-{names.name_in_objects(place.cluster)}/{place.namespace}/{place.name}"
+        reach = connection_to(self._bundle.clusters[secret.cluster], self._checked.hub)
+        opts = self._options("SensitiveValues", name, self._depends_on)
+        declare_secret(name, secret, reach, self._bundle.owner, opts)
 
-    def unchanged_secret(self, key: str, *, placeholder: bool = False) -> None:
-        """Keep a destination Secret as Pulumi's state has it.
+    def addon(self, addon_set: AddonSet) -> None:
+        """Give an add-on its place in Pulumi's tree."""
+        self._child("ApplicationSet", f"{self._name}-{addon_set.name}")
 
-        As a ``placeholder`` it is never written again, nor deleted when a later run drops it.
-        """
-        cluster, namespace, secret_name = key.rsplit("/", 2)
-        at = self._bundle.at
-        secret = DestinationSecret(cluster, namespace, secret_name, "Opaque", {}, {}, {}, at)
-        name, opts = self._secret_options(secret, ())
-        record = self._checked.comparison.deployed.record
-        opts.ignore_changes = _ALL_OF_OURS
-        opts.retain_on_delete = placeholder or (record and key in (record.retained or ())) or None
-        owner = self._bundle.owner
-        self._noted(
-            declare_secret(name, secret, Connection(), owner, opts, placeholder=placeholder)
-        )
+    def ledger(self) -> pulumi.Resource:
+        """Declare the note that the hub has a ledger. A refresh leaves it in the state."""
+        return self._child("Ledger", f"{self._name}-ledger")
 
-    def teardown(self, after: Resources) -> pulumi.Resource:
-        """Declare the Teardown resource, which a destroy deletes before those in ``after``."""
+    def teardown(self) -> pulumi.Resource:
         name, bundle = f"{self._name}-teardown", self._bundle
-        opts = self._options(None, name, [*self._depends_on, *after])
+        opts = self._options(None, name, self._depends_on)
         opts.protect = self._protect
         opts.ignore_changes = ["anchor"] if bundle.undecided_parts else None
+        logins = {cluster: login(it) for cluster, it in sorted(self._checked.logins.items())}
         return self._noted(
             own.Teardown(
                 name,
@@ -152,38 +133,25 @@ class Declarations:
                 anchor=min(bundle.objects, default=None)
                 if self._alone
                 else self._checked.record.key,
+                logins=pulumi.Output.json_dumps(logins) if logins else None,
                 opts=opts,
             )
         )
 
-    def rollout(self, addons: Sequence[str]) -> own.Rollout:
-        name, is_preview = f"{self._name}-rollout", pulumi.runtime.is_dry_run()
-        run = unknown_output() if is_preview else datetime.now(UTC).isoformat()
-        opts = self._options(None, name, self._depends_on)
-        resource = own.Rollout(name, addons=list(addons), run=run if addons else None, opts=opts)
+    def rollout(self) -> own.Rollout:
+        name, checked = f"{self._name}-rollout", self._checked
+        run: pulumi.Input[str] | None = None
+        if checked.schedule.has_work:
+            run = checked.run.ledger.writer.id if checked.run else unknown_output()
+        resource = own.Rollout(
+            name,
+            addons=as_input(addon_versions(self._bundle)),
+            digest=None if run is None else as_input(work_digest(checked.schedule, self._bundle)),
+            run=run,
+            opts=self._options(None, name, self._depends_on),
+        )
         self._noted(resource)
         return resource
-
-    def deletions(
-        self,
-        stages: Sequence[Mapping[str, Sequence[str]]],
-        secrets: Sequence[str],
-        after: Resources,
-    ) -> pulumi.Resource:
-        """Declare the Deletions resource. ``secrets`` are on clusters that the fleet still has."""
-        name = f"{self._name}-deletions"
-        located = [self._located(key) for key in secrets]
-        return self._noted(
-            own.Deletions(
-                name,
-                **login(self._checked.hub),
-                namespace=self._bundle.namespace,
-                owners=sorted(self._checked.owners),
-                stages=stages,
-                secrets=pulumi.Output.json_dumps(located) if located else None,
-                opts=self._options(None, name, [*self._depends_on, *after]),
-            )
-        )
 
     def last(self, after: Resources) -> pulumi.Resource:
         """Declare the last resource: the record, or the Latch of a component outside a fleet.
@@ -210,21 +178,20 @@ class Declarations:
         name = f"{self._name}-hub"
         return HubProvider(name, self._checked.hub, self._component, self._depends_on)
 
-    def _adopts(self, application: str) -> bool:
-        """Whether the run takes over this Application, and so the Secrets that it asks for."""
-        found = self._checked.comparison.deployed.applications_metadata.get(application)
-        is_named = f"Application/{application}" in self._bundle.adoptable
-        return is_named and found is not None and found.set_name is None
-
     def _noted(self, resource: pulumi.Resource) -> pulumi.Resource:
         self._all.append(resource)
         return resource
 
+    def _child(self, kind: str, name: str) -> pulumi.Resource:
+        if (kind, name) not in self._children:
+            opts = pulumi.ResourceOptions(parent=self._component)
+            self._children[kind, name] = pulumi.ComponentResource(
+                names.type_token(kind), name, None, opts
+            )
+        return self._children[kind, name]
+
     def _options(self, child: str | None, name: str, after: Resources) -> pulumi.ResourceOptions:
-        parent = self._component
-        if child and not self._alone:
-            opts = pulumi.ResourceOptions(parent=parent)
-            parent = pulumi.ComponentResource(names.type_token(child), name, None, opts)
+        parent = self._child(child, name) if child and not self._alone else self._component
         return pulumi.ResourceOptions(parent=parent, depends_on=list(after))
 
     def _hub_object(
@@ -234,6 +201,7 @@ class Declarations:
         child = "Cluster" if is_cluster(manifest) else manifest["kind"]
         opts = self._options(child if child in ("Cluster", "ApplicationSet") else None, name, after)
         opts.ignore_changes = ignore
+        opts.additional_secret_outputs = ["spec"] if ignore and child == "ApplicationSet" else None
         return self._noted(
             self._provider.declare(name, concealed_object(manifest, self._bundle), opts)
         )
@@ -255,28 +223,3 @@ class Declarations:
                 opts=opts,
             )
         )
-
-    def _secret_options(
-        self, secret: DestinationSecret, after: Resources
-    ) -> tuple[str, pulumi.ResourceOptions]:
-        _, namespace, _ = secret.key.rsplit("/", 2)
-        name = f"{self._name}-{names.name_in_objects(secret.cluster)}/{namespace}/{secret.name}"
-        return name, self._options("SensitiveValues", name, [*self._depends_on, *after])
-
-    def _located(self, key: str) -> dict[str, Any]:
-        """The properties by which our provider finds a destination Secret and checks its owner."""
-        cluster, namespace, name = key.rsplit("/", 2)
-        return {
-            "cluster": cluster,
-            **login(self._reach(self._bundle.clusters[cluster])),
-            "namespace": namespace,
-            "secretName": name,
-            "owner": _secret_owner(self._bundle.owner),
-        }
-
-    def _reach(self, cluster: FleetCluster) -> Connection | Unknown:
-        if cluster.access:
-            return connection_of(cluster.access)
-        if cluster.server == names.IN_CLUSTER_SERVER:
-            return self._checked.hub
-        return connection_like_argocd(cluster.server, cluster.config)

@@ -63,11 +63,12 @@ class HubProvider:
     ) -> pulumi.Resource:
         inputs = as_input({key: value for key, value in manifest.items() if key != "stringData"})
         opts.provider, opts.version = self._provider, self._version
-        opts.retain_on_delete = True  # our own provider deletes, after checking the owner
+        opts.retain_on_delete = True  # `execute` deletes, after checking the owner
         if manifest["kind"] == "Secret":
             data = {key: _base64(value) for key, value in manifest.get("stringData", {}).items()}
             inputs["data"] = as_input(data)
-        opts.additional_secret_outputs = _SECRET_OUTPUTS.get(manifest["kind"], [])
+        hidden = _SECRET_OUTPUTS.get(manifest["kind"], [])
+        opts.additional_secret_outputs = [*hidden, *(opts.additional_secret_outputs or ())]
         group = manifest["apiVersion"] if "/" in manifest["apiVersion"] else "core/v1"
         return pulumi.CustomResource(f"kubernetes:{group}:{manifest['kind']}", name, inputs, opts)
 

@@ -2,58 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-from appset_bridge._fleet.objects.record import Record
+from appset_bridge._core.marks import Manifest
+from appset_bridge._core.names import SENSITIVE_ANNOTATION
+from appset_bridge._fleet.entries.addon_set import addon_of, first_set_of
 from appset_bridge._plan.schedule.stages import Delete
 from appset_bridge._pulumi.deploy.declarations import Declarations
 from appset_bridge._pulumi.deploy.preflight import Checked
-from appset_bridge._pulumi.deploy.unknowns import last_written
+from appset_bridge._pulumi.deploy.state import last_written
 
 
 def keep_leftovers(declare: Declarations, checked: Checked) -> None:
-    for key in checked.bundle.held_secrets:
-        declare.unchanged_secret(key, placeholder=True)
-    if checked.bundle.undecided_parts:
-        _keep_undecided(declare, checked)
-    elif record := checked.comparison.deployed.record:
-        _retain_what_stays(declare, checked, record)
+    deployed = checked.comparison.deployed
+    kept = (
+        _of_earlier_formats(checked)
+        if deployed.record and not deployed.has_ledger_in_record
+        else {}
+    )
+    for manifest in (kept | _undecided(checked)).values():
+        declare.unchanged_hub_object(manifest)
+    if checked.bundle.may_hold("Secret") and deployed.record:
+        known = {cluster.secret_name for cluster in checked.bundle.clusters.values()}
+        for secret_name in sorted(set(deployed.record.labelled) - known):
+            declare.unchanged_labels(secret_name)
 
 
-def _keep_undecided(declare: Declarations, checked: Checked) -> None:
-    """Declare what an unknown value may still keep, so a preview does not show it as deleted."""
+def _undecided(checked: Checked) -> dict[str, Manifest]:
+    """What an unknown value may still keep, which a preview must not show as deleted."""
     bundle, transition = checked.bundle, checked.comparison.transition
-    for key, stored in transition.deployed.objects.items():
-        if stored.ours and key not in bundle.objects and key in transition.after:
-            declare.unchanged_hub_object(stored.manifest)
-    if (record := transition.deployed.record) is None:
-        return
-    known = {cluster.secret_name for cluster in bundle.clusters.values()}
-    for secret_name in _without(record.labelled, known) if bundle.may_hold("Secret") else ():
-        declare.unchanged_labels(secret_name)
-    for key in _without(record.secrets, [*bundle.destination_secrets, *bundle.held_secrets]):
-        if bundle.may_hold_secret(key):
-            declare.unchanged_secret(key)
+    return {
+        key: stored.manifest
+        for key, stored in (transition.deployed.objects.items() if bundle.undecided_parts else ())
+        if stored.ours and key not in bundle.objects and key in transition.after
+        if not (stored.manifest["kind"] == "ApplicationSet" and addon_of(stored.manifest))
+    }
 
 
-def _retain_what_stays(declare: Declarations, checked: Checked, record: Record) -> None:
-    """Declare once more whatever leaves the fleet but must not be deleted.
+def _of_earlier_formats(checked: Checked) -> dict[str, Manifest]:
+    """What leaves Pulumi's state, and must first be stored once more with other options.
 
-    Pulumi reads `retain_on_delete` from its state. So this run sets it, and the next run drops the
-    resources.
+    Pulumi reads `retain_on_delete` from its state, and format 1 lacks it. And until a set has left
+    the state, a refresh stores its entries there, so one that may be sensitive must be a secret.
     """
-    bundle, comparison = checked.bundle, checked.comparison
-    deleted = [step.key for step in comparison.schedule.steps() if isinstance(step, Delete)]
-    declared = [*bundle.destination_secrets, *bundle.held_secrets]
-    for key in _without(record.secrets, [*declared, *deleted, *(record.retained or ())]):
-        declare.unchanged_secret(key, placeholder=True)
-    if record.retained is not None:
-        return
-    for key in _without(record.objects, [*bundle.objects, *deleted]):
-        written, _ = last_written(checked.project.claim)
-        if key in written.objects and key in comparison.deployed.objects:
-            declare.unchanged_hub_object(written.objects[key].manifest)
-
-
-def _without(items: Iterable[str], others: Iterable[str]) -> list[str]:
-    return sorted(set(items).difference(others))
+    bundle, record = checked.bundle, checked.comparison.deployed.record
+    written, _ = last_written(checked.project.claim)
+    deleted = {step.key for step in checked.schedule.steps() if isinstance(step, Delete)}
+    is_format_1 = written.record is None or written.record.retained is None
+    found = {}
+    for key, stored in written.objects.items() if record else ():
+        addon_set = bundle.addon_sets.get(first_set_of(key.removeprefix("ApplicationSet/"))[0])
+        is_leaving = key not in deleted and (addon_set is not None or key not in bundle.objects)
+        is_marked = SENSITIVE_ANNOTATION in stored.manifest["metadata"]["annotations"]
+        if is_leaving and (
+            is_format_1 or (addon_set and addon_set.may_be_sensitive and not is_marked)
+        ):
+            found[key] = stored.manifest
+    return found

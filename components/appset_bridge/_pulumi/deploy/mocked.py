@@ -12,4 +12,4 @@ def declare_for_mocks(declare: Declarations, bundle: Bundle) -> None:
     for item in bundle.objects.values():
         declare.hub_object(item.owned_by(bundle.owner), ())
     for secret, _ in bundle.destination_secrets.values():
-        declare.secret(secret, (), retain=False)
+        declare.secret(secret)

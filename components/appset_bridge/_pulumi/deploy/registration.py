@@ -1,32 +1,22 @@
-"""Register a checked schedule as Pulumi resources, in the order that the schedule gives."""
+"""Register a checked schedule with Pulumi, and have `execute` take its turns between the stages."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import assert_never
 
 import pulumi
 
 from appset_bridge._fleet.objects.manifests import key_of
-from appset_bridge._fleet.objects.record import retained_secrets
-from appset_bridge._plan.schedule.stages import (
-    Delete,
-    Disown,
-    Move,
-    Orphan,
-    RollOut,
-    Stage,
-    Step,
-    StepTarget,
-    Wait,
-    Write,
-)
+from appset_bridge._plan.schedule import stages
+from appset_bridge._plan.schedule.phases import Phase
+from appset_bridge._plan.schedule.stages import Stage, StepTarget, Write
 from appset_bridge._pulumi.deploy.declarations import Declarations, Resources
+from appset_bridge._pulumi.deploy.execution import Execution, PulumiLog, in_thread
 from appset_bridge._pulumi.deploy.gates import Gates
 from appset_bridge._pulumi.deploy.leftovers import keep_leftovers
 from appset_bridge._pulumi.deploy.preflight import Checked
-from appset_bridge._pulumi.deploy.rollout import RolloutSteps
 from appset_bridge._pulumi.deploy.write_checks import WriteChecks
 from appset_bridge._pulumi.private_api import value_of, without_source_positions
 
@@ -46,55 +36,73 @@ class Registration:
         self._alone = alone
         self._declare = Declarations(component, name, checked, depends_on, alone=alone)
         self._gates = Gates()
-        self._checks = WriteChecks(checked)
-        self._rollout = RolloutSteps(component, checked)
         self._shared = {key_of(manifest): (plural, manifest) for plural, manifest in bundle.shared}
         self._clusters = {f"Secret/{each.secret_name}": each for each in bundle.clusters.values()}
-        self._retained = retained_secrets(bundle)
-        self._secrets: list[pulumi.Resource] = []
-        self._has_teardown = False
+        if run := checked.run:  # a preview has none, and its gates call nothing
+            assert isinstance(run.log, PulumiLog)
+            run.log.component = component
+            self._execution = Execution(run)
+            self._checks = WriteChecks(checked, self._execution)
 
     @without_source_positions()
     def run(self) -> None:
-        stages = self._checked.comparison.schedule.stages
-        removals = [stage for stage in stages if all(map(_removes, stage.steps))]
-        self._begin_rollout()
-        for stage in stages:
-            if not all(map(_removes, stage.steps)):
-                self._write_stage(stage)
-                self._orphan_stage(stage)
-                self._rollout_stage(stage)
-        self._declare_teardown()
+        self._ask_pulumi()
+        for stage in self._checked.schedule.stages:
+            if writes := [step for step in stage.steps if isinstance(step, Write)]:
+                self._write_stage(stage.phase, writes)
+            else:
+                self._gates.open(list(_changes(stage)))
+                self._gates.close(partial(self._execute, stage))
+            if stage.phase is Phase.BEGIN and not self._alone:
+                self._note_ledger()
+        for addon_set in self._bundle.addon_sets.values():
+            self._declare.addon(addon_set)
         keep_leftovers(self._declare, self._checked)
-        deleted = self._delete(removals)
-        self._finish(deleted)
+        self._finish()
 
-    def _write_stage(self, stage: Stage) -> None:
-        writes = [step for step in stage.steps if isinstance(step, Write)]
-        if any(write.target is StepTarget.HUB for write in writes):
-            self._declare_teardown()
-        changes = [write.key for write in writes if write.changes]
-        gate = self._gates.open(changes, partial(self._checks.prepare, writes))
+    def _ask_pulumi(self) -> None:
+        """The Teardown comes before any write too, so that a destroy leaves nothing behind."""
+        teardown, rollout = self._declare.teardown(), self._declare.rollout()
+
+        async def registered() -> list[str]:
+            await value_of(teardown.urn)
+            if await rollout.if_stored() is not None:
+                self._execution.is_agreed = True
+            return []
+
+        self._gates.close(registered)
+
+    def _note_ledger(self) -> None:
+        """Note in Pulumi's state that the hub has a ledger, but never before it has."""
+
+        async def once_stored() -> list[str]:
+            if self._execution.run.ledger.ledger.is_stored:
+                with without_source_positions():
+                    await value_of(self._declare.ledger().urn)
+            return []
+
+        if self._checked.run is None or self._checked.comparison.deployed.ledger.is_stored:
+            self._declare.ledger()
+        else:
+            self._gates.close(once_stored)
+
+    async def _execute(self, stage: Stage) -> list[str]:
+        """Returns what was left undone, as ``Gates.close`` expects."""
+        if await self._execution.take(stage):
+            return []
+        if stage.phase is Phase.BEGIN:
+            text = "Pulumi has skipped the rollout resource, so no add-on or Secret of one changes."
+            self._execution.run.log.warn(text)
+        return list(_changes(stage))
+
+    def _write_stage(self, phase: Phase, writes: Sequence[Write]) -> None:
+        async def prepare() -> None:
+            await in_thread(self._execution.run.check)
+            await self._checks.prepare(phase, writes)
+
+        gate = self._gates.open([write.key for write in writes if write.changes], prepare)
         resources = {write: self._write(write, gate) for write in writes}
-        self._gates.close(partial(self._checks.skipped, resources))
-
-    def _orphan_stage(self, stage: Stage) -> None:
-        for step in stage.steps:
-            if isinstance(step, Orphan):
-                self._gates.open([f"cluster {name}" for name in step.clusters])
-                self._gates.close(self._checks.orphan)
-
-    def _begin_rollout(self) -> None:
-        addons = self._checked.comparison.delivery.addons
-        if addons or self._bundle.rollout_policy.waits:
-            self._gates.close(partial(self._rollout.begin, self._declare.rollout(addons)))
-
-    def _rollout_stage(self, stage: Stage) -> None:
-        for step in stage.steps:
-            if isinstance(step, Move | RollOut):
-                self._declare_teardown()
-                self._gates.open([f"add-on {name}" for name in step.addons])
-                self._gates.close(partial(self._rollout.take, step))
+        self._gates.close(lambda: self._checks.skipped(phase, resources))
 
     def _write(self, write: Write, after: Resources) -> pulumi.Resource:
         bundle, declare = self._bundle, self._declare
@@ -105,78 +113,44 @@ class Registration:
                 return declare.shared_object(*self._shared[write.key], after)
             case StepTarget.LABELS:
                 return declare.labels(self._clusters[write.key], after)
-            case StepTarget.DESTINATION:
-                secret, _ = bundle.destination_secrets[write.key]
-                resource = declare.secret(secret, after, retain=write.key in self._retained)
-                self._secrets.append(resource)
-                return resource
             case _:
                 assert_never(write.target)
 
-    def _declare_teardown(self) -> None:
-        """Declare the Teardown before the first hub object, so that a destroy leaves none behind.
-
-        It depends on the destination Secrets declared so far, so that they outlast the workloads.
-        """
-        if self._has_teardown:
-            return
-        self._has_teardown = True
-        teardown = self._declare.teardown(self._secrets)
-
-        async def registered() -> list[str]:
-            await value_of(teardown.urn)
-            return []
-
-        self._gates.close(registered)
-
-    def _delete(self, stages: Sequence[Stage]) -> list[str]:
-        """Declare the run's deletions, and return the keys of all that it deletes or disowns.
-
-        Our provider deletes the hub objects. Pulumi asks it to delete labels and destination
-        Secrets when the program has succeeded, except those that it was told to retain.
-        """
-        deletions = [step for stage in stages for step in stage.steps if isinstance(step, Delete)]
-        secrets = [
-            step.key
-            for step in deletions
-            if step.target is StepTarget.DESTINATION
-            if step.key.rsplit("/", 2)[0] in self._bundle.clusters
-        ]
-        on_hub = [work for stage in stages if (work := _hub_work(stage))]
-        disowned = [key for work in on_hub for key in work.get("disown", ())]
-        deleted = [*(step.key for step in deletions), *disowned]
-        resource = self._declare.deletions(on_hub, secrets, self._gates.open(deleted))
-
-        async def not_deleted() -> list[str]:
-            await value_of(resource.urn)
-            keys = [step.key for step in deletions if step.target is StepTarget.HUB]
-            return await self._checks.not_deleted([*keys, *disowned])
-
-        self._gates.close(not_deleted)
-        return deleted
-
-    def _finish(self, deleted: Sequence[str]) -> None:
-        """Write the record last. Until then it lists what to delete, so a killed run can resume."""
+    def _finish(self) -> None:
+        """Write the record last. If anything was skipped, Pulumi must then drop no resource."""
+        removals = (stages.Delete, stages.DeleteSecret, stages.Disown)
+        steps = self._checked.schedule.steps()
+        removed = [step.key for step in steps if isinstance(step, removals)]
         if self._alone:
-            self._declare.last(self._gates.open(deleted))
+            self._declare.last(self._gates.open(removed))
             return
         write = Write(StepTarget.HUB, self._checked.record.key, changes=True)
-        gate = self._gates.open(deleted and [write.key], partial(self._checks.prepare, [write]))
-        self._gates.close(partial(self._checks.skipped, {write: self._declare.last(gate)}))
+        is_new = not self._checked.comparison.deployed.has_ledger_in_record
+        gate = self._gates.open(
+            [write.key] * bool(removed or is_new), lambda: self._checks.prepare(Phase.END, [write])
+        )
+        record = self._declare.last(gate)
+        self._gates.close(lambda: self._checks.skipped(Phase.END, {write: record}))
 
 
-def _removes(step: Step) -> bool:
-    return isinstance(step, Delete | Disown) or (isinstance(step, Wait) and step.until == "gone")
-
-
-def _hub_work(stage: Stage) -> dict[str, list[str]]:
-    """A stage of removals, as the Deletions resource takes it."""
-    work: dict[str, list[str]] = {}
+def _changes(stage: Stage) -> Iterator[str]:
+    """What one of `execute`'s stages changes, for a message."""
     for step in stage.steps:
-        if isinstance(step, Wait):
-            work.setdefault("wait", []).extend(f"Application/{name}" for name in step.applications)
-        elif isinstance(step, Disown):
-            work.setdefault("disown", []).append(step.key)
-        elif isinstance(step, Delete) and step.target is StepTarget.HUB:
-            work.setdefault("delete", []).append(step.key)
-    return work
+        match step:
+            case stages.Begin(ledger=ledger) if ledger and not ledger.is_stored:
+                yield "the ledger"
+            case stages.Adopt(manifest):
+                yield key_of(manifest)
+            case stages.WriteSecret(secret):
+                yield f"Secret {secret.key}"
+            case stages.Orphan(clusters):
+                yield from (f"cluster {name}" for name in clusters)
+            case stages.Move(change) | stages.WriteEntries(change):
+                yield f"add-on {change.addon}"
+            case stages.RollOut(delivery):
+                yield from (f"add-on {name}" for name, it in delivery.orders.items() if it.is_due)
+                yield from (
+                    f"add-on {name}" for name in delivery.staged.difference(delivery.orders)
+                )
+            case stages.Delete(key=key) | stages.DeleteSecret(key) | stages.Disown(key):
+                yield key

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
@@ -11,7 +12,7 @@ from appset_bridge._guard.ownership import moved_from
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.deploy.unknowns import last_written
+from appset_bridge._pulumi.deploy.state import has_child, last_written
 
 
 def moved(project: Project, bundle: Bundle, deployed: Deployed) -> Iterator[Problem]:
@@ -35,8 +36,17 @@ def first_run(project: Project, comparison: Comparison) -> Iterator[Problem]:
     """Stop a state that has never deployed from deleting what `allowDelete` does not name."""
     if stops := list(first_run_stops(comparison)):  # reading Pulumi's state is slow
         written, _ = last_written(project.claim)
-        if not (written.objects or written.record):
+        if not (written.objects or written.record or has_child(project.claim, "Ledger")):
             yield from stops
+
+
+def noting_lost_ledger(project: Project, deployed: Deployed) -> Deployed:
+    """A rebuilt hub has no record either. Pulumi's state still tells, also after a refresh."""
+    if deployed.ledger.is_stored or deployed.has_lost_ledger:
+        return deployed
+    has_deployed = deployed.record is None and has_child(project.claim, "Deletions")  # format 2
+    is_lost = has_deployed or has_child(project.claim, "Ledger")
+    return replace(deployed, has_lost_ledger=is_lost)
 
 
 def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:

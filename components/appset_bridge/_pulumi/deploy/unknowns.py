@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
-
-import pulumi
 
 from appset_bridge._core.marks import Unknown, first_unknown
 from appset_bridge._core.problems import BadInput, dotted
-from appset_bridge._deploy.normalize import owner_of, stored
-from appset_bridge._deploy.reader import Claim
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
-from appset_bridge._fleet.objects.manifests import key_of
-from appset_bridge._fleet.objects.record import Record, record_name
-from appset_bridge._plan.deployed import Deployed
 from appset_bridge._project.project import Project
-from appset_bridge._pulumi.runtime.stacks import written_objects
-from appset_bridge._sources.stacks import StackOutOfReach
 
 
 def previewed_bundle(project: Project, root: Fragment | None, *, alone: bool) -> Bundle:
@@ -43,15 +33,3 @@ def previewed_bundle(project: Project, root: Fragment | None, *, alone: bool) ->
             ],
         )
     return bundle
-
-
-def last_written(claim: Claim) -> tuple[Deployed, str]:
-    """The component's objects and its record's name from Pulumi's state, for an unknown hub."""
-    owners, objects = {claim.urn, *claim.former}, []
-    with suppress(StackOutOfReach):
-        stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"
-        objects = [each for each in written_objects(stack) if owner_of(each) in owners]
-    record = next((each for each in objects if each["kind"] == "ConfigMap"), None)
-    name = record["metadata"]["name"] if record else record_name(claim.urn)
-    by_key = {key_of(each): stored(each, owners, name) for each in objects if each is not record}
-    return Deployed(by_key, {}, {}, Record.read(record) if record else None), name

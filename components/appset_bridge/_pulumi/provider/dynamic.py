@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from pulumi import contains_unknowns, dynamic
 
-from appset_bridge._deploy.managed.kind import Kind, Properties, Refusal
+from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.managed.kind import Kind, Properties
 from appset_bridge._pulumi.provider.kinds import KINDS
 
 
@@ -40,6 +41,6 @@ class Provider(dynamic.ResourceProvider):
 def _serving(properties: Properties) -> Iterator[Kind]:
     try:
         yield KINDS[properties["kind"]]
-    except Refusal as refusal:
+    except DeployFailure as failure:
         sys.tracebacklimit = 0  # the host sends the user whatever `traceback` formats
-        raise RuntimeError(str(refusal)) from None
+        raise RuntimeError(str(failure)) from None

@@ -2,7 +2,6 @@
 
 import sys
 
-from appset_bridge._deploy.managed.deletions import DeletionsKind
 from appset_bridge._deploy.managed.destination_secret import DestinationSecretKind
 from appset_bridge._deploy.managed.kind import Kind
 from appset_bridge._deploy.managed.rollout import RolloutKind
@@ -17,13 +16,13 @@ def _warn(message: str) -> None:
     sys.stderr.flush()
 
 
-_DESTINATION_SECRET = DestinationSecretKind(_warn)
+_TEARDOWN = TeardownKind(_warn)
 
 KINDS: dict[str, Kind] = {
-    "Deletions": DeletionsKind(_warn, _DESTINATION_SECRET),
-    "DestinationSecret": _DESTINATION_SECRET,
+    "Deletions": RolloutKind(_warn),  # of format 2. It too has no object, and is only ever dropped
+    "DestinationSecret": DestinationSecretKind(_warn, _TEARDOWN.fleets),
     "Rollout": RolloutKind(_warn),
     "SecretLabels": SecretLabelsKind(_warn),
     "SharedObject": SharedObjectKind(_warn),
-    "Teardown": TeardownKind(_warn),
+    "Teardown": _TEARDOWN,
 }

@@ -10,7 +10,8 @@ from google.protobuf import empty_pb2, json_format, struct_pb2
 from pulumi import RunError
 from pulumi.provider import Provider
 
-from appset_bridge._deploy.managed.kind import Properties, Refusal
+from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.managed.kind import Properties
 from appset_bridge._pulumi.private_api import (
     WIRE_UNKNOWN,
     ProviderServicer,
@@ -107,8 +108,8 @@ class Servicer(ProviderServicer):
 async def _call(context: Any, operation: Callable[..., T], *arguments: object) -> T:
     try:
         return await asyncio.get_running_loop().run_in_executor(_WORKERS, operation, *arguments)
-    except Refusal as refusal:
-        await context.abort(grpc.StatusCode.UNKNOWN, str(refusal))
+    except DeployFailure as failure:
+        await context.abort(grpc.StatusCode.UNKNOWN, str(failure))
         raise
 
 

@@ -4,7 +4,7 @@
 """
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import pulumi
@@ -20,7 +20,7 @@ TextMap: TypeAlias = Input[Mapping[str, Input[str]]]
 # code: an old stack is destroyed by today's provider, and an upgrade shows no diff.
 PICKLED_PROVIDER = base64.b64encode(b"cappset_bridge._pulumi.own.dynamic\nProvider\n(tR.").decode()
 
-_SECRET_INPUTS = ("kubeconfig", "data", "secrets")
+_SECRET_INPUTS = ("kubeconfig", "data", "logins", "digest")
 
 _in_plugin = False
 
@@ -59,11 +59,7 @@ class OwnResource(pulumi.CustomResource):
 
 
 class DestinationSecret(OwnResource):
-    """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted.
-
-    A ``placeholder`` only keeps a resource that is in the state there, and never writes or deletes.
-    With ``adopt`` it takes over a Secret that another component of this package has written.
-    """
+    """A Secret on any cluster. ``data`` is base64. Its namespace is made, and never deleted."""
 
     def __init__(
         self,
@@ -79,8 +75,6 @@ class DestinationSecret(OwnResource):
         labels: TextMap | None = None,
         annotations: TextMap | None = None,
         owner: Input[str],
-        placeholder: bool = False,
-        adopt: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         inputs = {
@@ -94,8 +88,6 @@ class DestinationSecret(OwnResource):
             "labels": labels,
             "annotations": annotations,
             "owner": owner,
-            "placeholder": placeholder or None,
-            "adopt": adopt or None,
         }
         super().__init__("DestinationSecret", name, inputs, opts)
 
@@ -150,54 +142,29 @@ class SharedObject(OwnResource):
         super().__init__("SharedObject", name, inputs, opts)
 
 
-class Deletions(OwnResource):
-    """Makes one run's deletions when it is created or updated, and none when it is deleted.
+class Rollout(OwnResource):
+    """Is updated in each run that has work for `execute`. ``run`` identifies that run.
 
-    Each of ``stages`` has the keys of hub objects to ``wait`` for, ``delete`` and ``disown``.
-    ``secrets`` is the JSON of the properties of destination Secrets, which go last.
+    ``addons`` has each add-on's chart and versions, and ``digest`` stands for the rest of the work.
     """
 
     def __init__(
         self,
         name: str,
         *,
-        kubeconfig: Input[str] | None = None,
-        context: Input[str] | None = None,
-        namespace: Input[str],
-        owners: Sequence[str],
-        stages: Sequence[Mapping[str, Sequence[str]]],
-        secrets: Input[str] | None,
-        opts: ResourceOptions | None = None,
-    ) -> None:
-        inputs = {
-            "kubeconfig": kubeconfig,
-            "context": context,
-            "namespace": namespace,
-            "owners": owners,
-            "stages": stages,
-            "secrets": secrets,
-        }
-        super().__init__("Deletions", name, inputs, opts)
-
-
-class Rollout(OwnResource):
-    """Is updated in each run that has ``addons`` to roll out. ``run`` identifies that run."""
-
-    def __init__(
-        self,
-        name: str,
-        *,
-        addons: Sequence[str],
+        addons: Input[Mapping[str, Any]],
+        digest: Input[str] | None,
         run: Input[str] | None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        super().__init__("Rollout", name, {"addons": addons, "run": run}, opts)
+        super().__init__("Rollout", name, {"addons": addons, "digest": digest, "run": run}, opts)
 
 
 class Teardown(OwnResource):
     """Deletes every hub object of ``owner`` when it is itself deleted and not replaced.
 
     ``anchor`` is the key of the object that records which resource may do so.
+    ``logins`` is the JSON of each `access` that a cluster with Secrets of the fleet has.
     """
 
     def __init__(
@@ -209,6 +176,7 @@ class Teardown(OwnResource):
         namespace: Input[str],
         owner: Input[str],
         anchor: Input[str] | None,
+        logins: Input[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         inputs = {
@@ -217,5 +185,6 @@ class Teardown(OwnResource):
             "namespace": namespace,
             "owner": owner,
             "anchor": anchor,
+            "logins": logins,
         }
         super().__init__("Teardown", name, inputs, opts)

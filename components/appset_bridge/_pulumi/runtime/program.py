@@ -13,14 +13,14 @@ from typing import Any
 import pulumi
 from pulumi.runtime import get_config, is_config_secret
 
-from appset_bridge._core.marks import Unknown, Value, first_unknown, mark_sensitive, revealed
+from appset_bridge._core.marks import Unknown, Value, mark_sensitive
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
 from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._deploy.logins import connection_of
 from appset_bridge._deploy.reader import Claim
 from appset_bridge._fleet.spec.cluster import Access
 from appset_bridge._guard.siblings import Pending
 from appset_bridge._kube.connection import Connection
-from appset_bridge._kube.kubeconfigs import from_argocd
 from appset_bridge._project.project import Project, forget_hubs
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, is_secure
 from appset_bridge._pulumi.private_api import (
@@ -129,19 +129,6 @@ def connection_from(given: Value, at: Location) -> Connection | Unknown:
     except NotKnown as error:
         return error.unknown
     return connection_of(access)
-
-
-def connection_of(access: Access) -> Connection | Unknown:
-    parts = revealed([access.kubeconfig, access.context], keep_unknown=True)
-    unknown = first_unknown(parts)
-    return Connection(*parts) if unknown is None else unknown
-
-
-def connection_like_argocd(server: Value, config: Value) -> Connection | Unknown:
-    """Reach a cluster with the address and the login that Argo CD has for it."""
-    parts = revealed([server, config], keep_unknown=True)
-    unknown = first_unknown(parts)
-    return Connection(from_argocd(*parts)) if unknown is None else unknown
 
 
 async def _finished(depends_on: Any) -> list[pulumi.Resource]:

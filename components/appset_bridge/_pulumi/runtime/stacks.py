@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 
-from appset_bridge._core.marks import Manifest, Value, revealed
+from appset_bridge._core.marks import Value, revealed
 from appset_bridge._core.problems import Location
 from appset_bridge._pulumi.private_api import invoke, is_mocked
 from appset_bridge._pulumi.runtime.outputs import Resolver
@@ -30,19 +30,35 @@ def stack_outputs(name: str) -> dict[str, Value]:
     return marked
 
 
-def written_objects(name: str) -> list[Manifest]:
-    """A stack's Kubernetes objects, as they were when it last wrote or refreshed them."""
-    return [] if is_mocked() else _written_objects(name)
+class StoredResource(NamedTuple):
+    urn: str
+    type: str
+    outputs: dict[str, Any]  # in clear
+
+
+def stored_resources(name: str) -> list[StoredResource]:
+    """A stack's resources, as they were when it last wrote or refreshed them."""
+    return [] if is_mocked() else _stored_resources(name)
 
 
 @cache
-def _written_objects(name: str) -> list[Manifest]:
+def _stored_resources(name: str) -> list[StoredResource]:
     if not has_resources(name, Path.cwd()):  # the engine would crash on the question
         return []
-    resources = _ask("readStackResourceOutputs", stackName=name).values()
-    found = [each["outputs"] for each in resources if each["type"].startswith("kubernetes:")]
-    objects = Resolver().resolve(from_wire(found), Location(f"stack {name}"))
-    return [each for each in revealed(objects, keep_unknown=True) if "metadata" in each]
+    resources = _ask("readStackResourceOutputs", stackName=name)
+    found = {
+        urn: each
+        for urn, each in resources.items()
+        if each["type"].startswith("kubernetes:") or "appset-bridge:" in each["type"]
+    }
+    marked = Resolver().resolve(
+        from_wire([each.get("outputs") or {} for each in found.values()]), Location(f"stack {name}")
+    )
+    outputs = revealed(marked, keep_unknown=True)
+    return [
+        StoredResource(urn, each["type"], own)
+        for (urn, each), own in zip(found.items(), outputs, strict=True)
+    ]
 
 
 def _ask(function: str, **arguments: str) -> dict[str, Any]:

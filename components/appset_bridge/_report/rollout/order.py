@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import counted, listed, printable
+from appset_bridge._plan.hold_reasons import Why
 from appset_bridge._plan.holds import Hold
 from appset_bridge._report.lines import Block
 from appset_bridge._report.model import RunOrder
 from appset_bridge._rollout.order import AddonOrder, WaveOrder
-from appset_bridge._rollout.wording import NAMES_IN_A_LINE, duration
+from appset_bridge._rollout.wording import NAMES_IN_A_LINE, duration, timestamp
 
 
 def order_blocks(run: RunOrder, *, full: bool = False) -> list[Block]:
@@ -25,10 +26,10 @@ def order_blocks(run: RunOrder, *, full: bool = False) -> list[Block]:
         blocks.append(("Order of removal:", [stages]))
     if run.holds:
         blocks.append(("Held, as the hub has them:", [*_held(run.holds, most)]))
-    if run.lifted:
+    if run.lifted or run.lifted_holds:
         body = [f"{addon} on {listed(clusters, most)}" for addon, clusters in run.lifted.items()]
         advice = "whatever was held back there now goes out; `plan --live` shows what that is"
-        blocks.append(("No longer held:", [*body, advice]))
+        blocks.append(("No longer held:", [*run.lifted_holds, *body, *[advice] * bool(body)]))
     return [
         Block(printable(head), [printable(f"    {line}") for line in body]) for head, body in blocks
     ]
@@ -74,9 +75,15 @@ def batching(wave: WaveOrder) -> str:
 def _held(holds: Mapping[str, Hold], most: int) -> Iterator[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for name, hold in sorted(holds.items()):
-        groups.setdefault((hold.action, hold.reason), []).append(name)
+        groups.setdefault((hold.action, hold_text(hold.why)), []).append(name)
     for (action, reason), names in groups.items():
         yield f"{listed(names, most)}: not {action}d ({reason})"
+
+
+def hold_text(why: Why) -> str:
+    """What a hold is, since when, and what lifts it."""
+    since = f"; since {timestamp(why.since)}" if why.since else ""
+    return f"{why.reason}{since}; lifted by {why.lifted_by}"
 
 
 def order_data(run: RunOrder) -> dict[str, Value]:
@@ -109,9 +116,12 @@ def order_data(run: RunOrder) -> dict[str, Value]:
                 "addon": hold.addon,
                 "cluster": hold.cluster,
                 "action": hold.action,
-                "reason": hold.reason,
+                "reason": hold.why.reason,
+                "since": hold.why.since and timestamp(hold.why.since),
+                "liftedBy": hold.why.lifted_by,
             }
             for name, hold in sorted(run.holds.items())
         ],
         "noLongerHeld": {addon: list(clusters) for addon, clusters in run.lifted.items()},
+        "liftedHolds": list(run.lifted_holds),
     }

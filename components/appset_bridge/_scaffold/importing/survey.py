@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.owner import Owner
 from appset_bridge._deploy.managed.kind import CLAIM_ANNOTATION
 from appset_bridge._deploy.normalize import owner_of
 from appset_bridge._deploy.reader import Namespace
 from appset_bridge._fleet.objects.manifests import key_of
-from appset_bridge._fleet.objects.record import Owner
 from appset_bridge._kube.client import KubeError
 
 _TRACKING_ID = "argocd.argoproj.io/tracking-id"

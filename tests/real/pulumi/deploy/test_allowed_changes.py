@@ -241,6 +241,8 @@ def test_a_rebuilt_hub_is_filled_again_only_after_a_refresh(hub, make_project):
     hub.wiped()
     assert "may be another cluster" in stack.up(check=False).output
     stack.pulumi("refresh", "--yes", "--skip-preview")
+    assert "error[lost-ledger]" in stack.up(check=False).output
+    stack.project.write({"fleet.yaml": fleet | {"allowLostLedger": True}})
     stack.up()
     assert list(settled(stack, hub)) == ["dns-eu"]
 

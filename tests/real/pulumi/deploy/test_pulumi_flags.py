@@ -40,7 +40,7 @@ def test_replacing_deletes_nothing_and_destroying_deletes_all(hub, destination, 
         return hub.uids(*KINDS), destination.get("Secret", "db", "shop")["metadata"]["uid"]
 
     before, named = uids(), urns(stack)
-    chosen = ("fleet-cluster-eu", "fleet-dev-dns", "fleet-teardown", "lone-teardown")
+    chosen = ("fleet-cluster-eu", "fleet-rollout", "fleet-teardown", "lone-teardown")
     assert "4 replaced" in stack.up(*flags("--target-replace", map(named.get, chosen))).output
     assert uids() == before
     del named["default"]  # Pulumi never replaces a default provider
@@ -131,7 +131,7 @@ def test_nothing_follows_a_write_that_did_not_land(hub, destination, make_projec
         assert_stopped(
             stack.up("--continue-on-error", check=False), "Secret/renamed must come first"
         )
-    dropped = ("fleet-cluster-us", "fleet-eu/shop/db", "fleet-cluster-theirs", "fleet-deletions")
+    dropped = ("fleet-cluster-us", "fleet-cluster-theirs", "fleet-rollout")
     targets = flags("--target", map(named.get, dropped))
     assert_stopped(stack.up(*targets, check=False), "Secret/renamed must come first")
 

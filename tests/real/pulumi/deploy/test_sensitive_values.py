@@ -143,7 +143,7 @@ def test_an_unreachable_cluster_fails_before_its_application_exists(hub, destina
     assert result.code != 0
     assert "on cluster gone" in result.output
     assert "Traceback" not in result.output
-    assert hub.get("Secret", "cluster-gone") is None
+    assert list(hub.applications(1)) == ["app-far"]
 
     project.write({"fleet.yaml": fleet | {"clusters": [by_access]}})
     stack.up()

@@ -90,7 +90,7 @@ def test_twenty_tenants_on_each_of_200_clusters_fit_one_set(workspace):
     )
     workspace.write(fleet([f"prod-{n:03}" for n in range(200)], addons={"shop": given}))
     [addon_set] = Project.open(workspace.directory, None).bundle().addon_sets.values()
-    assert (len(addon_set.entries), addon_set.carrier) == (4000, "set")
+    assert (len(addon_set.entries), addon_set.set_count) == (4000, 1)
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -1,0 +1,152 @@
+"""The steps with which a run takes the ledger, and gives it up again."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from appset_bridge._core.names import DIGEST_ANNOTATION
+from appset_bridge._deploy.claims import check_claims, hashed
+from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.ledger_writer import RunEnded
+from appset_bridge._deploy.objects import annotation
+from appset_bridge._deploy.observation import observe
+from appset_bridge._deploy.rights import check_rights
+from appset_bridge._deploy.run import Run
+from appset_bridge._fleet.entries.format1 import UNCONFIRMED_ANNOTATION
+from appset_bridge._kube.connection import KubeError
+from appset_bridge._ledger.addon import AddonLedger
+from appset_bridge._ledger.changes import change_part, new_change, outdated_changes
+from appset_bridge._ledger.head import Head
+from appset_bridge._ledger.history import Outcome, outdated_days
+from appset_bridge._ledger.ledger import FleetLedger, Ledger
+from appset_bridge._plan.hub_entries import SetChange
+from appset_bridge._plan.schedule.stages import Begin, End
+
+
+def begin(step: Begin, run: Run) -> None:
+    if run.has_work:
+        check_rights(step.rights, step.secrets, run)
+    if step.ledger is None:
+        return
+    ledger, writer = step.ledger, run.ledger
+
+    def observed(change: SetChange) -> tuple[str, AddonLedger]:
+        own = ledger.addon(change.addon)
+        return change.addon, observe(change, own, run, is_awaited=change.addon in step.awaited)
+
+    addons = {**ledger.addons, **dict(run.hub.side_by_side(observed, step.changes, 4))}
+    if run.has_work:
+        writer.open(hashed(step.claims))
+        _check_last_write(run)
+        check_claims(step.claims, run)
+    elif not _opens_for_notes(ledger, addons, run):
+        return
+    was_stored = writer.ledger.is_stored
+    writer.put_fleet(_stamped(ledger.fleet, run.clock.now()))
+    for name, addon in addons.items():
+        writer.put_addon(name, addon)
+    for change in step.changes if run.has_work else ():
+        _note_change(change, run)
+    ended = writer.ledger.head.rollbacks.keys() - ledger.head.rollbacks.keys()
+    writer.commit(lambda head: _begun(head, ledger.head.fleet, ended), writing=())
+    if not was_stored:
+        _drop_notes_of_format_2(run)
+
+
+def end(step: End, run: Run) -> None:
+    writer = run.ledger
+    if not writer.is_open:
+        return
+    now = writer.ledger.fleet
+    kept = _listed(step.fleet)
+    secrets = {key: note for key, note in now.secrets.items() if key in kept}
+    writer.put_fleet(step.fleet.model_copy(update={"secrets": secrets, "freezes": now.freezes}))
+    for name, addon in list(writer.ledger.addons.items()):
+        staying = step.applications.get(name)
+        writer.put_addon(name, None if staying is None else addon.only(name, staying))
+    head = writer.ledger.head
+    for part in (*outdated_changes(head, step.size_of_sets), *outdated_days(head, run.clock.now())):
+        writer.put(part, None)
+    for part in head.parts:
+        if part.startswith("change/") and part.split("/")[1] not in step.applications:
+            writer.put(part, None)
+    _close(run, Outcome.WRITTEN)
+
+
+def give_up(run: Run) -> None:
+    """Close the ledger of a run that has failed, as far as the hub allows."""
+    with suppress(DeployFailure, KubeError):
+        if run.ledger.is_open:
+            _close(run, None)
+
+
+def _close(run: Run, otherwise: Outcome | None) -> None:
+    writer = run.ledger
+    outcomes = dict.fromkeys(run.entries, otherwise) if otherwise else {}
+    if outcomes := {**outcomes, **run.outcomes}:
+        writer.change_history(lambda day: day.with_outcomes(writer.writer.id, outcomes))
+    writer.close()
+
+
+def _check_last_write(run: Run) -> None:
+    """Stop if the run before this one got a write in after the hub was read."""
+    earlier = run.ledger.ledger.head.active_writer
+    keys = [f"ApplicationSet/{name}" for name in (earlier.writing if earlier else ())]
+    for key, live in run.hub.get_many(keys, brief=True):
+        if annotation(live, DIGEST_ANNOTATION) != run.set_digests.get(live["metadata"]["name"]):
+            raise DeployFailure(
+                f"an earlier run, which is now ended, has written {key} since this run read the"
+                " hub. This run has changed nothing. Run `pulumi up` again"
+            )
+
+
+def _listed(fleet: FleetLedger) -> set[str]:
+    record = Ledger(fleet=fleet).record
+    return set(record.secrets) if record else set()
+
+
+def _opens_for_notes(ledger: Ledger, addons: dict[str, AddonLedger], run: Run) -> bool:
+    """With no work, a run still notes what is proven now, and a new commit."""
+    commit = run.ledger.writer.commit
+    if commit in (None, ledger.head.commit) and all(
+        it is ledger.addon(n) for n, it in addons.items()
+    ):
+        return False
+    try:
+        run.ledger.open(only_if_idle=True)
+    except RunEnded:
+        return False
+    return True
+
+
+def _begun(head: Head, fleet: str, ended_rollbacks: set[str]) -> Head:
+    assert head.writer
+    rollbacks = {name: hold for name, hold in head.rollbacks.items() if name not in ended_rollbacks}
+    commit = head.writer.commit or head.commit
+    return head.model_copy(update={"fleet": fleet, "commit": commit, "rollbacks": rollbacks})
+
+
+def _stamped(fleet: FleetLedger, now: float) -> FleetLedger:
+    freezes = {
+        key: each if each.since else each.model_copy(update={"since": round(now)})
+        for key, each in fleet.freezes.items()
+    }
+    return fleet.model_copy(update={"freezes": freezes})
+
+
+def _note_change(change: SetChange, run: Run) -> None:
+    writer = run.ledger
+    pairs = [(change.before.entries[name], change.after.entries[name]) for name in change.changed]
+    own = writer.ledger.addon(change.addon)
+    own, noted = new_change(change.addon, own, pairs, run.data, writer.writer.id, run.clock.now())
+    if noted:
+        writer.put_addon(change.addon, own)
+        writer.put(change_part(change.addon, noted.run), noted)
+
+
+def _drop_notes_of_format_2(run: Run) -> None:
+    """Remove the sets' lists of unconfirmed Applications, which the ledger now has."""
+    gone = {"metadata": {"annotations": {UNCONFIRMED_ANNOTATION: None}}}
+    for key, live in run.hub.each("ApplicationSet", metadata_only=True):
+        if run.removal.is_ours(live) and annotation(live, UNCONFIRMED_ANNOTATION):
+            run.hub.edit(key, lambda _: gone)

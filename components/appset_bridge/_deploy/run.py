@@ -1,0 +1,64 @@
+"""What the stages of one run share: the hub, the clock, the ledger, and what has happened."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from appset_bridge._core.owner import Owner
+from appset_bridge._deploy.clock import Clock
+from appset_bridge._deploy.destinations import Destinations
+from appset_bridge._deploy.ledger_writer import LedgerWriter
+from appset_bridge._deploy.objects import HubObjects
+from appset_bridge._deploy.owned_secret import SecretPlace
+from appset_bridge._deploy.removal import Removal
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._ledger.history import Outcome
+
+
+class RunLog(Protocol):
+    """Whoever has started the run."""
+
+    def say(self, text: str, *, is_status: bool = False) -> None:
+        """On a terminal, the next status takes the place of the last."""
+
+    def warn(self, text: str) -> None: ...
+
+    def check_running(self) -> None:
+        """Raise ``DeployFailure`` if the run was cancelled."""
+
+
+@dataclass
+class Run:
+    hub: HubObjects
+    clock: Clock
+    log: RunLog
+    owners: Sequence[str]  # the component's URN, and then its aliases
+    ledger: LedgerWriter  # a lone component never opens it
+    destinations: Destinations
+    # By the name of each of the fleet's sets: its digest when the run read the hub.
+    set_digests: Mapping[str, str | None] = field(default_factory=dict)
+    has_work: bool = True  # without any, it only notes a new commit and the entries now ready
+
+    written_digests: dict[str, set[str | None]] = field(default_factory=dict)  # by set
+    entries: dict[str, AddonSet] = field(default_factory=dict)  # by add-on, as last written
+    held: dict[str, str] = field(default_factory=dict)  # by Application: why it is left as it is
+    unwritten_secrets: dict[SecretPlace, str] = field(default_factory=dict)  # why
+    # Of the Applications that it changes, as they were before: what held data, and who was ailing.
+    data: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    unready: set[str] = field(default_factory=set)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
+
+    def __post_init__(self) -> None:
+        self.removal = Removal(self.hub, self.owners, self.log.warn, self.clock, self.check)
+
+    @property
+    def secret_owners(self) -> list[str]:
+        return [Owner.of(urn).on_secrets for urn in self.owners]
+
+    def check(self) -> None:
+        """Raise ``DeployFailure`` if the run may write no more."""
+        self.log.check_running()
+        if self.ledger.is_open:
+            self.ledger.check()

@@ -1,0 +1,1 @@
+"""The ledger, which is a fleet's memory on the hub, as data and as pure updates."""

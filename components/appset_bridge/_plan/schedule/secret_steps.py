@@ -1,0 +1,65 @@
+"""Which Secrets of `secrets:` a run writes, judged by what the ledger says of them."""
+
+from __future__ import annotations
+
+import hmac
+import json
+from collections.abc import Collection, Iterator
+
+from appset_bridge._core.marks import revealed
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.model import DestinationSecret, FleetCluster
+from appset_bridge._ledger.ledger import Ledger, SecretNote
+from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.schedule.phases import Phase
+from appset_bridge._plan.schedule.stages import WriteSecret
+from appset_bridge._plan.transition import Transition
+
+
+def secret_writes(
+    transition: Transition, delivery: Delivery, drifted: Collection[str]
+) -> Iterator[tuple[Phase, WriteSecret]]:
+    """Keys are added and changed before any entry, and leave once no held entry may read them."""
+    bundle = transition.bundle
+    for key, (secret, users) in bundle.destination_secrets.items():
+        note = delivery.ledger.fleet.secrets.get(key, SecretNote())
+        digest = secret_digest(secret, bundle.clusters[secret.cluster])
+        adopts = any(_adopts(transition, name) for name in users)
+        if note.digest != digest or key in drifted:
+            yield Phase.DESTINATION_SECRETS, WriteSecret(secret, users, digest, adopts)
+        may_have_more = note.digest is None or not note.keys.issubset(keys_of(secret))
+        if may_have_more and delivery.holds.keys().isdisjoint(users):
+            yield Phase.REMOVED_KEYS, WriteSecret(secret, users, digest, adopts, trims=True)
+
+
+def secrets_as_noted(bundle: Bundle, ledger: Ledger) -> list[DestinationSecret]:
+    """The Secrets that need no write, unless someone has changed them on their cluster."""
+    return [
+        secret
+        for key, (secret, _) in bundle.destination_secrets.items()
+        if (note := ledger.fleet.secrets.get(key))
+        if note.digest == secret_digest(secret, bundle.clusters[secret.cluster])
+    ]
+
+
+def keys_of(secret: DestinationSecret) -> frozenset[str]:
+    return frozenset(secret.data if isinstance(secret.data, dict) else ())
+
+
+def secret_digest(secret: DestinationSecret, cluster: FleetCluster) -> str:
+    """A hash of a Secret and its cluster's address.
+
+    It is keyed with the cluster's `access`, which the hub lacks. Whoever reads the ledger can
+    therefore test a guess only at a Secret that the hub's own login could read anyway.
+    """
+    key = revealed(cluster.access.kubeconfig if cluster.access else None) or ""
+    content = [cluster.server, secret.type, secret.data, secret.labels, secret.annotations]
+    text = json.dumps(revealed(content), sort_keys=True)
+    return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()[:24]
+
+
+def _adopts(transition: Transition, application: str) -> bool:
+    """Whether the run takes over this Application, and so the Secrets that it asks for."""
+    found = transition.deployed.applications_metadata.get(application)
+    is_named = f"Application/{application}" in transition.bundle.adoptable
+    return is_named and found is not None and found.set_name is None
