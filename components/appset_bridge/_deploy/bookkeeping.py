@@ -12,6 +12,7 @@ from appset_bridge._deploy.objects import annotation
 from appset_bridge._deploy.observation import observe
 from appset_bridge._deploy.rights import check_rights
 from appset_bridge._deploy.run import Run
+from appset_bridge._deploy.set_writes import entries_now
 from appset_bridge._fleet.entries.format1 import UNCONFIRMED_ANNOTATION
 from appset_bridge._kube.connection import KubeError
 from appset_bridge._ledger.addon import AddonLedger
@@ -61,6 +62,11 @@ def end(step: End, run: Run) -> None:
     kept = _listed(step.fleet)
     secrets = {key: note for key, note in now.secrets.items() if key in kept}
     writer.put_fleet(step.fleet.model_copy(update={"secrets": secrets, "freezes": now.freezes}))
+    for change in step.changes:  # or the next run would write, only to end these trials
+        if (own := writer.ledger.addon(change.addon)).trials:
+            on_hub = entries_now(change, run).entries
+            pairs = [(on_hub.get(name), entry) for name, entry in change.after.entries.items()]
+            writer.put_addon(change.addon, own.still_wanted(pairs))
     for name, addon in list(writer.ledger.addons.items()):
         staying = step.applications.get(name)
         writer.put_addon(name, None if staying is None else addon.only(name, staying))
@@ -77,6 +83,7 @@ def give_up(run: Run) -> None:
     """Close the ledger of a run that has failed, as far as the hub allows."""
     with suppress(DeployFailure, KubeError):
         if run.ledger.is_open:
+            run.ledger.put_fleet(run.ledger.ledger.fleet.without_secrets(run.absent_secrets))
             _close(run, None)
 
 

@@ -92,6 +92,7 @@ def _unless_silent(
         return destinations.ask(place.cluster, request)
     except OutOfReach as error:
         run.unwritten_secrets[place] = str(error)
+        run.absent_secrets += [step.secret.key] * step.is_new
         run.held |= dict.fromkeys(step.users, f"{place.title} could not be written")
         return None
 

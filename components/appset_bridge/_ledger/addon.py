@@ -5,7 +5,7 @@ Stored format.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -127,6 +127,10 @@ class AddonLedger(LedgerModel):
                 for own in [[e for e in entries if name == wave or e.cluster in trial.tried]]
             }
         )
+
+    def still_wanted(self, changes: Sequence[EntryChange]) -> AddonLedger:
+        """The ledger without the trials of changes that the fleet has taken back."""
+        return self.with_trials({w: each.still_wanted(changes) for w, each in self.trials.items()})
 
     def with_trials(self, trials: Mapping[str, Trial]) -> AddonLedger:
         left = unfinished(trials)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pydantic import Field
@@ -40,6 +40,15 @@ class FleetLedger(LedgerModel):
     clusters: frozenset[str] = frozenset()  # that it has ever had
     secrets: dict[str, SecretNote] = Field(default_factory=dict)  # by CLUSTER/NAMESPACE/NAME
     freezes: dict[str, Caught] = Field(default_factory=dict)  # by ``Freeze.identity``
+
+    def without_secrets(self, keys: Collection[str]) -> FleetLedger:
+        if not keys or self.record_data is None:
+            return self
+        record = Record.read({"data": self.record_data})
+        users = {key: own for key, own in record.secrets.items() if key not in keys}
+        notes = {key: note for key, note in self.secrets.items() if key not in keys}
+        data = replace(record, secrets=users).data()
+        return self.model_copy(update={"record_data": data, "secrets": notes})
 
 
 @dataclass(frozen=True)

@@ -108,10 +108,7 @@ def _without_what_has_ended(
     for addon, change in changes.items() if not bundle.undecided_parts else ():
         own = ledger.addon(addon)
         if own.trials:
-            pairs = change.pairs(change.after.entries)
-            addons[addon] = own.with_trials(
-                {w: t.still_wanted(pairs) for w, t in own.trials.items()}
-            )
+            addons[addon] = own.still_wanted(change.pairs(change.after.entries))
             lifted += (
                 f"the fleet no longer wants the change to {addon} that failed on wave {wave}"
                 for wave, trial in own.trials.items()

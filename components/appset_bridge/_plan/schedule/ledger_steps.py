@@ -25,7 +25,7 @@ class LedgerSteps:
         self._record = Record.of(self._bundle, earlier)
         # While a run is under way, what either side has is guarded.
         self._both = self._record.joined_with(earlier) if earlier else self._record
-        self._clusters = self._ledger.fleet.clusters | self._bundle.clusters.keys()
+        self._clusters = self._ledger.fleet.clusters.union(self._bundle.clusters)
 
     def begin(self, secrets: Sequence[DestinationSecret]) -> Begin:
         notes = dict(self._ledger.fleet.secrets)
@@ -61,7 +61,7 @@ class LedgerSteps:
             if item.role is Role.SET
         }
         size = sum(part.size for each in sets for part in each.parts)
-        return End(self._last_fleet(), staying, size)
+        return End(self._last_fleet(), staying, size, list(self._delivery.wanted.values()))
 
     def is_out_of_date(self) -> bool:
         """Whether the ledger must be written even if nothing else changes."""

@@ -20,13 +20,14 @@ def secret_writes(
     transition: Transition, delivery: Delivery, drifted: Collection[str]
 ) -> Iterator[tuple[Phase, WriteSecret]]:
     """Keys are added and changed before any entry, and leave once no held entry may read them."""
-    bundle = transition.bundle
+    bundle, record = transition.bundle, transition.deployed.record
     for key, (secret, users) in bundle.destination_secrets.items():
         note = delivery.ledger.fleet.secrets.get(key, SecretNote())
         digest = secret_digest(secret, bundle.clusters[secret.cluster])
         adopts = any(_adopts(transition, name) for name in users)
         if note.digest != digest or key in drifted:
-            yield Phase.DESTINATION_SECRETS, WriteSecret(secret, users, digest, adopts)
+            is_new = not record or key not in record.secrets
+            yield Phase.DESTINATION_SECRETS, WriteSecret(secret, users, digest, adopts, is_new)
         may_have_more = note.digest is None or not note.keys.issubset(keys_of(secret))
         if may_have_more and delivery.holds.keys().isdisjoint(users):
             yield Phase.REMOVED_KEYS, WriteSecret(secret, users, digest, adopts, trims=True)

@@ -73,6 +73,7 @@ class WriteSecret:
     users: Sequence[str]  # Applications
     digest: str
     adopts: bool = False
+    is_new: bool = False
     trims: bool = False
 
 
@@ -152,6 +153,7 @@ class End:
     fleet: FleetLedger
     applications: Mapping[str, frozenset[str]]  # those that stay, by their key in the ledger
     size_of_sets: int
+    changes: Sequence[SetChange]  # of each add-on, as if nothing were held
 
 
 Step: TypeAlias = (

@@ -20,10 +20,15 @@ Gate = list[pulumi.Output[Any]]  # for `depends_on`, where it waits and stores n
 class Gates:
     """Runs the stages' preparations and checks in order. In a preview, nothing waits."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_stop: Callable[[], Awaitable[None]]) -> None:
+        self._on_stop = on_stop
         self._is_preview = pulumi.runtime.is_dry_run()
         self._last: asyncio.Future[None] | None = None
         self._skipped: list[str] = []
+
+    @property
+    def has_skipped(self) -> bool:
+        return bool(self._skipped)
 
     def open(
         self, changes: Sequence[str], prepare: Callable[[], Awaitable[None]] | None = None
@@ -36,6 +41,7 @@ class Gates:
 
         async def opening() -> None:
             if changes and self._skipped:
+                await self._on_stop()
                 raise pulumi.RunError(_not_landed(self._skipped, changes))
             if prepare:
                 await prepare()

@@ -8,6 +8,7 @@ from typing import assert_never
 
 import pulumi
 
+from appset_bridge._deploy.bookkeeping import give_up
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._plan.schedule import stages
 from appset_bridge._plan.schedule.phases import Phase
@@ -35,7 +36,7 @@ class Registration:
         self._bundle = bundle = checked.bundle
         self._alone = alone
         self._declare = Declarations(component, name, checked, depends_on, alone=alone)
-        self._gates = Gates()
+        self._gates = Gates(self._give_up)
         self._shared = {key_of(manifest): (plural, manifest) for plural, manifest in bundle.shared}
         self._clusters = {f"Secret/{each.secret_name}": each for each in bundle.clusters.values()}
         if run := checked.run:  # a preview has none, and its gates call nothing
@@ -88,12 +89,19 @@ class Registration:
 
     async def _execute(self, stage: Stage) -> list[str]:
         """Returns what was left undone, as ``Gates.close`` expects."""
+        if self._gates.has_skipped:  # so this stage changes nothing, but notes what has landed
+            if stage.phase is Phase.END:
+                await self._give_up()
+            return []
         if await self._execution.take(stage):
             return []
         if stage.phase is Phase.BEGIN:
             text = "Pulumi has skipped the rollout resource, so no add-on or Secret of one changes."
             self._execution.run.log.warn(text)
         return list(_changes(stage))
+
+    async def _give_up(self) -> None:
+        await in_thread(partial(give_up, self._execution.run))
 
     def _write_stage(self, phase: Phase, writes: Sequence[Write]) -> None:
         async def prepare() -> None:
