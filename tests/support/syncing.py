@@ -6,6 +6,7 @@ its data says. The chart's values are:
 
     health, message   what Argo CD reports for the workload. By default, Healthy
     fail              rendering fails with this text
+    empty             there is no workload
     invalid           the API server refuses an object, and quotes this text
     hook              a PostSync hook: "fails", or "hangs" for ever
     extra             one more ConfigMap, which is left to prune when this is taken away
@@ -33,6 +34,7 @@ return {status = data.health or "Healthy", message = data.message or ""}
 """
 TEMPLATE = """\
 {{- with .Values.fail }}{{ fail . }}{{ end }}
+{{- if not .Values.empty }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -44,6 +46,7 @@ data:
   {{- range $key, $value := .Values.data }}
   {{ $key }}: {{ $value | quote }}
   {{- end }}
+{{- end }}
 {{- with .Values.invalid }}
 ---
 apiVersion: v1

@@ -12,6 +12,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from appset_bridge._applications.operations import (
+    ACTIVE_PHASES,
+    FAILED_PHASES,
+    has_failed_to_sync,
+    is_dry_run,
+    is_for,
+    last_sync,
+    sources_of,
+    syncs_automatically,
+)
+from appset_bridge._applications.resources import renders_nothing
 from appset_bridge._applications.spec_match import differing_fields
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value
@@ -21,7 +32,6 @@ from appset_bridge._engine.sources import main_source
 
 _MOST_OBJECTS = 3
 _LONGEST_REASON = 1000
-_FAILED_PHASES = ("Failed", "Error")
 
 
 class State(StrEnum):
@@ -84,7 +94,6 @@ def readiness(
 
 def _judge(live: Manifest, status: Manifest) -> Readiness:
     spec, sync = live.get("spec") or {}, status.get("sync") or {}
-    is_compared = _is_compared(spec, sync.get("comparedTo") or {})
     errors: dict[str, list[str]] = {}
     for condition in status.get("conditions") or ():
         if condition.get("type", "").endswith("Error"):
@@ -93,12 +102,13 @@ def _judge(live: Manifest, status: Manifest) -> Readiness:
         reason = "; ".join(errors["InvalidSpecError"])
         return Readiness(State.FAILED, reason, may_be_stale=True)
 
-    operation = status.get("operationState") or {}
-    is_active = bool(live.get("operation")) or operation.get("phase") in ("Running", "Terminating")
-    if is_active and not _is_for(spec, live.get("operation"), operation):
+    operation = last_sync(live)
+    queued = None if is_dry_run(live.get("operation")) else live.get("operation")
+    is_active = bool(queued) or operation.get("phase") in ACTIVE_PHASES
+    if is_active and not is_for(spec, queued, operation):
         # Its message is left out, since it may quote values that are no longer marked sensitive.
         return Readiness(State.PROGRESSING, "a sync of an earlier spec has not ended", blocked=True)
-    if not is_compared:
+    if not is_compared(live):
         return Readiness(State.PROGRESSING, "Argo CD has not compared this spec yet")
     if "ComparisonError" in errors:
         # Argo CD adds an UnknownError when it cannot load the cluster's API schema either.
@@ -109,51 +119,43 @@ def _judge(live: Manifest, status: Manifest) -> Readiness:
         return _syncing(operation)
 
     unsynced = _unsynced(status)
-    if operation.get("phase") in _FAILED_PHASES and _is_for(spec, None, operation):
+    if has_failed_to_sync(live):
         # A failed hook can leave it Synced and Healthy. A new commit gets a new sync.
         tried = _revisions(operation.get("syncResult") or sync)
         if not unsynced or tried == _revisions(sync):
             return Readiness(State.FAILED, _operation_message(operation))
     if status.get("reconciledAt", "") < operation.get("finishedAt", ""):
         return Readiness(State.PROGRESSING, "Argo CD has not looked at the result of the sync yet")
+    if renders_nothing(live):
+        return Readiness(State.FAILED, "its sources render nothing, and its old objects still run")
     if errors:
         return Readiness(State.FAILED, "; ".join(text for each in errors.values() for text in each))
-    if not _is_synced(status):
+    if not is_synced(status):
         return Readiness(State.PROGRESSING, _out_of_sync(spec, status, unsynced))
     return _health(status)
-
-
-def _sources(holder: Manifest) -> list[Manifest]:
-    """The sources of a spec, or of a part of the status that has the same fields."""
-    source = holder.get("source") or {}
-    return holder.get("sources") or ([source] if source.get("repoURL") else [])
 
 
 def _revisions(holder: Manifest) -> list[str]:
     return holder.get("revisions") or [holder.get("revision", "")]
 
 
-def _is_compared(spec: Manifest, compared: Manifest) -> bool:
+def is_compared(live: Manifest) -> bool:
+    """Whether the sync status is about the spec that the Application has now."""
+    spec, status = live.get("spec") or {}, live.get("status") or {}
+    compared = (status.get("sync") or {}).get("comparedTo") or {}
     destination = compared.get("destination") or {}
     return (
+        bool(compared)
         # A hydrator's source is derived, and stands nowhere in the spec.
-        ("sourceHydrator" in spec or _sources(compared) == _sources(spec))
+        and ("sourceHydrator" in spec or sources_of(compared) == sources_of(spec))
         # Argo CD 2 adds the server to a destination that is given by name.
         and all(destination.get(k, "") == v for k, v in (spec.get("destination") or {}).items())
         and (compared.get("ignoreDifferences") or []) == (spec.get("ignoreDifferences") or [])
     )
 
 
-def _is_for(spec: Manifest, queued: Manifest | None, state: Manifest) -> bool:
-    """Whether an operation syncs this spec. One that names no source uses the spec's."""
-    pinned = _sources((queued or state.get("operation") or {}).get("sync") or {})
-    if not pinned and (not queued or queued == state.get("operation")):
-        pinned = _sources(state.get("syncResult") or {})
-    return not pinned or "sourceHydrator" in spec or pinned == _sources(spec)
-
-
 def _syncing(operation: Manifest) -> Readiness:
-    if operation.get("phase") not in ("Running", "Terminating"):
+    if operation.get("phase") not in ACTIVE_PHASES:
         return Readiness(State.PROGRESSING, "a sync is queued")
     reason = _operation_message(operation) or "a sync is running"
     return Readiness(State.PROGRESSING, reason, retrying=bool(operation.get("retryCount")))
@@ -163,7 +165,7 @@ def _operation_message(operation: Manifest) -> str:
     failed = [
         f"{_object(each)}: {each.get('message', '')}"
         for each in (operation.get("syncResult") or {}).get("resources") or ()
-        if each.get("status") == "SyncFailed" or each.get("hookPhase") in _FAILED_PHASES
+        if each.get("status") == "SyncFailed" or each.get("hookPhase") in FAILED_PHASES
     ]
     if not failed:
         return str(operation.get("message", ""))
@@ -184,7 +186,7 @@ def _unsynced(status: Manifest) -> list[Manifest]:
     ]
 
 
-def _is_synced(status: Manifest) -> bool:
+def is_synced(status: Manifest) -> bool:
     code = (status.get("sync") or {}).get("status")
     if code != "OutOfSync":
         return code == "Synced"
@@ -197,8 +199,7 @@ def _out_of_sync(spec: Manifest, status: Manifest, unsynced: Sequence[Manifest])
     reason = (status.get("sync") or {}).get("status") or "Unknown"
     if unsynced:
         reason += f": {listed(map(_object, unsynced), _MOST_OBJECTS)}"
-    automated = (spec.get("syncPolicy") or {}).get("automated")
-    if automated is None or automated.get("enabled") is False:
+    if not syncs_automatically(spec):
         reason += "; automatic sync is off"
     if (status.get("health") or {}).get("status") == "Degraded":
         reason += "; what runs is Degraded"
@@ -236,11 +237,11 @@ def _running(status: Manifest) -> str | None:
 
     A change that alters no manifest causes no sync, so the sync history alone would be out of date.
     """
-    if _is_synced(status):
-        sources, resolved = _sources(status["sync"].get("comparedTo") or {}), status["sync"]
+    if is_synced(status):
+        sources, resolved = sources_of(status["sync"].get("comparedTo") or {}), status["sync"]
     else:
         resolved = (status.get("history") or [{}])[-1]
-        sources = _sources(resolved)
+        sources = sources_of(resolved)
     if not sources:
         return None
     index = sources.index(main_source(sources))
@@ -256,7 +257,7 @@ def _sensitive_values(live: Manifest) -> Iterator[Sensitive]:
     status = live.get("status") or {}
     result = (status.get("operationState") or {}).get("syncResult") or {}
     holders = [live.get("spec") or {}, result, *(status.get("history") or ())]
-    texts = {(s.get("helm") or {}).get("values") for each in holders for s in _sources(each)}
+    texts = {(s.get("helm") or {}).get("values") for each in holders for s in sources_of(each)}
     for text in filter(None, texts):
         try:
             values, listed_paths = json.loads(text), list(json.loads(paths))

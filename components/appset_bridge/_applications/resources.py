@@ -16,6 +16,10 @@ class Resource(NamedTuple):
     name: str
     is_left_over: bool = False  # the sources no longer give it, so a sync that prunes deletes it
 
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{self.namespace}/{self.name}"
+
 
 _shared = lru_cache(maxsize=4096)(Resource)  # an add-on has the same objects on most clusters
 
@@ -38,4 +42,14 @@ def resources_of(live: Manifest) -> tuple[Resource, ...]:
 def data_objects_of(live: Manifest) -> tuple[str, ...]:
     """An Application's objects that hold data, as KIND/NAMESPACE/NAME."""
     found = (each for each in resources_of(live) if holds_data(each.group, each.kind))
-    return tuple(sorted(f"{each.kind}/{each.namespace}/{each.name}" for each in found))
+    return tuple(sorted(each.key for each in found))
+
+
+def left_over_in(live: Manifest) -> tuple[str, ...]:
+    return tuple(sorted(each.key for each in resources_of(live) if each.is_left_over))
+
+
+def renders_nothing(live: Manifest) -> bool:
+    """Whether it has objects, and its sources give none of them."""
+    objects = resources_of(live)
+    return bool(objects) and all(each.is_left_over for each in objects)

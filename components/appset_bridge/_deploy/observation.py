@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from appset_bridge._applications.readiness import State, readiness
-from appset_bridge._applications.resources import data_objects_of
+from appset_bridge._applications.resources import data_objects_of, left_over_in
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
 from appset_bridge._deploy.objects import FEW
@@ -38,7 +38,7 @@ def observe(change: SetChange, ledger: AddonLedger, run: Run, *, is_awaited: boo
     for live in _applications(wanted, on_hub, run):
         name = live["metadata"]["name"]
         ready.update([name] * _is_ready(live, on_hub))
-        run.data[name] = data_objects_of(live)
+        run.data[name], run.left_over[name] = data_objects_of(live), left_over_in(live)
     run.unready.update(set(replaced) - ready)
     proven = [name for name in unproven if name in ready]
     ledger = ledger.marked(proven, Proof.PROVEN, now)

@@ -46,8 +46,10 @@ class Run:
     held: dict[str, str] = field(default_factory=dict)  # by Application: why it is left as it is
     unwritten_secrets: dict[SecretPlace, str] = field(default_factory=dict)  # why
     absent_secrets: list[str] = field(default_factory=list)  # those of them that were to be new
-    # Of the Applications that it changes, as they were before: what held data, and who was ailing.
+    # Of the Applications that it changes, as they were before: what held data, what was left
+    # unpruned, and who was ailing.
     data: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    left_over: dict[str, tuple[str, ...]] = field(default_factory=dict)
     unready: set[str] = field(default_factory=set)
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
 

@@ -61,7 +61,7 @@ def _note(write: SetsWrite, run: Run) -> None:
     for then, entry in real:
         if (wave := write.waves.get(entry.cluster)) and not ledger.goes_back(entry):
             tried.setdefault(wave, []).append((then, entry))
-    ledger = ledger.writing(addon, real, write.proof, now, run.data)
+    ledger = ledger.writing(addon, real, write.proof, now, run.data, run.left_over)
     for wave, own in tried.items():
         ledger = ledger.trying(wave, own, now)
     run.ledger.put_addon(addon, ledger.marked((each.name for each in removed), Proof.LEAVING, now))

@@ -51,6 +51,8 @@ class AddonLedger(LedgerModel):
     previous: StoredEntries = StoredEntries()  # the last proven entry before the present one
     # The objects that held data under that entry, by Application.
     previous_data: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    # The objects that were left unpruned under that entry, which going back leaves alone.
+    previous_left_over: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     trials: dict[str, Trial] = Field(default_factory=dict)  # by wave
     # The digest of each entry that the last change was to give. Later runs may go on with it.
     last_change: dict[str, str] = Field(default_factory=dict)
@@ -97,16 +99,17 @@ class AddonLedger(LedgerModel):
         proof: Proof,
         now: float,
         data: Mapping[str, tuple[str, ...]],
+        left_over: Mapping[str, tuple[str, ...]],
     ) -> AddonLedger:
-        """The ledger before these entries are written. ``data`` holds data under the old ones."""
+        """The ledger before these entries are written. The objects are those under the old ones."""
         real = [(old, new) for old, new in changes if not deploys_the_same(old, new)]
         proven = {n.name: o for o, n in real if o and self.mark(n.name).proof is Proof.PROVEN}
         mark = Mark(proof, round(now, 3))
         update: dict[str, object] = {"marks": self.marks | {new.name: mark for _, new in real}}
         if proven:
-            held = self.previous_data | {name: data.get(name, ()) for name in proven}
             update["previous"] = StoredEntries.of(addon, {**self.previous.by_name, **proven})
-            update["previous_data"] = {name: objects for name, objects in held.items() if objects}
+            update["previous_data"] = _replaced(self.previous_data, data, proven)
+            update["previous_left_over"] = _replaced(self.previous_left_over, left_over, proven)
         return self.model_copy(update=update)
 
     def trying(
@@ -146,5 +149,15 @@ class AddonLedger(LedgerModel):
                 "marks": {n: mark for n, mark in self.marks.items() if n in applications},
                 "previous": StoredEntries.of(addon, entries),
                 "previous_data": {n: it for n, it in self.previous_data.items() if n in entries},
+                "previous_left_over": {
+                    n: it for n, it in self.previous_left_over.items() if n in entries
+                },
             }
         )
+
+
+def _replaced(
+    known: Mapping[str, tuple[str, ...]], news: Mapping[str, tuple[str, ...]], names: Iterable[str]
+) -> dict[str, tuple[str, ...]]:
+    joined = {**known, **{name: news.get(name, ()) for name in names}}
+    return {name: objects for name, objects in joined.items() if objects}

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from appset_bridge._applications.readiness import Readiness
 from appset_bridge._ledger.addon import Proof
+from appset_bridge._rollout.answers import FRESH_SECONDS, Answers
 from appset_bridge._rollout.order import AddonOrder, WaveOrder
 from appset_bridge._rollout.tracking import Progress, Tracker
 
@@ -33,12 +34,25 @@ class WaveRun:
     def is_soaking(self) -> bool:
         return self.soak_ends is not None and not self.passed
 
+    @property
+    def answers_count_from(self) -> float | None:
+        """From when its clusters' answers count. None while they are not asked for."""
+        if not self.order.must_answer or self.opened < len(self.order.batches):
+            return None
+        if not self.order.soak:
+            return 0
+        return self.soak_ends if self.soaked else None
+
 
 class AddonRun:
-    def __init__(self, order: AddonOrder, dependencies: Sequence[AddonRun]) -> None:
+    def __init__(
+        self, order: AddonOrder, dependencies: Sequence[AddonRun], answers: Answers
+    ) -> None:
         """``dependencies`` holds the add-on's direct and indirect dependencies."""
         self.order = order
         self.dependencies = dependencies
+        self._answers = answers
+        self._asked_at: float | None = None  # since when the next step waits for answers alone
         self._trackers: dict[str, Tracker] = {}
         self._unordered = [self.tracker(cluster) for cluster in order.unordered]
         self.waves = [WaveRun(each, list(map(self.tracker, each.checked))) for each in order.waves]
@@ -111,6 +125,9 @@ class AddonRun:
         return (self.is_halted, self.is_finished, failed, *steps)
 
     def observe(self, seen: Mapping[str, Readiness], now: float) -> None:
+        for tracker, since in self._asked():
+            answer = self._answers(tracker.cluster)
+            tracker.silence = answer.trouble if answer and answer.at >= since else None
         soaking = {each for wave in self.waves if wave.is_soaking for each in wave.due}
         for tracker in self._trackers.values():
             if tracker.is_started:
@@ -151,6 +168,28 @@ class AddonRun:
         for tracker in self._trackers.values():
             if tracker.is_started and tracker.progress is not Progress.READY:
                 yield from tracker.installation.applications
+
+    def questions(self) -> Iterator[tuple[Tracker, float]]:
+        """The clusters to probe, each with the time from which an answer counts."""
+        for tracker, since in () if self.is_finished else self._asked():
+            if tracker.progress is Progress.READY or tracker.silence:
+                yield tracker, since
+
+    def _asked(self, waves: Iterable[WaveRun] | None = None) -> Iterator[tuple[Tracker, float]]:
+        for wave in () if self.is_halted or self.order.may_be_unproven else waves or self.waves:
+            if (since := wave.answers_count_from) is not None:
+                yield from ((each, since) for each in wave.due if each.was_ready)
+
+    def _have_answered(self, waves: Sequence[WaveRun], now: float) -> bool:
+        """An answer's age counts from when the wait began, or a large wave would never be done."""
+        self._asked_at = self._asked_at or now
+        for tracker, since in self._asked(waves) if waves else ():
+            answer = self._answers(tracker.cluster)
+            is_fresh = answer and answer.at >= max(since, self._asked_at - FRESH_SECONDS)
+            if not (is_fresh or tracker.has_failed):
+                return False
+        self._asked_at = None
+        return True
 
     def proofs(self) -> Iterator[tuple[Tracker, Proof, WaveRun | None]]:
         """How far each watched cluster has got, and in which wave."""
@@ -276,9 +315,13 @@ class AddonRun:
             return False
         earlier = self.waves[: self.waves.index(wave)]
         if not all(tracker.is_settled for each in (*earlier, wave) for tracker in each.due):
+            self._asked_at = None
             return False
         if wave.opened < len(wave.order.batches):
             if any(tracker.is_unready for each in earlier for tracker in each.due):
+                self._asked_at = None
+                return False
+            if not self._have_answered(earlier, now):
                 return False
             wave.due += map(self.tracker, wave.order.batches[wave.opened])
             wave.opened += 1
@@ -289,7 +332,7 @@ class AddonRun:
         if held and not (runs_it or is_last or self.order.may_be_unproven):
             self.pause = f"wave {wave.order.name} has not proven it: {held[0].hold}"
             return False
-        wave.passed = wave.soaked
+        wave.passed = wave.soaked and self._have_answered([wave], now)
         return wave.passed
 
     def _soak(self, wave: WaveRun, now: float) -> None:

@@ -32,5 +32,7 @@ def _failures(tracker: Tracker, seen: Mapping[str, Readiness]) -> Iterator[Failu
         return
     for name in tracker.installation.applications:
         found = seen.get(name, NOT_SEEN)
-        if found.state is not State.READY:
+        if tracker.objection:
+            yield Failure(name, tracker.objection)
+        elif found.state is not State.READY:
             yield Failure(name, found.reason, tracker.timed_out)

@@ -49,6 +49,7 @@ class WaveOrder:
     max_failures: int
     reached: frozenset[str] = frozenset()  # its clusters, and those of the waves before it
     soaking_since: float | None = None  # when an earlier run began the soak
+    must_answer: bool = False  # its clusters are probed after the soak, and from then on
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,11 +139,13 @@ def _wave_orders(
         size = max(1, wave.batch.out_of(len(members)))
         soaking = [each for each in members.values() if each.is_due]
         begun = [each.soaking_since for each in soaking if each.soaking_since and not each.written]
+        soak = 0 if all(each.is_repair for each in soaking) else wave.soak
         yield WaveOrder(
             name=wave.name,
             checked=sorted(name for name in checked if index < last or members[name].is_due),
             batches=[pending[start : start + size] for start in range(0, len(pending), size)],
-            soak=0 if all(each.is_repair for each in soaking) else wave.soak,
+            soak=soak,
+            must_answer=bool(soak) or index < len(waves) - 1,
             max_failures=wave.max_failures.out_of(len(members)),
             reached=reached,
             soaking_since=max(begun) if begun and len(begun) == len(soaking) else None,

@@ -66,6 +66,8 @@ class ProgressLog:
                 if found.state is not State.READY:
                     return f"{head}; {name}: {found.reason[:_LONGEST_REASON]}{more}"
         wave = addon.current_wave
+        if wave and (wave.soaked or wave.soak_ends is None):
+            return f"{head}; asking whether the clusters still answer{more}"
         left = wave.soak_ends - now if wave and wave.soak_ends else 0
         rounded = left if left < 60 else left // 60 * 60  # fewer lines in a CI log
         return f"{head}; {duration(max(rounded, 0))} of the soak left{more}"

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from appset_bridge._applications.readiness import Readiness
 from appset_bridge._rollout.addon_run import AddonRun, HoldCheck
+from appset_bridge._rollout.answers import Answers, Question, nobody_is_asked
 from appset_bridge._rollout.failures import Failure, failures_of
 from appset_bridge._rollout.order import AddonOrder
 
@@ -24,13 +25,15 @@ class EntryWrite:
 
 
 class RolloutRun:
-    def __init__(self, orders: Mapping[str, AddonOrder]) -> None:
+    def __init__(
+        self, orders: Mapping[str, AddonOrder], answers: Answers = nobody_is_asked
+    ) -> None:
         """In ``orders``, each add-on must come after its dependencies."""
         self.addons: dict[str, AddonRun] = {}
         for name, order in orders.items():
             direct = [self.addons[each] for each in order.depends_on]
             every = [run for each in direct for run in (*each.dependencies, each)]
-            self.addons[name] = AddonRun(order, list(dict.fromkeys(every)))
+            self.addons[name] = AddonRun(order, list(dict.fromkeys(every)), answers)
         self.seen: dict[str, Readiness] = {}
         # What had failed when each add-on halted, since a rollback then hides it.
         self._at_halt: dict[str, list[Failure]] = {}
@@ -47,6 +50,16 @@ class RolloutRun:
         if addon in self._at_halt:
             return self._at_halt[addon]
         return failures_of(self.addons[addon].due, self.seen)
+
+    def questions(self) -> dict[str, Question]:
+        """The clusters that must be known to answer."""
+        found: dict[str, Question] = {}
+        for addon in self.addons.values():
+            for tracker, since in addon.questions():
+                known = found.get(tracker.cluster, Question([], since))
+                known.applications.extend(tracker.installation.applications)
+                found[tracker.cluster] = known._replace(since=max(known.since, since))
+        return found
 
     def advance(
         self, changes: Mapping[str, Readiness], now: float, why_held: HoldCheck = lambda *_: None

@@ -35,6 +35,7 @@ class Tracker:
         self.progress = Progress.WAITING
         self.blocker: Tracker | None = None
         self.hold: str | None = None  # why it is held
+        self.silence: str | None = None  # why its cluster counts as not answering
         self.is_started = False  # it is written, or had nothing to write, and its clock runs
         self.was_ready = False
         self.timed_out = False
@@ -42,6 +43,11 @@ class Tracker:
         self._grace = min(_LONGEST_GRACE, timeout / 10)
         self._unready_since: float | None = None
         self._failing_since: float | None = None
+
+    @property
+    def objection(self) -> str | None:
+        """Why it has failed, whatever Argo CD's status says."""
+        return self.silence and f"its cluster does not answer: {self.silence}"
 
     @property
     def is_failing(self) -> bool:
@@ -71,7 +77,7 @@ class Tracker:
 
     def start(self, now: float) -> None:
         """Start the timeout, and forget what was observed about the previous entry."""
-        self.progress, self.blocker = Progress.RUNNING, None
+        self.progress, self.blocker, self.silence = Progress.RUNNING, None, None
         self.is_started, self.was_ready, self.timed_out = True, False, False
         self._unready_since, self._failing_since = now, None
 
@@ -80,6 +86,9 @@ class Tracker:
 
         With ``strict``, as during a soak, a failure after being ready counts at once.
         """
+        if self.objection:
+            self.progress = Progress.FAILED
+            return
         states = {seen.get(name, NOT_SEEN).state for name in self.installation.applications}
         if states <= {State.READY}:
             self.progress, self.was_ready, self.timed_out = Progress.READY, True, False

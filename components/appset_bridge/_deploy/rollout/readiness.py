@@ -65,6 +65,9 @@ class Judge:
             if is_rollback:
                 self._put_back.add(name)
 
+    def report_again(self, names: Iterable[str]) -> None:
+        self._news.update(names)
+
     def take_set_error(self, key: str, message: str) -> None:
         """Record a set's error as the reason why its Applications are missing or out of date."""
         name, hand_written = key.partition("/")[2], self._step.hand_written.get(key)
@@ -77,6 +80,11 @@ class Judge:
         ]
         self._set_errors[name] = " ".join(redacted(message, hidden).split())
         self._news.update(own)
+
+    def masked(self, application: str, text: str) -> str:
+        each = self._expected[application]
+        hidden = [each.secrets, each.wanted.manifest, each.earlier and each.earlier.manifest]
+        return " ".join(redacted(text, hidden).split())
 
     def set_of(self, application: str) -> str:
         return self._expected[application].set_name

@@ -8,9 +8,11 @@ from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._core import names
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.rollout.probes import Probes
 from appset_bridge._deploy.rollout.readiness import Judge, waits_for_its_set
 from appset_bridge._deploy.rollout.refreshes import Refreshes
 from appset_bridge._deploy.rollout.stuck_syncs import StuckSyncs
+from appset_bridge._deploy.rollout.syncs import Syncs
 from appset_bridge._deploy.rollout.writes import StagedWrites, note_failure, note_progress
 from appset_bridge._deploy.run import Run
 from appset_bridge._kube.connection import KubeError
@@ -52,11 +54,14 @@ class _Runner:
 
     def __init__(self, step: RollOut, writes: StagedWrites, run: Run) -> None:
         self._run, self._writes, self._delivery = run, writes, step.delivery
-        self._rollout = RolloutRun(step.delivery.orders)
+        self._rollout = RolloutRun(step.delivery.orders, lambda it: self._probes.answers.get(it))
         self._due = [each for each in self._rollout.addons.values() if each.order.is_due]
         needed = [each for addon in self._due for each in (addon, *addon.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
         self._judge = Judge(step, orders)
+        self._probes: Probes = Probes(run, _clusters_to_ask(orders), self._judge.masked)
+        due = (each for order in orders for each in order.installations.values() if each.is_due)
+        self._syncs = Syncs(run, {name for each in due for name in each.applications})
         self._refreshes = Refreshes(run.hub)
         self._stuck = StuckSyncs(run.hub, run.clock)
         self._log = ProgressLog(self._rollout)
@@ -94,18 +99,24 @@ class _Runner:
 
     def _prepare(self, addon: AddonRun) -> None:
         order, run = addon.order, self._run
+        ledger = run.ledger.ledger.addon(order.name)
         for cluster, each in order.installations.items():
-            if each.goes_back and each.changed and not run.unready.isdisjoint(each.changed):
+            is_ailing = not run.unready.isdisjoint(each.changed)
+            if each.goes_back and is_ailing:
                 addon.repair(cluster)
+            if each.goes_back and (is_ailing or each.unconfirmed):
+                for name in each.applications:
+                    self._syncs.goes_back(name, ledger.previous_left_over.get(name, ()))
         if order.is_hand_written:  # Pulumi has written its set
             written = (name for each in order.installations.values() for name in each.written)
-            ledger = run.ledger.ledger.addon(order.name)
             run.ledger.put_addon(order.name, ledger.marked(written, Proof.PENDING, self._time))
 
     def _step(self) -> None:
         news = self._watch.poll(_POLL_SECONDS)
         self._judge.take(news)
         self._stuck.take(news)
+        self._syncs.take(news)
+        self._probes.take(news, self._time)
         now = self._run.clock.now()
         elapsed, self._last_step = max(now - self._last_step, 0), now
         if not self._watch.is_current:
@@ -143,7 +154,8 @@ class _Runner:
     def _act(self) -> None:
         run = self._run
         if not self._unwritten:
-            self._unwritten = self._rollout.advance(self._judge.news(), self._time, self._why_held)
+            news = {n: self._syncs.applied_to(n, it) for n, it in self._judge.news().items()}
+            self._unwritten = self._rollout.advance(news, self._time, self._why_held)
         has_written = bool(self._unwritten)
         self._note_progress()
         if has_written:
@@ -155,7 +167,11 @@ class _Runner:
             if name in self._replaced and self._judge.verdict(name).blocked
         }
         ended = list(self._stuck.end(blocked))
-        for key, message in self._refreshes.ask(dict(self._unready()), self._time).items():
+        unready = dict(self._unready())
+        awaited = {key.removeprefix("Application/") for key in unready}
+        self._judge.report_again(self._syncs.start(awaited))
+        self._probes.ask(self._rollout.questions(), self._time)
+        for key, message in self._refreshes.ask(unready, self._time).items():
             self._judge.take_set_error(key, message)
         self._is_finished = self._rollout.is_finished and not has_written
         for line in self._log.lines(self._time, since=self._started):
@@ -196,6 +212,9 @@ class _Runner:
         self._writes.take(self._unwritten, self._rollout)
         for write in self._unwritten:
             self._judge.written(write.applications, is_rollback=write.is_rollback)
+            self._syncs.written(write.applications)
+            for name in write.applications if write.is_rollback else ():
+                self._syncs.goes_back(name, self._run.left_over.get(name, ()))
             timeout = self._rollout.addons[write.addon].order.timeout
             self._replaced |= dict.fromkeys(write.applications, timeout)
         self._unwritten = []
@@ -205,7 +224,7 @@ class _Runner:
         """The objects that Argo CD must process next, each with the readiness that waits on it."""
         for addon in self._rollout.addons.values():
             for application in addon.unready():
-                verdict = self._judge.verdict(application)
+                verdict = self._syncs.applied_to(application, self._judge.verdict(application))
                 if waits_for_its_set(verdict):
                     yield f"ApplicationSet/{self._judge.set_of(application)}", NOT_SEEN
                 elif verdict.state is not State.READY:
@@ -218,6 +237,17 @@ class _Runner:
             self._run.held |= dict.fromkeys(addon.order.installations[cluster].written, reason)
         for reason, clusters in by_reason.items():
             self._run.log.warn(f"{addon.order.name} is held on {listed(clusters)}: {reason}")
+
+
+def _clusters_to_ask(orders: Sequence[AddonOrder]) -> dict[str, str]:
+    """By Application."""
+    return {
+        name: cluster
+        for order in orders
+        if any(wave.must_answer for wave in order.waves)
+        for cluster, each in order.installations.items()
+        for name in each.applications
+    }
 
 
 def _outcome(addon: AddonRun, rollout: RolloutRun) -> Outcome:

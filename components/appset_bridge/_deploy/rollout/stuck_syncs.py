@@ -10,10 +10,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from appset_bridge._applications.operations import last_sync
 from appset_bridge._core.marks import Manifest
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.objects import HubObjects
-from appset_bridge._kube.client import KubeError
+from appset_bridge._deploy.rollout.application_patches import (
+    END_OF_OPERATION,
+    Patched,
+    patch_as_seen,
+)
 
 _LONGEST_PATIENCE = 120.0  # seconds for which a sync that has not failed may still be at work
 
@@ -38,7 +43,7 @@ class StuckSyncs:
 
     def take(self, applications: Mapping[str, Manifest | None]) -> None:
         for name, live in applications.items():
-            state = ((live or {}).get("status") or {}).get("operationState") or {}
+            state = last_sync(live or {})
             if live and state.get("phase") == "Running":
                 started = datetime.fromisoformat(state["startedAt"])
                 version = live["metadata"]["resourceVersion"]
@@ -59,21 +64,14 @@ class StuckSyncs:
                 yield from self._end(name, sync)
 
     def _end(self, name: str, sync: _Sync) -> Iterator[str]:
-        changes = {
-            "metadata": {"resourceVersion": sync.resource_version},  # never end a newer sync
-            "status": {"operationState": {"phase": "Terminating"}},
-        }
-        try:
-            self._hub.client.patch(*self._hub.address(f"Application/{name}"), changes)
+        result = patch_as_seen(self._hub, name, sync.resource_version, END_OF_OPERATION)
+        if result is Patched.DONE:
             what = "still retrying" if sync.is_retrying else "stuck"
             yield f"{name}: ended the sync of its earlier entry, which was {what}"
-        except KubeError as error:
-            if error.status == 403:
-                self._is_forbidden = True
-                yield (
-                    f"{name} waits behind the sync of its earlier entry. Ending that needs the"
-                    f" right to patch Applications; or run `argocd app terminate-op {name}`"
-                )
-            elif error.status not in (404, 409):  # after these, the watch brings news
-                raise
+        elif result is Patched.FORBIDDEN:
+            self._is_forbidden = True
+            yield (
+                f"{name} waits behind the sync of its earlier entry. Ending that needs the"
+                f" right to patch Applications; or run `argocd app terminate-op {name}`"
+            )
         del self._running[name]
