@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from appset_bridge._core.marks import Value
 from appset_bridge._terraform.history import Stamp
 from appset_bridge._terraform.masks import Mask
+from appset_bridge._terraform.planned import PlannedResources
 from appset_bridge._terraform.resources import Instance
 
 
@@ -25,6 +26,7 @@ class Contents:
     secrets: dict[str, str] = field(default_factory=dict)
     tainted: list[str] = field(default_factory=list)
     stamp: Stamp | None = None
+    plan: PlannedResources | None = None
 
 
 def read_outputs(entries: dict[str, Any] | None) -> dict[str, Output]:

@@ -22,6 +22,7 @@ _ESCAPES = {
     "${": "$${",
     "%{": "%%{",
 }
+_DATA_SOURCE = re.compile(r"(?:^|(?<!module)\.)data\.[\w-]+\.[\w-]+$")
 _LARGEST_COUNT = 1_000_000
 _ESCAPED = re.compile("|".join(map(re.escape, _ESCAPES)))
 
@@ -36,6 +37,15 @@ class Instance(NamedTuple):
     @property
     def address(self) -> str:
         return instance_address(self.resource, self.key)
+
+    @property
+    def is_managed(self) -> bool:
+        """False for a data source."""
+        return "data." not in self.resource or not _DATA_SOURCE.search(self.resource)
+
+    @property
+    def type(self) -> str:
+        return self.resource.rsplit(".", 2)[-2]
 
 
 def resource_address(module: str | None, resource: Mapping[str, Any]) -> str:
@@ -96,6 +106,15 @@ class Resources(Mapping[str, Value]):
         """The address of each instance of a resource that has count or for_each."""
         return self._groups.get(address, {})
 
+    def of_types(self, types: Iterable[str]) -> Iterator[tuple[str, Value]]:
+        """The address and the attributes of each managed instance of these types."""
+        addresses = (address for each in types for address in self._by_type.get(each, ()))
+        return ((address, self._attributes(address)) for address in addresses)
+
+    def unmarked(self) -> Iterator[dict[str, Any]]:
+        """Each managed instance's attributes with no marks: to compare, and never to show."""
+        return (each.attributes for each in self._instances.values() if each.is_managed)
+
     def replacing(self, attributes: Mapping[str, Value]) -> Resources:
         """A copy in which some instances, by address, have other attributes."""
         copy = Resources(self._instances.values, self._origin)
@@ -121,14 +140,23 @@ class Resources(Mapping[str, Value]):
                 groups.setdefault(instance.resource, {})[instance.key] = address
         return groups
 
+    @cached_property
+    def _by_type(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for address, instance in self._instances.items():
+            if instance.is_managed:
+                found.setdefault(instance.type, []).append(address)
+        return found
+
     def _attributes(self, address: str) -> Value:
         if address not in self._prepared and self._prepare:
             self._prepared[address] = self._prepare(address)
         elif address not in self._prepared:
-            resource, _, attributes, sensitive, unknown = self._instances[address]
+            instance = self._instances[address]
+            _, _, attributes, sensitive, unknown = instance
             with self._reported():
                 check_depth(attributes)
-                if _is_terraform_data(resource) and isinstance(sensitive, dict):
+                if instance.type == "terraform_data" and isinstance(sensitive, dict):
                     sensitive = {**sensitive, "output": _mask_of_copy(sensitive)}
                 origin = below(self._origin, address)
                 self._prepared[address] = marked(attributes, origin, sensitive, unknown)
@@ -141,10 +169,6 @@ class Resources(Mapping[str, Value]):
                 yield
         except Unreadable as fault:
             raise BadInput(fault.problem("the state", Location(self._origin))) from None
-
-
-def _is_terraform_data(resource: str) -> bool:
-    return resource.split(".")[-2] == "terraform_data"
 
 
 def _mask_of_copy(mask: dict[str, Mask]) -> Mask:

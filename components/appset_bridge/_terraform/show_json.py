@@ -1,6 +1,5 @@
 """Read what `terraform show -json` prints for a state or for a plan."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,10 +9,10 @@ from appset_bridge._terraform.contents import Contents, Output, read_outputs
 from appset_bridge._terraform.faults import Unreadable
 from appset_bridge._terraform.lost_marks import attribute_secrets
 from appset_bridge._terraform.masks import Mask, children, covers_any
+from appset_bridge._terraform.planned import Destroyed, PlannedResources
 from appset_bridge._terraform.resources import Instance, resource_address
 
 _ENDS_IT = (["delete"], ["forget"])
-_DATA_SOURCE = re.compile(r"(?:^|(?<!module)\.)data\.[\w-]+\.[\w-]+$")
 
 
 def read_shown_state(document: dict[str, Any]) -> Contents:
@@ -29,16 +28,19 @@ def read_shown_state(document: dict[str, Any]) -> Contents:
 
 
 def read_plan(document: dict[str, Any]) -> Contents:
-    """The state as it will be after a plan. What the plan skips, as with -target, is unchanged."""
+    """The state as it will be after a plan. What the plan skips, as with -target, is unchanged.
+
+    Of a plan that leaves nothing, this is the state as it was.
+    """
     if document.get("errored"):
         fix = "repair what `terraform plan` reported, and plan again"
         raise Unreadable("plan-errored", "is a plan that failed, so it is incomplete", fix)
     prior = (document.get("prior_state") or {}).get("values") or {}
-    outputs = _planned_outputs(document, prior.get("outputs") or {})
+    outputs = _planned_outputs(document, prior)
     instances = {i.address: i for i, _ in _current(prior.get("root_module") or {})}
+    before = list(instances.values())
+    destroyed, forgotten = [], []
     for resource in document.get("resource_changes") or ():
-        if resource.get("deposed"):
-            continue
         change = resource["change"]
         instance = Instance(
             resource_address(resource.get("module_address"), resource),
@@ -47,19 +49,38 @@ def read_plan(document: dict[str, Any]) -> Contents:
             change.get("after_sensitive"),
             change.get("after_unknown"),
         )
-        if change["actions"] in _ENDS_IT:
+        actions, was = change["actions"], dict(change.get("before") or {})
+        if "delete" in actions and instance.is_managed:
+            successor = dict(instance.attributes) if "create" in actions else None
+            destroyed.append(Destroyed(instance.address, was, successor))
+        elif "forget" in actions:
+            forgotten.append(was)
+        if resource.get("deposed"):
+            continue
+        if actions in _ENDS_IT:
             instances.pop(instance.address, None)
         else:
             instances[instance.address] = instance
     # A plan to destroy does not list the data sources, which go too.
-    if not outputs and all(_DATA_SOURCE.search(each.resource) for each in instances.values()):
-        fix = "give a plan that keeps the state; to retire it, drop the source and what uses it"
-        raise Unreadable("state-destroyed", "is a plan that leaves nothing in the state", fix)
-    return Contents(outputs, instances.values, _secrets(instances.values()))
+    leaves_nothing = not outputs and not any(each.is_managed for each in instances.values())
+    if leaves_nothing:
+        outputs, instances = _prior_outputs(prior), {each.address: each for each in before}
+    plan = PlannedResources(before, destroyed, forgotten, leaves_nothing)
+    return Contents(outputs, instances.values, _secrets(instances.values()), plan=plan)
+
+
+def destroy_plan() -> Unreadable:
+    fix = "to see what it would harm, give it to `appset-bridge plan` with --tf-plan"
+    return Unreadable("state-destroyed", "is a plan that leaves nothing in the state", fix)
+
+
+def _prior_outputs(prior: dict[str, Any]) -> dict[str, Output]:
+    entries = prior.get("outputs") or {}
+    return read_outputs({name: entry for name, entry in entries.items() if "value" in entry})
 
 
 def _planned_outputs(document: dict[str, Any], prior: dict[str, Any]) -> dict[str, Output]:
-    outputs = read_outputs({name: entry for name, entry in prior.items() if "value" in entry})
+    outputs = _prior_outputs(prior)
     planned = document["planned_values"].get("outputs") or {}
     for name, change in (document.get("output_changes") or {}).items():
         after, unknown = change.get("after"), change.get("after_unknown")

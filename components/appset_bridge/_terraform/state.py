@@ -12,9 +12,10 @@ from appset_bridge._terraform.encryption import decrypt
 from appset_bridge._terraform.faults import Unreadable, damaged
 from appset_bridge._terraform.history import Stamp
 from appset_bridge._terraform.masks import below, check_depth, marked
+from appset_bridge._terraform.planned import PlannedResources
 from appset_bridge._terraform.raw import read_raw
 from appset_bridge._terraform.resources import Resources, checked_shape
-from appset_bridge._terraform.show_json import read_plan, read_shown_state
+from appset_bridge._terraform.show_json import destroy_plan, read_plan, read_shown_state
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,19 +27,25 @@ class State:
     tainted: tuple[str, ...]
     # Each text that is marked in a resource, with the address of that resource.
     resource_secrets: Mapping[str, str] = field(repr=False)
+    plan: PlannedResources | None = None  # if it was read from one
 
 
 @collector_paused()
-def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> State:
+def read_state(
+    content: bytes, origin: str, passphrases: Sequence[str] = (), *, before_destroy: bool = False
+) -> State:
     """Read a state or a plan. Raises ``Unreadable`` for anything else, and for an empty state.
 
-    ``origin`` is how expressions name the state, such as ``sources.eks``.
+    ``origin`` is how expressions name the state, such as ``sources.eks``. With
+    ``before_destroy``, a plan that leaves nothing gives the state as it was.
     """
     document = read_document(content)
     if isinstance(document, dict) and isinstance(document.get("encrypted_data"), str):
         document = read_document(decrypt(document, passphrases))
     with checked_shape():
         contents = _contents(document)
+        if contents.plan and contents.plan.leaves_nothing and not before_destroy:
+            raise destroy_plan()
         outputs = {name: output.value for name, output in contents.outputs.items()}
         check_depth(outputs)
         for name, (value, _, sensitive, unknown) in contents.outputs.items():
@@ -51,6 +58,7 @@ def read_state(content: bytes, origin: str, passphrases: Sequence[str] = ()) -> 
         contents.stamp,
         tuple(contents.tainted),
         contents.secrets,
+        contents.plan,
     )
 
 
