@@ -1,7 +1,6 @@
 """Guarding a Terraform plan of 20,000 resources, against `plan --base` on the same fleet.
 
-The peer is this code. Set APPSET_BRIDGE_PEER to the `components` folder of another checkout to
-take `plan --base` from there.
+The peer is this code. Set APPSET_BRIDGE_PEER to another checkout, to take `plan --base` from there.
 """
 
 import json
@@ -17,6 +16,7 @@ from appset_bridge._core.marks import Manifest
 from benchmarks.commands import COMMAND
 from benchmarks.fleet import Shape, commit
 from benchmarks.measure import Result, check_same, measure, medians
+from tools.python import CLONE_VARIABLE
 
 _PER_CLUSTER = 20
 _ONE_IN = 10  # of the resources is destroyed
@@ -33,7 +33,7 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         replace(shape, rebuilt=True).write(theirs)
         guard = [COMMAND, "plan", "--tf-plan", "eks=next.json", "-o", "json"]
         plan = [COMMAND, "plan", "--base", "HEAD", "-o", "json"]
-        env = {**os.environ, "PYTHONPATH": peer} if peer else None
+        env = {**os.environ, CLONE_VARIABLE: peer} if peer else None
         guarded, planned = medians(
             partial(measure, guard, cwd=ours, exit_codes=(3,)),
             partial(measure, plan, cwd=theirs, env=env),

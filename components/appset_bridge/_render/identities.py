@@ -36,7 +36,7 @@ def with_identities(
 ) -> Plan:
     """Check the ``rendered`` Applications, and those that name an identity which a plan changes."""
     bundle = comparison.bundle
-    identities = Identities(bundle, Estate(bundle, plans_read(project.states)))
+    identities = Identities(bundle, Estate(bundle, plans_read(project.states, project.plans)))
     if changed := identities.changed():
         done = {app.name for app, _ in rendered}
         outcomes = comparison.forecast.outcomes.values()

@@ -1,6 +1,6 @@
 """Read a Terraform plan in place of a state, and keep what it does for the guard."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import Any
 
 from appset_bridge._sources.access import Access
@@ -25,6 +25,6 @@ def read_planned(
     return state
 
 
-def plans_read(cache: Mapping[Hashable, Any]) -> dict[str, PlannedResources]:
-    """The plans that were read with this cache, by NAME or NAME/MATCH."""
-    return dict(cache.get(PlannedResources, {}))
+def plans_read(cache: Mapping[Hashable, Any], keys: Container[str]) -> dict[str, PlannedResources]:
+    """Those of the plans for these keys, NAME or NAME/MATCH, that were read with this cache."""
+    return {key: plan for key, plan in cache.get(PlannedResources, {}).items() if key in keys}

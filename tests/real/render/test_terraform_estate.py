@@ -11,13 +11,13 @@ ARN = "arn:aws:iam::123456789012:role/zone-writer"
 TERRAFORM = """
 variable "generation" { default = 1 }
 variable "kubernetes" { default = "1.24" }
-variable "roles" { default = ["dns"] }
+variable "has_role" { default = "yes" }
 resource "terraform_data" "cluster" {
   triggers_replace = var.generation
   input            = { version = var.kubernetes, token = sensitive("CANARY-0123456789") }
 }
 resource "terraform_data" "role" {
-  for_each = toset(var.roles)
+  for_each = toset(var.has_role == "yes" ? ["dns"] : [])
   input    = { arn = "THE_ARN" }
 }
 output "server" { value = "https://${terraform_data.cluster.id}.k8s.test" }
@@ -36,7 +36,9 @@ def files(cluster=None, namespace="dns", **more):
     addons = {"dns": addon("dns", namespace=namespace, values={"role": ARN})}
     sources = {"eks": {"terraform": "eks/terraform.tfstate"}}
     charts = chart("dns", ACCOUNT, {"role": ""}, kubeVersion="<1.26.0-0")
-    return charts | fleet(addons, clusters={"eu": cluster or {}}, sources=sources, **more)
+    return charts | fleet(
+        addons, clusters={"eu": cluster or {"kubeVersion": "1.25"}}, sources=sources, **more
+    )
 
 
 def codes(done):
@@ -65,7 +67,7 @@ def test_plans_of_opentofu(infra):
     assert guarded() == (3, ["cluster-replaced"])
     assert guarded(allowReplace=["eu"]) == (0, [])
 
-    planned("-var=roles=[]")
+    planned("-var=has_role=no")
     assert guarded() == (3, ["destroyed-in-use"])
     assert guarded(allowDelete=['Terraform/terraform_data.role["dns"]']) == (0, [])
 
