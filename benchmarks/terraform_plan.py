@@ -37,7 +37,7 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         guarded, planned = medians(
             partial(measure, guard, cwd=ours, exit_codes=(3,)),
             partial(measure, plan, cwd=theirs, env=env),
-            rounds=1,
+            rounds=3,
         )
     stops = sorted(each["code"] for each in json.loads(guarded.stdout)["stops"])
     check_same("the stops", stops, ["cluster-replaced", "destroyed-in-use"])

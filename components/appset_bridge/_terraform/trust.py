@@ -37,7 +37,10 @@ class Trust(NamedTuple):
     def accounts(self) -> list[str]:
         """The ServiceAccounts that it trusts, as NAMESPACE/NAME."""
         own = (each for each in self.subjects or () if each.startswith(_SUBJECT))
-        return sorted(each.removeprefix(_SUBJECT).replace(":", "/") for each in own)
+        names = sorted(each.removeprefix(_SUBJECT).replace(":", "/") for each in own)
+        plain = {name: re.sub(r"\[([*?])\]", r"\1", name) for name in names}
+        note = " (StringEquals takes no wildcard)"
+        return [shown + note * (shown != name) for name, shown in plain.items()]
 
 
 def trusts(states: Iterable[Resources]) -> dict[tuple[str, str], Trust]:
@@ -106,7 +109,7 @@ def _policy_subjects(policy: str, associated: frozenset[str] | None) -> Iterator
 
 def _condition_subjects(condition: dict[str, Any]) -> list[str]:
     subjects: list[str] = [
-        subject
+        subject if operator.endswith("Like") else re.sub(r"[*?]", r"[\g<0>]", subject)
         for operator, tests in condition.items()
         if _SUBJECT_TEST.fullmatch(operator)
         for key, given in tests.items()

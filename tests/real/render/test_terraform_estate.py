@@ -89,7 +89,7 @@ def role(subject):
         "Effect": "Allow",
         "Principal": {"Federated": "arn:provider"},
         "Action": "sts:AssumeRoleWithWebIdentity",
-        "Condition": {"StringEquals": {"oidc.test:sub": f"system:serviceaccount:{subject}"}},
+        "Condition": {"StringLike": {"oidc.test:sub": f"system:serviceaccount:{subject}"}},
     }
     return {"arn": ARN, "assume_role_policy": json.dumps({"Statement": statement})}
 

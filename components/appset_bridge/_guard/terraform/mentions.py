@@ -2,39 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from appset_bridge._applications.application import App, sources_of
 from appset_bridge._core.copies import plain_texts
-from appset_bridge._core.marks import JsonText, Value, revealed
+from appset_bridge._core.marks import Value, revealed
 from appset_bridge._terraform.identifiers import Search
 
 _SETTINGS_OF_SOURCES = ("helm", "kustomize", "directory", "plugin")
-_NOTHING: frozenset[str] = frozenset()
+_BRANCHES = 32
 
 
-def mentions(apps: Collection[App], wanted: Iterable[str]) -> dict[str, list[App]]:
+def mentions(apps: Sequence[App], wanted: Iterable[str]) -> dict[str, list[App]]:
     """The Applications that hold each text. The texts may be sensitive, so they are never shown."""
-    search, values = Search(wanted), [_values(app) for app in apps]
-    holding = {t: found for t in plain_texts(values) if (found := frozenset(search.found_in(t)))}
-    seen: dict[int, frozenset[str]] = {}  # Applications share most of their values
-
-    def found_in(node: Value) -> frozenset[str]:
-        if type(node) is str:
-            return holding.get(node, _NOTHING)
-        if type(node) is JsonText:
-            return found_in(node.value)
-        if type(node) is not dict and type(node) is not list:
-            return _NOTHING
-        if id(node) not in seen:
-            items = node.values() if type(node) is dict else node
-            seen[id(node)] = _NOTHING.union(*map(found_in, items))
-        return seen[id(node)]
-
+    search, values = Search(wanted), list(map(_values, apps))
+    found_in = cache(lambda text: tuple(search.found_in(text)))
     users: dict[str, list[App]] = {}
-    for app, given in zip(apps, values, strict=True) if holding else ():
-        for text in found_in(given):
-            users.setdefault(text, []).append(app)
+
+    def look(start: int, end: int) -> None:
+        """Search many Applications at once, since they share most values and few hold a text."""
+        found = set[str]().union(*map(found_in, plain_texts(values[start:end])))
+        if end - start == 1:
+            for text in found:
+                users.setdefault(text, []).append(apps[start])
+        elif found:
+            step = max(1, (end - start) // _BRANCHES)
+            for first in range(start, end, step):
+                look(first, min(first + step, end))
+
+    size = _BRANCHES**2
+    for start in range(0, len(apps), size):
+        look(start, min(start + size, len(apps)))
     return users
 
 

@@ -80,6 +80,10 @@ def test_another_namespace_or_name_is_refused(name):
     assert refused(state_of(ONLY_THE_WRITER[name])) == [False, True, True]
 
 
+def test_a_star_is_no_wildcard_in_a_test_for_equality():
+    assert all(refused(state_of(role("system:serviceaccount:dns:*"))))
+
+
 @pytest.mark.parametrize("name", NO_FINDING)
 def test_what_cannot_be_read_refuses_nobody(name):
     assert not any(refused(state_of(NO_FINDING[name])))
