@@ -9,6 +9,7 @@ from pathlib import Path
 
 from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems
+from appset_bridge._cli.plan_files import plan_files
 from appset_bridge._core.problems import BadInput, Location, Problems, arranged
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
@@ -19,7 +20,7 @@ from appset_bridge._project.project import Project
 
 def open_project(args: argparse.Namespace) -> Project:
     project = Project.open(Path.cwd(), args.stack, live=getattr(args, "live", False))
-    project.plans = named_paths(getattr(args, "tf_plan", []), "--tf-plan", "SOURCE=FILE")
+    project.plans = plan_files(getattr(args, "tf_plan", []))
     project.repositories = named_paths(getattr(args, "repo", []), "--repo", "URL=DIR")
     return project
 

@@ -16,12 +16,12 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.spec.fleet import FleetSettings
-from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.deployed import deployed_from
 from appset_bridge._project.partial_fleet import PartialFleet
 from appset_bridge._project.project import Project
 from appset_bridge._project.rotated_secrets import with_rotations
 from appset_bridge._project.stack_config import ProjectFiles
+from appset_bridge._project.terraform_plans import guard_with_plans, knowing_versions
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.json_output import as_json
 from appset_bridge._report.markdown import as_markdown
@@ -61,6 +61,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         against, partial = "the hub", PartialFleet.of(project, None)
         bundle = project.bundle(partial.root(project))
         deployed, failures = project.deployed(bundle), Failures(bundle)
+        deployed = knowing_versions(deployed, project) if args.manifests else deployed
         hub = project.view(bundle.namespace)
         hub.observer = failures.observe
     else:
@@ -71,7 +72,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         deployed = deployed_from(earlier, base.git, bundle)
     bundle = partial.completed(bundle, deployed)
     comparison = compare_with_hub(hub, deployed, bundle, project.git, thorough=args.live)
-    plan = make_plan(comparison, guard(comparison), against, project, base)
+    plan = make_plan(comparison, guard_with_plans(comparison, project, hub), against, project, base)
     plan = replace(plan, incomplete=[*partial.left_out(project.config.fleet), *plan.incomplete])
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))

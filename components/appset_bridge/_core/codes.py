@@ -6,29 +6,31 @@ docs/reference/codes.md explains each one. A test compares both with the code th
 # Some of these are errors in other cases, which `ignoreWarnings` does not silence.
 _WARNINGS = """
     aged-copy argocd-version bare-version cluster-namespace cluster-object controller-crash
-    converted-expression converted-partly copies-not-listed decision-by-name dollar-in-j2 drift
-    duplicate-key empty empty-selector esc exponent history-limit hub invalid-application
-    invalid-set login-ca login-empty login-ignored login-in-url login-loopback login-password
-    login-plugin login-token lost-digits lost-key manual-sync matches-nothing missing-path
-    name-by-label namespace no-info no-match no-match-file not-evaluated not-in-unlabelled
-    not-predicted not-text null-dropped oci-url old-set-returns older-commit overruled-value
-    plan-new-state policy-ignored post-selector-version project project-destination project-kinds
-    project-namespace project-object project-source replaced repository-mismatch rounded rule
-    selector-template set-stopped several-reads shared-objects source source-unknown surprise
-    sync-window tainted text-false too-large unfilled unknown-key unknown-warning unmarked-secret
-    unused-allow-delete unused-allow-empty unused-allow-lost-ledger unused-allow-unproven
-    unused-hand-over unused-value values-left-out values-outside values-stay-in-git
+    converted-expression converted-partly copies-not-listed decision-by-name destroyed-maybe-in-use
+    destroyed-source dollar-in-j2 drift duplicate-key empty empty-selector esc exponent
+    history-limit hub invalid-application invalid-set login-ca login-empty login-ignored
+    login-in-url login-loopback login-password login-plugin login-token lost-digits lost-key
+    manual-sync matches-nothing missing-path name-by-label namespace no-info no-match no-match-file
+    not-evaluated not-in-unlabelled not-predicted not-text null-dropped oci-url old-set-returns
+    older-commit overruled-value plan-new-state policy-ignored post-selector-version project
+    project-destination project-kinds project-namespace project-object project-source replaced
+    repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
+    source source-unknown surprise sync-window tainted text-false too-large unfilled unknown-key
+    unknown-warning unmarked-secret untrusted-account unused-allow-delete unused-allow-empty
+    unused-allow-lost-ledger unused-allow-replace unused-allow-unproven unused-hand-over
+    unused-value values-left-out values-outside values-stay-in-git
 """
 
 _ERRORS_ONLY = """
     accept addon-key address amount api-version backend-pointer backend-settings backend-unsupported
-    base base64 binary binary-plan certificate choice cluster-info config configuration conflict
-    control-character cut-off cycle directory documents duplicate duration emptied empty-file
-    empty-values encoding exists expression expression-limit expression-syntax expression-type file
-    first-run foreign frozen gained-finalizer generator git glob glob-no-match hand-over helm
-    ignored-field included invisible-character j2-structure j2-unsupported kind kubeconfig login
-    lost-ledger lost-state manifest manifests-chart mark-unmatched missing-dependency missing-extra
-    missing-file missing-key moved name nesting no-access no-chart no-sets no-wave not-a-chart
+    base base64 binary binary-plan certificate choice cluster-destroyed cluster-info
+    cluster-replaced config configuration conflict control-character cut-off cycle destroyed-in-use
+    directory documents duplicate duration emptied empty-file empty-values encoding exists
+    expression expression-limit expression-syntax expression-type file first-run foreign frozen
+    gained-finalizer generator git glob glob-no-match hand-over helm ignored-field included
+    invisible-character j2-structure j2-unsupported kind kubeconfig login lost-ledger lost-state
+    manifest manifests-chart mark-unmatched missing-dependency missing-extra missing-file
+    missing-key moved name nesting no-access no-chart no-sets no-wave not-a-chart
     not-a-kustomization not-converted not-initialised not-known not-selected not-state
     nothing-to-import owner passphrase-missing passphrase-wrong path plan-errored plan-source
     provider pruned pulumi python-only removal repository required reserved secret selector

@@ -1,18 +1,20 @@
-"""Read a fleet's `rules` and `allowEmpty`, and apply `ignoreWarnings` and strict mode."""
+"""Read a fleet's `rules` and allowances, and apply `ignoreWarnings` and strict mode."""
 
 from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from appset_bridge._core.codes import ERROR_ONLY_CODES, WARNING_CODES
+from appset_bridge._core.patterns import NamePatterns
 from appset_bridge._core.problems import Location, Problem, Problems, counted, suggestion, warning
 from appset_bridge._expr.template import Template, has_expression
 from appset_bridge._fleet.evaluation import compiled, resolved, wrong_type
 from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.inputs import Fragment, Scope
-from appset_bridge._fleet.spec.checks import EmptyAllowance, RuleSpec
+from appset_bridge._fleet.spec.checks import Allowances, RuleSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.selector import Selector
@@ -30,11 +32,17 @@ class FleetRule:
     at: Location
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Checks:
     allow_empty: Mapping[str, Location] = field(default_factory=dict)
     rules: Sequence[FleetRule] = ()
     source_places: Mapping[str, Location] = field(default_factory=dict)
+    allow_replace: Mapping[str, Location] = field(default_factory=dict)
+
+    @cached_property
+    def replaceable(self) -> NamePatterns:
+        """The clusters whose Applications may follow them to a new address."""
+        return NamePatterns(self.allow_replace)
 
 
 def without_ignored(problems: Iterable[Problem], settings: FleetSettings) -> list[Problem]:
@@ -73,6 +81,7 @@ def strict_failure(warnings: int, incomplete: int, at: Location) -> list[Problem
 
 def read_checks(parts: Parts, scope: Scope, problems: Problems) -> Checks:
     allow_empty: dict[str, Location] = {}
+    allow_replace: dict[str, Location] = {}
     rules: dict[str, FleetRule] = {}
     for section in parts.checks:
         if "rules" in section.data:
@@ -80,11 +89,13 @@ def read_checks(parts: Parts, scope: Scope, problems: Problems) -> Checks:
                 if (first := rules.setdefault(rule.spec.name, rule)) is not rule:
                     cause = f'the rule "{rule.spec.name}" is defined here and at {first.at}'
                     problems.add(Problem("duplicate", rule.at, cause, "rename one of the two"))
-        elif given := resolved(EmptyAllowance, section, scope, problems):
+        elif given := resolved(Allowances, section, scope, problems):
             for index, pattern in enumerate(given.allow_empty):
                 allow_empty[pattern] = section.at.child("allowEmpty", index)
+            for index, pattern in enumerate(given.allow_replace):
+                allow_replace[pattern] = section.at.child("allowReplace", index)
     places = {name: fragment.at for name, fragment in parts.named["sources"].items()}
-    return Checks(allow_empty, list(rules.values()), places)
+    return Checks(allow_empty, list(rules.values()), places, allow_replace)
 
 
 def _rules(section: Fragment, scope: Scope, problems: Problems) -> Iterator[FleetRule]:

@@ -97,7 +97,7 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 continue
             elif key in keys_of(Permissions):
                 parts.permissions.append(file.only(key))
-            elif key in ("allowEmpty", "rules"):
+            elif key in ("allowEmpty", "allowReplace", "rules"):
                 parts.checks.append(file.only(key))
             elif key == "freeze":
                 parts.freezes.append(file.only(key))

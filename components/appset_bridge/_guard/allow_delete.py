@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from appset_bridge._applications.data_kinds import DATA_KINDS
 from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, counted, listed, warning
+from appset_bridge._guard.allow_replace import unnamed_replacements
 from appset_bridge._guard.bystanders import Need, losses
 from appset_bridge._guard.stranded_workloads import stranded_workloads
+from appset_bridge._guard.terraform.estate import ENTRY_PREFIX
 from appset_bridge._plan.comparison import ApplicationChange, Comparison, Workloads
 from appset_bridge._plan.dropped_objects import LEAVES_THE_MANIFESTS
 from appset_bridge._plan.forecast import Risk
@@ -120,6 +122,9 @@ class AllowDelete:
         first = refused[0].before
         at = place_of(self._bundle, first.set_name if first else None)
         ways = dict.fromkeys(filter(None, map(self._other_way, refused)))
+        if moved := unnamed_replacements(self._comparison.transition):
+            line = fleet_line("allowReplace", [*self._bundle.checks.allow_replace, *moved])
+            ways[f"with {line}, Applications follow their cluster to its new address"] = None
         yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
 
     def _pruned_objects(self) -> Iterator[_Refusal]:
@@ -253,6 +258,8 @@ class AllowDelete:
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
             # Only `plan --manifests` or a hub sees such an object go, so its entry may be in use.
             if "/" in pattern and pattern.partition("/")[0] in DATA_KINDS:
+                continue
+            if pattern.startswith(ENTRY_PREFIX):  # only the plan of its own state shows it in use
                 continue
             cause = f'allowDelete entry "{pattern}" matches nothing that this change removes'
             yield warning(

@@ -74,11 +74,15 @@ def needed_bystanders(comparison: Comparison) -> NeededBystanders | None:
     return None
 
 
+def admits_other_namespaces(transition: Transition) -> bool:
+    projects = (each for each in transition.before.values() if each["kind"] == "AppProject")
+    return any((each.get("spec") or {}).get("sourceNamespaces") for each in projects)
+
+
 def may_reach_other_namespaces(comparison: Comparison) -> bool:
     """Whether a project admits Applications from other namespaces, and the change may harm one."""
     transition = comparison.transition
-    projects = (each for each in transition.before.values() if each["kind"] == "AppProject")
-    if not any((each.get("spec") or {}).get("sourceNamespaces") for each in projects):
+    if not admits_other_namespaces(transition):
         return False
     changes_a_cluster = any(each.before for each in transition.visible_cluster_changes)
     return changes_a_cluster or needed_bystanders(comparison) is not None
@@ -163,6 +167,8 @@ def _of_clusters(
         if (server := app.server(old)) in lost:
             later = predicted.get(app.name, app)
             reached = (later if later.set_name == app.set_name else app).server(new)
+            if transition.follows_replacement(lost[server], reached):
+                continue
             if not is_unknown(reached) and (reached != server or server not in registered):
                 found.setdefault(server, []).append(app)
     for server, users in found.items():

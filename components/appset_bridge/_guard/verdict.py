@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from appset_bridge._core.problems import Problem, arranged
 from appset_bridge._guard.addon_keys import addon_key_readers
 from appset_bridge._guard.allow_delete import AllowDelete
+from appset_bridge._guard.allow_replace import unused_replacements
 from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
@@ -52,6 +53,7 @@ def guard(comparison: Comparison) -> Verdict:
         *allow_delete.unused(),
         *unseen_namespaces(comparison),
         *unused_hand_overs(transition, comparison.hand_over),
+        *unused_replacements(transition),
         *drift(transition),
         *aged_copies(transition),
         *takeover_problems(comparison),

@@ -290,6 +290,10 @@ class _Judge:
         return Removal(f"it no longer deploys {listed(dropped)}{instead}", Workloads.ORPHANED)
 
     def _new_identity(self, name: str, old: Identity, new: Identity) -> Removal | None:
+        if self._transition.follows_replacement(
+            self._cluster_at.get(masked(old.server)), new.server
+        ):
+            old = old._replace(server=new.server)
         for part, before, after in old.changes(new):
             if is_unknown(after):
                 self.doubts.add(f"whether Application {name} keeps its {part} is not predicted")

@@ -19,6 +19,7 @@ from appset_bridge._fleet.entries.addon_set import (
     joined,
     read_addon_set,
 )
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
 from appset_bridge._ledger.ledger import Ledger
@@ -78,6 +79,8 @@ class Deployed:
     context: Sequence[Manifest] = ()  # ConfigMaps and resources of cluster-decision generators
     bundle: Bundle | None = None  # None: this is the hub
     git: Git | None = None
+    # Of a hub, where a Terraform plan changes them: the clusters as the fleet declares them today.
+    clusters: Mapping[str, FleetCluster] | None = None
     # On a large hub, listing the Applications is most of the work. So it waits until it is needed.
     is_listed: bool = True
     # What the program's earlier components make of Applications. None is a deletion.

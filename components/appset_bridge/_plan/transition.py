@@ -70,6 +70,12 @@ class Transition:
         parts = self.deployed.addon_parts(set_name, self.bundle.addon_sets[set_name])
         return None if parts is None else joined(parts).entries if parts else {}
 
+    def follows_replacement(self, cluster: str | None, server: Value) -> bool:
+        """Whether the server is the new address of a cluster that `allowReplace` names."""
+        if cluster is None or cluster not in self.bundle.checks.replaceable:
+            return False
+        return cluster in self.new.servers and self.new.servers[cluster].rstrip("/") == server
+
     def cluster_changes(self) -> list[ObjectChange]:
         return [
             each for each in self.changes.values() if is_cluster(each.before or each.after or {})

@@ -29,7 +29,7 @@ class Clusters:
         self._renderer = renderer
         self._is_new = is_new
         bundle = comparison.bundle if is_new else comparison.deployed.bundle or comparison.bundle
-        self._clusters = bundle.clusters
+        self._clusters = (not is_new and comparison.deployed.clusters) or bundle.clusters
         snapshot = comparison.transition.new if is_new else comparison.transition.old
         self._servers = snapshot.servers
         self._named = {server.rstrip("/"): name for name, server in self._servers.items()}

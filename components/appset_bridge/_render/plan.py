@@ -29,6 +29,7 @@ from appset_bridge._render.exponents import printed_as_exponents
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.findings import Findings
 from appset_bridge._render.helm import HelmSource
+from appset_bridge._render.identities import with_identities
 from appset_bridge._render.jobs import Job, jobs
 from appset_bridge._render.objects import Objects, rendered_changes
 from appset_bridge._render.pruning import destructive_prunes
@@ -60,11 +61,13 @@ def with_manifests(
     with tempfile.TemporaryDirectory(prefix="appset-bridge-") as directory:
         scratch = Path(directory).resolve()
         findings = Findings(comparison.bundle, str(scratch))
-        review = _Review(comparison, JobRenderer(Sources(scratch, old_git, project.git)), findings)
+        renderer = JobRenderer(Sources(scratch, old_git, project.git))
+        review = _Review(comparison, renderer, findings)
         edited = with_edited_files(review.new, base, project) if base else ()
         review.examine([*changed(plan, comparison), *edited])
         # A cluster's version and APIs reach all its charts, also those that stay as they are.
         review.examine(on_clusters(review.new, sorted(review.altered_clusters)))
+        plan = with_identities(plan, comparison, project, renderer, review.rendered)
     plan = findings.added_to(plan)
     refused = Problems()
     refused.add(*plan.stops, *plan.warnings)

@@ -19,6 +19,7 @@ from appset_bridge._sources import targets
 from appset_bridge._sources.access import Access, Isolated, Loaded, SourceRequest
 from appset_bridge._sources.files import Disk
 from appset_bridge._sources.marking import Marking
+from appset_bridge._sources.plans import read_planned
 from appset_bridge._sources.targets import Address, StateTarget
 from appset_bridge._sources.urls import is_garbled_login, is_url, without_credentials
 from appset_bridge._terraform.encryption import passphrases_in
@@ -139,7 +140,12 @@ class StateSource:
                 place = member.target.find()
                 subject = targets.describe(place, self._request.directory)
                 content = targets.read(place, self._access)
-            state = read_state(content, member.origin, self._passphrases)
+            if plan is None:
+                state = read_state(content, member.origin, self._passphrases)
+            else:
+                state = read_planned(
+                    content, member.key, member.origin, self._passphrases, self._access
+                )
             state = self._marking.on_state(state, member.origin)
         except Unreadable as fault:
             self._report(fault, subject, at)

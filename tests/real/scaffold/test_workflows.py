@@ -158,14 +158,29 @@ def test_a_terraform_change_is_planned_and_its_files_are_removed(tmp_path, syste
     files = {"fleet.yaml": fleet, "Pulumi.dev.yaml": "", "Pulumi.yaml": "name: demo\n"}
     write_files(directory, files | {"terraform/main.tf": 'output "zone" { value = "old" }'})
     run("tofu", "-chdir=terraform", "apply", "-auto-approve", cwd=directory).ok()
-    write_files(directory, {"terraform/main.tf": 'output "zone" { value = "new" }'})
+    commit(directory)
+    base = git(directory, "rev-parse", "HEAD").strip()
+    git(directory, "checkout", "--quiet", "--detach")
+    values["zone"] = "${{ sources.infra.outputs.renamed }}"
+    write_files(directory, {"fleet.yaml": fleet})
+    commit(directory)
     scratch.mkdir()
 
     if system == "github":
         script = github_step("github-terraform.yml", "Plan")["run"]
+        plain = github_step("github-workflow.yml", "Plan")["run"]
     else:
         script = gitlab_job("appset-bridge-terraform")["script"][-1]
+        plain = gitlab_script("appset-bridge")
     env = {"STACK": "dev", "SOURCE": "infra", "RUNNER_TEMP": str(directory), "TMPDIR": str(scratch)}
+    env |= dict.fromkeys(("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"), "main")
+    env |= {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base}
+    # An output that is renamed in the fleet alone fails, and one that is renamed in both passes.
+    assert run("bash", "-e", "-c", plain, cwd=directory, env=env).code == 1
+    write_files(directory, {"terraform/main.tf": 'output "renamed" { value = "new" }'})
+    git(directory, "reset", "--soft", base)
+    commit(directory)
+    run("bash", "-e", "-c", plain, cwd=directory, env=env).ok()
     run("bash", "-e", "-c", f'terraform() {{ tofu "$@"; }}\n{script}', cwd=directory, env=env).ok()
     assert 'helm.values.zone: "old" -> "new"' in (directory / "plan.md").read_text()
     assert '"z-old" -> "z-new"' in (directory / "plan.md").read_text()

@@ -51,6 +51,7 @@ EXITS = {
     # A comparison or a check, whose report leaves the content out.
     "_fleet/clusters/logins.py": (1, "finds logins that Argo CD cannot use"),
     "_guard/checks/repositories.py": (1, "matches a repository's URL to a source's"),
+    "_guard/terraform/mentions.py": (1, "finds the values that name what Terraform destroys"),
     "_applications/spec_match.py": (1, "names the fields in which a live Application differs"),
     "_report/diff.py": (4, "finds the changed leaves, and hides sensitive ones and their copies"),
     "_scaffold/importing/fidelity.py": (3, "names what an import would change on the hub"),

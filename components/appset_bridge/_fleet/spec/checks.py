@@ -1,4 +1,4 @@
-"""The models of `rules` and `allowEmpty`."""
+"""The models of `rules`, `allowEmpty` and `allowReplace`."""
 
 from __future__ import annotations
 
@@ -25,9 +25,11 @@ class RuleSpec(Model):
     """An error stops the deploy."""
 
 
-class EmptyAllowance(Model):
+class Allowances(Model):
     allow_empty: Patterns = Field(default_factory=list)
     """Paths or globs in the sources that this change may empty, and Application/NAME entries."""
+    allow_replace: Patterns = Field(default_factory=list)
+    """Clusters, as names or globs, that may get a new address. It never allows a removal."""
 
 
 class Rules(Model):

@@ -11,7 +11,7 @@ from appset_bridge._core.open_model import Open, refuse_near_miss
 from appset_bridge._core.validation import Model, named
 from appset_bridge._fleet.credentials import marked_username
 from appset_bridge._fleet.spec.addon import AddonSpec, Defaults, ValuesRepo
-from appset_bridge._fleet.spec.checks import EmptyAllowance, Rules
+from appset_bridge._fleet.spec.checks import Allowances, Rules
 from appset_bridge._fleet.spec.cluster import ClusterSpec, DiscoverSpec
 from appset_bridge._fleet.spec.fields import (
     Annotations,
@@ -190,7 +190,7 @@ class Includes(Model):
     """More fleet files, as paths or globs."""
 
 
-class FleetSpec(FleetSettings, Permissions, EmptyAllowance, Rules, Freezes, Includes):
+class FleetSpec(FleetSettings, Permissions, Allowances, Rules, Freezes, Includes):
     """A fleet: clusters, and the add-ons that Argo CD deploys to them."""
 
     sources: dict[str, SourceSpec] | None = None

@@ -35,6 +35,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
+          fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/appset-bridge-setup
       - uses: hashicorp/setup-terraform@v4
@@ -49,8 +50,9 @@ jobs:
           terraform -chdir=terraform init -input=false
           terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
           terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
+          git branch --force "$GITHUB_BASE_REF" HEAD^1
           appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests \
-            -o markdown > "$RUNNER_TEMP/plan.md"
+            --base "$GITHUB_BASE_REF" -o markdown > "$RUNNER_TEMP/plan.md"
 
       - name: Comment
         if: ${{ !cancelled() }}

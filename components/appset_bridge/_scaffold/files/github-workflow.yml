@@ -39,7 +39,17 @@ jobs:
         run: |
           # The checkout is the pull request merged into its base, which may have moved since.
           git branch --force "$GITHUB_BASE_REF" HEAD^1
-          appset-bridge plan -s "$STACK" --base "$GITHUB_BASE_REF" --manifests -o markdown > "$RUNNER_TEMP/plan.md"
+          code=0
+          appset-bridge plan -s "$STACK" --base "$GITHUB_BASE_REF" --manifests -o markdown \
+            > "$RUNNER_TEMP/plan.md" 2> "$RUNNER_TEMP/plan.log" || code=$?
+          cat "$RUNNER_TEMP/plan.log" >&2
+          # An output that this change adds or renames is in no state yet. The Terraform job plans it all.
+          if [ "$code" = 1 ] && grep -qF 'error[unknown-output]' "$RUNNER_TEMP/plan.log" &&
+            ! git diff --quiet "$GITHUB_BASE_REF" HEAD -- terraform; then
+            echo "Stack $STACK reads new Terraform outputs: see the comment on Terraform's plan." > "$RUNNER_TEMP/plan.md"
+            code=0
+          fi
+          exit "$code"
 
       - name: Comment
         if: ${{ !cancelled() }}

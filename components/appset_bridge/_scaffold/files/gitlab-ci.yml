@@ -77,8 +77,17 @@ appset-bridge:
       # A merged-results pipeline names the commit that it merged into. Others use the merge base.
       git branch --force "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" \
         "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      code=0
       appset-bridge plan -s "$STACK" --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --manifests \
-        -o markdown > plan.md
+        -o markdown > plan.md 2> plan.log || code=$?
+      cat "plan.log" >&2
+      # An output that this change adds or renames is in no state yet. The Terraform job plans it all.
+      if [ "$code" = 1 ] && grep -qF 'error[unknown-output]' "plan.log" &&
+        ! git diff --quiet "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" HEAD -- terraform; then
+        echo "Stack $STACK reads new Terraform outputs: see the comment on Terraform's plan." > "plan.md"
+        code=0
+      fi
+      exit "$code"
 
 # Shows which Applications a change to the Terraform configuration would change, once it is applied.
 appset-bridge-terraform:
@@ -89,6 +98,7 @@ appset-bridge-terraform:
   environment: {name: $STACK-terraform, action: prepare}
   variables:
     SUBJECT: tf-plan
+    GIT_DEPTH: "0"
     SOURCE: infra # its name under `sources` in fleet.yaml
     TF_WORKSPACE: $STACK
     TERRAFORM_VERSION: 1.13.3
@@ -104,7 +114,10 @@ appset-bridge-terraform:
       terraform -chdir=terraform init -input=false
       terraform -chdir=terraform plan -input=false -lock=false -out="$scratch/next"
       terraform -chdir=terraform show -json "$scratch/next" > "$scratch/next.json"
-      appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests -o markdown > plan.md
+      git branch --force "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" \
+        "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests \
+        --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o markdown > plan.md
 
 # Runs after a merge, by hand, and when Terraform's pipeline triggers this project. The deploy is a
 # pipeline of its own, so that one deploy has finished every stack before the next one starts.
