@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from appset_bridge._applications.resources import Resource
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._fleet.kinds.sync_policy import is_automated
 
 FAILED_PHASES = ("Failed", "Error")
 ACTIVE_PHASES = ("Running", "Terminating")
@@ -66,8 +67,7 @@ def has_synced_its_sources(live: Manifest) -> bool:
 
 
 def syncs_automatically(spec: Manifest) -> bool:
-    automated = (spec.get("syncPolicy") or {}).get("automated")
-    return automated is not None and automated.get("enabled") is not False
+    return is_automated(spec.get("syncPolicy") or {})
 
 
 def may_be_touched(live: Manifest) -> bool:

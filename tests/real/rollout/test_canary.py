@@ -72,12 +72,12 @@ def test_hooks_run_nothing_is_not_ready_and_going_back_prunes(world, make_projec
 
 def test_a_sync_that_failed_for_a_cause_outside_the_fleet_is_tried_again(world, make_project):
     policy = {"automated": {"selfHeal": True}, "retry": {"limit": 0}}
-    addons = {"dns": world.addon(syncPolicy=policy | {"syncOptions": []}, createNamespace=False)}
+    addons = {"dns": world.addon(syncPolicy=policy, namespace="made-late")}
     stack = make_project(fleet(world, addons, clusters="a"), world.hub).stack()
-    assert 'namespaces "a" not found' in stack.up(check=False).output
-    world.destination.apply({"kind": "Namespace", "metadata": {"name": "a"}})
+    assert 'namespaces "made-late" not found' in stack.up(check=False).output
+    world.destination.apply({"kind": "Namespace", "metadata": {"name": "made-late"}})
     assert "dns-a: started the sync again" in stack.up().output
-    assert versions(world, "dns", "a") == "1"
+    assert world.workload("dns", "made-late")["version"] == "1.0.0"
 
 
 def test_a_canary_that_stops_answering_in_its_soak_stops_the_change(world, make_project):
