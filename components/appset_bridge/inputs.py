@@ -2090,6 +2090,12 @@ class RolloutArgsDict(TypedDict, total=False):
     """`halt`, the default, stops. `rollback` also puts back the entries that this run changed."""
     until: Input[str | None]
     """The last wave that gets changes. Those after it are held."""
+    max_wait: Input[str | None]
+    """A soak with more than this left is left to a later run. By default, a run waits it out."""
+    maxWait: Input[str | None]
+    """A soak with more than this left is left to a later run. By default, a run waits it out."""
+    secrets: Input[Literal["first", "inWaves"] | None]
+    """`first`, the default, writes `secrets:` before any wave. `inWaves` sends them along."""
 
 
 class RolloutStepArgsDict(TypedDict, total=False):

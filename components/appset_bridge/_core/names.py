@@ -11,6 +11,7 @@ ADDON_LABEL = "appset-bridge/addon"
 INSTANCE_LABEL = "appset-bridge/instance"
 SHARD_LABEL = "appset-bridge/shard"
 ADDON_PREFIX = "addons.appset-bridge/"  # of the keys that formats 1 and 2 put on cluster Secrets
+REVISION_ANNOTATION = "appset-bridge/secrets-revision"
 LEDGER_LABEL = "appset-bridge/ledger"
 FENCE_ANNOTATION = "appset-bridge/fence"  # by which a later run ends an earlier one's write
 OWNER_ANNOTATION = "appset-bridge/owner"

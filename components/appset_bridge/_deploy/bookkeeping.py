@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from appset_bridge._core.names import DIGEST_ANNOTATION
+from appset_bridge._core.problems import listed
 from appset_bridge._deploy.claims import check_claims, hashed
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.ledger_writer import RunEnded
@@ -33,7 +34,8 @@ def begin(step: Begin, run: Run) -> None:
 
     def observed(change: SetChange) -> tuple[str, AddonLedger]:
         own = ledger.addon(change.addon)
-        return change.addon, observe(change, own, run, is_awaited=change.addon in step.awaited)
+        is_awaited = change.addon in step.awaited
+        return change.addon, observe(change, own, step.left_soaking, run, is_awaited=is_awaited)
 
     addons = {**ledger.addons, **dict(run.hub.side_by_side(observed, step.changes, 4))}
     if run.has_work:
@@ -55,9 +57,17 @@ def begin(step: Begin, run: Run) -> None:
 
 
 def end(step: End, run: Run) -> None:
+    if run.ledger.is_open:
+        _end(step, run)
+    if run.failed_soaks:
+        raise DeployFailure(
+            f"{listed(sorted(run.failed_soaks))} failed in the soak that an earlier run began, so"
+            " the change goes no further. `appset-bridge status` says why"
+        )
+
+
+def _end(step: End, run: Run) -> None:
     writer = run.ledger
-    if not writer.is_open:
-        return
     now = writer.ledger.fleet
     kept = _listed(step.fleet)
     secrets = {key: note for key, note in now.secrets.items() if key in kept}

@@ -55,7 +55,8 @@ def _execute(steps: Sequence[stages.Step], run: Run) -> None:
         adopt(run.hub.client, adoption.manifest, run.owners[0])
     for restoration in each(stages.Restore):
         put_back(run.hub, restoration.manifest, run.clock)
-    if secrets := each(stages.WriteSecret):
+    secrets = each(stages.WriteSecret)
+    if secrets and not each(stages.RollOut):
         write_secrets(secrets, run)
     for orphans in each(stages.Orphan):
         orphan(run.hub, orphans.applications, run.clock)
@@ -66,7 +67,7 @@ def _execute(steps: Sequence[stages.Step], run: Run) -> None:
     if entries := each(stages.WriteEntries):
         write_entries([_whole(step, run) for step in entries], run)
     for rollout in each(stages.RollOut):
-        roll_out(rollout, run)
+        roll_out(rollout, secrets, run)
     _remove(each(stages.Wait), each(stages.Delete), each(stages.DeleteSecret), run)
     for left in each(stages.Disown):
         disown(run.hub, left.key, run.owners)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from appset_bridge._applications.readiness import State, readiness
+from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._applications.resources import data_objects_of, left_over_in
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
@@ -16,10 +16,18 @@ from appset_bridge._ledger.fields import deploys_the_same
 from appset_bridge._plan.hub_entries import SetChange
 
 
-def observe(change: SetChange, ledger: AddonLedger, run: Run, *, is_awaited: bool) -> AddonLedger:
+def observe(
+    change: SetChange,
+    ledger: AddonLedger,
+    left_soaking: Collection[str],
+    run: Run,
+    *,
+    is_awaited: bool,
+) -> AddonLedger:
     """The ledger with the entries that are ready now as proven.
 
     It also tells the run which of the Applications that it may change are ailing or hold data.
+    ``left_soaking`` are those whose soak this run does not watch. One that has failed is marked so.
     """
     on_hub, now = change.before, run.clock.now()
     open_proofs = (
@@ -29,15 +37,19 @@ def observe(change: SetChange, ledger: AddonLedger, run: Run, *, is_awaited: boo
     replaced = [
         new.name for old, new in change.pairs(change.changed) if not deploys_the_same(old, new)
     ]
-    wanted = {*replaced, *unproven}
+    soaking = set(ledger.named(Proof.SOAKING)).intersection(left_soaking).difference(replaced)
+    wanted = {*replaced, *unproven, *soaking}
     if len(replaced) <= FEW < len(unproven):  # a sample saves listing an add-on that runs nowhere
         sample = unproven[int(now) % 7 :: len(unproven) // 3]
         if not any(_is_ready(live, on_hub) for live in _applications(sample, on_hub, run)):
-            wanted = set(replaced)
+            wanted = {*replaced, *soaking}
     ready = set()
     for live in _applications(wanted, on_hub, run):
         name = live["metadata"]["name"]
         ready.update([name] * _is_ready(live, on_hub))
+        if name in soaking and _readiness(live, on_hub).state is State.FAILED:
+            run.failed_soaks.add(name)
+            ledger = ledger.failed_in_its_soak(on_hub.entries[name], now)
         run.data[name], run.left_over[name] = data_objects_of(live), left_over_in(live)
     run.unready.update(set(replaced) - ready)
     proven = [name for name in unproven if name in ready]
@@ -46,11 +58,13 @@ def observe(change: SetChange, ledger: AddonLedger, run: Run, *, is_awaited: boo
 
 
 def _is_ready(live: Manifest, on_hub: AddonSet) -> bool:
-    if not live.get("status"):
-        return False
+    return bool(live.get("status")) and _readiness(live, on_hub).state is State.READY
+
+
+def _readiness(live: Manifest, on_hub: AddonSet) -> Readiness:
     wanted = on_hub.entries[live["metadata"]["name"]].application(on_hub.namespace)
     ignored = on_hub.settings.get("ignoreApplicationDifferences") or ()
-    return readiness(live, wanted, ignored=ignored).state is State.READY
+    return readiness(live, wanted, ignored=ignored)
 
 
 def _applications(wanted: Collection[str], on_hub: AddonSet, run: Run) -> Iterator[Manifest]:

@@ -18,6 +18,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import ARGO_API_VERSION
 from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.ledger_store import LedgerDamaged, LedgerStore, head_in
 from appset_bridge._deploy.normalize import owner_of, stored
 from appset_bridge._deploy.objects import HubObjects, owning_set
@@ -312,6 +313,7 @@ class View:
             ledger=ledger,
             has_ledger_in_record=has_ledger_in_record,
             has_lost_ledger=has_ledger_in_record and not ledger.is_stored,
+            read_at=Clock().now(),
         )
 
     def awaited_sets(self) -> dict[str, str]:

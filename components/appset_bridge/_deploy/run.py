@@ -51,6 +51,7 @@ class Run:
     data: dict[str, tuple[str, ...]] = field(default_factory=dict)
     left_over: dict[str, tuple[str, ...]] = field(default_factory=dict)
     unready: set[str] = field(default_factory=set)
+    failed_soaks: set[str] = field(default_factory=set)  # Applications, since an earlier run
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
 
     def __post_init__(self) -> None:

@@ -121,6 +121,14 @@ class AddonLedger(LedgerModel):
         trial = trial.model_copy(update={"clusters": trial.clusters | wave.clusters})
         return self.with_trials(self.trials | {wave.name: trial})
 
+    def failed_in_its_soak(self, entry: Entry, now: float) -> AddonLedger:
+        change = [(self.previous.by_name.get(entry.name), entry)]
+        trials = {
+            wave: trial.including(change, failed=True) if entry.cluster in trial.tried else trial
+            for wave, trial in self.trials.items()
+        }
+        return self.with_trials(trials).marked([entry.name], Proof.FAILED, now)
+
     def vouched_for(self, entries: Collection[Entry], wave: str | None = None) -> AddonLedger:
         """The ledger once these entries are proven, on clusters that are now in ``wave``."""
         return self.with_trials(

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator
 
 from appset_bridge._core.marks import JsonText, Value, revealed, same
-from appset_bridge._core.names import short_hash
+from appset_bridge._core.names import REVISION_ANNOTATION, short_hash
 from appset_bridge._fleet.entries.entry import Entry
 
 _NOT_THERE = object()
@@ -56,6 +56,7 @@ def _tree(entry: Entry) -> dict[str, Value]:
         "sources": {str(index): each for index, each in enumerate(entry.further_sources)},
         "namespace": entry.namespace,
         "project": entry.project,
+        "secrets": entry.annotations.get(REVISION_ANNOTATION),  # with `secrets: inWaves`
         "spec": dict(entry.settings),
     }
 

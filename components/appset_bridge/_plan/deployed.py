@@ -92,6 +92,7 @@ class Deployed:
     ledger: Ledger = field(default_factory=Ledger)  # ``record`` is the ledger's, if there is one
     has_ledger_in_record: bool = False  # a run that kept a ledger has succeeded
     has_lost_ledger: bool = False
+    read_at: float | None = None  # the time at which the hub was read. A revision has none
     _parts: dict[str, list[AddonSet] | None] = field(default_factory=dict, repr=False)
 
     @cached_property

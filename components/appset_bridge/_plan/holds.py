@@ -18,6 +18,7 @@ from appset_bridge._plan.hold_reasons import Why
 from appset_bridge._plan.hub_entries import SetChange, set_changes, unreadable_problem
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.set_counts import with_enough_sets
+from appset_bridge._plan.soaks import soak_reasons
 
 _Reasons = Mapping[str, Mapping[str, Why]]  # by add-on, and then by cluster
 
@@ -62,6 +63,10 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
         addon: dict(hold_reasons.standing_reasons(change, bundle, ledger, frozen, fresh))
         for addon, change in wanted.items()
     }
+    for addon, rollout in bundle.rollout_policy.rollouts.items():
+        if addon in wanted and deployed.read_at:
+            own, held = ledger.addon(addon), reasons[addon]
+            held |= soak_reasons(wanted[addon], rollout, own, held, fresh, deployed.read_at)
     overruled = _add_unproven(reasons, wanted, bundle, ledger, fresh)
     hold_reasons.hold_dependencies(wanted, reasons)
     problems.extend(_unused_allowances(bundle, ledger, overruled))

@@ -11,6 +11,7 @@ from appset_bridge._ledger.addon import Proof
 from appset_bridge._rollout.answers import FRESH_SECONDS, Answers
 from appset_bridge._rollout.order import AddonOrder, WaveOrder
 from appset_bridge._rollout.tracking import Progress, Tracker
+from appset_bridge._rollout.wording import soaks_until
 
 # Given an add-on, a cluster and its wave's name, the reason why it may not be written now.
 HoldCheck: TypeAlias = Callable[[str, str, str | None], str | None]
@@ -331,6 +332,9 @@ class AddonRun:
         runs_it = any(each.is_started and each.installation.is_due for each in wave.due)
         if held and not (runs_it or is_last or self.order.may_be_unproven):
             self.pause = f"wave {wave.order.name} has not proven it: {held[0].hold}"
+            return False
+        if wave.soak_ends is not None and wave.soak_ends - now > self.order.max_wait:
+            self.pause = soaks_until(wave.order.name, wave.soak_ends)
             return False
         wave.passed = wave.soaked and self._have_answered([wave], now)
         return wave.passed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,6 +62,7 @@ class AddonOrder:
     waves: Sequence[WaveOrder] = ()
     depends_on: Sequence[str] = ()
     rolls_back: bool = False
+    max_wait: float = math.inf  # for a soak, in seconds
     may_be_unproven: bool = False  # `allowUnproven` names it
 
     @property
@@ -113,6 +115,7 @@ def _addon_order(
         waves=waves,
         depends_on=policy.dependencies.get(name, ()),
         rolls_back=bool(rollout and rollout.rolls_back),
+        max_wait=rollout.max_wait if rollout else math.inf,
         may_be_unproven=may_be_unproven,
     )
 

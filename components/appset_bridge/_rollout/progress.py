@@ -35,7 +35,7 @@ class ProgressLog:
     def lines(self, now: float, since: float = 0) -> list[LogLine]:
         names: dict[str, list[str]] = {}
         for addon in self._addons:
-            if (step := _step(addon)) != self._steps.get(addon.order.name):
+            if (step := _step(addon)) and step != self._steps.get(addon.order.name):
                 self._steps[addon.order.name] = step
                 names.setdefault(step, []).append(addon.order.name)
         if names:
@@ -73,12 +73,15 @@ class ProgressLog:
         return f"{head}; {duration(max(rounded, 0))} of the soak left{more}"
 
 
-def _step(addon: AddonRun) -> str:
+def _step(addon: AddonRun) -> str | None:
+    """None between two steps."""
     order, wave = addon.order, addon.current_wave
     if addon.restored:
         return f"rolling back on {_some(each.cluster for each in addon.restored)}"
     if addon.is_halted:
         return "stopped"
+    if addon.pause:
+        return "the rest is left to a later run"
     if addon.is_finished:
         failed = sum(each.has_failed for each in addon.due)
         ready = f"ready on {clusters_of(order, len(addon.due) - failed)}"
@@ -86,7 +89,8 @@ def _step(addon: AddonRun) -> str:
     if wave is None:
         after = f", after {listed(order.depends_on)}" if order.depends_on else ""
         return f"waiting for {_some(order.unordered)}{after}" if order.unordered else "waiting"
-    return f"{place_of(addon, wave)}: {_in_wave(wave)}"
+    has_begun = wave.opened or wave.order.checked
+    return f"{place_of(addon, wave)}: {_in_wave(wave)}" if has_begun else None
 
 
 def place_of(addon: AddonRun, wave: WaveRun) -> str:

@@ -13,6 +13,7 @@ from appset_bridge._rollout.addon_run import AddonRun, HoldCheck
 from appset_bridge._rollout.answers import Answers, Question, nobody_is_asked
 from appset_bridge._rollout.failures import Failure, failures_of
 from appset_bridge._rollout.order import AddonOrder
+from appset_bridge._rollout.tracking import Progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,23 @@ class RolloutRun:
                 known.applications.extend(tracker.installation.applications)
                 found[tracker.cluster] = known._replace(since=max(known.since, since))
         return found
+
+    def without(self, write: EntryWrite, held: Mapping[str, str]) -> EntryWrite:
+        """A write less the clusters that have been held since, by Application and with reasons."""
+        if write.is_rollback or held.keys().isdisjoint(write.applications):
+            return write
+        addon = self.addons[write.addon]
+        left = set(write.applications)
+        for tracker in list(addon.written):
+            if name := next((n for n in tracker.installation.written if n in held), None):
+                tracker.progress, tracker.hold, tracker.is_started = (
+                    Progress.HELD,
+                    held[name],
+                    False,
+                )
+                addon.written.remove(tracker)
+                left.difference_update(tracker.installation.written)
+        return EntryWrite(write.addon, tuple(sorted(left)))
 
     def advance(
         self, changes: Mapping[str, Readiness], now: float, why_held: HoldCheck = lambda *_: None

@@ -14,12 +14,17 @@ NAMES_IN_A_LINE = 5
 def duration(seconds: float) -> str:
     """Format a duration as a fleet file does, to the second: 1h30m."""
     minutes, rest = divmod(math.ceil(seconds), 60)
-    parts = zip((*divmod(minutes, 60), rest), "hms", strict=True)
+    hours, minutes = divmod(minutes, 60)
+    parts = zip((*divmod(hours, 24), minutes, rest), "dhms", strict=True)
     return "".join(f"{number}{unit}" for number, unit in parts if number) or "0s"
 
 
 def timestamp(time: float) -> str:
     return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def soaks_until(wave: str, time: float) -> str:
+    return f"wave {wave} soaks until {timestamp(math.ceil(time))}"
 
 
 def clusters_of(order: AddonOrder, number: int) -> str:

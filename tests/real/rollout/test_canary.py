@@ -1,5 +1,7 @@
 """Changes that Argo CD's status alone would let past their canary, and the way back from them."""
 
+from support.fleets import writes
+from support.hub import decoded
 from support.rollouts import RunningUp, versions
 
 WAVES = [{"name": "canary", "clusters": ["a"]}, {"name": "prod"}]
@@ -100,3 +102,37 @@ def test_a_canary_that_stops_answering_in_its_soak_stops_the_change(world, make_
     stack.up()
     assert versions(world, "cni", "ab") == "22"
     assert stack.cli("status").code == 0
+
+
+def test_a_long_soak_is_left_to_a_later_run_and_secrets_wait_for_their_turn(world, make_project):
+    def files(password, soak, health="Healthy"):
+        rollout = {"maxWait": "5s", "secrets": "inWaves", "onFailure": "rollback"}
+        secrets = {"login": {"password": f"CANARY-{password}"}}
+        addon = world.addon(rollout=rollout, secrets=secrets, values={"health": health})
+        return fleet(world, {"shop": addon}, [WAVES[0] | {"soak": soak}, WAVES[1]])
+
+    def passwords():
+        found = (decoded(world.destination.get("Secret", "login", name)) for name in "ab")
+        return [each["password"].removeprefix("CANARY-") for each in found]
+
+    stack = make_project(files("one", "1d"), world.hub).stack()
+    stack.up()
+    stack.project.write(files("bad", "1d", "Degraded"))
+    assert "rolled back: a" in stack.up(check=False).output
+    assert passwords() == ["one", "one"]
+
+    stack.project.write(files("two", "1d"))
+    assert "shop is held on b: wave canary soaks until" in stack.up().output
+    assert passwords() == ["two", "one"]
+    world.hub.requests()
+    assert "shop-b: not changed (wave canary soaks until" in stack.up().output
+    assert writes(world.hub, "applicationsets", "secrets", "configmaps", ledger=True) == []
+
+    world.set_health("shop", "a", "Degraded")
+    world.hub.wait_for(lambda: "Degraded" in stack.cli("status").output)
+    assert "shop-a failed in the soak" in stack.up(check=False).output
+    world.set_health("shop", "a", "Healthy")
+    stack.project.write(files("two", "1s"))
+    said = stack.up().output
+    assert passwords() == ["two", "two"]
+    assert "CANARY" not in said

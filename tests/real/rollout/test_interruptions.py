@@ -93,10 +93,9 @@ def test_a_run_stops_for_another_writer_and_for_a_hub_that_stays_away(
         release(world, "a")
         assert "another run has written ApplicationSet/dev-dns" in up.finished().output
 
-    files["fleet.yaml"]["addons"]["dns"]["rollout"]["timeout"] = "3s"
+    files = fleet(world, "3.0.0")
+    files["fleet.yaml"]["addons"]["dns"]["rollout"]["timeout"] = "15s"
     files["fleet.yaml"]["addons"]["dns"]["rollout"]["waves"][0]["soak"] = "10m"
-    unsoaked = {"metadata": {"annotations": {"appset-bridge/unconfirmed": '["dns-a"]'}}}
-    world.hub.patch("ApplicationSet", "dev-dns", unsoaked)
     stack.project.write(files)
     hub = FaultyHub(world.hub)
     with hub.serving(tmp_path) as env, RunningUp(stack, env) as up:
@@ -105,4 +104,4 @@ def test_a_run_stops_for_another_writer_and_for_a_hub_that_stays_away(
         output = up.finished().output
     assert "the hub has not answered for as long as the timeout" in output
     assert "dns: stopped at wave canary" in output
-    assert versions(world, "dns", "abc") == "211"
+    assert versions(world, "dns", "abc") == "311"

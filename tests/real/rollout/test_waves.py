@@ -46,7 +46,7 @@ def test_waves_holds_and_a_cluster_that_comes_half_way(world, make_project):
 
     # The canary and a new cluster get the version. Later waves keep theirs, and heal.
     stack.project.write(fleet("2.0.0", "abcd", "canary", freeze=[{"clusters": ["c"]}]))
-    assert "base-b, mesh-b: not changed (wave prod comes after until: canary)" in stack.up().output
+    assert "base-b, mesh-b: not changed (wave prod comes after until: canary;" in stack.up().output
     assert [versions(world, name, "abcd") for name in ("base", "mesh")] == ["2112"] * 2
     assert (password("b"), password("c")) == ("CANARY-2.0.0", "CANARY-1.0.0")
     status = stack.cli("status", "-o", "json").ok().json()

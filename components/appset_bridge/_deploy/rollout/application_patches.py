@@ -9,6 +9,7 @@ from appset_bridge._deploy.objects import NOTES_MANAGER, HubObjects
 from appset_bridge._kube.client import KubeError
 
 END_OF_OPERATION: Manifest = {"status": {"operationState": {"phase": "Terminating"}}}
+NO_LAST_OPERATION: Manifest = {"status": {"operationState": None}}
 MOST_IN_A_STEP = 100
 
 
@@ -16,6 +17,11 @@ class Patched(Enum):
     DONE = auto()
     TOO_LATE = auto()  # it has changed or gone, and the watch brings the news
     FORBIDDEN = auto()
+
+
+def starting(operation: Manifest) -> Manifest:
+    """The last operation must go, or Argo CD merges its source and flags into this one's state."""
+    return {"operation": operation, **NO_LAST_OPERATION}
 
 
 def patch_as_seen(hub: HubObjects, name: str, resource_version: str, changes: Manifest) -> Patched:

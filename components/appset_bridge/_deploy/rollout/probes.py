@@ -16,16 +16,16 @@ from appset_bridge._core.problems import listed
 from appset_bridge._deploy.rollout.application_patches import (
     END_OF_OPERATION,
     MOST_IN_A_STEP,
+    NO_LAST_OPERATION,
     Patched,
     patch_as_seen,
+    starting,
 )
 from appset_bridge._deploy.run import Run
 from appset_bridge._rollout.answers import FRESH_SECONDS, Answer, Question
 
 _LONGEST_DRY_RUN, _LONGEST_QUEUE, _BEFORE_A_SECOND_TRY = 30.0, 300.0, 3.0  # seconds
 _BLOCKED = "blocked by sync window"  # in Argo CD's message
-# While a failed operation is an Application's last, Argo CD does not heal it.
-_NO_LAST_OPERATION: Manifest = {"status": {"operationState": None}}
 
 
 class _Seen(NamedTuple):
@@ -70,7 +70,7 @@ class Probes:
             if operations.is_probe(state.get("operation")):
                 self._take_probe(name, cluster, state, now)
                 if not is_busy and state.get("phase") in operations.FAILED_PHASES:
-                    self._tidying[name] = _NO_LAST_OPERATION
+                    self._tidying[name] = NO_LAST_OPERATION  # or Argo CD would not heal it
             elif state.get("phase") == "Succeeded" and earlier and earlier.finished != finished:
                 self._sent.pop(cluster, None)
                 self._answer(cluster, None, now)
@@ -142,7 +142,7 @@ class Probes:
             self._cannot_ask(cluster, "its Applications are paused or synced by hand")
         for name, each in seen.items():
             if each.probe and not each.is_busy:
-                return {name: {"operation": each.probe | {"info": _info(str(now))}}}
+                return {name: starting(each.probe | {"info": _info(str(now))})}
         return {}
 
     def _cannot_ask(self, cluster: str, why: str) -> None:

@@ -13,6 +13,7 @@ from appset_bridge._deploy.rollout.readiness import Judge, waits_for_its_set
 from appset_bridge._deploy.rollout.refreshes import Refreshes
 from appset_bridge._deploy.rollout.stuck_syncs import StuckSyncs
 from appset_bridge._deploy.rollout.syncs import Syncs
+from appset_bridge._deploy.rollout.travelling_secrets import TravellingSecrets
 from appset_bridge._deploy.rollout.writes import StagedWrites, note_failure, note_progress
 from appset_bridge._deploy.run import Run
 from appset_bridge._kube.connection import KubeError
@@ -21,7 +22,7 @@ from appset_bridge._ledger.history import Outcome
 from appset_bridge._net.retries import is_transient
 from appset_bridge._plan.delivery import Delivery
 from appset_bridge._plan.hold_reasons import held_by_trials
-from appset_bridge._plan.schedule.stages import RollOut
+from appset_bridge._plan.schedule.stages import RollOut, WriteSecret
 from appset_bridge._rollout.addon_run import AddonRun
 from appset_bridge._rollout.order import AddonOrder
 from appset_bridge._rollout.outcome import failure_text
@@ -34,12 +35,13 @@ _CHECK_SECONDS = 1.0  # between two looks at whether the run may go on
 _CATCH_UP_SECONDS = 1.0  # for the watch to bring what happened during an outage
 
 
-def roll_out(step: RollOut, run: Run) -> None:
+def roll_out(step: RollOut, secrets: Sequence[WriteSecret], run: Run) -> None:
+    """Each of ``secrets`` is written just before the first entry that uses it."""
     delivery = step.delivery
     writes = StagedWrites(delivery, run)
     writes.put_back_drift()
     if any(order.is_due for order in delivery.orders.values()):
-        _Runner(step, writes, run).finish()
+        _Runner(step, writes, TravellingSecrets(secrets, run), run).finish()
     for addons in delivery.removals[:-1]:  # the last go as any other removal does
         if delivery.staged.issuperset(addons) and not run.unwritten_secrets:
             run.log.say(f"{listed(addons)}: removing, and waiting until that is done")
@@ -52,7 +54,10 @@ class _Runner:
     So an outage neither times a batch out nor counts towards a soak.
     """
 
-    def __init__(self, step: RollOut, writes: StagedWrites, run: Run) -> None:
+    def __init__(
+        self, step: RollOut, writes: StagedWrites, secrets: TravellingSecrets, run: Run
+    ) -> None:
+        self._secrets = secrets
         self._run, self._writes, self._delivery = run, writes, step.delivery
         self._rollout = RolloutRun(step.delivery.orders, lambda it: self._probes.answers.get(it))
         self._due = [each for each in self._rollout.addons.values() if each.order.is_due]
@@ -209,6 +214,11 @@ class _Runner:
                 self._noted_at[name] = addon.milestone
 
     def _write(self) -> None:
+        for write in self._unwritten:
+            (self._secrets.put_back if write.is_rollback else self._secrets.write)(
+                write.applications
+            )
+        self._unwritten = [self._rollout.without(each, self._run.held) for each in self._unwritten]
         self._writes.take(self._unwritten, self._rollout)
         for write in self._unwritten:
             self._judge.written(write.applications, is_rollback=write.is_rollback)
@@ -235,6 +245,8 @@ class _Runner:
         for cluster, reason in addon.held.items():
             by_reason.setdefault(reason, []).append(cluster)
             self._run.held |= dict.fromkeys(addon.order.installations[cluster].written, reason)
+        if addon.pause and not by_reason:
+            self._run.log.say(f"{addon.order.name}: {addon.pause}")
         for reason, clusters in by_reason.items():
             self._run.log.warn(f"{addon.order.name} is held on {listed(clusters)}: {reason}")
 

@@ -17,7 +17,12 @@ from appset_bridge._applications.readiness import Readiness, State, is_compared,
 from appset_bridge._applications.resources import Resource, renders_nothing, resources_of
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
-from appset_bridge._deploy.rollout.application_patches import MOST_IN_A_STEP, Patched, patch_as_seen
+from appset_bridge._deploy.rollout.application_patches import (
+    MOST_IN_A_STEP,
+    Patched,
+    patch_as_seen,
+    starting,
+)
 from appset_bridge._deploy.run import Run
 
 
@@ -74,8 +79,7 @@ class Syncs:
 
         def send(name: str) -> Patched:
             due = self._due[name]
-            changes = {"operation": due.operation}
-            return patch_as_seen(self._run.hub, name, due.resource_version, changes)
+            return patch_as_seen(self._run.hub, name, due.resource_version, starting(due.operation))
 
         results = dict(zip(names, self._run.hub.side_by_side(send, names), strict=True))
         if Patched.FORBIDDEN in results.values():

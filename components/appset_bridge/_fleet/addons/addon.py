@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from appset_bridge._core.marks import (
     Unknown,
     Value,
 )
+from appset_bridge._core.names import REVISION_ANNOTATION
 from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown
 from appset_bridge._expr.template import BROKEN, Template
@@ -28,7 +29,8 @@ from appset_bridge._fleet.addons.manifests import (
     written_twice,
 )
 from appset_bridge._fleet.addons.options import options_of
-from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values
+from appset_bridge._fleet.addons.rollout_keys import RolloutLayers, rollout_layers
+from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values, revision_of
 from appset_bridge._fleet.addons.selection import ClusterFinder, Selection
 from appset_bridge._fleet.addons.set_settings import set_settings
 from appset_bridge._fleet.addons.values import Piece, Values, ValuesFiles
@@ -43,6 +45,7 @@ from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.history_limit import stored_size
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import (
+    DestinationSecret,
     FleetCluster,
     Instance,
     Options,
@@ -202,6 +205,15 @@ class Addon:
         scopes = (self.scope_on(self.context.clusters[name], None) for name in self.selection)
         return sum(map(self.instances.count, scopes))
 
+    @cached_property
+    def rollout(self) -> RolloutLayers:
+        fragments = (self.context.defaults, self.fragment)
+        return rollout_layers(fragments, self.scope, self.context.problems)
+
+    @cached_property
+    def has_secrets_in_waves(self) -> bool:
+        return bool(self.rollout.get("secrets") == "inWaves")
+
     def is_decided(self, cluster: str) -> bool:
         """Whether it is known if the add-on and each of its overrides apply to the cluster."""
         return cluster not in self._undecided
@@ -310,12 +322,12 @@ class Addon:
         computed = self._values.compute(_with_values(layers, options), scope, found)
         scope["values"] = computed.values
         secrets = destination_secrets(layers, scope, options.namespace, found)
+        if secrets and self.has_secrets_in_waves:  # so that a rotation is a change to the entry
+            revision = {REVISION_ANNOTATION: self._revision(secrets, cluster, instance)}
+            options = replace(options, annotations={**options.annotations, **revision})
         if secrets and options.restart_paths:
-            key = self.context.inputs.rotation_key(self.context.settings.namespace)
-            base = self.context.earlier.get(self.name)
-            was = base and base.releases.get((cluster.name, instance.name if instance else None))
             restart = restart_values(
-                secrets, options.restart_paths, key, was.secrets if was else ()
+                self._revision(secrets, cluster, instance), options.restart_paths
             )
             at = self.fragment.at.child("restartOnRotation")
             computed.pieces.append(Piece(restart, at, stored_size(restart)))
@@ -337,6 +349,14 @@ class Addon:
             instance=instance,
             manifest_patterns=tuple(gathered.patterns),
         )
+
+    def _revision(
+        self, secrets: Sequence[DestinationSecret], cluster: FleetCluster, instance: Instance | None
+    ) -> Value:
+        key = self.context.inputs.rotation_key(self.context.settings.namespace)
+        base = self.context.earlier.get(self.name)
+        was = base and base.releases.get((cluster.name, instance.name if instance else None))
+        return revision_of(secrets, key, was.secrets if was else ())
 
 
 def _with_values(layers: list[Layer], options: Options) -> list[Layer]:

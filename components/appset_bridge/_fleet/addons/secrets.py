@@ -21,6 +21,7 @@ from appset_bridge._core.marks import (
     same,
     transformed,
 )
+from appset_bridge._core.names import REVISION_ANNOTATION
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._expr.merge import merge_values
@@ -31,7 +32,6 @@ from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._fleet.objects.secret_data import encoded
 from appset_bridge._fleet.spec.addon import SecretSpec, Settings
 
-REVISION_ANNOTATION = "appset-bridge/secrets-revision"
 MAX_SECRET_BYTES = 1024 * 1024
 
 
@@ -117,15 +117,14 @@ def _faults(spec: SecretSpec, data: dict[str, Sensitive], at: Location) -> Itera
         yield Problem("too-large", at, "the Secret is over Kubernetes' limit of 1 MiB", "split it")
 
 
-def restart_values(
+def revision_of(
     secrets: Sequence[DestinationSecret],
-    paths: Sequence[str],
     key: RotationKey | Unknown,
     earlier: Sequence[DestinationSecret] = (),
-) -> dict[str, Value]:
-    """Helm values that set a pod annotation which changes whenever the Secrets do.
+) -> Value:
+    """A text that changes whenever the Secrets do.
 
-    The annotation is a keyed hash, so it cannot be used to test a guess at a Secret's content.
+    It is a keyed hash, so it cannot be used to test a guess at a Secret's content.
     Without the key it is unknown, and is about to change if the Secrets differ from ``earlier``.
     """
     content, was = ({each.name: each.data for each in side} for side in (secrets, earlier))
@@ -136,6 +135,11 @@ def restart_values(
     if revision is None and isinstance(key, RotationKey):
         text = json.dumps(revealed(content), sort_keys=True)
         revision = hmac.new(key.key.encode(), text.encode(), "sha256").hexdigest()[:16]
+    return revision
+
+
+def restart_values(revision: Value, paths: Sequence[str]) -> dict[str, Value]:
+    """Helm values that set a pod annotation to the revision of the Secrets."""
     values: dict[str, Value] = {}
     for path in paths:
         nested: dict[str, Value] = {REVISION_ANNOTATION: revision}

@@ -66,12 +66,13 @@ def _project(fragment: Fragment, context: BuildContext) -> ProjectSpec:
 def rotation_key(
     addons: Mapping[str, Addon], context: BuildContext, at: Location
 ) -> list[HubObject]:
-    """The Secret that stores the rotation key, if any add-on may use `restartOnRotation`."""
-    releases = (release for addon in addons.values() for release in addon.releases.values())
+    """The Secret that stores the rotation key, if any add-on may need its Secrets' revision."""
+    releases = ((addon, each) for addon in addons.values() for each in addon.releases.values())
     in_doubt = {part.application_set for part in context.undecided_parts}
     undecided = (layer for a in addons.values() if a.set_name in in_doubt for layer in a.layers)
     if not (
-        any(release.secrets and release.options.restart_paths for release in releases)
+        any(r.secrets and (r.options.restart_paths or a.has_secrets_in_waves) for a, r in releases)
+        or any(a.has_secrets_in_waves for a in addons.values() if a.set_name in in_doubt)
         or any("restartOnRotation" in layer.templates for layer in undecided)
     ):
         return []

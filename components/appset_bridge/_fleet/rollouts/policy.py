@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -43,6 +44,7 @@ class AddonRollout:
     timeout: float = DEFAULT_TIMEOUT
     rolls_back: bool = False
     until: str | None = None
+    max_wait: float = math.inf  # seconds
 
     def with_earlier_clusters(self) -> Iterator[tuple[Wave, frozenset[str]]]:
         """Each wave, with its clusters and those of the waves before it."""

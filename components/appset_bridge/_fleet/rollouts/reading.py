@@ -8,6 +8,7 @@ from appset_bridge._core.marks import masked, to_json
 from appset_bridge._core.names import short_hash
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.rollout_keys import layers_with
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.rollouts.choices import cluster_choice, unmatched
@@ -19,8 +20,7 @@ from appset_bridge._fleet.rollouts.policy import (
     RolloutPolicy,
 )
 from appset_bridge._fleet.rollouts.waves import RolloutReader
-from appset_bridge._fleet.spec.addon import Defaults
-from appset_bridge._fleet.spec.rollout import Freezes, RolloutSpec, seconds_in
+from appset_bridge._fleet.spec.rollout import Freezes, seconds_in
 
 
 def rollout_policy(
@@ -35,10 +35,10 @@ def rollout_policy(
     for name, addon in addons.items():
         if dependencies := _dependencies(addon):
             depends_on[name], ordered_at[name] = dependencies, dependencies[1]
-        if layers := _rollout_layers(addon):
+        if layers := addon.rollout.layers:
             ordered_at[name] = layers[-1][1]
             with problems.caught():
-                rollouts[name] = reader.read(layers, addon.selection)
+                rollouts[name] = reader.read(addon.rollout, addon.selection)
     selections = {name: addon.selection for name, addon in addons.items()}
     return RolloutPolicy(
         wait=wait,
@@ -55,32 +55,13 @@ def _wait_seconds(wait: bool | str) -> float | None:
     return DEFAULT_TIMEOUT if wait else None
 
 
-def _layers_with(key: str, addon: Addon) -> Iterator[tuple[Defaults, Fragment]]:
-    """The fleet's defaults and then the add-on, each only if it gives this key."""
-    for fragment in (addon.context.defaults, addon.fragment):
-        if fragment and key in fragment.data:
-            spec = resolved(Defaults, fragment.only(key), addon.scope, addon.context.problems)
-            if spec:
-                yield spec, fragment
-
-
-def _rollout_layers(addon: Addon) -> list[tuple[RolloutSpec, Location]]:
-    layers: list[tuple[RolloutSpec, Location]] = []
-    for spec, fragment in _layers_with("rollout", addon):
-        if spec.rollout is False:
-            layers.clear()
-        elif spec.rollout:
-            layers.append((spec.rollout, fragment.at.child("rollout")))
-    return layers
-
-
 def _dependencies(addon: Addon) -> tuple[Sequence[str], Location] | None:
     """An add-on's `dependsOn` and its location. Its own list replaces that of `defaults`.
 
     The list in `defaults` does not apply to the add-ons that it names.
     """
-    found = None
-    for spec, fragment in _layers_with("dependsOn", addon):
+    found, fragments = None, (addon.context.defaults, addon.fragment)
+    for spec, fragment in layers_with("dependsOn", fragments, addon.scope, addon.context.problems):
         names = spec.depends_on
         if names is not None and (fragment is addon.fragment or addon.name not in names):
             found = (names, fragment.at.child("dependsOn")) if names else None

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
+from appset_bridge._fleet.addons.rollout_keys import RolloutLayers
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.choices import cluster_choice
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, Wave
-from appset_bridge._fleet.spec.rollout import RolloutSpec, WaveSpec, seconds_in
+from appset_bridge._fleet.spec.rollout import WaveSpec, seconds_in
 
 
 class RolloutReader:
@@ -22,34 +24,28 @@ class RolloutReader:
         self._problems = problems
         self._sorted: dict[Location, tuple[Sequence[WaveSpec], list[Wave]]] = {}
 
-    def read(
-        self, layers: Sequence[tuple[RolloutSpec, Location]], selected: Collection[str]
-    ) -> AddonRollout:
-        """Combine the layers of a `rollout`, where a later key wins. Raises ``BadInput``."""
-
-        def last_with(field: str) -> tuple[RolloutSpec, Location]:
-            giving = [layer for layer in layers if getattr(layer[0], field) is not None]
-            return (giving or layers)[-1]
-
-        spec, at = last_with("waves")
-        waves = self._waves(spec.waves or [], at.child("waves"))
+    def read(self, layers: RolloutLayers, selected: Collection[str]) -> AddonRollout:
+        """Raises ``BadInput``."""
+        at = layers.place_of("waves")
+        waves = self._waves(layers.get("waves") or [], at.child("waves"))
         if waves and (left := set(selected).difference(*(wave.clusters for wave in waves))):
             fix = "end the list with a wave that has no select, which takes the rest"
             cause = "an add-on goes to a cluster that is in no wave"
             self._problems.add(
                 Problem("no-wave", at.child("waves"), cause, fix, clusters=tuple(sorted(left)))
             )
-        spec, at = last_with("until")
-        if spec.until and spec.until not in (names := [wave.name for wave in waves]):
-            cause = f'there is no wave "{spec.until}"'
-            fix = suggestion(spec.until, names, "The waves")
+        until, at = layers.get("until"), layers.place_of("until")
+        if until and until not in (names := [wave.name for wave in waves]):
+            cause = f'there is no wave "{until}"'
+            fix = suggestion(until, names, "The waves")
             raise BadInput(Problem("unknown-wave", at.child("until"), cause, fix))
-        timeout = last_with("timeout")[0].timeout
+        timeout, max_wait = layers.get("timeout"), layers.get("max_wait")
         return AddonRollout(
             waves=waves,
             timeout=seconds_in(timeout) if timeout else self._timeout,
-            rolls_back=last_with("on_failure")[0].on_failure == "rollback",
-            until=spec.until or None,
+            rolls_back=layers.get("on_failure") == "rollback",
+            until=until or None,
+            max_wait=seconds_in(max_wait) if max_wait else math.inf,
         )
 
     def _waves(self, specs: Sequence[WaveSpec], at: Location) -> list[Wave]:

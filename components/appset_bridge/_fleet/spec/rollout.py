@@ -14,13 +14,15 @@ from appset_bridge._core.validation import Model, invalid
 from appset_bridge._fleet.spec.fields import Filled, Patterns, SelectorData
 
 _PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")
+_DAYS = re.compile(r"([0-9]{1,5}(?:\.[0-9]+)?)d(?![-+])")
 
 
 def seconds_in(duration: str) -> float:
-    """The length of a duration that is written as in Go and Argo CD, such as 1h30m."""
-    if (nanoseconds := parse_duration(duration)) is None:
+    """The length of a duration that is written as in Go and Argo CD, such as 1h30m, or 2d12h."""
+    days = _DAYS.match(duration)
+    if (nanoseconds := parse_duration(duration[days.end() :] or "0" if days else duration)) is None:
         raise ValueError("this is not a duration")
-    return nanoseconds / SECOND
+    return nanoseconds / SECOND + (float(days[1]) * 86400 if days else 0)
 
 
 def _duration(text: str) -> str:
@@ -29,7 +31,7 @@ def _duration(text: str) -> str:
             return text
     except ValueError:
         pass
-    fix = "write a number with its unit, such as 90s, 10m or 1h30m"
+    fix = "write a number with its unit, such as 90s, 1h30m or 2d"
     raise invalid("duration", "this is not a length of time", fix)
 
 
@@ -71,6 +73,7 @@ def _amount_from(least: int) -> BeforeValidator:
 
 
 _AMOUNT_SCHEMA = WithJsonSchema({"anyOf": [{"type": "integer"}, {"type": "string"}]})
+Duration: TypeAlias = Annotated[str, AfterValidator(_duration)]
 _TimeLimit: TypeAlias = Annotated[str, AfterValidator(_time_limit)]
 
 
@@ -85,7 +88,7 @@ class WaveSpec(Model):
     """Cluster names or globs, in place of `select` or beside it."""
     batch: Annotated[str, _amount_from(1), _AMOUNT_SCHEMA] | None = None
     """How many clusters change at once: a number or a percentage. By default, the whole wave."""
-    soak: Annotated[str, AfterValidator(_duration)] | None = None
+    soak: Duration | None = None
     """How long the wave must stay well before the next one starts, such as 10m."""
     max_failures: Annotated[str, _amount_from(0), _AMOUNT_SCHEMA] | None = None
     """How many of its clusters may fail before the rollout stops. By default, none."""
@@ -102,6 +105,10 @@ class RolloutSpec(Model):
     """`halt`, the default, stops. `rollback` also puts back the entries that this run changed."""
     until: str | None = None
     """The last wave that gets changes. Those after it are held."""
+    max_wait: Duration | None = None
+    """A soak with more than this left is left to a later run. By default, a run waits it out."""
+    secrets: Literal["first", "inWaves"] | None = None
+    """`first`, the default, writes `secrets:` before any wave. `inWaves` sends them along."""
 
 
 class FreezeSpec(Model):

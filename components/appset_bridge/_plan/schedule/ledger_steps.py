@@ -41,6 +41,13 @@ class LedgerSteps:
             ledger=replace(self._ledger, head=head, fleet=fleet),
             changes=list(self._delivery.wanted.values()),
             awaited=frozenset(self._delivery.orders),
+            left_soaking=frozenset(
+                name
+                for order in self._delivery.orders.values()
+                for each in order.installations.values()
+                if each.held and each.soaking_since
+                for name in each.applications
+            ),
             claims=sorted(self._claims()),
             secrets=secrets,
         )

@@ -6,7 +6,8 @@ import hmac
 import json
 from collections.abc import Collection, Iterator
 
-from appset_bridge._core.marks import revealed
+from appset_bridge._core.marks import revealed, same
+from appset_bridge._core.names import REVISION_ANNOTATION
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._ledger.ledger import Ledger, SecretNote
@@ -21,16 +22,30 @@ def secret_writes(
 ) -> Iterator[tuple[Phase, WriteSecret]]:
     """Keys are added and changed before any entry, and leave once no held entry may read them."""
     bundle, record = transition.bundle, transition.deployed.record
+    carrying = set(_carrying_secrets(delivery))
     for key, (secret, users) in bundle.destination_secrets.items():
         note = delivery.ledger.fleet.secrets.get(key, SecretNote())
         digest = secret_digest(secret, bundle.clusters[secret.cluster])
         adopts = any(_adopts(transition, name) for name in users)
-        if note.digest != digest or key in drifted:
+        carriers = [name for name in users if name in carrying]
+        if carriers and record and key in record.secrets:
+            if not all(name in delivery.holds for name in carriers):
+                yield Phase.ROLLOUT, WriteSecret(secret, carriers, digest, adopts)
+        elif note.digest != digest or key in drifted:
             is_new = not record or key not in record.secrets
             yield Phase.DESTINATION_SECRETS, WriteSecret(secret, users, digest, adopts, is_new)
         may_have_more = note.digest is None or not note.keys.issubset(keys_of(secret))
         if may_have_more and delivery.holds.keys().isdisjoint(users):
             yield Phase.REMOVED_KEYS, WriteSecret(secret, users, digest, adopts, trims=True)
+
+
+def _carrying_secrets(delivery: Delivery) -> Iterator[str]:
+    """The Applications whose Secrets change only with their entry, by `secrets: inWaves`."""
+    for change in delivery.wanted.values():
+        for old, new in change.pairs(change.changed):
+            revision = new.annotations.get(REVISION_ANNOTATION)
+            if revision and old and not same(revision, old.annotations.get(REVISION_ANNOTATION)):
+                yield new.name
 
 
 def secrets_as_noted(bundle: Bundle, ledger: Ledger) -> list[DestinationSecret]:

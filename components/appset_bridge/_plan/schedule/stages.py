@@ -48,6 +48,7 @@ class Begin:
     ledger: Ledger | None = None  # as it is to be stored now. A lone component has none
     changes: Sequence[SetChange] = ()  # of each add-on, as if nothing were held
     awaited: frozenset[str] = frozenset()  # the add-ons that only a rollout can prove
+    left_soaking: frozenset[str] = frozenset()  # Applications whose soak outlasts `maxWait`
     # What the run is about to take on the hub: objects as KIND/NAME, clusters and servers.
     claims: Sequence[str] = ()
     secrets: Sequence[DestinationSecret] = ()  # that it is about to write
