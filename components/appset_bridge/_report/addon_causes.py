@@ -167,7 +167,7 @@ class AddonCauses:
                 return "restartOnRotation follows its Secrets"
             return of_value(old, new, place) if old else set_by(new.value(place))
         below = _within(path)
-        origins = [side.setting(*_places(path, side.release)) for side in (old, new) if side]
+        origins = [side.setting(*places_of(path, side.release)) for side in (old, new) if side]
         if not any(origins) and below[0] == "revisionHistoryLimit":
             return "the history must fit in etcd with these values"
         if not any(origins) and below == ("destination", "server"):
@@ -180,9 +180,9 @@ class AddonCauses:
         if old is None:
             return set_by(origins[0])
         was, now = origins
-        if _override(was) > _override(now):
+        if override_index(was) > override_index(now):
             return f"{was and was.at} no longer applies"
-        if _override(was) < _override(now):
+        if override_index(was) < override_index(now):
             return f"{now and now.at} now applies"
         return between(was, now) or f"{new.addon.fragment.at} gives another value"
 
@@ -205,15 +205,15 @@ def _is_common(field: Field, side: Explained) -> bool:
     elif (place := in_values(field.path)) is not None:
         origin = side.value(place)
     else:
-        origin = side.setting(*_places(field.path, side.release))
-    return origin is not None and not _reads_cluster(origin)
+        origin = side.setting(*places_of(field.path, side.release))
+    return origin is not None and not reads_cluster(origin)
 
 
-def _reads_cluster(origin: Origin) -> bool:
-    return any(read.name[0] in PER_RELEASE or _reads_cluster(read) for read in origin.reads)
+def reads_cluster(origin: Origin) -> bool:
+    return any(read.name[0] in PER_RELEASE or reads_cluster(read) for read in origin.reads)
 
 
-def _places(path: Path, release: Release) -> list[Path]:
+def places_of(path: Path, release: Release) -> list[Path]:
     below, kind = _within(path), release.options.kind
     if not below or below[0] == "sources" or (kind is None and path[1] in ("source", "sources")):
         is_values_repo = below[1:2] == (1,) and release.entry.values_repo
@@ -233,7 +233,7 @@ def _for_each(addon: Addon, cluster: FleetCluster) -> Origin | None:
     return of_for_each(addon, cluster, ()) if addon.instances else None
 
 
-def _override(origin: Origin | None) -> int:
+def override_index(origin: Origin | None) -> int:
     """The index of the override that gives a setting, or -1."""
     path = origin.at.path if origin and origin.at else ()
     return int(path[3]) if path[2:3] == ("overrides",) and len(path) > 3 else -1

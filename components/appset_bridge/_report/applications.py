@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
@@ -24,6 +24,7 @@ from appset_bridge._plan import comparison
 from appset_bridge._report.addon_causes import AddonCauses, in_values
 from appset_bridge._report.causes import joined
 from appset_bridge._report.diff import hidden
+from appset_bridge._report.held import HeldPair
 from appset_bridge._report.manifest_changes import manifest_fields
 from appset_bridge._report.model import Action, Category, Field, PlannedChange
 from appset_bridge._report.objects import pending_fields
@@ -55,6 +56,20 @@ class Applications:
         for pair in self._sides.comparison.changes:
             if change := self._change(pair):
                 yield change
+
+    def held(self, pairs: Iterable[HeldPair]) -> Iterator[PlannedChange]:
+        """What each held Application would get."""
+        for name, hold, apps in pairs:
+            yield PlannedChange(
+                Category.APPLICATION,
+                "Application",
+                name,
+                Action(hold.action),
+                fields=self._fields(*apps, hold.cluster, is_held=True) if apps else (),
+                cluster=hold.cluster,
+                addon=hold.addon,
+                held_by=hold.why.reason,
+            )
 
     def _change(self, pair: comparison.ApplicationChange) -> PlannedChange | None:
         before, after, removal = pair.before, pair.after, pair.removal
@@ -90,6 +105,7 @@ class Applications:
             fields,
             cluster,
             app.set_name,
+            addon=_addon_of(app),
         )
         if removal is None:
             return change
@@ -106,7 +122,9 @@ class Applications:
         named = (manifest["spec"].get("destination") or {}).get("name")
         return named or self._cluster_at.get(masked(Identity.of(manifest, {}).server))
 
-    def _fields(self, before: App, after: App, cluster: str | None) -> tuple[Field, ...]:
+    def _fields(
+        self, before: App, after: App, cluster: str | None, *, is_held: bool = False
+    ) -> tuple[Field, ...]:
         was, release = before.release, after.release
         old, new = before.manifest, after.manifest
         several = any(map(_has_several_sources, (old, new)))
@@ -124,7 +142,7 @@ class Applications:
             fields = [hidden(f) if _takes_a_value_out(f) else f for f in fields]
         if release is None:
             return tuple(f._replace(cause=self._guess(after, cluster, field=f)) for f in fields)
-        if cause := self._hub_cause(before, after, release):
+        if not is_held and (cause := self._hub_cause(before, after, release)):
             return tuple(field._replace(cause=cause) for field in fields)
         return tuple(
             _from_git(f, was, release) for f in self._addons.of_fields(fields, was, release)
@@ -181,6 +199,12 @@ class Applications:
     def _set_holds_unknown(self, name: str | None) -> bool:
         addon_set = self._sides.new.addon_sets[name or ""]
         return first_unknown([part.manifest for part in addon_set.parts]) is not None
+
+
+def _addon_of(app: App) -> str | None:
+    labels = app.entry.labels if app.entry else app.manifest["metadata"].get("labels") or {}
+    addon = labels.get(names.ADDON_LABEL) if names.FLEET_LABEL in labels else None
+    return app.release.addon if app.release else masked(addon) or app.set_name
 
 
 def _in_row(field: Field) -> list[str]:

@@ -11,9 +11,13 @@ from appset_bridge._guard.verdict import Verdict
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.unseen_sets import unseen_effects
 from appset_bridge._report.applications import Applications
+from appset_bridge._report.held import held_pairs
 from appset_bridge._report.model import Action, Plan, RunOrder
 from appset_bridge._report.objects import object_changes
+from appset_bridge._report.safety import safety_changes
 from appset_bridge._report.sides import Sides
+from appset_bridge._report.table.columns import cluster_columns
+from appset_bridge._report.table.overrides import overridden
 
 
 def make_plan(
@@ -22,16 +26,20 @@ def make_plan(
     against: str,
     inputs: Inputs,
     base_inputs: Inputs | None = None,
+    *,
+    by: str | None = None,
 ) -> Plan:
     """Build the plan.
 
     ``inputs`` and ``base_inputs`` are what each side was built from, and they provide the files and
-    lines that causes point to.
+    lines that causes point to. ``by`` is the label whose values are the table's columns.
     """
     bundle = comparison.bundle
     sides = Sides(comparison, verdict.warnings, inputs, base_inputs)
     objects = list(object_changes(sides))
-    applications = list(Applications(sides, objects).changes())
+    described = Applications(sides, objects)
+    applications = list(described.changes())
+    held = list(described.held(held_pairs(comparison)))
     remaining = sum(change.action is not Action.DELETE for change in applications)
     suspected = sum(pair.after is not None for pair in comparison.changes)
     doubts = [part.unknown for part in bundle.undecided_parts]
@@ -51,6 +59,10 @@ def make_plan(
         stops=verdict.stops,
         warnings=verdict.warnings,
         order=RunOrder.of(comparison.delivery),
+        safety=safety_changes(sides.old, bundle) if sides.old else {},
+        held=held,
+        overridden=overridden(sides, [*applications, *held]),
+        columns=cluster_columns(comparison.transition, by),
     )
 
 

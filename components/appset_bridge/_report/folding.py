@@ -21,9 +21,9 @@ class Fold:
     fields: Sequence[Field]
 
 
-def folded(fields: Sequence[Field]) -> list[Field | Fold]:
-    """Expand the tree of paths, smallest parts first, while the result fits in ``MOST_FIELDS``."""
-    if len(fields) <= MOST_FIELDS:
+def folded(fields: Sequence[Field], most: int = MOST_FIELDS) -> list[Field | Fold]:
+    """Expand the tree of paths, smallest parts first, while the result has ``most`` items."""
+    if len(fields) <= most:
         return list(fields)
     position = {id(field): index for index, field in enumerate(fields)}
     shown: dict[int, Field | Fold] = {}
@@ -31,7 +31,7 @@ def folded(fields: Sequence[Field]) -> list[Field | Fold]:
     while waiting:
         size, start, fold = heapq.heappop(waiting)
         parts = _parts(fold)
-        room = MOST_FIELDS - len(shown) - len(waiting)
+        room = most - len(shown) - len(waiting)
         if size == 1:
             shown[start] = fold.fields[0]
         elif (size == len(fields) and len(parts) > 1) or (

@@ -51,7 +51,7 @@ def grouped(changes: Sequence[PlannedChange]) -> list[ChangeGroup]:
 
 
 def _kind(change: PlannedChange) -> Hashable:
-    subject = _general_text(change.name, change.cluster) if change.application else None
+    subject = general_text(change.name, change.cluster) if change.application else None
     return change.category, change.kind, subject, change.action, change.workloads, change.allowed
 
 
@@ -63,23 +63,23 @@ def _merged(
     for (kind, part), indexes in holders.items():
         cluster = changes[indexes[0]].cluster
         if all(changes[index].cluster == cluster for index in indexes):
-            alike.setdefault((kind, _general(part, cluster)), []).append((part, indexes))
+            alike.setdefault((kind, without_cluster(part, cluster)), []).append((part, indexes))
         else:
             yield part, indexes
     for (_, general), found in alike.items():
         yield found[0] if len(found) == 1 else (general, [n for _, each in found for n in each])
 
 
-def _general(part: Field, cluster: str | None) -> Field:
+def without_cluster(part: Field, cluster: str | None) -> Field:
     return part._replace(
-        path=tuple(_general_text(s, cluster) if isinstance(s, str) else s for s in part.path),
-        before=part.before and _general_text(part.before, cluster),
-        after=part.after and _general_text(part.after, cluster),
-        cause=_general_text(part.cause, cluster),
+        path=tuple(general_text(s, cluster) if isinstance(s, str) else s for s in part.path),
+        before=part.before and general_text(part.before, cluster),
+        after=part.after and general_text(part.after, cluster),
+        cause=general_text(part.cause, cluster),
     )
 
 
-def _general_text(text: str, cluster: str | None) -> str:
+def general_text(text: str, cluster: str | None) -> str:
     return _word(cluster).sub(CLUSTER, text) if cluster and cluster in text else text
 
 

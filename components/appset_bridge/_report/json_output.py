@@ -15,19 +15,27 @@ FORMAT_VERSION = 1
 
 def as_json(plan: Plan) -> Iterator[str]:
     """Yield the JSON in pieces with one change per line, since there may be tens of thousands."""
+    yield from _object(plan)
+    yield "\n"
+
+
+def _object(plan: Plan) -> Iterator[str]:
     totals: Value = plan.totals()
     totals[Category.APPLICATION]["unchanged"] = plan.unchanged
     head = {
         "formatVersion": FORMAT_VERSION,
         "stack": plan.stack,
         "against": plan.against,
-        "hasChanges": plan.has_changes,
+        "hasChanges": plan.has_any_changes,
         "totals": totals,
-        "incomplete": list(plan.incomplete),
+        "incomplete": [*plan.broken_base, *plan.incomplete],
         "notCompared": list(plan.not_compared),
         "stops": list(map(_problem, plan.stops)),
         "warnings": list(map(_problem, plan.warnings)),
         "failing": [row.as_data() for row in plan.failing],
+        "safetyRules": [
+            {"of": subject, **_field(each)} for subject, own in plan.safety.items() for each in own
+        ],
         **order_data(plan.order),
     }
     yield "{\n" + ",\n".join(f'  "{key}": {to_json(value)}' for key, value in head.items())
@@ -39,7 +47,10 @@ def as_json(plan: Plan) -> Iterator[str]:
                 yield separator + to_json(_change(change))
                 separator = ",\n    "
         yield "]"
-    yield "\n}\n"
+    if plan.pending:
+        yield ',\n  "pending": '
+        yield from _object(plan.pending)
+    yield "\n}"
 
 
 def _change(change: PlannedChange) -> Value:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import UNKNOWN_TEXT
-from appset_bridge._core.problems import Problem, counted, dotted, listed, printable
+from appset_bridge._core.problems import Problem, counted, dotted, listed, printable, summarized
 from appset_bridge._plan.comparison import Workloads
 from appset_bridge._report.folding import Fold, folded
 from appset_bridge._report.groups import ChangeGroup, grouped
@@ -65,17 +65,20 @@ def headline(plan: Plan) -> str:
             parts.append(unchanged)
         if parts:
             sentences.append(f"{_TITLES[category]}: {', '.join(parts)}.")
+    if number := sum(map(len, plan.safety.values())):
+        sentences.append(f"Safety rules: {number:,} to change.")
     return " ".join(sentences)
 
 
 def caveats(plan: Plan) -> list[Block]:
-    lines = [f"Incomplete: {sentence}." for sentence in plan.incomplete]
+    lines = [f"Incomplete: {sentence}." for sentence in (*plan.broken_base, *plan.incomplete)]
     if plan.not_compared:
         lines.append(f"Not compared: {listed(plan.not_compared)}.")
     return [Block(printable(line)) for line in lines]
 
 
-def problem_blocks(problems: Iterable[Problem]) -> list[Block]:
+def problem_blocks(problems: Iterable[Problem], *, full: bool = False) -> list[Block]:
+    problems = problems if full else summarized(problems)
     lines = ([printable(line) for line in str(each).split("\n")] for each in problems)
     return [Block(head, body) for head, *body in lines]
 
@@ -103,7 +106,7 @@ def _block(group: ChangeGroup, full: bool) -> Block:
 
     causes = {field.cause for field in group.fields}
     shared = causes.pop() if len(causes) == 1 and not group.cause else ""
-    remarks = [_fate(first, many), group.cause or shared, _allowance(first)]
+    remarks = [fate(first, many=many), group.cause or shared, allowance(first)]
     head = ": ".join(filter(None, (subject, "; ".join(filter(None, remarks)))))
     for part in group.fields if full else folded(group.fields):
         if isinstance(part, Fold):
@@ -117,7 +120,7 @@ def _block(group: ChangeGroup, full: bool) -> Block:
     return Block(printable(f"{SIGNS[first.action]} {head}"), lines, group.members)
 
 
-def _fate(change: PlannedChange, many: bool) -> str:
+def fate(change: PlannedChange, *, many: bool) -> str:
     if change.workloads is None:
         return "DELETED" if change.action is Action.DELETE and not change.application else ""
     verb = "DELETED" if change.action is Action.DELETE else "REPLACED"
@@ -128,7 +131,7 @@ def _fate(change: PlannedChange, many: bool) -> str:
     return f"{verb} {_FATES[change.workloads].format(its='their' if many else 'its')}"
 
 
-def _allowance(change: PlannedChange) -> str:
+def allowance(change: PlannedChange) -> str:
     if change.allowed is None:
         return ""
     return "allowed by allowDelete" if change.allowed else "NOT in allowDelete"
@@ -142,11 +145,38 @@ def _fold_line(fold: Fold) -> str:
     return f"{dotted(fold.path)}…: {', '.join(parts)} ({_SEE_ALL})"
 
 
+def sensitive_text(field: Field) -> str:
+    return f"(sensitive, {UNKNOWN_TEXT[1:-1] if field.unknown else _DONE[field.action]})"
+
+
+def sides_of(field: Field) -> tuple[str, str]:
+    absent = "(absent)"
+    return field.before or absent, field.after or (UNKNOWN_TEXT if field.unknown else absent)
+
+
+def safety_blocks(plan: Plan) -> list[Block]:
+    return [
+        Block(
+            printable(f"~ Safety rules of {subject}"),
+            [printable(f"{_INDENT}{safety_line(each)}  # {each.cause}") for each in fields],
+        )
+        for subject, fields in plan.safety.items()
+    ]
+
+
+def safety_line(field: Field) -> str:
+    path = dotted(field.path)
+    if field.sensitive:
+        return f"{path}: {sensitive_text(field)}"
+    if field.action is Action.CHANGE:
+        return f"{path}: {field.before} -> {field.after}"
+    return f"{path}: {_DONE[field.action]} {field.before or field.after}"
+
+
 def _field_lines(field: Field) -> Iterator[str]:
     path = dotted(field.path)
     if field.sensitive:
-        state = UNKNOWN_TEXT[1:-1] if field.unknown else _DONE[field.action]
-        yield f"{path}: (sensitive, {state})"
+        yield f"{path}: {sensitive_text(field)}"
         return
     texts = [json.loads(side) for side in (field.before, field.after) if side and side[0] == '"']
     if len(texts) == 2 and any("\n" in text.strip() for text in texts):
@@ -155,8 +185,7 @@ def _field_lines(field: Field) -> Iterator[str]:
         for line in [*difflib.unified_diff(next(sides), next(sides), n=1, lineterm="")][3:]:
             yield "  …" if line.startswith("@@") else f"  {line[0]} {line[1:]}"
         return
-    before = field.before or "(absent)"
-    after = field.after or (UNKNOWN_TEXT if field.unknown else "(absent)")
+    before, after = sides_of(field)
     pairs = enumerate(zip(before, after, strict=False))
     parting = next((n for n, (a, b) in pairs if a != b), min(len(before), len(after)))
     start = max(0, parting - _LEAD)

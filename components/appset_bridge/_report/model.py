@@ -68,6 +68,16 @@ class PlannedChange:
     workloads: Workloads | None = None
     allowed: bool | None = None  # by allowDelete; None where the guard asks for no allowance
     implied: bool = False  # it only carries changes that are shown on the Applications
+    addon: str | None = None  # or the hand-written set of an Application
+    held_by: str | None = None  # the reason, for a change that the run holds back
+
+
+class Edit(NamedTuple):
+    """One field of an add-on that changes for one cause."""
+
+    addon: str
+    path: tuple[Step, ...]
+    cause: str
 
 
 @dataclass(frozen=True)
@@ -99,10 +109,23 @@ class Plan:
     warnings: Sequence[Problem] = ()
     failing: Sequence[Row] = ()  # Applications on the hub, as they are before the change
     order: RunOrder = field(default_factory=RunOrder)
+    # By the fleet, its defaults, an add-on or a source. The hub does not record these rules.
+    safety: Mapping[str, Sequence[Field]] = field(default_factory=dict)
+    held: Sequence[PlannedChange] = ()  # they are not among ``changes``
+    overridden: Mapping[Edit, Mapping[str, str]] = field(default_factory=dict)  # why, by cluster
+    columns: Mapping[str, str] = field(default_factory=dict)  # of the table, by cluster
+    broken_base: Sequence[str] = ()  # sentences, which strict mode does not count
+    pending: Plan | None = None  # what the base would change on the hub
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.changes or self.order.lifted or self.order.lifted_holds) or self.undecided
+        lifted = self.order.lifted or self.order.lifted_holds
+        return bool(self.changes or self.safety or lifted) or self.undecided
+
+    @property
+    def has_any_changes(self) -> bool:
+        """Whether it has changes of its own or pending ones."""
+        return self.has_changes or bool(self.pending and self.pending.has_changes)
 
     def totals(self) -> dict[Category, dict[Action, int]]:
         counts = Counter((change.category, change.action) for change in self.changes)

@@ -31,6 +31,8 @@ def object_changes(sides: Sides) -> Iterator[PlannedChange]:
         if pair.key in sides.comparison.hand_over.secrets:
             continue
         if change := _object_change(sides, pair):
+            if change.category is Category.SET:
+                change = replace(change, addon=_addon_of(pair))
             yield _drifted(change) if pair.key in sides.drifted else change
     yield from _handed_over(sides)
     yield from _destination_secrets(sides)
@@ -41,6 +43,12 @@ def pending_fields(manifest: Value) -> tuple[Field, ...]:
     marks = marks_in(manifest)
     paths = (path for path, mark in marks if isinstance(mark, Unknown) and mark.pending)
     return tuple(Field(path, Action.CREATE, unknown=True) for path in paths)
+
+
+def _addon_of(pair: ObjectChange) -> str | None:
+    labels = (pair.after or pair.before or {})["metadata"].get("labels") or {}
+    addon: str | None = masked(labels.get(names.ADDON_LABEL))
+    return addon
 
 
 def _drifted(change: PlannedChange) -> PlannedChange:
@@ -181,7 +189,7 @@ def _handed_over(sides: Sides) -> Iterator[PlannedChange]:
 
     for name, left in hand_over.applications.items():
         orphaned = change(Category.APPLICATION, "Application", name, left.cluster)
-        yield replace(orphaned, application_set=left.set_name)
+        yield replace(orphaned, application_set=left.set_name, addon=left.set_name)
     for key, cluster in hand_over.secrets.items():
         yield change(Category.CLUSTER, "Secret", key.removeprefix("Secret/"), cluster)
 

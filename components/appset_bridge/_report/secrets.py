@@ -15,15 +15,18 @@ from appset_bridge._fleet.objects.record import Record
 from appset_bridge._fleet.objects.secret_data import decoded
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._report.diff import texts_in
+from appset_bridge._report.held import held_pairs
 
 
 def secrets_of_fleets(comparison: Comparison) -> Secrets:
     """The secrets of both fleets, of the hub's Secrets that change, and those written out."""
     objects = comparison.transition.changes.values()
-    if not (objects or comparison.changes):
+    pairs = [(each.before, each.after) for each in comparison.changes]
+    pairs += (each.apps for each in held_pairs(comparison) if each.apps)
+    if not (objects or pairs):
         return Secrets()
     bundles = [each for each in (comparison.bundle, comparison.deployed.bundle) if each]
-    apps = (app for pair in comparison.changes for app in (pair.before, pair.after) if app)
+    apps = (app for pair in pairs for app in pair if app)
     replaced = [pair.before.get("stringData") for pair in objects if pair.before]
     found = [
         *(pair for bundle in bundles for pair in known_secrets(bundle)),
