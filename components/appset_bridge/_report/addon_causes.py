@@ -21,6 +21,7 @@ from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, o
 from appset_bridge._report.model import Action, Field
 from appset_bridge._report.sides import Sides
 
+NO_EFFECT = "NO EFFECT"
 _NO_FOR_EACH = "the add-on no longer has forEach"
 # Where each field of an Application is written in an add-on, in each of its spellings.
 _IN_SOURCE = {"targetRevision": "version", "repoURL": "repo", "path": "path"}
@@ -192,7 +193,7 @@ def _overruling(path: Path, parameters: Mapping[Path, Value]) -> str:
     place = (in_values(path) or ()) if parameters else ()
     for name in parameters:
         if place[: len(name)] == name:
-            return f", with NO EFFECT: the helm parameter {dotted(name)} overrules it"
+            return f", with {NO_EFFECT}: the helm parameter {dotted(name)} overrules it"
     return ""
 
 

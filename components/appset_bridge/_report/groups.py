@@ -10,6 +10,7 @@ from functools import lru_cache
 from appset_bridge._report.model import Action, Category, Field, PlannedChange
 
 CLUSTER = "<cluster>"
+_MOST_VARIANTS = 8
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class ChangeGroup:
 _Part = tuple[Hashable, Field]
 
 
-def grouped(changes: Sequence[PlannedChange]) -> list[ChangeGroup]:
+def grouped(changes: Sequence[PlannedChange], *, full: bool = False) -> list[ChangeGroup]:
     """Group and sort changes: removals first, and Applications before other objects."""
     holders: dict[_Part, list[int]] = {}
     for index, change in enumerate(changes):
@@ -37,7 +38,8 @@ def grouped(changes: Sequence[PlannedChange]) -> list[ChangeGroup]:
             holders.setdefault((kind, each), []).append(index)
 
     groups: dict[tuple[int, ...], ChangeGroup] = {}
-    for part, indexes in _merged(holders, changes):
+    merged = _merged(holders, changes)
+    for part, indexes in merged if full else _by_example(merged, changes):
         members = tuple(sorted(indexes))
         if members not in groups:
             groups[members] = ChangeGroup([changes[index] for index in members])
@@ -68,6 +70,26 @@ def _merged(
             yield part, indexes
     for (_, general), found in alike.items():
         yield found[0] if len(found) == 1 else (general, [n for _, each in found for n in each])
+
+
+def _by_example(
+    parts: Iterable[tuple[Field, list[int]]], changes: Sequence[PlannedChange]
+) -> Iterable[tuple[Field, list[int]]]:
+    """Let one cluster stand for all, where one cause gives a field many different values."""
+    variants: dict[Hashable, list[tuple[Field, list[int]]]] = {}
+    for part, indexes in parts:
+        first = changes[indexes[0]]
+        cause = general_text(part.cause, first.cluster)
+        key = (_kind(first), first.addon, part.path, part.action, cause)
+        variants.setdefault(key, []).append((part, indexes))
+    for found in variants.values():
+        part, cluster = found[0][0], changes[found[0][1][0]].cluster
+        if len(found) > _MOST_VARIANTS and part.path and cluster:
+            note = f"as on {cluster}, and --full lists the others"
+            cause = "; ".join(filter(None, (general_text(part.cause, cluster), note)))
+            yield part._replace(cause=cause), [n for _, each in found for n in each]
+        else:
+            yield from found
 
 
 def without_cluster(part: Field, cluster: str | None) -> Field:

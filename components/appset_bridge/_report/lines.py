@@ -87,7 +87,7 @@ def change_blocks(plan: Plan, *, full: bool = False) -> list[Block]:
     """A block for each group of changes. Unless ``full``, large parts are only counted."""
     explained = any(change.category is Category.APPLICATION for change in plan.changes)
     shown = [change for change in plan.changes if not (change.implied and explained)]
-    return [_block(group, full) for group in grouped(shown)]
+    return [_block(group, full) for group in grouped(shown, full=full)]
 
 
 def _block(group: ChangeGroup, full: bool) -> Block:

@@ -103,9 +103,9 @@ def as_markdown(plan: Plan, *, full: bool = False, errors: Sequence[Problem] = (
     stops = room.section(f"**{STOPS}**", problem_blocks(plan.stops, full=full))
     stops += room.section("**The plan fails.**", problem_blocks(errors))
     incomplete = room.section("This plan does not cover everything:", caveats(plan))
+    removals = room.section("", removed, "diff", LIMIT // 4)
     table = room.table(table_of(plan))
     second += room.table(table_of(pending)) if pending else []
-    removals = room.section("", removed, "diff", LIMIT // 2)
     failing = room.section("On the hub now:", failure_blocks(plan.failing))
     warned = problem_blocks(plan.warnings, full=full)
     warnings = room.fold(f"Warnings: {len(warned):,}", warned)

@@ -71,8 +71,8 @@ def safety_changes(old: Bundle, new: Bundle) -> dict[str, list[Field]]:
 def _sections(bundle: Bundle) -> dict[str, _Section]:
     parts = bundle.parts
     return {
-        "(fleet)": (FleetSpec, parts.files),
-        "(defaults)": (AddonSpec, [parts.defaults] if parts.defaults else []),
+        "the fleet": (FleetSpec, parts.files),
+        "the defaults": (AddonSpec, [parts.defaults] if parts.defaults else []),
         **{name: (AddonSpec, [each]) for name, each in parts.named["addons"].items()},
         **{f"source {n}": (SourceSpec, [each]) for n, each in parts.named["sources"].items()},
     }
@@ -93,9 +93,8 @@ def _of_key(
     for path, one, other in _differences(old, new, (key,)):
         if parts := differ.fields(one, other, own):
             action = Action.CREATE if one is ABSENT else Action.CHANGE
-            texts = (None if side is ABSENT else to_json(masked(side)) for side in (one, other))
-            field = Field(path, Action.DELETE if other is ABSENT else action, *texts)
-            field = field._replace(cause=cause)
+            was, now = (None if side is ABSENT else to_json(masked(side)) for side in (one, other))
+            field = Field(path, Action.DELETE if other is ABSENT else action, was, now, cause=cause)
             yield hidden(field) if any(part.sensitive for part in parts) else field
 
 
@@ -129,6 +128,8 @@ def _evaluated(data: Value, scope: Scope) -> Value:
 
 
 def _concealed(value: Value, key: str) -> Value:
+    if key == "select":  # its keys are labels
+        return value
     if key in _NEVER_SHOWN or (isinstance(value, str) and key != "secrets" and is_secret_key(key)):
         return mark_sensitive(value, key)
     if isinstance(value, dict):
@@ -148,7 +149,8 @@ def _differences(old: Value, new: Value, path: Path) -> Iterator[tuple[Path, Val
     """Pair up what differs: maps by key, waves and rules by name, and other items as wholes."""
     given = [side for side in (old, new) if side is not ABSENT]
     if all(isinstance(side, dict) for side in given):
-        one, other = ({} if side is ABSENT else side for side in (old, new))
+        one: Value = {} if old is ABSENT else old
+        other: Value = {} if new is ABSENT else new
         for key in one | other:
             yield from _differences(one.get(key, ABSENT), other.get(key, ABSENT), (*path, key))
     elif all(isinstance(side, list) for side in given):

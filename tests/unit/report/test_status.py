@@ -41,7 +41,7 @@ def test_many_reasons_are_cut_and_users_text_stays_text():
     assert failure_blocks(rows)[-1].head.startswith("Failing: 2,995 more Applications")
     text = as_markdown(rows, "prod")
     assert len(text.encode()) < LIMIT
-    assert "| `a0\\|'<b>` | `1.0 FAILED` |\n" in text
+    assert "| `` a0\\|`<b> `` | `1.0 FAILED` |\n" in text
     assert "\n````text\n" in text
     assert "\x1b" not in text
     assert "left out to fit" in text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from appset_bridge._report.table.wording import shortened
 
 _MOST_NAMED = 3  # clusters for one reason, and reasons in one row
 _MOST_WITH_EMPTY = 6  # with more columns than these, the empty ones are left out
-_WIDEST = 64  # a longer cell pushes the rest of its own line aside, and not the whole column
+_WIDEST = 72  # of a line in a cell, unless it is one word
 
 Cell = Sequence[str]  # its lines
 
@@ -70,14 +71,21 @@ def _not_reached(reasons: Mapping[str, str]) -> list[str]:
     return lines
 
 
+def _wrapped(cell: Cell) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        _WIDEST, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [part for line in cell for part in wrapper.wrap(printable(line))] or [""]
+
+
 def table_blocks(plan: Plan) -> list[Block]:
     """The header and then each row. There is none if the table has no rows."""
     table = table_of(plan)
     rows = [
-        [[*map(printable, line)] for line in zip_longest(*row, fillvalue="")]
+        [*zip_longest(*map(_wrapped, row), fillvalue="")]
         for row in ([[name] for name in table.header], *table.rows)
     ]
     columns = zip(*(line for row in rows for line in row), strict=True)
-    widths = [max((len(t) for t in texts if len(t) <= _WIDEST), default=0) for texts in columns]
+    widths = [max(map(len, texts)) for texts in columns]
     aligned = (["  ".join(map(str.ljust, line, widths)).rstrip() for line in row] for row in rows)
     return [Block(head, body) for head, *body in aligned] if table.rows else []

@@ -24,12 +24,14 @@ def overridden(sides: Sides, changes: Iterable[PlannedChange]) -> dict[Edit, dic
     reached: dict[str, dict[Path, dict[str, Field]]] = {}
     for change in changes:
         if change.category is Category.APPLICATION and change.addon in sides.new.addons:
-            paths = reached.setdefault(change.addon, {})
+            paths = reached.setdefault(change.addon or "", {})
             for field in change.fields:
                 paths.setdefault(field.path, {})[change.name] = field
     found = {}
     for name, paths in reached.items():
-        layers = _AddonLayers(sides.new.addons[name], sides.old and sides.old.addons.get(name))
+        layers = _AddonLayers(
+            sides.new.addons[name], sides.old.addons.get(name) if sides.old else None
+        )
         for path in sorted(paths, key=len)[:_MOST_PATHS]:
             for cause, kept in layers.kept_from(paths[path]):
                 found[Edit(name, path, cause)] = kept
@@ -76,7 +78,7 @@ class _AddonLayers:
         self, field: Field, sample: str, groups: Sequence[Sequence[str]], _: int
     ) -> dict[str, Location]:
         def setting(side: Explained | None) -> Origin | None:
-            return side and side.setting(*places_of(field.path, side.release))
+            return side.setting(*places_of(field.path, side.release)) if side else None
 
         was, now = map(setting, self._explained(sample))
         index, kept = override_index(now), dict[str, Location]()

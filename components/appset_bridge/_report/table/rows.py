@@ -11,12 +11,13 @@ from appset_bridge._report.folding import Fold, folded
 from appset_bridge._report.groups import general_text
 from appset_bridge._report.lines import allowance, fate, safety_line
 from appset_bridge._report.model import Action, Category, Edit, Field, Plan, PlannedChange
-from appset_bridge._report.table.wording import field_line, field_name, shortened
+from appset_bridge._report.table.wording import VERSIONS, field_line, field_name, shortened
 
 _MOST_CAUSES = 3  # of one field. More than these differ only by cluster, and share a row
 _MOST_ROWS = 10  # for the fields of one add-on
 _MOST_LINES = 8  # of one row
-_REMOVAL, _SAFETY, _APPLICATION, _OTHER = range(4)
+# A row's rank. A removal's is lower by _REMOVAL.
+_SAFETY, _APPLICATION, _OTHER, _REMOVAL = range(4)
 
 _Found = list[tuple[Field, PlannedChange]]
 
@@ -108,7 +109,7 @@ def _whole_rows(subject: str, rank: int, changes: Iterable[PlannedChange]) -> It
             if first.action is Action.CHANGE and len(causes) == 1:
                 line = first.cause if len(group) == 1 else causes.pop()
         line = "; ".join(filter(None, (shortened(line or "changed"), allowance(first))))
-        yield _row(subject, [line], _REMOVAL if is_removal else rank, group)
+        yield _row(subject, [line], rank - _REMOVAL * is_removal, group)
 
 
 def _field_rows(
@@ -120,7 +121,7 @@ def _field_rows(
             cause = general_text(each.cause, change.cluster)
             by_path.setdefault(each.path, {}).setdefault(cause, []).append((each, change))
     groups: dict[Hashable, list[_Found]] = {}
-    for causes in by_path.values():
+    for _, causes in sorted(by_path.items(), key=lambda item: item[0] not in VERSIONS):
         if len(causes) > _MOST_CAUSES:
             causes = {"": [pair for found in causes.values() for pair in found]}
         for cause, found in causes.items():

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from os.path import commonprefix
+from posixpath import commonprefix
 
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.explain import Path
-from appset_bridge._report.addon_causes import in_values
+from appset_bridge._report.addon_causes import NO_EFFECT, in_values
 from appset_bridge._report.groups import without_cluster
 from appset_bridge._report.lines import sensitive_text, sides_of
 from appset_bridge._report.model import Field
 
-_VERSIONS = (("spec", "source", "targetRevision"), ("spec", "sources", 0, "targetRevision"))
+VERSIONS = (("spec", "source", "targetRevision"), ("spec", "sources", 0, "targetRevision"))
 _TOKEN = re.compile(r"<cluster>|\w+|.", re.DOTALL)
 _LONGEST = 44  # characters of a name or a value
 _LEAD = 12  # of those, before the first difference
@@ -28,7 +28,9 @@ def field_line(found: Collection[tuple[Field, str | None]]) -> str:
     """Describe one path, given its field on each cluster."""
     fields = dict.fromkeys(field for field, _ in found)
     first = next(iter(fields))
-    name = "" if first.path in _VERSIONS else f"{field_name(first.path)}: "
+    name = "" if first.path in VERSIONS else f"{field_name(first.path)}: "
+    if all(NO_EFFECT in each.cause for each in fields):
+        name = f"{NO_EFFECT}: {name}"
     if hidden := next((each for each in fields if each.sensitive), None):
         return name + sensitive_text(hidden)
     pairs = [*dict.fromkeys(map(_bare, fields))]
