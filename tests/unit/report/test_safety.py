@@ -37,14 +37,14 @@ def waves(*items):
         (files({"freeze": [{"reason": "x"}]}), files(), 'freeze: removed {"reason":"x"}'),
         (files({"freeze": [{"select": {"matchLabels": {"env": "a"}}}]}), files(), '"env":"a"'),
         (files({"freeze": [{}]}), files(), "freeze: removed {}"),
-        (files({"rules": [RULE]}), files(), "rules.named: removed {"),
+        (files({"rules": [RULE]}), files(), "rules.named: removed"),
         (files({"rules": [RULE]}), files({"rules": [RULE]}, banned="y"), '"x" -> "y"'),
         (
             files({"strict": "${{ vars.strict }}"}),
             files({"strict": "${{ vars.strict }}"}, strict=False),
             "strict: true -> false",
         ),
-        (waves(*WAVES), waves(WAVES[1]), "rollout.waves.canary: removed {"),
+        (waves(*WAVES), waves(WAVES[1]), "rollout.waves.canary: removed"),
         (waves(*WAVES), waves(WAVES[0] | {"soak": "1s"}, WAVES[1]), 'soak: "1h" -> "1s"'),
         (
             waves(WAVES[0], {"name": "b", "clusters": ["us"]}),

@@ -37,6 +37,8 @@ def field_line(found: Collection[tuple[Field, str | None]]) -> str:
     if len(pairs) > 1:
         general = dict.fromkeys(_bare(without_cluster(*each)) for each in found)
         pairs = min(pairs, [*general], key=len)
+    if len(pairs) <= 3 and len(line := ", ".join(_arrow(*pair) for pair in pairs)) <= _LONGEST:
+        return name + line
     before, after = (_pattern([*dict.fromkeys(side)]) for side in zip(*pairs, strict=True))
     if before == after or after == "…":
         return f"{name}{_arrow(*pairs[0])}, and others by cluster"
