@@ -36,6 +36,7 @@ def waves(*items):
         (files(), files({"allowDelete": ["dns-*"]}), 'allowDelete: added "dns-*"'),
         (files({"freeze": [{"reason": "x"}]}), files(), 'freeze: removed {"reason":"x"}'),
         (files({"freeze": [{"select": {"matchLabels": {"env": "a"}}}]}), files(), '"env":"a"'),
+        (files(), files({"allowUnproven": ["dns"]}), 'allowUnproven: added "dns"'),
         (files({"freeze": [{}]}), files(), "freeze: removed {}"),
         (files({"rules": [RULE]}), files(), "rules.named: removed"),
         (files({"rules": [RULE]}), files({"rules": [RULE]}, banned="y"), '"x" -> "y"'),
