@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
@@ -16,6 +16,8 @@ Step: TypeAlias = str | int
 
 _SIMPLE_KEY = re.compile(r"[A-Za-z_][\w-]*")
 _MOST_LISTED = 12
+_MOST_ALIKE = 3
+_PARTICULARS = re.compile(r'"[^"]*"|\S*\d\S*')
 
 
 def dotted(path: Iterable[Step]) -> str:
@@ -111,6 +113,26 @@ def arranged(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(folded, key=lambda problem: (problem.at.file, problem.at.line or 0))
 
 
+def summarized(problems: Iterable[Problem]) -> list[Problem]:
+    """Fold the problems of many clusters that differ only in the names and numbers they quote."""
+    groups: dict[Hashable, list[Problem]] = {}
+    for index, each in enumerate(problems):
+        key: Hashable = index
+        if each.clusters:
+            wording = _PARTICULARS.sub("", each.cause.replace(each.clusters[0], ""))
+            key = (each.code, each.at, each.severity, wording)
+        groups.setdefault(key, []).append(each)
+    found = []
+    for group in groups.values():
+        first, clusters = group[0], sorted({name for each in group for name in each.clusters})
+        if min(len(group), len(clusters)) <= _MOST_ALIKE:
+            found += group
+        else:
+            cause = f"on {first.clusters[0]}, and likewise on the others: {first.cause}"
+            found.append(replace(first, cause=cause, clusters=tuple(clusters)))
+    return found
+
+
 class BadInput(Exception):
     """Every error found in one pass over the input."""
 
@@ -119,7 +141,7 @@ class BadInput(Exception):
         self.problems = problems
 
     def __str__(self) -> str:
-        problems = arranged(self.problems)
+        problems = summarized(arranged(self.problems))
         errors = sum(problem.severity == "error" for problem in problems)
         return "\n".join([*map(str, problems), f"{counted(errors, 'error')}. Nothing was changed."])
 

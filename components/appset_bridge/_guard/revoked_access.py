@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 
 from appset_bridge._applications.application import App
@@ -26,8 +27,11 @@ def _is_narrowed(before: Manifest, after: Manifest) -> bool:
         return False
     old, new = (masked(side.get("spec") or {}) for side in (before, after))
     for key in ("sourceRepos", "destinations"):
-        was, now = old.get(key) or [], new.get(key) or []
-        if any(each not in now for each in was) or any(_denies(e) for e in now if e not in was):
+        was, now = (
+            {json.dumps(each, sort_keys=True): each for each in side.get(key) or ()}
+            for side in (old, new)
+        )
+        if was.keys() - now.keys() or any(_denies(now[each]) for each in now.keys() - was.keys()):
             return True
     only_scoped = "permitOnlyProjectScopedClusters"
     return bool(new.get(only_scoped) and not old.get(only_scoped))

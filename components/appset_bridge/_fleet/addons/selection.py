@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
-from appset_bridge._core.problems import Problem, Problems, suggestion, warning
-from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._core.problems import Problem, Problems, warning
 from appset_bridge._fleet.evaluation import evaluated, resolved
 from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.addon import Defaults, Override
 from appset_bridge._selectors.index import LabelIndex
+from appset_bridge._selectors.names import KnownNames
 from appset_bridge._selectors.parse import parse_selector
-from appset_bridge._selectors.surprises import likely_meant, surprises
+from appset_bridge._selectors.surprises import surprises
 
 # By cluster name: True, or None where it depends on something unknown. The others are absent.
 Selection = dict[str, bool | None]
@@ -29,6 +29,7 @@ class ClusterFinder:
         self._clusters = clusters
         self._problems = problems
         self._vary = vary
+        self._names = KnownNames(clusters, "cluster")
 
     @cached_property
     def _index(self) -> LabelIndex:
@@ -85,16 +86,16 @@ class ClusterFinder:
         return {}
 
     def _named(self, patterns: list[str], fragment: Fragment) -> set[str]:
-        clusters, named = self._clusters, set()
+        named = set()
         for index, pattern in enumerate(patterns):
-            found = (
-                [pattern]
-                if pattern in clusters
-                else [n for n in clusters if named_by(n, [pattern])]
-            )
+            found = self._names.matching(pattern)
             named.update(found)
-            if clusters and not found and (not self._vary or likely_meant(pattern, clusters)):
+            if (
+                self._clusters
+                and not found
+                and (not self._vary or self._names.likely_meant(pattern))
+            ):
                 at = fragment.at.child(index) if isinstance(fragment.data, list) else fragment.at
-                fix = suggestion(pattern, clusters, "The clusters")
+                fix = self._names.fix_for(pattern)
                 self._problems.add(warning("no-match", at, f'"{pattern}" matches no cluster', fix))
         return named

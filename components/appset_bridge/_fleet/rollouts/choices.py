@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
-from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems, warning
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.policy import ClusterChoice
 from appset_bridge._fleet.spec.rollout import FreezeSpec, WaveSpec
+from appset_bridge._selectors.names import KnownNames
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.surprises import surprises
 
@@ -41,7 +41,8 @@ def unmatched(
     patterns: list[str], at: Location, known: Mapping[str, object], noun: str
 ) -> Iterator[Problem]:
     """A warning for each name or glob that matches none of the known names."""
+    names = KnownNames(known, noun)
     for index, pattern in enumerate(patterns if known else ()):
-        if pattern not in known and not any(named_by(name, [pattern]) for name in known):
-            fix = suggestion(pattern, known, f"The {noun}s")
+        if not names.matching(pattern):
+            fix = names.fix_for(pattern)
             yield warning("no-match", at.child(index), f'"{pattern}" matches no {noun}', fix)

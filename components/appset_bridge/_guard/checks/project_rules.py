@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.repository_urls import normalized_url
 
 _GLOB_PIECE = re.compile(r"\*\*+|\[!?[^\]]+\]|\\.|.", re.DOTALL)
+_PATTERN = re.compile(r"^!|[*?[{\\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +41,32 @@ class ProjectRules:
     def source_patterns(self) -> list[str]:
         return list(self.spec.get("sourceRepos") or ())
 
-    @property
+    @cached_property
     def destinations(self) -> list[Manifest]:
         return list(self.spec.get("destinations") or ())
+
+    @cached_property
+    def permits_every_destination(self) -> bool:
+        rules = [{key: text for key, text in rule.items() if text} for rule in self.destinations]
+        return (
+            any(rule.get("namespace") == "*" and len(rule) > 1 for rule in rules)
+            and all(text == "*" for rule in rules for text in rule.values())
+            and not any(map(self.spec.get, ("permitOnlyProjectScopedClusters", "syncWindows")))
+        )
+
+    @cached_property
+    def denies_a_destination(self) -> bool:
+        return any(text.startswith("!") for rule in self.destinations for text in rule.values())
+
+    @cached_property
+    def _by_cluster(self) -> dict[str | None, list[Manifest]]:
+        """The destinations by the name and the server that they spell out, and patterns at None."""
+        index: dict[str | None, list[Manifest]] = {}
+        for rule in self.destinations:
+            texts = {rule.get("name") or "", rule.get("server") or ""} - {""}
+            for key in [None] if any(map(_PATTERN.search, texts)) else texts:
+                index.setdefault(key, []).append(rule)
+        return index
 
     def permits_source(self, url: str) -> bool:
         """Whether a repository is permitted.
@@ -60,7 +84,8 @@ class ProjectRules:
         if self.spec.get("permitOnlyProjectScopedClusters") and not scoped:
             return False
         permitted = scoped is not None and (namespace in scoped.namespaces or not scoped.namespaces)
-        for rule in self.destinations:
+        keys = (None, cluster.name, cluster.server)
+        for rule in (each for key in keys for each in self._by_cluster.get(key, ())):
             name, server, place = (rule.get(key) or "" for key in ("name", "server", "namespace"))
             by_name = bool(cluster.name) and _matches_or_denies(name, cluster.name)
             by_server = bool(cluster.server) and _matches_or_denies(server, cluster.server)
@@ -129,6 +154,8 @@ def _matches_or_denies(pattern: str, text: str) -> bool:
 
 def glob_matches(pattern: str, text: str, any_character: str = ".") -> bool:
     """Match a glob, where * and ? use ``any_character``, ** is any text and {a,b} is a choice."""
+    if not _PATTERN.search(pattern):
+        return pattern == text
     return bool(_compiled(pattern, any_character).fullmatch(text))
 
 

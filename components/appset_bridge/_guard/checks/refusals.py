@@ -89,7 +89,7 @@ def _hub_faults(rules: HubRules, group: ApplicationGroup) -> Iterator[tuple[str,
         yield from ((app.name, fault) for app in group.apps)
     if is_unknown(needs.namespace):
         return
-    is_open = project is None or _permits_every_destination(project)
+    is_open = project is None or project.permits_every_destination
     if is_open and not rules.has_limited_clusters:
         return
     for name, destination in group.destinations():
@@ -141,18 +141,9 @@ def _destination_fault(
         return Fault("project-destination", cause, fix, severity)
     cause += f', with the namespace "{needs.namespace}"'
     fix = "add the cluster's server or name, with that namespace, to the project's destinations"
-    if any(text.startswith("!") for rule in project.destinations for text in rule.values()):
+    if project.denies_a_destination:
         fix += ", and see that no ! entry denies them"
     return Fault("project-destination", cause, fix, severity)
-
-
-def _permits_every_destination(project: ProjectRules) -> bool:
-    rules = [{key: text for key, text in rule.items() if text} for rule in project.destinations]
-    return (
-        any(rule.get("namespace") == "*" and len(rule) > 1 for rule in rules)
-        and all(text == "*" for rule in rules for text in rule.values())
-        and not any(map(project.spec.get, ("permitOnlyProjectScopedClusters", "syncWindows")))
-    )
 
 
 def _guessed(destination: Destination, project: ProjectRules) -> ClusterLimits | None:

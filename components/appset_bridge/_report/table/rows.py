@@ -53,7 +53,17 @@ def rows_of(plan: Plan) -> list[Row]:
         rank = _APPLICATION if is_own or changes[0].application else _OTHER
         rows += _whole_rows(subject, rank, [c for c in changes if not _by_field(c)])
         rows += _field_rows(plan, subject, rank, filter(_by_field, changes))
-    return sorted(rows, key=lambda row: (row.rank, row.subject))
+    return sorted(_distinct(rows), key=lambda row: (row.rank, row.subject))
+
+
+def _distinct(rows: Iterable[Row]) -> Iterable[Row]:
+    """Join the rows that would read the same, as when two causes make one change."""
+    found: dict[Hashable, Row] = {}
+    for row in rows:
+        first = found.setdefault((row.subject, row.rank, *row.change), row)
+        first.reached |= row.reached
+        first.not_reached |= row.not_reached
+    return found.values()
 
 
 def _shown(plan: Plan, addons: set[str | None]) -> Iterator[PlannedChange]:
