@@ -53,8 +53,9 @@ def workspace(tmp_path, monkeypatch, capsys):
 
 
 def changes_of(text):
-    """The lines of a text plan between its totals and its problems."""
-    return text.split("\n\n")[1].rstrip("\n").split("\n")
+    """The lines of a text plan between its table and its problems."""
+    sections = [each for each in text.split("\n\n") if not each.startswith("add-on  ")]
+    return sections[1].rstrip("\n").split("\n")
 
 
 @contextmanager
@@ -66,3 +67,8 @@ def serving(handler, tls=None):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def table_of(text):
+    """The lines of a text plan's first table."""
+    return next(each for each in text.split("\n\n") if each.startswith("add-on  ")).splitlines()

@@ -4,7 +4,7 @@ import textwrap
 
 from support.fleets import addon, appset, cluster, selecting, state
 from support.hub import cluster_secret
-from support.plans import changes_of
+from support.plans import changes_of, commit, table_of
 
 KEY = "${{ sources.s.outputs.key }}"
 FLEET = {
@@ -15,7 +15,11 @@ FLEET = {
         {"discover": "found", "labels": {"env": "prod"}},
     ],
     "addons": {
-        "dns": addon(select="env=prod", values={"zone": "${{ sources.s.outputs.zone }}", "n": 1.5}),
+        "dns": addon(
+            select="env=prod",
+            values={"zone": "${{ sources.s.outputs.zone }}", "n": 1.5},
+            overrides=[{"clusters": ["us"], "values": {"n": 7}}],
+        ),
         "db": addon(exclude=["us", "theirs"], inlineSensitive=True, values={"auth": {"key": KEY}}),
     },
     "applicationSets": [appset("raw", selecting(found="yes"))],
@@ -59,6 +63,7 @@ def test_the_plan_follows_the_hub(hub, make_project):
     preview = stack.preview(check=False)
     assert preview.code != 0
     assert all(line in preview.output for line in (done.stdout.split("\n")[0], *lines))
+    assert all(line in preview.output for line in table_of(done.stdout))
     assert "CANARY" not in preview.output + done.output
 
     project.write({"fleet.yaml": FLEET, **outputs("z1", "CANARY-1")})
@@ -70,6 +75,20 @@ def test_the_plan_follows_the_hub(hub, make_project):
         '    metadata.labels.env: "edited" -> "prod"',
     ]
     assert "`pulumi up` puts it back" in drift.stdout
+
+    # Terraform has moved on, and a pull request changes something else.
+    project.write(outputs("z3", "CANARY-1"))
+    commit(project.directory)
+    dns = FLEET["addons"]["dns"]
+    dns = dns | {"values": dns["values"] | {"n": 2}}
+    project.write({"fleet.yaml": FLEET | {"addons": FLEET["addons"] | {"dns": dns}}})
+    both = stack.cli("plan", "--live", "--base", "main").ok().stdout
+    own, pending = map(table_of, both.split("Pending already"))
+    assert [row.split()[1:7] for row in own[1:]] == [["n:", "1.5", "->", "2", "2/3", "us"]]
+    assert any(row.startswith("dns") and "zone: z1 -> z3" in row for row in pending)
+    assert not any("1.5" in row for row in pending)
+    whole = table_of(stack.cli("plan", "--live").ok().stdout)
+    assert ["n: 1.5 -> 2" in row for row in whole if "us (override" in row] == [True]
 
 
 def test_a_hand_written_application_that_is_taken_over_shows_no_secret(hub, workspace, monkeypatch):

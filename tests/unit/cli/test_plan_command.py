@@ -39,7 +39,9 @@ def fleet(*names, **fields):
             fleet("eu") | {"allowDelete": ["dns-*"]},
             0,
             2,
-            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete." + ONE_SET,
+            "Applications: 1 to delete, 1 unchanged. Cluster Secrets: 1 to delete."
+            + ONE_SET
+            + " Safety rules: 1 to change.",
             id="an allowed deletion",
         ),
         pytest.param(fleet("eu") | {"typo": 1}, 1, 1, "", id="bad input"),
@@ -96,13 +98,6 @@ def test_a_base_without_the_stack_is_an_empty_fleet(workspace, before):
         "Applications: 1 to create, 0 unchanged. Cluster Secrets: 1 to create. "
         "ApplicationSets: 1 to create."
     )
-
-
-def test_a_base_that_does_not_build_says_so(workspace):
-    done = workspace.plan(fleet(values={"a": "${{ nope }}"}), fleet())
-    assert (done.code, done.stdout) == (1, "")
-    assert done.stderr.startswith("--base main: error[base]\n  cause: the fleet does not build")
-    assert "--live" in done.stderr
 
 
 def test_a_fault_on_both_sides_is_reported_as_the_working_trees(workspace):

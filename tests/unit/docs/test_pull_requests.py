@@ -24,7 +24,7 @@ def replayed(workspace, session):
         if program == "sed":  # in Python, since macOS spells -i otherwise
             (_, old, new, _), file = words[1].split("/"), Path(words[2])
             assert old in file.read_text()
-            file.write_text(file.read_text().replace(old, new))
+            file.write_text(file.read_text().replace(old, new.replace("\\n", "\n")))
         else:
             text += workspace.run(*words).output
     return text

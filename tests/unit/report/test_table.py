@@ -118,6 +118,12 @@ KEPT = ["1", "1/2", "prod-b (override, fleet.yaml)"]
             id="two causes",
         ),
         pytest.param(
+            at("1") | pinned(version="1"),
+            at("2") | pinned(version="2"),
+            [["1 -> 2", "1", "2"]],
+            id="two causes of one change",
+        ),
+        pytest.param(
             at("1") | pinned(version="2"),
             at("3"),
             [["1 -> 3", "1", "1"], ["2 -> 3", "-", "1"]],

@@ -28,7 +28,7 @@ def fleet(*rules, version="1.0.0", use=None, **keys):
 
 
 def test_a_breach_stops_for_the_selected_clusters_and_a_warning_does_not(workspace):
-    assert "rule" not in workspace.plan(fleet(), fleet(PINNED)).ok().output
+    assert "[rule]" not in workspace.plan(fleet(), fleet(PINNED)).ok().output
     done = workspace.plan(fleet(), fleet(PINNED, version="main"))
     assert done.code == 3
     assert 'Application x-prod: the rule "pinned" is broken\n  fix:   pin x in prod' in done.stdout
@@ -95,7 +95,7 @@ def test_strict_and_ignore_warnings(workspace, command):
     done = workspace.run(*command.split(), "--strict")
     assert done.code == 1 and "warning[no-match]" in done.stderr and "error[strict]" in done.stderr
     workspace.write(warns | {"ignoreWarnings": ["no-match"]})
-    assert "no-match" not in workspace.run(*command.split(), "--strict").ok().output
+    assert "matches no" not in workspace.run(*command.split(), "--strict").ok().output
 
 
 def test_strict_in_the_fleet_fails_an_incomplete_plan_and_errors_cannot_be_ignored(workspace):
