@@ -76,6 +76,8 @@ def test_the_plan_follows_the_hub(hub, make_project):
     ]
     assert "`pulumi up` puts it back" in drift.stdout
 
+    hub.patch("Secret", "cluster-eu", {"metadata": {"labels": {"env": "prod"}}})
+
     # Terraform has moved on, and a pull request changes something else.
     project.write(outputs("z3", "CANARY-1"))
     commit(project.directory)
