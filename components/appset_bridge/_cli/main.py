@@ -103,9 +103,9 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("source", metavar="SOURCE", help="a source's name, or a state's path or URL")
 
     sub = command("plan", "show which Applications change, and why", "text", "markdown", "json")
-    against = sub.add_mutually_exclusive_group()
-    against.add_argument("--base", metavar="REF", help="compare with a Git revision")
-    against.add_argument("--live", action="store_true", help="compare with the hub")
+    sub.add_argument("--base", metavar="REF", help="compare with a Git revision")
+    sub.add_argument("--live", action="store_true", help="compare with the hub")
+    sub.add_argument("--by", metavar="LABEL", help="a column for each value; by default, of env")
     text = "take a source from the JSON of a Terraform plan"
     sub.add_argument("--tf-plan", action="append", default=[], metavar="SOURCE=FILE", help=text)
     text = "render with Helm and Kustomize, and diff the objects"

@@ -158,6 +158,7 @@ def build(
         undecided_parts=undecided_parts,
         warnings=[w for w in arranged(problems.warnings) if w.code not in premature],
         scope=scope,
+        parts=parts,
         checks=read_checks(parts, scope, problems),
     )
     problems.extend(bundle.annotation_problems())

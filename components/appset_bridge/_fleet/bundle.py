@@ -14,6 +14,7 @@ from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.checks import Checks
 from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
@@ -54,6 +55,7 @@ class Bundle:
     # Sets that something else deploys. None: the fleet does not say which there are.
     external_sets: Sequence[HubObject] | None = None
     allow_unproven: Mapping[str, Location] = field(default_factory=dict)
+    parts: Parts = field(default_factory=Parts, repr=False, compare=False)  # as it is written
     checks: Checks = field(default_factory=Checks)
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.

@@ -27,6 +27,7 @@ class Parts:
     )
     listed: dict[str, list[Fragment]] = field(default_factory=lambda: {key: [] for key in _LISTS})
     given_lists: set[str] = field(default_factory=set)  # the keys that are there, even as []
+    files: list[Fragment] = field(default_factory=list)
     defaults: Fragment | None = None
     permissions: list[Fragment] = field(default_factory=list)
     checks: list[Fragment] = field(default_factory=list)
@@ -80,6 +81,7 @@ def matching_files(pattern: str, fragment: Fragment, inputs: Inputs) -> list[str
 def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> Parts:
     parts = Parts()
     for file in _files(root, scope, inputs, problems, {root.at.file}):
+        parts.files.append(file)
         for key in file.data:
             section = file.child(key)
             if key in SETTINGS_KEYS:
