@@ -65,8 +65,8 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
     }
     for addon, rollout in bundle.rollout_policy.rollouts.items():
         if addon in wanted and deployed.read_at:
-            own, held = ledger.addon(addon), reasons[addon]
-            held |= soak_reasons(wanted[addon], rollout, own, held, fresh, deployed.read_at)
+            known, held = ledger.addon(addon), reasons[addon]
+            held |= soak_reasons(wanted[addon], rollout, known, held, fresh, deployed.read_at)
     overruled = _add_unproven(reasons, wanted, bundle, ledger, fresh)
     hold_reasons.hold_dependencies(wanted, reasons)
     problems.extend(_unused_allowances(bundle, ledger, overruled))

@@ -25,11 +25,11 @@ from appset_bridge._core.marks import (
     masked,
     to_json,
 )
+from appset_bridge._core.names import REVISION_ANNOTATION
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._engine.tag_prefix import TAG_PREFIX, with_prefix
 from appset_bridge._expr.values_file import read_values
-from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, leaves
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 from appset_bridge._render.capabilities import Capabilities

@@ -7,13 +7,12 @@ from functools import cache
 
 from appset_bridge._applications.application import App
 from appset_bridge._core.marks import Value, masked
-from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL
+from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL, REVISION_ANNOTATION
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import PER_RELEASE
 from appset_bridge._fleet.addons.membership import Membership, Refusal
 from appset_bridge._fleet.addons.parameters import parameters_of
-from appset_bridge._fleet.addons.secrets import REVISION_ANNOTATION
 from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
 from appset_bridge._fleet.model import FleetCluster, Release
 from appset_bridge._report.causes import NOT_SET, between, joined, of_value, set_by
@@ -21,6 +20,7 @@ from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, o
 from appset_bridge._report.model import Action, Field
 from appset_bridge._report.sides import Sides
 
+NO_EFFECT = "NO EFFECT"
 _NO_FOR_EACH = "the add-on no longer has forEach"
 # Where each field of an Application is written in an add-on, in each of its spellings.
 _IN_SOURCE = {"targetRevision": "version", "repoURL": "repo", "path": "path"}
@@ -167,7 +167,7 @@ class AddonCauses:
                 return "restartOnRotation follows its Secrets"
             return of_value(old, new, place) if old else set_by(new.value(place))
         below = _within(path)
-        origins = [side.setting(*_places(path, side.release)) for side in (old, new) if side]
+        origins = [side.setting(*places_of(path, side.release)) for side in (old, new) if side]
         if not any(origins) and below[0] == "revisionHistoryLimit":
             return "the history must fit in etcd with these values"
         if not any(origins) and below == ("destination", "server"):
@@ -180,9 +180,9 @@ class AddonCauses:
         if old is None:
             return set_by(origins[0])
         was, now = origins
-        if _override(was) > _override(now):
+        if override_index(was) > override_index(now):
             return f"{was and was.at} no longer applies"
-        if _override(was) < _override(now):
+        if override_index(was) < override_index(now):
             return f"{now and now.at} now applies"
         return between(was, now) or f"{new.addon.fragment.at} gives another value"
 
@@ -192,7 +192,7 @@ def _overruling(path: Path, parameters: Mapping[Path, Value]) -> str:
     place = (in_values(path) or ()) if parameters else ()
     for name in parameters:
         if place[: len(name)] == name:
-            return f", with NO EFFECT: the helm parameter {dotted(name)} overrules it"
+            return f", with {NO_EFFECT}: the helm parameter {dotted(name)} overrules it"
     return ""
 
 
@@ -205,15 +205,15 @@ def _is_common(field: Field, side: Explained) -> bool:
     elif (place := in_values(field.path)) is not None:
         origin = side.value(place)
     else:
-        origin = side.setting(*_places(field.path, side.release))
-    return origin is not None and not _reads_cluster(origin)
+        origin = side.setting(*places_of(field.path, side.release))
+    return origin is not None and not reads_cluster(origin)
 
 
-def _reads_cluster(origin: Origin) -> bool:
-    return any(read.name[0] in PER_RELEASE or _reads_cluster(read) for read in origin.reads)
+def reads_cluster(origin: Origin) -> bool:
+    return any(read.name[0] in PER_RELEASE or reads_cluster(read) for read in origin.reads)
 
 
-def _places(path: Path, release: Release) -> list[Path]:
+def places_of(path: Path, release: Release) -> list[Path]:
     below, kind = _within(path), release.options.kind
     if not below or below[0] == "sources" or (kind is None and path[1] in ("source", "sources")):
         is_values_repo = below[1:2] == (1,) and release.entry.values_repo
@@ -233,7 +233,7 @@ def _for_each(addon: Addon, cluster: FleetCluster) -> Origin | None:
     return of_for_each(addon, cluster, ()) if addon.instances else None
 
 
-def _override(origin: Origin | None) -> int:
+def override_index(origin: Origin | None) -> int:
     """The index of the override that gives a setting, or -1."""
     path = origin.at.path if origin and origin.at else ()
     return int(path[3]) if path[2:3] == ("overrides",) and len(path) > 3 else -1
