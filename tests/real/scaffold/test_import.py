@@ -215,7 +215,7 @@ def test_a_failure_after_the_stack_is_made_takes_it_back(hub, make_project, tmp_
     (tmp_path / "pulumi").write_text(
         f"""#!/bin/sh
         echo "$@" >> {tmp_path}/arguments
-        case "$*" in *password*) cat >&2; exit 1 ;; esac
+        case "$*" in "config get"*) exit 1 ;; esac
         exec {shutil.which("pulumi")} "$@"
         """
     )
@@ -224,7 +224,7 @@ def test_a_failure_after_the_stack_is_made_takes_it_back(hub, make_project, tmp_
     before = files_of(project.directory)
     failed = project.cli("import", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert (failed.code, files_of(project.directory)) == (1, before)
-    assert "`pulumi config set` failed: (sensitive)" in failed.stderr
+    assert "`pulumi config get` failed" in failed.stderr
     assert leaks(failed.output + (tmp_path / "arguments").read_text()) == []
     assert project.run("pulumi", "stack", "ls", "--json").ok().json() == []
 
