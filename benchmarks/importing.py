@@ -30,6 +30,6 @@ def run(clusters: int = 50) -> Iterator[Result]:
         stored = json.loads(stack.run("pulumi", "config", "get", "secrets").stdout)
         check_same("the tokens", sorted(stored.values()), sorted(tokens.values()))
         command = ("pulumi", "config", "set", "--secret", "--path")
-        peer = sum(stack.run(*command, f"secrets.{k}", v).seconds for k, v in stored.items())
-    work = f"`import` of {clusters:,} clusters; peer: `pulumi config set` for each credential"
-    yield Result(work, ours.seconds, peer, "s", 0.1)
+        each = sum(stack.run(*command, f"secrets.{k}", v).seconds for k, v in stored.items())
+    work = f"`import` of {clusters:,} clusters; peer: that, plus Pulumi for each credential"
+    yield Result(work, ours.seconds, ours.seconds + each, "s", 0.1)

@@ -33,9 +33,7 @@ class Stack:
         """Store the secrets, creating the stack if need be. A failure undoes all the changes."""
         before, created = self.file.read_bytes(), False
         try:
-            if not self._exists():
-                self._pulumi("stack", "init")
-                created = True
+            created = b"Created stack" in self._pulumi("stack", "select", "--create")
             if context:
                 self._pulumi("config", "set", "--plaintext", "kubernetes:context", stdin=context)
             if secrets:
@@ -74,12 +72,6 @@ class Stack:
             cause = f"Pulumi does not give back {listed(changed)} as it was stored"
             fix = "run this with another version of the Pulumi CLI"
             raise BadInput(Problem("pulumi", Location(f"stack {self.name}"), cause, fix))
-
-    def _exists(self) -> bool:
-        with suppress(BadInput):
-            self._pulumi("stack", "select")
-            return True
-        return False
 
     def _pulumi(self, *arguments: str, stdin: str = "") -> bytes:
         try:
