@@ -1,12 +1,12 @@
 """The CI files that `init` writes, so that tests can run their scripts."""
 
-from importlib.resources import files
-
 import yaml
+
+from appset_bridge._scaffold.repository import variant
 
 
 def shipped(name):
-    return yaml.safe_load((files("appset_bridge") / "_scaffold/files" / name).read_text())
+    return yaml.safe_load(variant(name, python=False))
 
 
 def github_step(workflow, name):

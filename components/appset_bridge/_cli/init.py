@@ -20,12 +20,15 @@ from appset_bridge._scaffold.requirement import installed_source
 def run(args: argparse.Namespace) -> int:
     directory = Path(args.directory)
     name = project_name(directory, args.name)
-    files = project_files(name) | sample_files(name, args.ci)
+    files = project_files(name) | sample_files(name, args.ci, python=args.python)
     check_absent(directory, {*files, *PROJECT_FILES})
     with creating(directory, files):
         pass
     print(f"Wrote the project {name}:", *sorted(files), sep="\n  ")
-    print_next(directory, "appset-bridge apps -s dev")
+    if args.python:
+        print_next(directory, "pulumi stack select --create dev", "appset-bridge apps --program")
+    else:
+        print_next(directory, "appset-bridge apps -s dev")
     warn_of_environment()
     return 0
 

@@ -6,6 +6,8 @@ import re
 from importlib import resources
 from pathlib import Path
 
+from jinja2 import Environment, StrictUndefined
+
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._scaffold.renovate import renovate_config
@@ -33,6 +35,14 @@ _CI_FILES = {
         ".gitlab/appset-bridge-setup.yml": "gitlab-setup.yml",
     },
 }
+# The files are full of ${{ }}, so their own variants are written as "#% if" lines and <%= %>.
+_VARIANTS = Environment(
+    line_statement_prefix="#%",
+    variable_start_string="<%=",
+    variable_end_string="%>",
+    keep_trailing_newline=True,
+    undefined=StrictUndefined,
+)
 
 
 def project_name(directory: Path, given: str | None) -> str:
@@ -57,20 +67,33 @@ def project_files(name: str) -> dict[str, str]:
     }
 
 
-def sample_files(name: str, ci: str = "github") -> dict[str, str]:
+def sample_files(name: str, ci: str = "github", *, python: bool = False) -> dict[str, str]:
+    """With ``python``, the clusters come from the program, and not from Terraform's state."""
+    workflows = {
+        path: variant(template, python=python)
+        for path, template in _CI_FILES[ci].items()
+        if not (python and "terraform" in template)
+    }
     files = {
-        "README.md": f"# {name}\n\n{_template('README.md')}",
-        "fleet.yaml": _template("fleet.yaml"),
+        "README.md": f"# {name}\n\n{variant('README.md', python=python)}",
+        "fleet.yaml": variant("fleet.yaml", python=python),
         "values/podinfo.yaml": _template("podinfo.yaml"),
         "renovate.json": renovate_config(_template("renovate.jsonata")),
-        **{path: _template(template) for path, template in _CI_FILES[ci].items()},
+        **workflows,
     }
     files |= {f"charts/manifests/{path}": text for path, text in manifests_chart_files().items()}
     for stack, replicas in _STACKS.items():
         config = {"config": {f"{name}:vars": {"env": stack, "replicas": replicas}}}
         files[f"{STACK_DIRECTORY}/Pulumi.{stack}.yaml"] = write_yaml(config)
-        files[f"sample/{stack}.tfstate"] = _template(f"{stack}.tfstate")
-    return files
+    if python:
+        return files | {"__main__.py": _template("python-main.py.txt")}
+    return files | {f"sample/{stack}.tfstate": _template(f"{stack}.tfstate") for stack in _STACKS}
+
+
+def variant(name: str, *, python: bool) -> str:
+    """A file's text for a project that reads Terraform's state, or for a Python one."""
+    template = _VARIANTS.from_string(_template(name))
+    return template.render(python=python, program=" --program" if python else "")
 
 
 def manifests_chart_files() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """`appset-bridge init` writes a project that works at once, or changes nothing."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,17 @@ def test_apps_works_at_once(tmp_path, monkeypatch, capsys, stack, count):
     assert (tmp_path / ".github/workflows/appset-bridge.yml").is_file()
     schema = (tmp_path / "fleet.yaml").read_text().splitlines()[0].partition("$schema=")[2]
     assert "addons" in json.loads((tmp_path / schema).read_text())["properties"]
+
+
+@pytest.mark.parametrize("ci", ["github", "gitlab"])
+@pytest.mark.parametrize("python", [False, True])
+def test_the_workflows_run_the_program_of_a_python_project(tmp_path, ci, python):
+    assert main(["init", str(tmp_path), "--ci", ci, *["--python"] * python]) == 0
+    texts = [path.read_text() for path in tmp_path.rglob("*.yml")]
+    assert all(read_yaml(text, "")[0].data and "#%" not in text for text in texts)
+    commands = re.findall(r"appset-bridge (?:plan|status) -s.*", "".join(texts))
+    assert {"--program" in each for each in commands} == {python}
+    assert any("--tf-plan" in each for each in commands) == (tmp_path / "sample").exists() != python
 
 
 @pytest.mark.parametrize(

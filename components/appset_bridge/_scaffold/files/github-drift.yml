@@ -3,6 +3,9 @@
 # The environment STACK-read, such as dev-read, holds the secret HUB_READ_KUBECONFIG: the text of a
 # kubeconfig that can only read the hub. Limit that environment to the branch main, because the hub
 # holds every cluster's credentials.
+#% if python
+# It also holds Pulumi's login, as the deploy's environment does, to preview the program.
+#% endif
 name: appset-bridge drift
 
 on:
@@ -36,12 +39,27 @@ jobs:
       - uses: ./.github/actions/appset-bridge-setup
         with:
           kubeconfig: ${{ secrets.HUB_READ_KUBECONFIG }}
+#% if python
+      - uses: pulumi/actions@v7 # with no command, it only installs Pulumi
+#% endif
 
       - name: Drift
+#% if python
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+#% endif
         run: |
-          appset-bridge plan -s "$STACK" --live --detailed-exitcode -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          appset-bridge plan -s "$STACK" <%= "--program" if python else "--live" %> --detailed-exitcode -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Status
         if: ${{ !cancelled() }}
+#% if python
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+#% endif
         run: |
-          appset-bridge status -s "$STACK" --wait --timeout 5m -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          appset-bridge status -s "$STACK"<%= program %> --wait --timeout 5m -o markdown | tee -a "$GITHUB_STEP_SUMMARY"

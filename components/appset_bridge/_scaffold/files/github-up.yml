@@ -60,5 +60,11 @@ jobs:
         run: exec pulumi up --stack "$STACK" --yes --skip-preview --non-interactive
 
       - name: Wait until the Applications are ready
+#% if python
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+#% endif
         shell: bash # which fails when the first command of a pipe does
-        run: appset-bridge status -s "$STACK" --wait -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
+        run: appset-bridge status -s "$STACK"<%= program %> --wait -o markdown | tee -a "$GITHUB_STEP_SUMMARY"

@@ -1,8 +1,18 @@
 # Shows on each pull request which Applications it changes, in one comment for each stack,
+#% if python
+# and fails when the guard would stop `pulumi up`. It previews the program, and reads the hub.
+#
+# This job runs the pull request's own code, which can read the stack's secrets and every cluster's
+# credentials. So require reviewers in the environment STACK-plan, such as dev-plan, which holds:
+#   HUB_READ_KUBECONFIG  a secret: the text of a kubeconfig that can only read the hub
+#   PULUMI_ACCESS_TOKEN  a secret; or the variable PULUMI_BACKEND_URL and the secret
+#                        PULUMI_CONFIG_PASSPHRASE
+#% else
 # and fails when the guard would stop `pulumi up`. It needs no Pulumi backend and no hub.
 #
 # This job runs the pull request's own code. Keep its logins in the environment STACK-plan, such as
 # dev-plan. If one reaches a hub, a cluster or a state with secrets, require reviewers there.
+#% endif
 name: appset-bridge
 
 on: pull_request
@@ -34,6 +44,18 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/appset-bridge-setup
+#% if python
+        with:
+          kubeconfig: ${{ secrets.HUB_READ_KUBECONFIG }}
+      - uses: pulumi/actions@v7 # with no command, it only installs Pulumi
+
+      - name: Plan
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+        run: appset-bridge plan -s "$STACK" --program --manifests -o markdown > "$RUNNER_TEMP/plan.md"
+#% else
 
       - name: Plan
         run: |
@@ -50,6 +72,7 @@ jobs:
             code=0
           fi
           exit "$code"
+#% endif
 
       - name: Comment
         if: ${{ !cancelled() }}

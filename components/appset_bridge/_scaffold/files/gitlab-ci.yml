@@ -7,9 +7,16 @@
 #                        cluster's credentials. Protect it, and scope it to the environment STACK-read.
 # .gitlab/appset-bridge-deploy.yml names those of the deploy.
 #
+#% if python
+# The plan and the drift check preview the program, so both need HUB_READ_KUBECONFIG, and also
+# PULUMI_ACCESS_TOKEN, or PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE. A merge request's job runs
+# its own code with them. So scope unprotected copies to the environment STACK-plan, and protect that
+# environment: the job is manual, and then only a reviewer can start it.
+#% else
 # A merge request's jobs run its own code. Scope their logins to the environments STACK-plan and
 # STACK-terraform. If a login reaches a hub, a cluster or a state with secrets, protect that
 # environment and make its job `when: manual`, so that only a reviewer can start it.
+#% endif
 include:
   - local: .gitlab/appset-bridge-setup.yml
 
@@ -63,14 +70,27 @@ stages: [test, deploy]
     paths: [plan.md]
 
 # Shows which Applications a merge request changes, and fails when the guard would stop
+#% if python
+# `pulumi up`.
+#% else
 # `pulumi up`. It needs no Pulumi backend and no hub.
+#% endif
 appset-bridge:
   extends: .appset-bridge-note
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+#% if python
+      when: manual
+#% endif
   environment: {name: $STACK-plan, action: prepare}
   variables:
     SUBJECT: plan
+#% if python
+  script:
+    - |
+      export KUBECONFIG="$HUB_READ_KUBECONFIG"
+      appset-bridge plan -s "$STACK" --program --manifests -o markdown > plan.md
+#% else
     GIT_DEPTH: "0"
   script:
     - |
@@ -118,6 +138,7 @@ appset-bridge-terraform:
         "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
       appset-bridge plan -s "$STACK" --tf-plan "$SOURCE=$scratch/next.json" --manifests \
         --base "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" -o markdown > plan.md
+#% endif
 
 # Runs after a merge, by hand, and when Terraform's pipeline triggers this project. The deploy is a
 # pipeline of its own, so that one deploy has finished every stack before the next one starts.
@@ -144,6 +165,6 @@ appset-bridge-drift:
     - |
       export KUBECONFIG="$HUB_READ_KUBECONFIG"
       code=0
-      appset-bridge plan -s "$STACK" --live --detailed-exitcode || code=$?
-      appset-bridge status -s "$STACK" --wait --timeout 5m || code=$?
+      appset-bridge plan -s "$STACK" <%= "--program" if python else "--live" %> --detailed-exitcode || code=$?
+      appset-bridge status -s "$STACK"<%= program %> --wait --timeout 5m || code=$?
       exit "$code"

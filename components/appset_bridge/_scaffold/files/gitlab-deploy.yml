@@ -38,7 +38,7 @@ appset-bridge-head:
       set +m
       trap 'kill -INT $! && wait $!; exit 1' TERM
       wait $!
-    - appset-bridge status -s "$STACK" --wait
+    - appset-bridge status -s "$STACK"<%= program %> --wait
 
 appset-bridge-deploy-dev:
   extends: .appset-bridge-deploy

@@ -1,6 +1,10 @@
 # What every job starts with: the project's requirements, Helm and Kustomize.
 .appset-bridge:
+#% if python
+  image: {name: pulumi/pulumi-python-3.12, entrypoint: [""]}
+#% else
   image: python:3.12
+#% endif
   timeout: 20 minutes
   variables: # as in Argo CD 3.5. Argo CD 3.4 has Helm 3.19
     HELM_VERSION: 4.2.1
