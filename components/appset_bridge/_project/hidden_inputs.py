@@ -1,4 +1,4 @@
-"""Report inputs that only `pulumi up` can read: a fleet declared in Python, and Pulumi ESC."""
+"""Report what only a run of the program can read: a fleet declared in Python, and Pulumi ESC."""
 
 from __future__ import annotations
 
@@ -24,14 +24,8 @@ def python_only(program: str | None, file: str, fleet_file: str) -> Problem | No
     if program is None or "from_stack" in names:
         return None
     where = "is declared" if names & _COMPONENTS else "seems to be declared"
-    cause = (
-        f"there is no {fleet_file}: the fleet {where} in Python, "
-        "and the command reads only fleet files"
-    )
-    fix = (
-        "review it with `pulumi preview`, which prints the same plan; "
-        f"or move it to {fleet_file}, and call Fleet.from_stack()"
-    )
+    cause = f"there is no {fleet_file}: the fleet {where} in Python"
+    fix = "add --program, which gets the fleet from a preview of the program"
     return Problem("python-only", Location(file), cause, fix)
 
 
@@ -46,7 +40,7 @@ def esc_warning(stack_file: Document | None) -> Problem | None:
         "so it lacks any vars, secrets and hub settings from there"
     )
     fix = (
-        "put the vars that the fleet reads under config: in this file, or review with "
-        "`pulumi preview`; if the fleet reads nothing from ESC, add ignoreWarnings: [esc]"
+        "put the vars that the fleet reads under config: in this file, or add --program; "
+        "if the fleet reads nothing from ESC, add ignoreWarnings: [esc]"
     )
     return warning("esc", stack_file.at.child("environment"), cause, fix)

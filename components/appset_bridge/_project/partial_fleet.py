@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from appset_bridge._core.problems import BadInput, Location, Problem, listed
@@ -10,12 +11,13 @@ from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
 from appset_bridge._plan.deployed import Deployed, is_cluster
 from appset_bridge._plan.prediction import FROM_THE_PROGRAM
+from appset_bridge._project.program.project import ProgramProject
 from appset_bridge._project.program_source import Program, read_program
 from appset_bridge._project.project import Project
 
 # Without one of these, the objects that the fleet file gives are not those that are deployed.
 _SHAPING_KEYS = {"name", "namespace", "shards", "defaults", "valuesRepo", "annotateInfo"}
-_HOW_TO_SEE = "`pulumi preview` prints the whole plan"
+_HOW_TO_SEE = "`plan --program` runs the program, and sees what it declares"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +26,12 @@ class PartialFleet:
 
     now: Program
     earlier: Program | None
+    unseen: Sequence[str] = ()  # all that is left out, once the program has been run
 
     @classmethod
     def of(cls, project: Project, base: Project | None) -> PartialFleet:
+        if isinstance(project, ProgramProject):
+            return cls(Program(), None, project.unseen)
         now = read_program(project)
         if base is None and (keys := sorted(now.fleet_keys & _SHAPING_KEYS)):
             project.fleet_file()  # the lack of one is the plainer error
@@ -75,4 +80,4 @@ class PartialFleet:
             else:
                 continue
             return [f"{when}{program.file} {what}; {_HOW_TO_SEE}"]
-        return []
+        return list(self.unseen)

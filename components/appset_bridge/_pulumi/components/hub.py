@@ -24,6 +24,7 @@ from appset_bridge._pulumi.deploy.mocked import declare_for_mocks
 from appset_bridge._pulumi.deploy.preflight import check
 from appset_bridge._pulumi.deploy.registration import Registration
 from appset_bridge._pulumi.private_api import output_of
+from appset_bridge._pulumi.runtime.command import hand_to_command, is_read_by_command
 from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.program import open_project, refusing
 
@@ -51,8 +52,9 @@ class _OnTheHub(pulumi.ComponentResource):
         fleet: Mapping[str, Any] | None,
         hub: One[inputs.AccessArgsDict],
         opts: ResourceOptions | None,
+        file_inputs: Map = None,
     ) -> None:
-        """With no ``fleet``, it is read from the stack's fleet file."""
+        """With no ``fleet``, it is read from the stack's fleet file, which gets ``file_inputs``."""
         opts = opts or ResourceOptions()
         at = Location(f'{component} "{resource_name}"')
         resolver = Resolver(escape=True)
@@ -63,8 +65,14 @@ class _OnTheHub(pulumi.ComponentResource):
             layout = Layout(0, outputs=resolver.outputs)
             root = None if fleet is None else Fragment(data, replace(at, layout=layout))
             project = open_project(
-                names.type_token(component), resource_name, hub, opts, resolver, at
+                names.type_token(component), resource_name, hub, opts, resolver, at, file_inputs
             )
+            if is_read_by_command():
+                hand_to_command(project, resource_name, root, at, alone=alone)
+                super().__init__(names.type_token(component), resource_name, None, opts)
+                self.clusters = self.applications = output_of(UNKNOWN, resources=[self])
+                self.register_outputs({})
+                return
             checked = check(project, root, alone=alone, hub_may_be_new=bool(resolver.dependencies))
         super().__init__(names.type_token(component), resource_name, None, opts)
         bundle, outcomes = checked.bundle, checked.comparison.forecast.outcomes
@@ -171,12 +179,16 @@ class Fleet(_OnTheHub):
         cls,
         resource_name: str = FLEET_RESOURCE,
         *,
+        inputs: Map = None,
         hub: One[inputs.AccessArgsDict] = None,
         opts: ResourceOptions | None = None,
     ) -> Fleet:
-        """The fleet file that the stack's configuration names: fleet.yaml by default."""
+        """The fleet file that the stack's configuration names: fleet.yaml by default.
+
+        The file reads each of ``inputs``, which may hold Outputs, as ``${{ inputs.NAME }}``.
+        """
         fleet = cls.__new__(cls)
-        _OnTheHub.__init__(fleet, "Fleet", resource_name, None, hub, opts)
+        _OnTheHub.__init__(fleet, "Fleet", resource_name, None, hub, opts, inputs)
         return fleet
 
 

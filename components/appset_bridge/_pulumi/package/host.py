@@ -16,7 +16,7 @@ from appset_bridge import __version__
 from appset_bridge._core.problems import BadInput, Location, Problem, suggestion
 from appset_bridge._pulumi.components.hub import Fleet
 from appset_bridge._pulumi.package.schema import package_schema
-from appset_bridge._pulumi.package.surface import COMPONENTS, FROM_STACK, Component
+from appset_bridge._pulumi.package.surface import COMPONENTS, FILE_INPUTS, FROM_STACK, Component
 from appset_bridge._pulumi.provider.plugin import WIRE, serve
 from appset_bridge._pulumi.runtime.outputs import Resolver
 from appset_bridge._pulumi.runtime.program import refusing
@@ -47,6 +47,7 @@ class Host(Provider):
                 raise BadInput(*faults)
             from_stack = _reads_file(given, at)
         arguments = {a.name: given[key] for key, a in component.arguments.items() if key in given}
+        arguments |= {"inputs": given.get(FILE_INPUTS)} if from_stack else {}
         make = Fleet.from_stack if from_stack else component.cls
         made = make(name, **arguments, opts=options)
         state = {key: getattr(made, each.name) for key, each in component.results.items()}
@@ -58,7 +59,7 @@ def _faults(component: Component, given: Mapping[str, Any], at: Location) -> Ite
         cause = "Pulumi started the plugin in its own folder, away from the program's files"
         fix = "upgrade Pulumi, or install the package and put pulumi-resource-appset-bridge on PATH"
         yield Problem("directory", at, cause, fix)
-    known = [*component.arguments, *([FROM_STACK] if component.cls is Fleet else [])]
+    known = [*component.arguments, *([FROM_STACK, FILE_INPUTS] if component.cls is Fleet else [])]
     for key in given.keys() - known:
         fix = suggestion(key, known, "The keys here")
         yield Problem("unknown-key", at.child(key), f'there is no key "{key}" here', fix)
@@ -72,10 +73,13 @@ def _reads_file(given: Mapping[str, Any], at: Location) -> bool:
     from_stack = Resolver().resolve(given.get(FROM_STACK, False), here)
     if not isinstance(from_stack, bool):
         raise BadInput(Problem("type", here, "this must be true or false", "write it out"))
-    if from_stack and (others := sorted(given.keys() - {FROM_STACK, "hub"})):
+    if from_stack and (others := sorted(given.keys() - {FROM_STACK, FILE_INPUTS, "hub"})):
         cause = f"the fleet is read from its file, so {', '.join(others)} would be ignored"
         fix = f"move them to the file; or replace {FROM_STACK} with include: [FILE]"
         raise BadInput(Problem("conflict", here, cause, fix))
+    if FILE_INPUTS in given and not from_stack:
+        cause = f"{FILE_INPUTS} are for a fleet file, and would be ignored"
+        raise BadInput(Problem("conflict", at.child(FILE_INPUTS), cause, f"add {FROM_STACK}: true"))
     return from_stack
 
 

@@ -13,7 +13,13 @@ from appset_bridge import __version__
 from appset_bridge._core.names import type_token
 from appset_bridge._fleet.spec.cluster import Access
 from appset_bridge._pulumi.components.hub import Fleet
-from appset_bridge._pulumi.package.surface import COMPONENTS, FROM_STACK, Component, Property
+from appset_bridge._pulumi.package.surface import (
+    COMPONENTS,
+    FILE_INPUTS,
+    FROM_STACK,
+    Component,
+    Property,
+)
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -50,6 +56,8 @@ def _resource(component: Component, types: _Types) -> Schema:
     inputs = {key: _input(key, each, component, types) for key, each in component.arguments.items()}
     if component.cls is Fleet:
         inputs[FROM_STACK] = {"type": "boolean", "description": inspect.getdoc(Fleet.from_stack)}
+        text = f"With {FROM_STACK}, values that the fleet file reads as inputs.NAME."
+        inputs[FILE_INPUTS] = {"type": "object", "additionalProperties": _ANY, "description": text}
     return {
         "isComponent": True,
         "description": inspect.getdoc(component.cls),

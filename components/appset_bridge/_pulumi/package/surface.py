@@ -21,6 +21,7 @@ from appset_bridge._pulumi.components.terraform_state import TerraformState
 from appset_bridge._pulumi.private_api import INPUT_TYPE_NAMES
 
 FROM_STACK = "fromStack"  # stands for Fleet.from_stack(), since a package has only constructors
+FILE_INPUTS = "inputs"  # its argument
 _NOT_INPUTS = ("self", "resource_name", "opts")
 
 

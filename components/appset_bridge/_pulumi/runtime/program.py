@@ -13,7 +13,7 @@ from typing import Any
 import pulumi
 from pulumi.runtime import get_config, is_config_secret
 
-from appset_bridge._core.marks import Unknown, Value, mark_sensitive
+from appset_bridge._core.marks import Unknown, Value, has_type, kind_of, mark_sensitive
 from appset_bridge._core.problems import BadInput, Location, Problem, Step, dotted
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._deploy.logins import connection_of
@@ -58,10 +58,18 @@ def warn(problems: Iterable[Problem]) -> None:
 
 
 def open_project(
-    token: str, name: str, hub: Any, opts: pulumi.ResourceOptions, resolver: Resolver, at: Location
+    token: str,
+    name: str,
+    hub: Any,
+    opts: pulumi.ResourceOptions,
+    resolver: Resolver,
+    at: Location,
+    inputs: Any,
 ) -> Project:
     """Open the component's project, once its dependencies, which may include the hub, exist."""
     config = stack_config()
+    if inputs is not None:
+        config = replace(config, inputs=_inputs(inputs, resolver, at.child("inputs")))
     if hub is None:
         refuse_provider(opts, at, 'pass hub={"kubeconfig": …, "context": …}')
     else:
@@ -83,6 +91,15 @@ def open_project(
         read_stack=stack_outputs,
     )
     return isolated_if_mocked(project)
+
+
+def _inputs(given: Any, resolver: Resolver, at: Location) -> Value:
+    """The fleet file's ``inputs``. They are data, in which a ${{ needs no escape."""
+    inputs = Resolver(dependencies=resolver.dependencies).resolve(given, at)
+    if not has_type(inputs, dict | Unknown):
+        cause = f"this must be a map, but it is {kind_of(inputs)}"
+        raise BadInput(Problem("type", at, cause, 'write inputs={"NAME": value}'))
+    return inputs
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""`--program`: get the fleet from a preview of the Pulumi program."""
