@@ -18,21 +18,20 @@ from appset_bridge._plan import prediction
 from appset_bridge._project.project import Project
 
 
-def open_project(args: argparse.Namespace, stack: str | None = None) -> Project:
-    """Open ``stack``, or else the one that the options name."""
-    stack, live = stack or args.stack, getattr(args, "live", False)
+def open_project(args: argparse.Namespace, directory: str = ".") -> Project:
+    root, live = Path(directory).resolve(), getattr(args, "live", False)
     project: Project
     if getattr(args, "program", False):
         from appset_bridge._project.program.project import ProgramProject
 
-        project = ProgramProject.preview(Path.cwd(), stack, args.fleet, live=live)
+        project = ProgramProject.preview(root, args.stack, args.fleet, live=live)
         if args.module != "plan":  # which says it in the plan
             print_unpredicted(project.unseen)
     elif "program" in args and args.fleet:
         cause = "--fleet picks one of the program's components"
         raise BadInput(Problem("usage", Location("--fleet"), cause, "add --program"))
     else:
-        project = Project.open(Path.cwd(), stack, live=live)
+        project = Project.open(root, args.stack, live=live)
     project.plans = plan_files(getattr(args, "tf_plan", []))
     project.repositories = named_paths(getattr(args, "repo", []), "--repo", "URL=DIR")
     return project

@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from appset_bridge._cli.common import print_unpredicted
+from appset_bridge._cli.common import open_project, print_unpredicted
 from appset_bridge._cli.init import print_next, warn_of_environment
 from appset_bridge._cli.main import GUARD_STOPS
 from appset_bridge._cli.options import named_paths
@@ -17,7 +17,6 @@ from appset_bridge._core.problems import BadInput, Location, Problem, counted, p
 from appset_bridge._deploy.reader import reading
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import ApplicationChange, Comparison
-from appset_bridge._project.project import Project
 from appset_bridge._scaffold.importing.copies import COPY_FILES
 from appset_bridge._scaffold.importing.draft import Draft
 from appset_bridge._scaffold.importing.importer import frame_for, settle
@@ -30,6 +29,9 @@ from appset_bridge._scaffold.new_files import creating
 def run(args: argparse.Namespace) -> int:
     if args.refresh:
         return _refresh(args)
+    if args.program or args.fleet:
+        cause = "a first import reads no fleet, so it runs no program"
+        raise BadInput(Problem("usage", Location("--program"), cause, "add --refresh, or drop it"))
     if fault := names.namespace_fault(args.namespace):
         cause = f"a namespace {fault}"
         raise BadInput(Problem("name", Location("--namespace"), cause, "name Argo CD's namespace"))
@@ -64,7 +66,8 @@ def _refresh(args: argparse.Namespace) -> int:
         cause = "--refresh reads the stack's own hub, and writes only the copies"
         fix = "leave out --context, --state and --repo"
         raise BadInput(Problem("usage", Location("--refresh"), cause, fix))
-    done = refresh_copies(Project.open(Path(args.directory).resolve(), args.stack, live=True))
+    args.live = True
+    done = refresh_copies(open_project(args, args.directory))
     for verb, paths in (("Wrote", done.written), ("Removed", done.removed)):
         print(*(f"{verb} {printable(path)}\n" for path in paths), sep="", end="")
     if not (done.written or done.removed):

@@ -100,6 +100,14 @@ def test_a_refusal(command, program, arguments, said):
     assert said in done.stderr
 
 
+def test_a_failing_program_does_not_show_a_secret_that_it_gave(command):
+    secret = "pulumi.Output.secret('CANARY-token')"
+    program = f"Fleet.from_stack(inputs={{'a': {secret}}}); raise KeyError('CANARY-token')"
+    done = command(program, "apps", "--program")
+    assert (done.code, "CANARY" in done.output) == (1, False)
+    assert "KeyError: '(sensitive)'" in done.stderr
+
+
 def test_without_pulumi(command, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
     done = command("fleet('a')", "apps", "--program")

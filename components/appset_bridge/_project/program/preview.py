@@ -6,10 +6,12 @@ import json
 import os
 import re
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.redaction import redacted
 from appset_bridge._project.program.channel import Declared, listening
 
 AT = Location("--program")
@@ -50,12 +52,16 @@ def declared_components(directory: Path, stack: str) -> list[Declared]:
     if done.returncode == 0 or _only_deletions_failed(errors):
         return found
     texts = (_COLOURS.sub("", each["message"]).strip() for each in errors)
-    said = "\n".join([*texts, done.stderr.strip()]).strip() or f"exit code {done.returncode}"
+    # The program's words may hold a secret that we never saw, so they stay out of the error, which
+    # a plan puts into the pull request.
+    known = [[each.config.scope, each.fleet and each.fleet.data] for each in found]
+    print(redacted("\n".join([*texts, done.stderr.strip()]).strip(), known), file=sys.stderr)
+    cause = f"`pulumi preview` ended with {done.returncode}, and the log has its errors"
     fix = (
         f"make `pulumi preview -s {stack}` work here: it needs the backend's login, "
         "and PULUMI_CONFIG_PASSPHRASE if the stack has a passphrase"
     )
-    raise BadInput(Problem("program", AT, f"the preview failed:\n{said}", fix))
+    raise BadInput(Problem("program", AT, cause, fix))
 
 
 def _errors(digest: str) -> list[dict[str, str]]:
