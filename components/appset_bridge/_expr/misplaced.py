@@ -11,7 +11,7 @@ from appset_bridge._expr.data_filters import ENVIRONMENT
 
 # Helm's and Prometheus's own templates start with a dot or a $, and never with one of our names.
 _READS_OUR_NAMES = re.compile(
-    r"^[^#\n]*?\{\{-?\s*(?:(?:cluster|addon|sources|vars)[.\[]|stack\s*\}\})", re.MULTILINE
+    r"^[^#\n]*?\{\{-?\s*(?:(?:cluster|addon|sources|vars|inputs)[.\[]|stack\s*\}\})", re.MULTILINE
 )
 
 

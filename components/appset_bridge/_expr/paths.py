@@ -194,6 +194,8 @@ def _no_name(name: str, scope: Mapping[str, Value]) -> Failure:
     fix = suggestion(name, scope, "The names here")
     if name in ("null", "nil"):
         fix = "write none"
+    elif name == "inputs":
+        fix = "pass them with Fleet.from_stack(inputs={…}), and give the command --program"
     return Failure("unknown-name", f'there is no name "{name}" here', fix)
 
 

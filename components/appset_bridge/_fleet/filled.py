@@ -23,8 +23,9 @@ def input_states(bundle: Bundle, earlier: Mapping[str, bool] | None = None) -> d
     """Whether each input is filled, by its name.
 
     That covers all vars, secrets and values files. Of the source values in use and a program's
-    Outputs, which may be many, only the empty ones are listed. While a hold keeps a change back,
-    what was filled ``earlier`` still counts as filled, so that the held part is judged in its turn.
+    Outputs and inputs, which may be many, only the empty ones are listed. While a hold keeps a
+    change back, what was filled ``earlier`` still counts as filled, so that the held part is judged
+    in its turn.
     """
     found = {
         dotted(path): not is_empty(value)
@@ -34,6 +35,9 @@ def input_states(bundle: Bundle, earlier: Mapping[str, bool] | None = None) -> d
     if sources := sources_in(bundle.scope):
         found |= {dotted(path): False for path, part in parts_in_use(sources) if part.is_empty}
     found |= {output_name(path): False for path, empty in outputs_of(bundle).items() if empty}
+    if "inputs" in bundle.scope:
+        given = nodes(bundle.scope["inputs"], ("inputs",))
+        found |= {dotted(path): False for path, value in given if is_empty(value)}
     if earlier and _holds_back(bundle):
         found |= {name: True for name in found if earlier.get(name)}
     for addon in list(bundle.addons.values())[:1]:  # they all share their files

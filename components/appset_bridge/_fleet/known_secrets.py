@@ -37,7 +37,7 @@ _Found = Iterator[tuple[str, str]]  # secrets, each with its origin
 
 def other_secrets(root: Fragment, scope: Scope, logins: _Found) -> list[tuple[str, str]]:
     """The secrets that no source marks: of the stack, of a component's arguments, and of logins."""
-    given = secrets_in([scope.get("secrets"), scope.get("vars"), root.data])
+    given = secrets_in([scope.get("secrets"), scope.get("vars"), scope.get("inputs"), root.data])
     marked = dict(_of_sources(scope["sources"]))
     return [pair for pair in chain(given, logins) if pair[0] not in marked]
 
@@ -65,10 +65,11 @@ def _used_as(use: str, fields: Value) -> _Found:
 
 
 def mark_copies(scope: dict[str, Value], secrets: Secrets) -> bool:
-    """Mark the copies in the scope's sources and vars, in place. False if none was seen."""
+    """Mark the copies in the scope's sources, vars and inputs, in place. False if none was seen."""
     sources: Sources = scope["sources"]
-    before, scope["vars"] = scope.get("vars"), secrets.marked(scope.get("vars"))
-    is_changed = scope["vars"] is not before
+    before = {name: scope[name] for name in ("vars", "inputs") if name in scope}
+    scope |= {name: secrets.marked(value) for name, value in before.items()}
+    is_changed = any(scope[name] is not value for name, value in before.items())
     for name, source in sources.items() if secrets else ():
         members = members_of(source, is_glob=name in sources.globs)
         marked = {match: with_copies_marked(each, secrets) for match, each in members.items()}

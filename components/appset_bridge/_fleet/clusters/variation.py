@@ -4,7 +4,7 @@ from appset_bridge._expr.template import references
 from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.inputs import Fragment
 
-_OF_THE_STACK = ("stack", "vars", "secrets")
+_OF_THE_STACK = ("stack", "vars", "secrets", "inputs")
 _DEFAULT_FILE = "fleet.yaml"
 
 

@@ -88,8 +88,8 @@ class Causes:
             elif is_empty(read.value):
                 yield from [read.name] if before.get(dotted(read.name), True) else []
             elif read.name[0] != "sources":
-                below = nodes(read.value, read.name)
-                yield from (path for path, v in below if before.get(dotted(path)) and is_empty(v))
+                below = (path for path, v in nodes(read.value, read.name) if is_empty(v))
+                yield from (path for path in below if before.get(dotted(path), path[0] == "inputs"))
 
     def _output_at(self, origin: Origin) -> Path | None:
         """The path of the program's Output that gave what is written there, if one did."""
