@@ -24,8 +24,9 @@ def open_project(args: argparse.Namespace, directory: str = ".") -> Project:
     if getattr(args, "program", False):
         from appset_bridge._project.program.project import ProgramProject
 
-        project = ProgramProject.preview(root, args.stack, args.fleet, live=live)
-        if args.module != "plan":  # which says it in the plan
+        is_plan = args.module == "plan"  # it compares with the hub, and tells what is unseen itself
+        project = ProgramProject.preview(root, args.stack, args.fleet, live=live or is_plan)
+        if not is_plan:
             print_unpredicted(project.unseen)
     elif "program" in args and args.fleet:
         cause = "--fleet picks one of the program's components"

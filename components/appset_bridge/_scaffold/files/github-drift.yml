@@ -51,7 +51,7 @@ jobs:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
 #% endif
         run: |
-          appset-bridge plan -s "$STACK" <%= "--program" if python else "--live" %> --detailed-exitcode -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          appset-bridge plan -s "$STACK"<%= program %> --live --detailed-exitcode -o markdown | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Status
         if: ${{ !cancelled() }}

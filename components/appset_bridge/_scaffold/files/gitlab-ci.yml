@@ -165,6 +165,6 @@ appset-bridge-drift:
     - |
       export KUBECONFIG="$HUB_READ_KUBECONFIG"
       code=0
-      appset-bridge plan -s "$STACK" <%= "--program" if python else "--live" %> --detailed-exitcode || code=$?
+      appset-bridge plan -s "$STACK"<%= program %> --live --detailed-exitcode || code=$?
       appset-bridge status -s "$STACK"<%= program %> --wait --timeout 5m || code=$?
       exit "$code"
