@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from appset_bridge import __version__
 from appset_bridge._cli.options import named_paths
 from appset_bridge._cli.output import print_problems
 from appset_bridge._cli.plan_files import plan_files
@@ -25,7 +26,9 @@ def open_project(args: argparse.Namespace, directory: str = ".") -> Project:
         from appset_bridge._project.program.project import ProgramProject
 
         is_plan = args.module == "plan"  # it compares with the hub, and tells what is unseen itself
-        project = ProgramProject.preview(root, args.stack, args.fleet, live=live or is_plan)
+        project = ProgramProject.preview(
+            root, args.stack, args.fleet, live=live or is_plan, version=__version__
+        )
         if not is_plan:
             print_unpredicted(project.unseen)
     elif "program" in args and args.fleet:

@@ -86,8 +86,8 @@ def test_which_component_is_read(command, program, options, names, said):
             "Fleet.from_stack(inputs=[1])", ["apps", "--program"], "must be a map", id="inputs"
         ),
         pytest.param(
-            "import appset_bridge; appset_bridge.__version__ = '0.0.1'; import importlib;"
-            "importlib.reload(appset_bridge._project.program.channel); fleet('a')",
+            "from appset_bridge._pulumi.runtime import command\n"
+            "command.__version__ = '0.0.1'; fleet('a')",
             ["apps", "--program"],
             "the program has appset-bridge 0.0.1",
             id="another version",

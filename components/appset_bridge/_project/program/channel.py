@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from appset_bridge import __version__
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._deploy.reader import Claim
 from appset_bridge._fleet.inputs import Fragment
@@ -38,12 +37,13 @@ def command_is_listening() -> bool:
     return _VARIABLE in os.environ
 
 
-def send(declared: Declared) -> None:
+def send(declared: Declared, version: str) -> None:
+    """``version`` is the package's. The two sides exchange its objects, so it must be the same."""
     from multiprocessing.connection import Client
 
-    version, key, address = os.environ[_VARIABLE].split(" ", 2)
-    if version != __version__:
-        cause = f"the program has appset-bridge {__version__}, and the command has {version}"
+    theirs, key, address = os.environ[_VARIABLE].split(" ", 2)
+    if version != theirs:
+        cause = f"the program has appset-bridge {version}, and the command has {theirs}"
         fix = "run the command from the program's environment"
         raise BadInput(Problem("program", declared.at, cause, fix))
     with Client(address, authkey=key.encode()) as command:
@@ -51,7 +51,7 @@ def send(declared: Declared) -> None:
 
 
 @contextmanager
-def listening(received: list[Declared]) -> Iterator[dict[str, str]]:
+def listening(received: list[Declared], version: str) -> Iterator[dict[str, str]]:
     """Give the environment variables for the program. ``received`` is whole on leaving."""
     from multiprocessing import AuthenticationError
     from multiprocessing.connection import Client, Listener
@@ -68,7 +68,7 @@ def listening(received: list[Declared]) -> Iterator[dict[str, str]]:
     with Listener(authkey=key.encode(), backlog=64) as listener:
         receiver = threading.Thread(target=receive, daemon=True)
         receiver.start()
-        yield {_VARIABLE: f"{__version__} {key} {listener.address}"}
+        yield {_VARIABLE: f"{version} {key} {listener.address}"}
         with Client(listener.address, authkey=key.encode()) as last:
             last.send(None)
         receiver.join()

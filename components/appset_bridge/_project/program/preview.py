@@ -23,11 +23,11 @@ _STACK = "::pulumi:pulumi:Stack::"
 _COLOURS = re.compile(r"<\{%.*?%\}>")
 
 
-def declared_components(directory: Path, stack: str) -> list[Declared]:
+def declared_components(directory: Path, stack: str, version: str) -> list[Declared]:
     found: list[Declared] = []
     command = ["pulumi", "preview", f"--stack={stack}", f"--message={_MESSAGE}"]
     try:
-        with listening(found) as variables:
+        with listening(found, version) as variables:
             done = subprocess.run(
                 [*command, "--json", "--non-interactive", "--color=never"],
                 cwd=directory,

@@ -28,14 +28,14 @@ class ProgramProject(Project):
 
     @classmethod
     def preview(
-        cls, directory: Path, stack: str | None, fleet: str | None, *, live: bool
+        cls, directory: Path, stack: str | None, fleet: str | None, *, live: bool, version: str
     ) -> ProgramProject:
         files = ProjectFiles(directory, Disk())
         if not files.document:
             cause, fix = "there is no Pulumi.yaml here", "run this in the project's directory"
             raise BadInput(Problem("missing-file", AT, cause, fix))
         stack = stack or os.environ.get("PULUMI_STACK") or files.selected()
-        components = declared_components(directory, stack or files.choose_stack(None))
+        components = declared_components(directory, stack or files.choose_stack(None), version)
         chosen, unseen = _chosen(components, fleet), []
         if fleet is None and (others := [str(c.at) for c in components if c is not chosen]):
             unseen = [f"the program also declares {listed(others)}; --fleet NAME picks one"]

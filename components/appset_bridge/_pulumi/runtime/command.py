@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pulumi
 
+from appset_bridge import __version__
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._kube.connection import Connection, is_inline
@@ -27,7 +28,7 @@ def hand_to_command(
     if isinstance(config.hub, Connection):  # Pulumi ESC, or the program, may have set KUBECONFIG
         kubeconfig = config.hub.kubeconfig or os.environ.get("KUBECONFIG")
         config = replace(config, hub=replace(config.hub, kubeconfig=_absolute(kubeconfig)))
-    send(Declared(at, name, project.claim, config, fleet, alone))
+    send(Declared(at, name, project.claim, config, fleet, alone), __version__)
 
 
 def _absolute(kubeconfig: str | None) -> str | None:
