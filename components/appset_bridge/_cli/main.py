@@ -20,6 +20,10 @@ NOT_READY = 4
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
+_READ_A_FLEET = (
+    *("apps", "clusters", "convert", "outdated", "outputs", "plan", "render", "status", "values"),
+    *("diff", "explain", "import", "schema", "uses"),
+)
 
 
 class _ArgumentParser(argparse.ArgumentParser):
@@ -53,6 +57,11 @@ def make_parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if stack:
             sub.add_argument("-s", "--stack", help="the Pulumi stack")
+        if name in _READ_A_FLEET:
+            text = "get the fleet from a preview of the Pulumi program"
+            sub.add_argument("--program", action="store_true", help=text)
+            text = "with --program, one of its components, by resource name"
+            sub.add_argument("--fleet", metavar="NAME", help=text)
         if formats:
             sub.add_argument(
                 "-o", "--output", choices=formats, default=formats[0], help="the format"
@@ -127,6 +136,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--name", help="the Pulumi project's name; by default, the directory's")
     text = "the CI system to write workflows for"
     sub.add_argument("--ci", choices=("github", "gitlab"), default="github", help=text)
+    text = "make the clusters in the Python program, in place of reading Terraform's state"
+    sub.add_argument("--python", action="store_true", help=text)
 
     sub = command("import", "write a fleet that takes over a live hub, which is only read")
     sub.add_argument("directory", nargs="?", default=".", metavar="DIR", help="by default, here")

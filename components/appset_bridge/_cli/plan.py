@@ -31,7 +31,10 @@ from appset_bridge._status.applications import Failures, in_order
 
 
 def run(args: argparse.Namespace) -> int:
-    if not (args.base or args.live or args.tf_plan):
+    if args.program and args.base:
+        cause, fix = "--program compares with the hub", "leave out --base"
+        raise BadInput(Problem("usage", Location("plan"), cause, fix))
+    if not (args.base or args.live or args.program or args.tf_plan):
         fix = "add --base REF for a Git revision, --live for the hub, or --tf-plan SOURCE=FILE"
         raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
     plan, settings = _plan(open_project(args), args)
@@ -57,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
     project.target = args.base
     base = failures = hub = None
-    if args.live:
+    if project.live:
         against, partial = "the hub", PartialFleet.of(project, None)
         bundle = project.bundle(partial.root(project))
         deployed, failures = project.deployed(bundle), Failures(bundle)

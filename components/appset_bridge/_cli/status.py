@@ -27,7 +27,7 @@ _SECONDS_BETWEEN_LINES = 5
 def run(args: argparse.Namespace) -> int:
     selector, seconds = selector_from(args.selector), _timeout(args.timeout)
     project = open_project(args)
-    if project.text(project.config.fleet) is None and project.glob("", "Pulumi.y*ml"):
+    if not project.has_fleet() and project.glob("", "Pulumi.y*ml"):
         reader = StatusReader(project, None, {}, selector)
     else:
         bundle = built(project)

@@ -33,7 +33,7 @@ _ERRORS_ONLY = """
     missing-key moved name nesting no-access no-chart no-sets no-wave not-a-chart
     not-a-kustomization not-converted not-initialised not-known not-selected not-state
     nothing-to-import owner passphrase-missing passphrase-wrong path plan-errored plan-source
-    provider pruned pulumi python-only removal repository required reserved secret selector
+    program provider pruned pulumi python-only removal repository required reserved secret selector
     selector-flat-list selector-key selector-operator selector-too-large selector-values sensitive
     server shard shared-name source-empty source-kind source-missing source-unreachable stack
     state-credentials state-damaged state-destroyed state-empty state-encryption state-forbidden

@@ -8,7 +8,9 @@ from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Step
 
 # No value of a source is reached through these names, so their look-ups are not followed.
-OTHER_NAMES = frozenset({"cluster", "addon", "values", "vars", "secrets", "stack", "project"})
+OTHER_NAMES = frozenset(
+    {"cluster", "addon", "values", "vars", "secrets", "inputs", "stack", "project"}
+)
 
 
 class Usage:

@@ -116,6 +116,9 @@ class Project:
             config = replace(config, hub=self.config.hub)
         return replace(self, config=config, files=revision, plans={}, notes=[])
 
+    def has_fleet(self) -> bool:
+        return self.text(self.config.fleet) is not None
+
     def fleet_file(self) -> Fragment:
         named_at = Location(self.config.fleet)
         if self.text(self.config.fleet) is None and not self.glob("", "Pulumi.y*ml"):
@@ -173,7 +176,7 @@ class Project:
 
     def namespace(self) -> str:
         """Argo CD's namespace, taken from the fleet file without loading any source."""
-        if self.text(self.config.fleet) is None:
+        if not self.has_fleet():
             return FleetSettings().namespace
         root, problems = self.fleet_file(), Problems()
         given = root.only("namespace") if isinstance(root.data, dict) else root
@@ -221,7 +224,7 @@ class Project:
         """Load one of the fleet's sources by name, or else a Terraform state by path or URL."""
         problems, fragments = Problems(), {}
         is_address = "/" in name or (self.directory / name).exists()
-        if self.text(self.config.fleet) is not None or not is_address:
+        if self.has_fleet() or not is_address:
             fragments = gather(self.fleet_file(), self.config.scope, self, problems).named[
                 "sources"
             ]

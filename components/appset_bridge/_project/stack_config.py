@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
 from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, mark_sensitive, revealed
@@ -21,6 +18,7 @@ from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._kube.connection import Connection
 from appset_bridge._project.hidden_inputs import esc_warning
+from appset_bridge._project.passphrase import decrypted
 from appset_bridge._project.selected_stack import selected_stack
 from appset_bridge._sources.files import Files
 
@@ -39,6 +37,7 @@ class StackConfig:
     hub: Connection | Unknown = field(default_factory=Connection)
     esc: Problem | None = None  # the warning that the stack has settings which were not read
     warnings: Sequence[Problem] = ()  # of how its vars are written
+    inputs: Value = None  # what the program hands to the fleet file
 
     @property
     def scope(self) -> dict[str, Value]:
@@ -47,6 +46,7 @@ class StackConfig:
             "stack": self.stack,
             "vars": self.vars,
             "secrets": self.secrets,
+            **({} if self.inputs is None else {"inputs": self.inputs}),
         }
 
     @classmethod
@@ -143,7 +143,7 @@ class ProjectFiles:
     def choose_stack(self, asked: str | None) -> str:
         stacks = self.stacks()
         at = Location(self.document.at.file if self.document else str(self.stack_directory))
-        stack = (asked or os.environ.get("PULUMI_STACK") or self._selected()).rpartition("/")[2]
+        stack = (asked or os.environ.get("PULUMI_STACK") or self.selected()).rpartition("/")[2]
         if not stack and len(stacks) <= 1:
             return stacks[0] if stacks else DEFAULT_STACK
         if not stack:
@@ -154,7 +154,7 @@ class ProjectFiles:
             raise BadInput(Problem("stack", at, cause, suggestion(stack, stacks, "The stacks")))
         return stack
 
-    def _selected(self) -> str:
+    def selected(self) -> str:
         """The stack that Pulumi itself would use here, if there is one."""
         if not self.document:
             return ""
@@ -223,7 +223,7 @@ def is_secure(value: Value) -> bool:
 
 def _opened(value: Value, path: tuple[str | int, ...], salt: Value) -> Value:
     if is_secure(value):
-        text = _decrypted(value["secure"], salt)
+        text = decrypted(value["secure"], salt)
         return Sensitive(
             Unknown(dotted(path), pending=False) if text is None else text, dotted(path)
         )
@@ -232,29 +232,3 @@ def _opened(value: Value, path: tuple[str | int, ...], salt: Value) -> Value:
     if isinstance(value, list):
         return [_opened(item, (*path, n), salt) for n, item in enumerate(value)]
     return value
-
-
-def _decrypted(ciphertext: str, salt: Value) -> str | None:
-    """Decrypt a stack secret with the passphrase, or return None.
-
-    Other providers need a service.
-    """
-    passphrase = os.environ.get("PULUMI_CONFIG_PASSPHRASE")
-    if passphrase is None and (file := os.environ.get("PULUMI_CONFIG_PASSPHRASE_FILE")):
-        with suppress(OSError, ValueError):
-            passphrase = Path(file).read_text().strip()
-    if passphrase is None or not isinstance(salt, str):
-        return None
-    from cryptography.exceptions import InvalidTag
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    try:
-        nonce, content = map(base64.b64decode, ciphertext.split(":")[1:])
-        return AESGCM(_key(passphrase, salt.split(":")[1])).decrypt(nonce, content, None).decode()
-    except (InvalidTag, ValueError, IndexError):
-        return None
-
-
-@cache
-def _key(passphrase: str, salt: str) -> bytes:
-    return hashlib.pbkdf2_hmac("sha256", passphrase.encode(), base64.b64decode(salt), 1_000_000, 32)

@@ -62,5 +62,5 @@ def _fix(entry: OptionalFile, context: BuildContext) -> str | None:
     for wanted in sorted(entry.paths)[:50]:
         if meant := likely_meant(wanted, nearby[:1000]):
             return f'did you mean "{meant}" for "{wanted}"? Rename the file, or correct the path'
-    may_differ = context.clusters_vary or re.search(r"\b(stack|vars)\b", str(path))
+    may_differ = context.clusters_vary or re.search(r"\b(stack|vars|inputs)\b", str(path))
     return None if fitting and may_differ else "correct the path, or remove the entry"

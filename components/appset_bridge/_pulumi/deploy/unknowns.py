@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
-from appset_bridge._core.marks import Unknown, first_unknown
-from appset_bridge._core.problems import BadInput, dotted
+from appset_bridge._core.marks import Unknown
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.model import UndecidedPart
 from appset_bridge._project.project import Project
+from appset_bridge._project.unknown_settings import despite_unknown_settings
 
 
 def previewed_bundle(project: Project, root: Fragment | None, *, alone: bool) -> Bundle:
     """Build a preview's bundle. If a fleet-wide setting is unknown, all its content is unknown."""
-    try:
-        bundle = project.bundle(root, alone=alone)
-    except BadInput as error:
-        if any(problem.code != "not-known" for problem in error.problems):
-            raise
-        root = (root or project.fleet_file()).only("name", "namespace", "allowDestroy")
-        if first_unknown(root.data.get("allowDestroy")) is not None:
-            root = root.without("allowDestroy")
-        unknown = Unknown(f"the value at {dotted(error.problems[0].at.path)}")
-        bundle = project.bundle(replace(root, data=root.data | {"clusters": unknown}), alone=alone)
+    build = partial(project.bundle, alone=alone)
+    bundle = despite_unknown_settings(build, root or project.fleet_file())
     if isinstance(hub := project.config.hub, Unknown):
         return replace(
             bundle,
