@@ -99,6 +99,19 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--instance", metavar="KEY", help="the instance, for an add-on with forEach")
     sub.add_argument("--manifests", action="store_true", help="print its manifests instead")
 
+    sub = command("explain", "show which add-ons a cluster gets, and why", "text", "json")
+    sub.add_argument("cluster", metavar="CLUSTER")
+
+    sub = command("uses", "list what reads an output or a var", "text", "json", stack=False)
+    sub.add_argument("path", metavar="PATH", help="such as sources.eks.outputs.vpc_id or vars.env")
+    where = sub.add_mutually_exclusive_group()
+    where.add_argument("-s", "--stack", help="the Pulumi stack")
+    where.add_argument("--all-stacks", action="store_true", help="every stack that has a file")
+
+    sub = command("diff", "show how two stacks differ, and why", "text", "json", stack=False)
+    sub.add_argument("stacks", nargs=2, metavar="STACK")
+    sub.add_argument("addons", nargs="*", default=[], metavar="ADDON", help="by default, all")
+
     sub = command("outputs", "print a source's outputs and types, masked", "text", "json")
     sub.add_argument("source", metavar="SOURCE", help="a source's name, or a state's path or URL")
 
@@ -150,7 +163,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub = command("chart", "write the chart that carries add-ons' manifests", stack=False)
     sub.add_argument("directory", metavar="DIR", help="a directory in a repository Argo CD reads")
 
-    command("schema", "print the JSON Schema of a fleet file", stack=False)
+    sub = command("schema", "print the JSON Schema of a fleet file", stack=False)
+    sub.add_argument("-s", "--stack", help="add this stack's add-ons, clusters, labels and vars")
 
     sub = command("completion", "print a script that completes this command", stack=False)
     sub.add_argument("shell", choices=("bash", "zsh", "fish"), help="the shell")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from appset_bridge._cli.common import built, open_project
+from appset_bridge._cli.names import unknown_addons, unknown_cluster
 from appset_bridge._cli.output import print_json
 from appset_bridge._core.literal_secrets import concealed
 from appset_bridge._core.marks import Sensitive, Value, masked, to_json
@@ -22,12 +23,13 @@ from appset_bridge._core.problems import (
 )
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.addons.addon import Addon
-from appset_bridge._fleet.addons.membership import Membership
 from appset_bridge._fleet.addons.parameters import parameters_of, with_parameters
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
 from appset_bridge._fleet.kinds.manifests_source import objects_in, split_sources
 from appset_bridge._fleet.model import FleetCluster, Release
+from appset_bridge._report.absence import absence_of
+from appset_bridge._report.origins import origin_data, trail_of
 
 _WIDEST = 60  # comments line up, except after a longer line
 
@@ -62,17 +64,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, list[Release]]:
-    problems = []
-    if addon_name not in bundle.addons:
-        fix = suggestion(addon_name, bundle.addons, "The add-ons")
-        cause = f'there is no add-on "{addon_name}"'
-        problems.append(Problem("unknown-addon", Location("ADDON"), cause, fix))
-    if cluster_name not in bundle.clusters:
-        fix = suggestion(cluster_name, bundle.clusters, "The clusters")
-        cause = f'there is no cluster "{cluster_name}"'
-        if bundle.undecided_parts:
-            cause += " among those that are known here"
-        problems.append(Problem("unknown-cluster", Location("CLUSTER"), cause, fix))
+    problems = [
+        *unknown_addons([addon_name], bundle.addons),
+        *unknown_cluster(cluster_name, bundle),
+    ]
     if problems:
         raise BadInput(*problems)
     addon = bundle.addons[addon_name]
@@ -94,24 +89,16 @@ def _instance_among(releases: list[Release], key: str | None) -> Release:
 
 
 def _not_selected(addon: Addon, cluster: FleetCluster) -> Problem:
-    refusal = Membership(addon).refusal(cluster)
-    undecided = (part.application_set for part in addon.context.undecided_parts)
-    if refusal is None and addon.instances and addon.set_name not in undecided:
+    absence, others = absence_of(addon, cluster), listed(addon.by_cluster) or "there is none"
+    if absence.key == "forEach":
         cause = f'add-on "{addon.name}" has no instance on {cluster.name}'
-        fix = f"name a cluster that has one: {listed(addon.by_cluster) or 'there is none'}"
-        return Problem("not-selected", addon.instances.fragment.at, cause, fix)
-    if refusal is None:
+        return Problem("not-selected", absence.at, cause, f"name a cluster that has one: {others}")
+    if absence.key is None:
         cause = f'what add-on "{addon.name}" gives {cluster.name} rests on a value out of reach'
         fix = "make that available; for a stack secret, set PULUMI_CONFIG_PASSPHRASE"
-        return Problem("not-known", addon.fragment.at, cause, fix)
-    why = f'it is excluded by "{refusal.rule}"'
-    if refusal.key == "select":
-        labels = masked(dict(cluster.labels))
-        has = (f"{key}={labels[key]}" if key in labels else f"no {key}" for key in refusal.labels)
-        why = f"it does not match {refusal.rule} (it has {listed(has) or 'other labels'})"
-    cause = f'add-on "{addon.name}" does not select {cluster.name}: {why}'
-    fix = f"name a cluster that it selects: {listed(addon.by_cluster) or 'there is none'}"
-    return Problem("not-selected", refusal.fragment.at, cause, fix)
+        return Problem("not-known", absence.at, cause, fix)
+    cause = f'add-on "{addon.name}" does not select {cluster.name}: {absence.why}'
+    return Problem("not-selected", absence.at, cause, f"name a cluster that it selects: {others}")
 
 
 def _origin(explained: Explained, path: Path) -> Origin:
@@ -128,12 +115,8 @@ def _object_origin(explained: Explained, path: Path) -> Origin:
 
 
 def _as_data(path: Path, leaf: Value, origin: Origin) -> Value:
-    def described(each: Origin) -> Value:
-        place = {"file": each.at.file, "line": each.at.line} if each.at else {}
-        return {**place, "from": [{"name": dotted(r.name), **described(r)} for r in each.reads]}
-
     sensitive = isinstance(leaf, Sensitive)
-    return {"path": dotted(path), "value": leaf, "sensitive": sensitive, **described(origin)}
+    return {"path": dotted(path), "value": leaf, "sensitive": sensitive, **origin_data(origin)}
 
 
 def _rows(
@@ -142,7 +125,7 @@ def _rows(
     """YAML lines with one leaf each, paired with the leaf's chain of origins."""
     indent = "  " * len(path)
     if not isinstance(value, dict | list):  # a marked value decided the shape of all the values
-        yield _scalar(masked(value)), _trail(origin_of(path))
+        yield _scalar(masked(value)), trail_of(origin_of(path))
         return
     for step, item in value.items() if isinstance(value, dict) else enumerate(value):
         label = "-" if isinstance(step, int) else f"{_scalar(step)}:"
@@ -150,7 +133,7 @@ def _rows(
             yield indent + label, ""
             yield from _rows(item, (*path, step), origin_of)
         else:
-            trail = _trail(origin_of((*path, step)))
+            trail = trail_of(origin_of((*path, step)))
             yield f"{indent}{label} {_scalar(masked(item))}", trail
 
 
@@ -158,17 +141,3 @@ def _scalar(value: Value) -> str:
     written = write_yaml([value])[2:-1]
     is_bare = written.isprintable() and not written.startswith('"')
     return written if is_bare else to_json(value)
-
-
-def _trail(origin: Origin, *, named: bool = False) -> str:
-    """Describe a value's chain of origins.
-
-    An example is ``a.yaml:3 <- cluster.info.x (fleet.yaml:9) <- sources.eks.outputs.x``.
-    """
-    text = str(origin.at)
-    if named:
-        text = dotted(origin.name) + (f" ({origin.at})" if origin.at else "")
-    reads = [_trail(read, named=True) for read in origin.reads]
-    if len(reads) > 1:
-        return f"{text} <- [{', '.join(reads)}]"
-    return " <- ".join([text, *reads])

@@ -230,6 +230,10 @@ class Explained:
                     return trace(place, ABSENT, layer.fragment, place, self.scope, follow)
         return None
 
+    def read_by(self, paths: Sequence[Path]) -> list[Origin]:
+        """The origins of the paths that an expression of this add-on reads."""
+        return [origin for path in paths if path for origin in self._follow(None, path)]
+
     def _follow(self, before: int | None, path: Path) -> list[Origin]:
         if path[0] == "cluster":
             return [of_cluster(self.cluster, self.addon.scope, path[1:])]

@@ -79,7 +79,7 @@ def matching_files(pattern: str, fragment: Fragment, inputs: Inputs) -> list[str
 
 def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> Parts:
     parts = Parts()
-    for file in _files(root, scope, inputs, problems, {root.at.file}):
+    for file in fleet_files(root, scope, inputs, problems, {root.at.file}):
         for key in file.data:
             section = file.child(key)
             if key in SETTINGS_KEYS:
@@ -106,7 +106,7 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
     return parts
 
 
-def _files(
+def fleet_files(
     file: Fragment, scope: Scope, inputs: Inputs, problems: Problems, seen: set[str]
 ) -> Iterator[Fragment]:
     """A file and those that it includes, each once, so a glob may match the including file."""
@@ -125,7 +125,7 @@ def _files(
                     seen.add(path)
                     with problems.caught():
                         included = read_fleet_file(path, inputs, here.at)
-                        yield from _files(included, scope, inputs, problems, seen)
+                        yield from fleet_files(included, scope, inputs, problems, seen)
 
 
 def _add_section(

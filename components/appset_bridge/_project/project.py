@@ -20,6 +20,7 @@ from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.build import build, source_requests
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import without_ignored
+from appset_bridge._fleet.declared_vars import with_declared_vars
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
 from appset_bridge._fleet.inputs import Fragment, LoadedSource, RotationKey
@@ -127,6 +128,17 @@ class Project:
                 raise BadInput(problem)
         return read_fleet_file(os.path.normpath(self.config.fleet), self, named_at)
 
+    def scope(self, root: Fragment, *, checked: bool = True) -> dict[str, Value]:
+        """The stack's names for expressions, with the defaults of the vars that ``root`` declares.
+
+        What needs only a part of the fleet is not ``checked``, so that no other var can stop it.
+        """
+        problems, config = Problems(), self.config
+        scope = with_declared_vars(root, config.scope, config.vars_at, problems)
+        if checked and problems.errors:
+            raise BadInput(*problems.errors, *config.warnings)
+        return scope
+
     def bundle(
         self, root: Fragment | None = None, *, alone: bool = False, earlier: Bundle | None = None
     ) -> Bundle:
@@ -147,7 +159,7 @@ class Project:
         return replace(bundle, warnings=without_ignored(warnings, bundle.settings))
 
     def _built(self, root: Fragment, alone: bool, earlier: Bundle | None) -> Bundle:
-        make = partial(build, root, self.config.scope, self.claim.urn, self, alone=alone)
+        make = partial(build, root, self.scope(root), self.claim.urn, self, alone=alone)
         try:
             return make(earlier=earlier)
         except BadInput as error:
@@ -160,9 +172,9 @@ class Project:
     def secrets(self) -> Secrets:
         """What the fleet knows to be secret, as far as it can be evaluated."""
         try:
-            bundle = build(
-                self.fleet_file(), self.config.scope, self.claim.urn, self, tolerate="errors"
-            )
+            root = self.fleet_file()
+            scope = self.scope(root, checked=False)
+            bundle = build(root, scope, self.claim.urn, self, tolerate="errors")
         except BadInput:
             return Secrets()
         return Secrets(known_secrets(bundle), bundle.scope["sources"].public)
@@ -177,7 +189,7 @@ class Project:
             return FleetSettings().namespace
         root, problems = self.fleet_file(), Problems()
         given = root.only("namespace") if isinstance(root.data, dict) else root
-        settings = resolved(FleetSettings, given, self.config.scope, problems)
+        settings = resolved(FleetSettings, given, self.scope(root, checked=False), problems)
         problems.check()
         assert settings
         return settings.namespace
@@ -219,12 +231,11 @@ class Project:
 
     def load_source(self, name: str) -> Loaded:
         """Load one of the fleet's sources by name, or else a Terraform state by path or URL."""
-        problems, fragments = Problems(), {}
+        problems, fragments, scope = Problems(), {}, self.config.scope
         is_address = "/" in name or (self.directory / name).exists()
         if self.text(self.config.fleet) is not None or not is_address:
-            fragments = gather(self.fleet_file(), self.config.scope, self, problems).named[
-                "sources"
-            ]
+            scope = self.scope(root := self.fleet_file(), checked=False)
+            fragments = gather(root, scope, self, problems).named["sources"]
         if name not in fragments and not is_address:
             fix = suggestion(name, fragments, "The sources")
             problems.add(
@@ -239,12 +250,12 @@ class Project:
         if name not in fragments:
             fragments, name = {"state": Fragment({"terraform": name}, Location("SOURCE"))}, "state"
         problems = Problems()
-        requests, _ = source_requests({name: fragments[name]}, self.config.scope, problems)
+        requests, _ = source_requests({name: fragments[name]}, scope, problems)
         loaded = self._load(requests, problems)
         problems.check()
         self.notes += problems.warnings
         if name in loaded and len(fragments) > 1:  # another source may mark what this one repeats
-            requests, _ = source_requests(fragments, self.config.scope, Problems())
+            requests, _ = source_requests(fragments, scope, Problems())
             loaded = self._load(requests, Problems())
         if name not in loaded:
             cause = "the source's settings hold a secret that cannot be decrypted here"

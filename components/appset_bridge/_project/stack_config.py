@@ -17,11 +17,13 @@ from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, mark_
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted, suggestion
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
+from appset_bridge._fleet.declared_vars import declares_vars
 from appset_bridge._fleet.evaluation import wrong_type
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._kube.connection import Connection
 from appset_bridge._project.hidden_inputs import esc_warning
 from appset_bridge._project.selected_stack import selected_stack
+from appset_bridge._selectors.surprises import likely_meant
 from appset_bridge._sources.files import Files
 
 DEFAULT_STACK = "default"
@@ -38,7 +40,8 @@ class StackConfig:
     secrets: Value = field(default_factory=dict)
     hub: Connection | Unknown = field(default_factory=Connection)
     esc: Problem | None = None  # the warning that the stack has settings which were not read
-    warnings: Sequence[Problem] = ()  # of how its vars are written
+    warnings: Sequence[Problem] = ()  # of its file, and how its vars are written
+    vars_at: Location = field(default=Location("Pulumi.yaml"), compare=False)
 
     @property
     def scope(self) -> dict[str, Value]:
@@ -87,11 +90,10 @@ class StackConfig:
             _all_marked(revealed(section("secrets"), keep_unknown=True), ("secrets",)),
         )
         problems.check()
-        hub = next((each for each in login if isinstance(each, Unknown)), None)
+        unknown = next((each for each in login if isinstance(each, Unknown)), None)
         file = fleet if isinstance(fleet, str) else "fleet.yaml"
-        return cls(
-            project, stack, file, variables, secrets, Connection(*login) if hub is None else hub
-        )
+        hub = Connection(*login) if unknown is None else unknown
+        return cls(project, stack, file, variables, secrets, hub, vars_at=get(f"{project}:vars")[1])
 
 
 def _all_marked(value: Value, path: tuple[str, ...]) -> Value:
@@ -142,17 +144,33 @@ class ProjectFiles:
 
     def choose_stack(self, asked: str | None) -> str:
         stacks = self.stacks()
-        at = Location(self.document.at.file if self.document else str(self.stack_directory))
         stack = (asked or os.environ.get("PULUMI_STACK") or self._selected()).rpartition("/")[2]
         if not stack and len(stacks) <= 1:
             return stacks[0] if stacks else DEFAULT_STACK
         if not stack:
             fix = f"add -s STACK. The stacks are {', '.join(stacks)}."
-            raise BadInput(Problem("stack", at, "the project has several stacks", fix))
-        if stacks and stack not in stacks:
-            cause = f"there is no file {self.stack_directory / f'Pulumi.{stack}.yaml'}"
-            raise BadInput(Problem("stack", at, cause, suggestion(stack, stacks, "The stacks")))
+            raise BadInput(Problem("stack", self._at, "the project has several stacks", fix))
+        if stacks and stack not in stacks and not self._declares_vars(stack):
+            raise BadInput(self._no_file(stack))
         return stack
+
+    def _declares_vars(self, stack: str) -> bool:
+        """Whether the fleet file declares its vars, so that a stack can do without a file."""
+        name = self.config(stack).fleet
+        try:
+            content = self._files.read(self.program_directory / name)
+        except OSError:
+            return False
+        documents = read_yaml(decode(content, name), name, ours=True)
+        return any(declares_vars(each.data) for each in documents)
+
+    def _no_file(self, stack: str) -> Problem:
+        cause = f"there is no file {self.stack_directory / f'Pulumi.{stack}.yaml'}"
+        return Problem("stack", self._at, cause, suggestion(stack, self.stacks(), "The stacks"))
+
+    @property
+    def _at(self) -> Location:
+        return Location(self.document.at.file if self.document else str(self.stack_directory))
 
     def _selected(self) -> str:
         """The stack that Pulumi itself would use here, if there is one."""
@@ -167,17 +185,25 @@ class ProjectFiles:
         salt = own.data.get("encryptionsalt") if own else None
 
         def get(key: str) -> tuple[Value, Location]:
-            value, at = self.written(own, key)
-            default, default_at = self.written(self.document, key)
-            if isinstance(default, dict):
-                default = default.get("value", default.get("default"))
-            if value is None:  # Pulumi never merges the two
-                value, at = default, default_at
+            value, at = self.setting(own, key)
             return _opened(value, (key.partition(":")[2],), salt), at
 
         found = StackConfig.of(self.name, stack, get)
         warnings = list(lost_digits(*self.written(own, f"{self.name}:vars")))
+        if own is None and likely_meant(stack, self.stacks()):
+            warnings.append(replace(self._no_file(stack), severity="warning"))
         return replace(found, esc=esc_warning(own), warnings=warnings)
+
+    def setting(self, own: Document | None, key: str) -> tuple[Value, Location]:
+        """A key in a stack's file, or else in Pulumi.yaml. Pulumi never merges the two."""
+        value, at = self.written(own, key)
+        if value is not None:
+            return value, at
+        value, at = self.written(self.document, key)
+        if isinstance(value, dict):
+            inner = "value" if "value" in value else "default"
+            return value.get(inner), at.child(inner)
+        return value, at
 
     def written(self, document: Document | None, key: str) -> tuple[Value, Location]:
         config = (document.data.get("config") if document else None) or {}

@@ -25,7 +25,7 @@ from appset_bridge._fleet.model import Options
 
 _Given: TypeAlias = Sequence[tuple[Layer, dict[str, Value]]]  # each layer with its settings
 
-_MERGED = (*KINDS, "helm", "spec", "labels", "annotations")
+MERGED_KEYS = (*KINDS, "helm", "spec", "labels", "annotations")
 _SPEC_KEYS = ("ignoreDifferences", "info", "revisionHistoryLimit")
 _NEED_A_CHART = ("helm", "releaseName", "valuesRepo")
 _NEED_VALUES = ("values", "valuesFiles", "restartOnRotation")  # which manifests can read too
@@ -95,7 +95,7 @@ def _combined(given: _Given) -> tuple[str | None, dict[str, Value]]:
             raise BadInput(Problem("conflict", layer.fragment.at.child(kinds[1]), cause, fix))
         kind = kinds[0] if kinds else kind
         for key, value in settings.items():
-            earlier = whole.get(key) if key in _MERGED else None
+            earlier = whole.get(key) if key in MERGED_KEYS else None
             if key == "chart" and earlier and ("name" in value or "path" in value):
                 earlier = {k: v for k, v in earlier.items() if k not in ("name", "path")}
             whole[key] = value if earlier is None else earlier | value

@@ -27,6 +27,7 @@ from appset_bridge._fleet.spec.fields import (
 from appset_bridge._fleet.spec.kinds import Chart
 from appset_bridge._fleet.spec.rollout import Freezes, WaitSetting
 from appset_bridge._fleet.spec.source import SourceSpec
+from appset_bridge._fleet.spec.var import Vars
 
 _FleetName: TypeAlias = Annotated[Filled, named("fleet name", names.label_value_fault)]
 
@@ -143,7 +144,7 @@ class ArgoCd(Model):
     """The ApplicationSet controller's service account, which `clusterInfo` grants access."""
 
 
-class FleetSettings(Model):
+class FleetSettings(Vars):
     """The keys that only the main fleet file may hold."""
 
     name: _FleetName | None = None

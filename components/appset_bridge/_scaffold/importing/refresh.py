@@ -31,7 +31,7 @@ class Refreshed:
 def refresh_copies(project: Project) -> Refreshed:
     """Update the copies. Only a file that `import` wrote is ever replaced or removed."""
     root, folder = project.fleet_file(), posixpath.dirname(os.path.normpath(project.config.fleet))
-    listed = gather(root, project.config.scope, project, Problems()).listed[_KEY]
+    listed = gather(root, project.scope(root), project, Problems()).listed[_KEY]
     pattern = posixpath.join(folder, COPY_FILES)
     is_listed = any(isinstance(e.data, str) and e.path(e.data) == pattern for e in listed)
     if is_listed and _KEY in root.data:  # the copies may be missing or damaged, and need not build

@@ -1,0 +1,1 @@
+"""Compare two stacks, add-on by add-on."""

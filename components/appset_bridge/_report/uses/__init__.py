@@ -1,0 +1,1 @@
+"""Find what reads an output or a var."""
