@@ -6,13 +6,15 @@ import io
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
 
 from appset_bridge._core.invisible_spaces import INVISIBLE
 from appset_bridge._core.marks import Value, to_json
 from appset_bridge._core.yaml_scalars import resolve
+
+_Emit: TypeAlias = Callable[[yaml.Event], None]
 
 _MAP_START, _MAP_END = yaml.MappingStartEvent(None, None, True), yaml.MappingEndEvent()
 _LIST_START, _LIST_END = yaml.SequenceStartEvent(None, None, True), yaml.SequenceEndEvent()
@@ -61,34 +63,33 @@ class Style(NamedTuple):
 
 def write_yaml(*documents: Value, style: Style | None = None, separator: bool = False) -> str:
     """Unmarked data as YAML documents. With ``separator``, the first starts with --- too."""
-    write_text, write_scalar, keys_of, width = style or Style()
-    text = io.StringIO()
-    emit: Callable[[yaml.Event], None] = yaml.CSafeDumper(
-        text, allow_unicode=True, width=width
-    ).emit
-
-    def write(data: Value) -> None:
-        if isinstance(data, dict):
-            emit(_MAP_START)
-            for key in keys_of(data):
-                emit(write_text(key))
-                if type(item := data[key]) is str:
-                    emit(write_text(item))
-                else:
-                    write(item)
-            emit(_MAP_END)
-        elif isinstance(data, list | tuple):
-            emit(_LIST_START)
-            for item in data:
-                write(item)
-            emit(_LIST_END)
-        else:
-            emit(write_text(data) if isinstance(data, str) else write_scalar(data))
-
+    style, text = style or Style(), io.StringIO()
+    emit: _Emit = yaml.CSafeDumper(text, allow_unicode=True, width=style.width).emit
     emit(yaml.StreamStartEvent())
     for document in documents:
         emit(yaml.DocumentStartEvent(explicit=separator))
-        write(document)
+        _write(document, emit, style)
         emit(yaml.DocumentEndEvent())
     emit(yaml.StreamEndEvent())
     return text.getvalue()
+
+
+def _write(data: Value, emit: _Emit, style: Style) -> None:
+    # As a closure it would be a cycle, which keeps each emitter's buffers until a collection.
+    write_text = style.text
+    if isinstance(data, dict):
+        emit(_MAP_START)
+        for key in style.keys(data):
+            emit(write_text(key))
+            if type(item := data[key]) is str:
+                emit(write_text(item))
+            else:
+                _write(item, emit, style)
+        emit(_MAP_END)
+    elif isinstance(data, list | tuple):
+        emit(_LIST_START)
+        for item in data:
+            _write(item, emit, style)
+        emit(_LIST_END)
+    else:
+        emit(write_text(data) if isinstance(data, str) else style.other_scalar(data))
