@@ -25,10 +25,9 @@ _MOST_CAUSES = 3
 
 def run(args: argparse.Namespace) -> int:
     stacks = (_stack(args, args.stacks[0]), _stack(args, args.stacks[1]))
-    addons = sorted({name for stack in stacks for name in stack.bundle.addons})
-    if problems := list(unknown_addons(args.addons, addons)):
+    if problems := list(unknown_addons(args.addons, *(stack.bundle for stack in stacks))):
         raise BadInput(*problems)
-    found = compare(stacks, sorted(set(args.addons)) or addons)
+    found = compare(stacks, args.addons)
     if args.output == "json":
         print(to_json(_as_data(stacks, found)))
     else:

@@ -35,7 +35,7 @@ def _as_data(
 ) -> Manifest:
     gets = [
         {
-            "addon": each.release.addon,
+            "addon": each.addon,
             "instance": each.release.instance.key if each.release.instance else None,
             "application": each.release.name,
             "version": each.version,
@@ -62,7 +62,7 @@ def _print_text(
         print_table(("ADD-ON", "APPLICATION", "VERSION", "WAVE", "FROM"), map(_row, given))
     else:
         print("It gets no add-on.")
-    if held := {each.release.addon: each.held for each in given if each.held}:
+    if held := {each.addon: each.held for each in given if each.held}:
         print()
         print_table(("HELD", "WHY"), held.items())
     if absent:
@@ -73,4 +73,4 @@ def _print_text(
 
 def _row(given: Given) -> list[str]:
     release, version = given.release, masked(concealed(given.version))
-    return [release.addon, release.name, version or "-", given.wave or "-", trail_of(given.origin)]
+    return [given.addon, release.name, version or "-", given.wave or "-", trail_of(given.origin)]

@@ -65,12 +65,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _find(bundle: Bundle, addon_name: str, cluster_name: str) -> tuple[Addon, list[Release]]:
     problems = [
-        *unknown_addons([addon_name], bundle.addons),
+        *unknown_addons([addon_name], bundle),
         *unknown_cluster(cluster_name, bundle),
     ]
     if problems:
         raise BadInput(*problems)
-    addon = bundle.addons[addon_name]
+    addon = bundle.addons[bundle.renames.deployed_name(addon_name)]
     if cluster_name not in addon.by_cluster:
         raise BadInput(_not_selected(addon, bundle.clusters[cluster_name]))
     return addon, addon.by_cluster[cluster_name]
@@ -91,13 +91,15 @@ def _instance_among(releases: list[Release], key: str | None) -> Release:
 def _not_selected(addon: Addon, cluster: FleetCluster) -> Problem:
     absence, others = absence_of(addon, cluster), listed(addon.by_cluster) or "there is none"
     if absence.key == "forEach":
-        cause = f'add-on "{addon.name}" has no instance on {cluster.name}'
+        cause = f'add-on "{addon.written_name}" has no instance on {cluster.name}'
         return Problem("not-selected", absence.at, cause, f"name a cluster that has one: {others}")
     if absence.key is None:
-        cause = f'what add-on "{addon.name}" gives {cluster.name} rests on a value out of reach'
+        cause = (
+            f'what add-on "{addon.written_name}" gives {cluster.name} rests on a value out of reach'
+        )
         fix = "make that available; for a stack secret, set PULUMI_CONFIG_PASSPHRASE"
         return Problem("not-known", absence.at, cause, fix)
-    cause = f'add-on "{addon.name}" does not select {cluster.name}: {absence.why}'
+    cause = f'add-on "{addon.written_name}" does not select {cluster.name}: {absence.why}'
     return Problem("not-selected", absence.at, cause, f"name a cluster that it selects: {others}")
 
 

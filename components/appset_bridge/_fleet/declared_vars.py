@@ -44,7 +44,8 @@ def with_declared_vars(
     for name, spec in declared.items():
         if spec.default is not None:
             problems.extend(_type_problems(spec, spec.default, at.child(name, "default"), ""))
-        if name in given:
+        may_be_null = spec.default is None and not spec.is_required
+        if name in given and not (may_be_null and given[name] is None):
             where = f" ({at.child(name)})"
             problems.extend(_type_problems(spec, given[name], given_at.child(name), where))
     return {**scope, "vars": dict(sorted((defaults | given).items()))}

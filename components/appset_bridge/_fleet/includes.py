@@ -12,6 +12,7 @@ from appset_bridge._core.validation import NotKnown, keys_of
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.renames import Renames, read_renames
 from appset_bridge._fleet.spec.fleet import FleetSettings, FleetSpec, Includes, Permissions
 
 SETTINGS_KEYS = keys_of(FleetSettings)
@@ -28,6 +29,7 @@ class Parts:
     listed: dict[str, list[Fragment]] = field(default_factory=lambda: {key: [] for key in _LISTS})
     given_lists: set[str] = field(default_factory=set)  # the keys that are there, even as []
     defaults: Fragment | None = None
+    renames: Renames = field(default_factory=Renames)  # the add-ons are under their old names
     permissions: list[Fragment] = field(default_factory=list)
     checks: list[Fragment] = field(default_factory=list)
     freezes: list[Fragment] = field(default_factory=list)
@@ -103,6 +105,9 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 parts.freezes.append(file.only(key))
             else:
                 _add_section(parts, key, section, scope, problems)
+    addons = parts.named["addons"]
+    parts.renames = read_renames(addons, scope, problems)
+    parts.named["addons"] = {parts.renames.deployed_name(name): addons[name] for name in addons}
     return parts
 
 

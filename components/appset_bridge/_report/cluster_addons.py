@@ -17,6 +17,7 @@ from appset_bridge._report.absence import Absence, absence_of
 class Given:
     """One Application of the cluster."""
 
+    addon: str
     release: Release
     version: Value
     origin: Origin  # of the version
@@ -27,13 +28,14 @@ class Given:
 def addons_of(bundle: Bundle, cluster: FleetCluster) -> tuple[list[Given], dict[str, Absence]]:
     """What the cluster gets, and by add-on why it does not get the others."""
     given, absent = [], {}
-    for name, addon in bundle.addons.items():
+    for addon in bundle.addons.values():
+        name = addon.written_name
         if cluster.name not in addon.by_cluster:
             absent[name] = absence_of(addon, cluster)
         for release in addon.by_cluster.get(cluster.name, ()):
             version = release.entry.source.get("targetRevision")
             origin = _version_origin(bundle, addon, release)
-            given.append(Given(release, version, origin, *_turn(bundle, addon, cluster)))
+            given.append(Given(name, release, version, origin, *_turn(bundle, addon, cluster)))
     return given, absent
 
 

@@ -13,6 +13,7 @@ from appset_bridge._scaffold.schema import fleet_schema
 _MOST_VALUES = 50  # a label with more is an identifier, which nobody picks from a list
 _LABEL_MAPS = ("matchLabels", "notMatchLabels", "unMatchLabels", "ignoreLabels")
 _SELECTORS = ("select", "discover")
+_ADDON_LISTS = ("addons", "allowUnproven", "allowUnrendered")
 _CLUSTER_LISTS = ("exclude", "clusters", "handOver")
 _EXPRESSION = {"$ref": "#/definitions/Expression"}
 
@@ -23,7 +24,7 @@ def stack_schema(bundle: Bundle) -> Manifest:
     Only `dependsOn` is limited to them, since other stacks may have other clusters and labels.
     """
     schema: Manifest = json.loads(json.dumps(fleet_schema()))  # so that no part is shared
-    addons, labels = list(bundle.addons), _labels(bundle)
+    addons, labels = [*bundle.addons, *bundle.renames.old_by_new], _labels(bundle)
     tests = [f"{key}={value}" for key, values in labels.items() for value in values]
     definitions = schema["definitions"]
     models = [schema, *(model for name, model in definitions.items() if "." not in name)]
@@ -34,8 +35,8 @@ def stack_schema(bundle: Bundle) -> Manifest:
         elif key in _SELECTORS:
             field["examples"] = tests
             _add_labels(field, labels)
-        elif key in _CLUSTER_LISTS or key == "addons":
-            _suggest(field, addons if key == "addons" else list(bundle.clusters))
+        elif key in _CLUSTER_LISTS + _ADDON_LISTS:
+            _suggest(field, addons if key in _ADDON_LISTS else list(bundle.clusters))
     references = [f"${{{{ {_reference(path)} }}}}" for path in _paths(bundle, labels)]
     definitions["Expression"]["examples"] = references
     definitions["Vars"] = _vars(bundle)

@@ -61,6 +61,8 @@ def test_defaults(cli):
     }
     done = cli(project(declared, "map: {b: 2}"), "values", "x", "one", "-o", "json").ok()
     assert done.json() == {"all": {"host": "a.test", "map": {"b": 2}, "none": None}}
+    assert cli(project(declared, "none: null"), "apps").code == 0
+    assert errors(cli(project({"x": {"type": "string"}}, "x:"), "apps"))[0][1] == "type"
 
 
 @pytest.mark.parametrize(

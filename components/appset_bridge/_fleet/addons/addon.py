@@ -54,6 +54,7 @@ from appset_bridge._fleet.model import (
     UndecidedPart,
     set_name,
 )
+from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.spec.addon import AddonSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
 
@@ -74,6 +75,7 @@ class BuildContext:
     problems: Problems
     undecided_parts: list[UndecidedPart]
     manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
+    renames: Renames = field(default_factory=Renames)
     clusters_vary: bool = False  # another stack may get other clusters from the same files
     earlier: Mapping[str, Addon] = field(default_factory=dict)  # those of a plan's base
     tolerates_sensitive_values: bool = False  # for a revision that is only compared with
@@ -97,7 +99,8 @@ class Addon:
     """One add-on of a fleet, with the releases that have been evaluated for it so far."""
 
     def __init__(self, name: str, fragment: Fragment, context: BuildContext) -> None:
-        self.name = name
+        self.name = name  # on the hub
+        self.written_name = context.renames.written_name(name)  # another one after a rename
         self.fragment = fragment
         self.context = context
         self.set_name = set_name(context.fleet, name)

@@ -229,7 +229,12 @@ class Defaults(Settings):
     """Labels and annotations that others may put on an Application."""
 
 
-class AddonSpec(Defaults):
+class Renamed(Model):
+    renamed_from: ObjectName | None = None
+    """The name under which the add-on was first deployed, and which its Applications keep."""
+
+
+class AddonSpec(Renamed, Defaults):
     """A chart, a Kustomize directory or other manifests on selected clusters."""
 
     for_each: Annotated[Any, WithJsonSchema({"type": ["object", "array", "string"]})] = None

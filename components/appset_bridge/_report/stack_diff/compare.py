@@ -78,6 +78,7 @@ class _Side:
 
 
 def compare(stacks: tuple[Stack, Stack], addons: Sequence[str]) -> StackDiff:
+    """Compare the add-ons of these names, or with none all of them."""
     return _Comparer(stacks).compare(addons)
 
 
@@ -91,7 +92,9 @@ class _Comparer:
 
     def compare(self, addons: Sequence[str]) -> StackDiff:
         result = self._result
-        for name in addons:
+        every = (addon for bundle in self._bundles for addon in bundle.addons.values())
+        chosen = (a for a in every if not addons or a.name in addons or a.written_name in addons)
+        for name in sorted({addon.written_name for addon in chosen}):
             found = list(self._of_addon(name))
             result.differences += found
             result.equal += [] if found else [name]
@@ -100,7 +103,7 @@ class _Comparer:
         return result
 
     def _of_addon(self, name: str) -> Iterator[Difference]:
-        one, other = addons = [bundle.addons.get(name) for bundle in self._bundles]
+        one, other = addons = [b.addons.get(b.renames.deployed_name(name)) for b in self._bundles]
         shares = [_share(addon) for addon in addons]
         if shares[0].value != shares[1].value:
             yield Difference(
@@ -162,7 +165,7 @@ class _Comparer:
                 self._result.named_after_clusters += 1
                 continue
             spreads = [_spreads(g, s, is_secret) for g, s in zip(groups, sides, strict=True)]
-            yield Difference(one.addon.name, instance, path, spreads, telling or causes)
+            yield Difference(one.addon.written_name, instance, path, spreads, telling or causes)
 
     def _holds_secret(self, values: list[Value], copies: Secrets) -> bool:
         if first_sensitive(values) is not None or holds_literal_secret(values):

@@ -31,8 +31,8 @@ def uses_of(
     reach = Reach(bundle, target, exists=exists)
     found = [
         use
-        for name, addon in bundle.addons.items()
-        for use in _folded(name, iter(AddonUses(addon, reach)))
+        for addon in bundle.addons.values()
+        for use in _folded(addon.written_name, iter(AddonUses(addon, reach)))
     ]
     files = list(fleet_files(root, bundle.scope, inputs, Problems(), {root.at.file}))
     sites = [*_outside_addons(files, bundle), *_in_set_files(files, bundle, inputs)]
