@@ -14,7 +14,15 @@ from functools import cache
 from pathlib import Path
 
 from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, mark_sensitive, revealed
-from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted, suggestion
+from appset_bridge._core.problems import (
+    BadInput,
+    Location,
+    Problem,
+    Problems,
+    dotted,
+    suggestion,
+    warning,
+)
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import Document, read_yaml
 from appset_bridge._fleet.declared_vars import declares_vars
@@ -151,7 +159,7 @@ class ProjectFiles:
             fix = f"add -s STACK. The stacks are {', '.join(stacks)}."
             raise BadInput(Problem("stack", self._at, "the project has several stacks", fix))
         if stacks and stack not in stacks and not self._declares_vars(stack):
-            raise BadInput(self._no_file(stack))
+            raise BadInput(Problem("stack", self._at, *self._no_file(stack)))
         return stack
 
     def _declares_vars(self, stack: str) -> bool:
@@ -164,9 +172,10 @@ class ProjectFiles:
         documents = read_yaml(decode(content, name), name, ours=True)
         return any(declares_vars(each.data) for each in documents)
 
-    def _no_file(self, stack: str) -> Problem:
+    def _no_file(self, stack: str) -> tuple[str, str]:
+        """A problem's cause and fix."""
         cause = f"there is no file {self.stack_directory / f'Pulumi.{stack}.yaml'}"
-        return Problem("stack", self._at, cause, suggestion(stack, self.stacks(), "The stacks"))
+        return cause, suggestion(stack, self.stacks(), "The stacks")
 
     @property
     def _at(self) -> Location:
@@ -191,7 +200,7 @@ class ProjectFiles:
         found = StackConfig.of(self.name, stack, get)
         warnings = list(lost_digits(*self.written(own, f"{self.name}:vars")))
         if own is None and likely_meant(stack, self.stacks()):
-            warnings.append(replace(self._no_file(stack), severity="warning"))
+            warnings.append(warning("no-stack-file", self._at, *self._no_file(stack)))
         return replace(found, esc=esc_warning(own), warnings=warnings)
 
     def setting(self, own: Document | None, key: str) -> tuple[Value, Location]:
