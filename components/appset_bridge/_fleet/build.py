@@ -110,6 +110,7 @@ def build(
         problems,
         undecided_parts,
         _manifests_chart(settings, root.at, problems),
+        renames=parts.renames,
         clusters_vary=clusters_vary(root, parts),
         earlier=earlier.addons if earlier else {},
         tolerates_sensitive_values=tolerate == "sensitive values",
@@ -144,6 +145,7 @@ def build(
         settings=settings,
         clusters=clusters,
         addons=addons,
+        renames=parts.renames,
         addon_sets=addon_sets,
         rollout_policy=policy,
         read_by_sets=reduce(or_, hand_written, Reads()),
@@ -313,5 +315,6 @@ def _permissions(
             for index, cluster in enumerate(given.hand_over):
                 hand_over[cluster] = fragment.at.child("handOver", index)
             for index, addon in enumerate(given.allow_unproven):
-                allow_unproven[addon] = fragment.at.child("allowUnproven", index)
+                at = fragment.at.child("allowUnproven", index)
+                allow_unproven[parts.renames.deployed_name(addon)] = at
     return allow_delete, adopt, hand_over, allow_unproven

@@ -17,6 +17,7 @@ from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._terraform.history import Stamp
@@ -54,6 +55,7 @@ class Bundle:
     # Sets that something else deploys. None: the fleet does not say which there are.
     external_sets: Sequence[HubObject] | None = None
     allow_unproven: Mapping[str, Location] = field(default_factory=dict)
+    renames: Renames = field(default_factory=Renames)
     checks: Checks = field(default_factory=Checks)
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.

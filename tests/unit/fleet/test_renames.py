@@ -73,7 +73,7 @@ def test_a_values_file_that_is_renamed_too_is_not_dropped_in_silence(workspace):
 
 
 def test_the_commands_take_either_name(cli, tmp_path):
-    files = with_addons(RENAMED, {"a": {"x": 1}, "b": {"x": 2}})
+    files = with_addons(RENAMED, {"a": {"x": 1}, "b": {"x": 2}}, allowUnproven=["new"])
     for name in ("old", "new"):
         done = cli(files, "values", "-s", "a", name, "one", "-o", "json")
         assert done.ok().json() == {"name": "old", "x": 1}
@@ -82,7 +82,8 @@ def test_the_commands_take_either_name(cli, tmp_path):
     [given] = cli({}, "explain", "-s", "a", "one", "-o", "json").ok().json()["addons"]
     assert (given["addon"], given["application"]) == ("new", "old-one")
     assert cli({}, "uses", "-s", "a", "vars.x", "-o", "json").ok().json()[0]["addon"] == "new"
-    assert list(Project.open(tmp_path, "a").bundle().addons) == ["old"]
+    bundle = Project.open(tmp_path, "a").bundle()
+    assert list(bundle.addons) == list(bundle.allow_unproven) == ["old"]
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from appset_bridge._core.problems import Problem, Step, listed, warning
+from appset_bridge._expr.template import references
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.values import OptionalFile
 from appset_bridge._fleet.bundle import Bundle
@@ -26,9 +28,24 @@ def unmatched_optional_files(
     if earlier:
         entries.update(_with_kept_releases(addons, context, earlier))
     for entry in entries.values():
+        yield from _renamed_with_an_addon(entry, context)
         if entry.paths and not entry.found and (fix := _fix(entry, context)):
             cause = f"this optional file exists for no cluster: {listed(sorted(entry.paths), 3)}"
             yield warning("no-match-file", entry.at, cause, fix)
+
+
+def _renamed_with_an_addon(entry: OptionalFile, context: BuildContext) -> Iterator[Problem]:
+    """Report a file that has taken an add-on's new name, under which nothing looks for it."""
+    renames = context.renames.old_by_new
+    if not renames or not any(
+        "addon" in p[:1] for p in references(entry.layer.data["valuesFiles"])
+    ):
+        return
+    for (new, old), path in product(renames.items(), sorted(entry.paths - entry.found)):
+        moved = path.replace(old, new)
+        if moved not in context.files.filled and context.inputs.text(moved) is not None:
+            cause = f'addon.name is still "{old}", so "{moved}" would be left out'
+            yield Problem("missing-file", entry.at, cause, f'rename the file to "{path}"')
 
 
 def _with_kept_releases(

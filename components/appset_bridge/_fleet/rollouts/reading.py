@@ -62,7 +62,7 @@ def _dependencies(addon: Addon) -> tuple[Sequence[str], Location] | None:
     """
     found, fragments = None, (addon.context.defaults, addon.fragment)
     for spec, fragment in layers_with("dependsOn", fragments, addon.scope, addon.context.problems):
-        names = spec.depends_on
+        names = spec.depends_on and list(map(addon.context.renames.deployed_name, spec.depends_on))
         if names is not None and (fragment is addon.fragment or addon.name not in names):
             found = (names, fragment.at.child("dependsOn")) if names else None
     return found
@@ -72,15 +72,16 @@ def _freezes(
     file: Fragment, addons: Mapping[str, Addon], context: BuildContext
 ) -> Iterator[Freeze]:
     problems = context.problems
+    names = [*addons, *context.renames.old_by_new]
     given = resolved(Freezes, file, context.scope, problems)
     for index, spec in enumerate(given.freeze or () if given else ()):
         at = file.at.child("freeze", index)
-        problems.extend(unmatched(spec.addons or [], at.child("addons"), addons, "add-on"))
+        problems.extend(unmatched(spec.addons or [], at.child("addons"), names, "add-on"))
         with problems.caught():
             clusters = cluster_choice(spec, at, context.clusters, problems)
             yield Freeze(
                 clusters=clusters,
-                addons=["*"] if spec.addons is None else spec.addons,
+                addons=["*"] if spec.addons is None else context.renames.widened(spec.addons),
                 reason=spec.reason,
                 at=at,
                 members=frozenset(
