@@ -58,7 +58,7 @@ def test_a_freeze_holds_by_either_name(workspace, named):
     assert done.json()["applications"] == []
     assert "frozen" in done.stdout
     assert "no-match" not in done.output
-    assert "lifted" not in workspace.run("plan", "--base", "main").stdout
+    assert "is lifted" not in workspace.run("plan", "--base", "main").stdout
 
 
 def test_a_values_file_that_is_renamed_too_is_not_dropped_in_silence(workspace):

@@ -72,7 +72,7 @@ def _freezes(
     file: Fragment, addons: Mapping[str, Addon], context: BuildContext
 ) -> Iterator[Freeze]:
     problems = context.problems
-    names = [*addons, *context.renames.old_by_new]
+    names = {**addons, **context.renames.old_by_new}
     given = resolved(Freezes, file, context.scope, problems)
     for index, spec in enumerate(given.freeze or () if given else ()):
         at = file.at.child("freeze", index)
