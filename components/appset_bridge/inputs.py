@@ -159,6 +159,10 @@ class AddonArgsDict(TypedDict, total=False):
     """Labels and annotations that others may put on an Application."""
     preservedFields: NestedOutput | PreservedKeysArgsDict | None
     """Labels and annotations that others may put on an Application."""
+    renamed_from: Input[str | None]
+    """The name under which the add-on was first deployed, and which its Applications keep."""
+    renamedFrom: Input[str | None]
+    """The name under which the add-on was first deployed, and which its Applications keep."""
     for_each: Input[Mapping[str, Any] | Sequence[Any] | str]
     """A map or a list of names. Each cluster gets one instance for each, with ${{ each }}."""
     forEach: Input[Mapping[str, Any] | Sequence[Any] | str]
@@ -2471,6 +2475,25 @@ class ValuesRepoArgsDict(TypedDict, total=False):
     """A branch, tag or commit."""
     path: Input[str | None]
     """The project's directory in that repository. By default, its place in this checkout."""
+
+
+class VarArgsDict(TypedDict, total=False):
+    """A value that each stack may set in its configuration, under `vars`."""
+
+    type: Input[
+        Literal["string", "number", "integer", "boolean", "array", "object", "null"]
+        | Sequence[
+            Input[
+                Literal["string", "number", "integer", "boolean", "array", "object", "null"] | None
+            ]
+        ]
+        | None
+    ]
+    """One of JSON Schema's names for types, or a list of them. By default, any."""
+    default: Any
+    """For a stack that does not set it. A var with no default is required."""
+    description: Input[str | None]
+    """What the var is for."""
 
 
 class WaveArgsDict(TypedDict, total=False):

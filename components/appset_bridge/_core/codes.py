@@ -11,14 +11,14 @@ _WARNINGS = """
     history-limit hub invalid-application invalid-set login-ca login-empty login-ignored
     login-in-url login-loopback login-password login-plugin login-token lost-digits lost-key
     manual-sync matches-nothing missing-path name-by-label namespace no-info no-match no-match-file
-    not-evaluated not-in-unlabelled not-predicted not-text null-dropped oci-url old-set-returns
-    older-commit overruled-value plan-new-state policy-ignored post-selector-version project
-    project-destination project-kinds project-namespace project-object project-source replaced
-    repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
-    source source-unknown surprise sync-window tainted text-false too-large unfilled unknown-key
-    unknown-warning unmarked-secret untrusted-account unused-allow-delete unused-allow-empty
-    unused-allow-lost-ledger unused-allow-replace unused-allow-unproven unused-hand-over
-    unused-value values-left-out values-outside values-stay-in-git
+    no-stack-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped oci-url
+    old-set-returns older-commit overruled-value plan-new-state policy-ignored post-selector-version
+    project project-destination project-kinds project-namespace project-object project-source
+    replaced repository-mismatch rounded rule selector-template set-stopped several-reads
+    shared-objects source source-unknown surprise sync-window tainted text-false too-large unfilled
+    unknown-key unknown-warning unmarked-secret untrusted-account unused-allow-delete
+    unused-allow-empty unused-allow-lost-ledger unused-allow-replace unused-allow-unproven
+    unused-hand-over unused-value values-left-out values-outside values-stay-in-git
 """
 
 _ERRORS_ONLY = """
@@ -30,7 +30,7 @@ _ERRORS_ONLY = """
     gained-finalizer generator git glob glob-no-match hand-over helm ignored-field included
     invisible-character j2-structure j2-unsupported kind kubeconfig login lost-ledger lost-state
     manifest manifests-chart mark-unmatched missing-dependency missing-extra missing-file
-    missing-key moved name nesting no-access no-chart no-sets no-wave not-a-chart
+    missing-key missing-var moved name nesting no-access no-chart no-sets no-wave not-a-chart
     not-a-kustomization not-converted not-initialised not-known not-selected not-state
     nothing-to-import owner passphrase-missing passphrase-wrong path plan-errored plan-source
     provider pruned pulumi python-only removal repository required reserved secret selector
@@ -41,9 +41,9 @@ _ERRORS_ONLY = """
     state-truncated state-unavailable state-unreachable state-unreadable store stranded strict
     sync-option terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter
     unknown-function unknown-instance unknown-method unknown-name unknown-output unknown-resource
-    unknown-set unknown-source unknown-test unknown-wave unpredicted unreadable unreadable-entries
-    unwritable usage value values-cut values-documents values-repo values-type version wave-order
-    will-not-sync yaml
+    unknown-set unknown-source unknown-test unknown-var unknown-wave unpredicted unreadable
+    unreadable-entries unwritable usage value values-cut values-documents values-repo values-type
+    version wave-order will-not-sync yaml
 """
 
 WARNING_CODES = frozenset(_WARNINGS.split())

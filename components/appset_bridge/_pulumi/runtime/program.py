@@ -171,24 +171,27 @@ def stack_config() -> StackConfig:
     def get(key: str) -> tuple[Value, Location]:
         value: Value = get_config(key)
         at = Location(f"stack {stack}", path=("config", key))
-        if key == f"{project}:vars" and value is not None and is_config_secret(key):
+        if key != f"{project}:vars" or value is None:
+            return value, at
+        written, written_at = _written(stack, key)
+        if is_config_secret(key):
             with suppress(ValueError):
                 value = loads(value)
-            value = _marked_as_written(value, _written(stack, key), ("vars",))
-        return value, at
+            in_file = written if "'secure'" in repr(written) else None
+            value = _marked_as_written(value, in_file, ("vars",))
+        return value, at if written is None else written_at
 
     return StackConfig.of(project, stack, get)
 
 
-def _written(stack: str, key: str) -> Value:
+def _written(stack: str, key: str) -> tuple[Value, Location]:
     """A key's value in the stack's file, which shows which parts are secret. Pulumi does not."""
     with suppress(BadInput):
         for directory in (Path.cwd(), *Path.cwd().parents):
             files = ProjectFiles(directory, Disk())
             if files.document:
-                written, _ = files.written(files.stack_file(stack), key)
-                return written if "'secure'" in repr(written) else None
-    return None
+                return files.setting(files.stack_file(stack), key)
+    return None, Location("")
 
 
 def _marked_as_written(value: Value, written: Value, path: tuple[Step, ...]) -> Value:

@@ -55,7 +55,8 @@ class Converter:
         self._hub = hub
         self._checkouts = checkouts
         self._clusters = list(bundle.clusters.values())
-        defaults = gather(project.fleet_file(), project.config.scope, project, Problems()).defaults
+        root = project.fleet_file()
+        defaults = gather(root, project.scope(root), project, Problems()).defaults
         self._defaults = set(defaults.data) if defaults else set()
         meanings = Meanings(local_checkouts(checkouts.directories, None))
         self._proof = Proof(project, bundle, defaults, meanings)
