@@ -18,6 +18,7 @@ from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import manifests, sizes
 from appset_bridge._fleet.objects.manifests import HubObject, Role
+from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._terraform.history import Stamp
@@ -56,6 +57,7 @@ class Bundle:
     external_sets: Sequence[HubObject] | None = None
     allow_unproven: Mapping[str, Location] = field(default_factory=dict)
     parts: Parts = field(default_factory=Parts, repr=False, compare=False)  # as it is written
+    renames: Renames = field(default_factory=Renames)
     checks: Checks = field(default_factory=Checks)
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.

@@ -12,6 +12,7 @@ from appset_bridge._core.validation import NotKnown, keys_of
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.evaluation import evaluated, must_be_known, resolved, wrong_type
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.renames import Renames, read_renames
 from appset_bridge._fleet.spec.fleet import FleetSettings, FleetSpec, Includes, Permissions
 
 SETTINGS_KEYS = keys_of(FleetSettings)
@@ -29,6 +30,7 @@ class Parts:
     given_lists: set[str] = field(default_factory=set)  # the keys that are there, even as []
     files: list[Fragment] = field(default_factory=list)
     defaults: Fragment | None = None
+    renames: Renames = field(default_factory=Renames)  # the add-ons are under their old names
     permissions: list[Fragment] = field(default_factory=list)
     checks: list[Fragment] = field(default_factory=list)
     freezes: list[Fragment] = field(default_factory=list)
@@ -80,7 +82,7 @@ def matching_files(pattern: str, fragment: Fragment, inputs: Inputs) -> list[str
 
 def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> Parts:
     parts = Parts()
-    for file in _files(root, scope, inputs, problems, {root.at.file}):
+    for file in fleet_files(root, scope, inputs, problems, {root.at.file}):
         parts.files.append(file)
         for key in file.data:
             section = file.child(key)
@@ -105,10 +107,13 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 parts.freezes.append(file.only(key))
             else:
                 _add_section(parts, key, section, scope, problems)
+    addons = parts.named["addons"]
+    parts.renames = read_renames(addons, scope, problems)
+    parts.named["addons"] = {parts.renames.deployed_name(name): addons[name] for name in addons}
     return parts
 
 
-def _files(
+def fleet_files(
     file: Fragment, scope: Scope, inputs: Inputs, problems: Problems, seen: set[str]
 ) -> Iterator[Fragment]:
     """A file and those that it includes, each once, so a glob may match the including file."""
@@ -127,7 +132,7 @@ def _files(
                     seen.add(path)
                     with problems.caught():
                         included = read_fleet_file(path, inputs, here.at)
-                        yield from _files(included, scope, inputs, problems, seen)
+                        yield from fleet_files(included, scope, inputs, problems, seen)
 
 
 def _add_section(

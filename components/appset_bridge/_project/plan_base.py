@@ -56,7 +56,11 @@ def _sound_part(base: Project, later: Bundle, errors: Sequence[Problem]) -> Base
     """The base with its broken add-ons replaced, if all its errors lie in add-ons."""
     try:
         bundle = build(
-            base.fleet_file(), base.config.scope, base.claim.urn, base, tolerate="errors"
+            root := base.fleet_file(),
+            base.scope(root, checked=False),
+            base.claim.urn,
+            base,
+            tolerate="errors",
         )
     except BadInput:
         return None

@@ -13,8 +13,9 @@ from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import PER_RELEASE
 from appset_bridge._fleet.addons.membership import Membership, Refusal
 from appset_bridge._fleet.addons.parameters import parameters_of
-from appset_bridge._fleet.explain import ABSENT, Explained, Origin, Path, of_for_each, trace
+from appset_bridge._fleet.explain import Explained, Origin, Path, of_for_each
 from appset_bridge._fleet.model import FleetCluster, Release
+from appset_bridge._report.absence import selecting
 from appset_bridge._report.causes import NOT_SET, between, joined, of_value, set_by
 from appset_bridge._report.manifest_changes import MANIFESTS, MANIFESTS_CHART, of_object_field
 from appset_bridge._report.model import Action, Field
@@ -120,7 +121,7 @@ class AddonCauses:
         labels = self._label_causes(refusal, name)
         if old is None:
             return labels or str(refusal.fragment.at)
-        origins = (_selecting(addon, refusal.key) for addon in (old, new))
+        origins = (selecting(addon, refusal.key) for addon in (old, new))
         return joined([labels, between(*origins)]) or str(refusal.fragment.at)
 
     def _label_causes(self, refusal: Refusal, name: str) -> str:
@@ -237,12 +238,6 @@ def override_index(origin: Origin | None) -> int:
     """The index of the override that gives a setting, or -1."""
     path = origin.at.path if origin and origin.at else ()
     return int(path[3]) if path[2:3] == ("overrides",) and len(path) > 3 else -1
-
-
-def _selecting(addon: Addon, key: str) -> Origin | None:
-    fragments = (addon.fragment, addon.context.defaults)
-    fragment = next((each for each in fragments if each and key in each.data), None)
-    return trace((key,), ABSENT, fragment, (key,), addon.scope) if fragment else None
 
 
 def _label_change(key: str, value: str | None) -> str:
