@@ -18,7 +18,7 @@ def caught_by(bundle: Bundle, earlier: Mapping[str, Caught]) -> dict[str, Caught
         known = found.get(freeze.identity) or earlier.get(freeze.identity)
         twin = found.get(freeze.identity)  # another item for the same clusters
         found[freeze.identity] = Caught(
-            clusters=freeze.members | (known.clusters if known else frozenset()),
+            clusters=freeze.clusters.members | (known.clusters if known else frozenset()),
             addons=(*(twin.addons if twin else ()), *freeze.addons),
             reason=freeze.reason,
             since=known.since if known else None,

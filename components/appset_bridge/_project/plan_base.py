@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from appset_bridge._core.problems import BadInput, Location, Problem, arranged, listed
-from appset_bridge._fleet.build import build
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._project.project import Project
@@ -55,13 +54,7 @@ def read_base(project: Project, reference: str | None) -> Base:
 def _sound_part(base: Project, later: Bundle, errors: Sequence[Problem]) -> Base | None:
     """The base with its broken add-ons replaced, if all its errors lie in add-ons."""
     try:
-        bundle = build(
-            root := base.fleet_file(),
-            base.scope(root, checked=False),
-            base.claim.urn,
-            base,
-            tolerate="errors",
-        )
+        bundle = base.as_far_as_it_builds()
     except BadInput:
         return None
     incomplete = {n for n, a in bundle.addons.items() if a.selection.keys() - a.by_cluster.keys()}

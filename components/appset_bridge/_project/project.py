@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -38,6 +39,7 @@ from appset_bridge._project.hidden_inputs import python_only
 from appset_bridge._project.progress import counting
 from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
+from appset_bridge._project.typos import typo_errors
 from appset_bridge._sources.files import Disk, Files
 from appset_bridge._sources.git import repository_root
 from appset_bridge._sources.load import Access, Loaded, SourceRequest, load_sources, read_object
@@ -156,6 +158,7 @@ class Project:
         found = Problems()
         if not isinstance(self.files, Revision):  # a mistake at the base must not stop its repair
             found.add(*path_problems(bundle, self.git), *exposed_secrets(bundle))
+            found.extend(typo_errors(bundle, self._other_stacks()))
         found.check()
         notes = [*esc, *self.config.warnings, *dict.fromkeys(self.notes)]
         warnings = [*notes, *bundle.warnings, *found.warnings]
@@ -172,12 +175,22 @@ class Project:
                 return make(tolerate="sensitive values")  # so that the repair can be planned
             raise
 
+    def _other_stacks(self) -> Iterator[Bundle]:
+        """The fleet of each of the project's other stacks, as far as it can be built here."""
+        directory = self.root or self.directory
+        for stack in () if self.isolated else ProjectFiles(directory, Disk()).stacks():
+            with suppress(BadInput):
+                if stack != self.config.stack:
+                    yield Project.open(directory, stack).as_far_as_it_builds()
+
+    def as_far_as_it_builds(self) -> Bundle:
+        root = self.fleet_file()
+        return build(root, self.scope(root, checked=False), self.claim.urn, self, tolerate="errors")
+
     def secrets(self) -> Secrets:
         """What the fleet knows to be secret, as far as it can be evaluated."""
         try:
-            root = self.fleet_file()
-            scope = self.scope(root, checked=False)
-            bundle = build(root, scope, self.claim.urn, self, tolerate="errors")
+            bundle = self.as_far_as_it_builds()
         except BadInput:
             return Secrets()
         return Secrets(known_secrets(bundle), bundle.scope["sources"].public)

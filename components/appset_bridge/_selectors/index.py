@@ -11,11 +11,12 @@ class LabelIndex:
     def __init__(self, labels: Mapping[str, Labels]) -> None:
         """``labels`` are by cluster name."""
         self.labels = labels
-        self._holders: dict[tuple[str, str | None], list[str]] = {}  # None: an unknown value
+        # Clusters by key and then by value, where None is a value that is not known yet.
+        self.holders: dict[str, dict[str | None, list[str]]] = {}
         for name, own in labels.items():
             for key, value in own.items():
                 known = value if isinstance(value, str) else None
-                self._holders.setdefault((key, known), []).append(name)
+                self.holders.setdefault(key, {}).setdefault(known, []).append(name)
 
     def candidates(self, selector: Selector) -> Mapping[str, Labels]:
         """The clusters that the selector may match, and perhaps others, sorted by name."""
@@ -28,7 +29,7 @@ class LabelIndex:
         """Lists of names, left unjoined since most are not needed. None stands for all."""
         if isinstance(node, LabelRule) and node.values and not (node.negated or node.templated):
             values = (None, *node.values | node.label_values)
-            return [self._holders.get((node.key, value), []) for value in values]
+            return [self.holders.get(node.key, {}).get(value, []) for value in values]
         if not isinstance(node, SelectorGroup):
             return None
         parts = [found for part in node.parts if (found := self._narrowed(part)) is not None]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import fnmatch
+import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
@@ -15,16 +17,29 @@ _MOST_SUGGESTIONS = 10  # each one is a pass over all the names
 class KnownNames:
     def __init__(self, names: Collection[str], noun: str) -> None:
         self._names = names
-        self._noun = noun
+        self.noun = noun
         self._suggestions: dict[str, str] = {}
 
     def matching(self, pattern: str) -> list[str]:
         if pattern in self._names:
             return [pattern]
-        is_glob = not set("*?[").isdisjoint(pattern)
-        return (
-            [name for name in self._names if fnmatch.fnmatchcase(name, pattern)] if is_glob else []
-        )
+        if (start := re.split(r"[*?\[]", pattern)[0]) == pattern:
+            return []
+        first, last = (bisect_left(self._sorted, each) for each in (start, f"{start}\U0010ffff"))
+        return [name for name in self._sorted[first:last] if fnmatch.fnmatchcase(name, pattern)]
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    @cached_property
+    def beginnings(self) -> KnownNames:
+        """Each name up to each of its separators."""
+        ends = ((name, each.start()) for name in self._names for each in re.finditer("[-_.]", name))
+        return KnownNames({name[:end] for name, end in ends}, self.noun)
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._names)
 
     def likely_meant(self, typed: str) -> str | None:
         near = {name for key in _near(typed) for name in self._by_near.get(key, ())}
@@ -33,7 +48,7 @@ class KnownNames:
     def fix_for(self, typed: str) -> str:
         """The fix for a name that matches nothing."""
         if typed not in self._suggestions and len(self._suggestions) < _MOST_SUGGESTIONS:
-            self._suggestions[typed] = suggestion(typed, self._names, f"The {self._noun}s")
+            self._suggestions[typed] = suggestion(typed, self._names, f"The {self.noun}s")
         if typed in self._suggestions:
             return self._suggestions[typed]
         meant = self.likely_meant(typed)

@@ -79,3 +79,66 @@ def test_a_freeze_that_matches_nothing_is_a_warning(workspace):
     warnings = workspace.run("apps").ok().stderr
     assert '"d" matches no cluster' in warnings
     assert '"dsn" matches no add-on' in warnings
+
+
+NAMED = [cluster("prod-eu", ring="canary"), cluster("prod-us", ring="stable")]
+TYPOS = {
+    "cluster": ({"clusters": ["prod-ue"]}, "prod-eu"),
+    "one of several clusters": ({"clusters": ["prod-us", "prod_eu"]}, "prod-eu"),
+    "glob": ({"clusters": ["prdo-*"]}, "prod-*"),
+    "key": ({"select": "rnig=canary"}, "ring"),
+    "value": ({"select": "ring in (stable, canry)"}, "ring=canary"),
+    "negated value": ({"select": "ring!=stabel"}, "ring=stable"),
+}
+
+
+@pytest.mark.parametrize(("choice", "meant"), TYPOS.values(), ids=TYPOS)
+@pytest.mark.parametrize("place", ["freeze", "wave"])
+def test_an_evident_typo_stops_unless_it_is_overruled(workspace, place, choice, meant):
+    waves = [{"name": "first", **choice}, {"name": "rest"}]
+    keys = rolling(waves=waves) if place == "wave" else rolling() | {"freeze": [choice]}
+    workspace.write({"clusters": NAMED, **keys})
+    done = workspace.run("apps")
+    assert (done.code, "error[no-match]" in done.stderr) == (1, True)
+    assert f'write "{meant}"' in done.stderr
+    workspace.write({"clusters": NAMED, "ignoreWarnings": ["no-match"], **keys})
+    workspace.run("apps").ok()
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [{"clusters": ["prod-ap", "dev-*", "prod-eu2"]}, {"select": "ring=edge"}, {"clusters": []}],
+)
+def test_a_name_that_may_be_another_stacks_is_a_warning(workspace, choice):
+    workspace.write({"clusters": NAMED, "freeze": [choice], **rolling()})
+    assert "warning[" in workspace.run("apps").ok().stderr
+
+
+def test_a_misspelt_addon_stops_where_the_freeze_has_clusters(workspace):
+    workspace.write({"clusters": NAMED, "freeze": [{"addons": ["dsn"]}], **rolling()})
+    assert 'write "dns"' in workspace.run("apps").stderr
+
+
+def test_a_name_that_another_stack_has_is_no_typo(workspace):
+    named = {"name": "${{ 'prd-eu' if stack == 'prod' else 'pre-eu' }}", "server": "https://a.test"}
+    freeze = [{"clusters": ["prd-eu"]}, {"clusters": ["pre-ue"]}]
+    workspace.write({"clusters": [named], "freeze": freeze[:1], **rolling()})
+    for stack in ("dev", "prod"):
+        (workspace.directory / f"Pulumi.{stack}.yaml").write_text("config: {}\n")
+    workspace.run("apps", "-s", "dev").ok()
+    workspace.write({"clusters": [named], "freeze": freeze, **rolling()})
+    assert workspace.run("apps", "-s", "dev").stderr.count("error[no-match]") == 1
+
+
+def test_an_addon_that_the_first_wave_lacks_gets_a_warning(workspace):
+    defaults = {"rollout": {"waves": [CANARY, {"name": "rest"}]}}
+    addons = {"dns": addon(), "shop": addon(select="ring=prod")}
+    workspace.write({"clusters": CLUSTERS, "defaults": defaults, "addons": addons})
+    assert "no cluster of wave canary has shop," in workspace.run("apps").ok().stderr
+
+
+def test_addons_that_all_depend_on_each_other_give_few_errors(workspace):
+    names = [f"a{n}" for n in range(200)]
+    graph = {name: [each for each in names if each != name] for name in names}
+    workspace.write({"clusters": CLUSTERS, **depending(**graph)})
+    assert workspace.run("apps").stderr.count("error[cycle]") == 5

@@ -8,6 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from appset_bridge._core.problems import Location, Problem, Problems, suggestion
 from appset_bridge._fleet.addons.selection import Selection
 
+_MOST_CYCLES = 5  # that one run reports
+
 
 def checked_dependencies(
     given: Mapping[str, tuple[Sequence[str], Location]],
@@ -26,7 +28,7 @@ def checked_dependencies(
                 cause = f'"{addon}" depends on "{name}", which does not go to all of its clusters'
                 fix = f'make "{name}" select them too, or exclude them from "{addon}"'
                 problems.add(Problem("missing-dependency", at, cause, fix, clusters=lacking))
-    while True:
+    for _ in range(_MOST_CYCLES):
         try:
             order = TopologicalSorter(graph).static_order()
             return {addon: graph[addon] for addon in order if graph.get(addon)}
@@ -35,8 +37,11 @@ def checked_dependencies(
             cause = f"these add-ons would wait for each other for ever: {' -> '.join(cycle)}"
             fix = "remove one of these dependencies"
             problems.add(Problem("cycle", given[cycle[0]][1], cause, fix))
-            graph[cycle[0]].remove(cycle[1])  # to find any other cycle in the same run
+            graph |= {name: [] for name in cycle}  # to find any other cycle in the same run
+    return {}
 
 
 def _lacking(dependent: Selection, dependency: Selection) -> tuple[str, ...]:
+    if dependent.keys() <= dependency.keys():
+        return ()
     return tuple(name for name, known in dependent.items() if known and name not in dependency)

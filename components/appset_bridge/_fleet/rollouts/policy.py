@@ -63,8 +63,9 @@ class AddonRollout:
 class ClusterChoice:
     """The `clusters` and `select` of a wave or a freeze. A cluster must pass each that is given."""
 
-    patterns: Sequence[str] | None = None
-    selector: Selector | None = None
+    patterns: Sequence[str] | None
+    selector: Selector | None
+    members: frozenset[str]  # the fleet's clusters that it includes
 
     def includes(self, cluster: str, labels: Labels) -> bool:
         """Whether the cluster is chosen. A label that is not known yet counts as a match."""
@@ -79,8 +80,17 @@ class Freeze:
     addons: Sequence[str]  # names or globs
     reason: str | None
     at: Location
-    members: frozenset[str]  # the fleet's clusters that it matches now
     identity: str  # stored format: a hash of how it chooses clusters
+
+
+@dataclass(frozen=True, slots=True)
+class Typo:
+    """A name in a wave or a freeze that matches nothing, and is one slip from one that would."""
+
+    noun: str  # cluster, add-on or label
+    typed: str  # a label is KEY or KEY=VALUE
+    meant: str
+    at: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +100,7 @@ class RolloutPolicy:
     # By add-on, for those that have any. An add-on comes after its own dependencies.
     dependencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     freezes: Sequence[Freeze] = ()
+    typos: Sequence[Typo] = ()  # which another stack may yet excuse
     # By add-on: the `rollout` or `dependsOn` that makes it change cluster by cluster.
     ordered_at: Mapping[str, Location] = field(default_factory=dict)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from appset_bridge._core.marks import masked, to_json
 from appset_bridge._core.names import short_hash
-from appset_bridge._core.problems import Location
+from appset_bridge._core.problems import Location, Problem, listed, warning
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.rollout_keys import layers_with
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.inputs import Fragment
-from appset_bridge._fleet.rollouts.choices import cluster_choice, unmatched
+from appset_bridge._fleet.rollouts.choices import Choices
 from appset_bridge._fleet.rollouts.dependencies import checked_dependencies
 from appset_bridge._fleet.rollouts.policy import (
     DEFAULT_TIMEOUT,
@@ -21,6 +21,7 @@ from appset_bridge._fleet.rollouts.policy import (
 )
 from appset_bridge._fleet.rollouts.waves import RolloutReader
 from appset_bridge._fleet.spec.rollout import Freezes, seconds_in
+from appset_bridge._selectors.names import KnownNames
 
 
 def rollout_policy(
@@ -28,7 +29,8 @@ def rollout_policy(
 ) -> RolloutPolicy:
     """The fleet's rollout policy. ``freezes`` holds the `freeze` key of each file with one."""
     problems, wait = context.problems, _wait_seconds(context.settings.wait)
-    reader = RolloutReader(context.clusters, wait or DEFAULT_TIMEOUT, problems)
+    choices = Choices(context.clusters, problems)
+    reader = RolloutReader(choices, wait or DEFAULT_TIMEOUT, problems)
     rollouts: dict[str, AddonRollout] = {}
     depends_on: dict[str, tuple[Sequence[str], Location]] = {}
     ordered_at: dict[str, Location] = {}
@@ -40,13 +42,33 @@ def rollout_policy(
             with problems.caught():
                 rollouts[name] = reader.read(addon.rollout, addon.selection)
     selections = {name: addon.selection for name, addon in addons.items()}
+    problems.extend(_without_a_canary(addons, rollouts))
+    names = KnownNames({*addons, *context.renames.old_by_new}, "add-on")
     return RolloutPolicy(
         wait=wait,
         rollouts=rollouts,
         dependencies=checked_dependencies(depends_on, selections, problems),
-        freezes=[each for file in freezes for each in _freezes(file, addons, context)],
+        freezes=[each for file in freezes for each in _freezes(file, choices, names, context)],
+        typos=choices.typos,
         ordered_at=ordered_at,
     )
+
+
+def _without_a_canary(
+    addons: Mapping[str, Addon], rollouts: Mapping[str, AddonRollout]
+) -> Iterator[Problem]:
+    names: dict[tuple[Location, str], list[str]] = {}
+    for name, rollout in rollouts.items():
+        selected, waves = addons[name].selection, rollout.waves
+        if selected and len(waves) > 1 and waves[0].clusters.isdisjoint(selected):
+            at = addons[name].rollout.place_of("waves").child("waves")
+            names.setdefault((at, waves[0].name), []).append(name)
+    for (at, wave), own in names.items():
+        cause = (
+            f"no cluster of wave {wave} has {listed(own)}, so a later wave is the first to try it"
+        )
+        fix = "put one of its clusters into that wave, or give the add-on waves of its own"
+        yield warning("no-canary", at, cause, fix)
 
 
 def _wait_seconds(wait: bool | str) -> float | None:
@@ -69,25 +91,21 @@ def _dependencies(addon: Addon) -> tuple[Sequence[str], Location] | None:
 
 
 def _freezes(
-    file: Fragment, addons: Mapping[str, Addon], context: BuildContext
+    file: Fragment, choices: Choices, addons: KnownNames, context: BuildContext
 ) -> Iterator[Freeze]:
-    problems = context.problems
-    names = {**addons, **context.renames.old_by_new}
-    given = resolved(Freezes, file, context.scope, problems)
+    given = resolved(Freezes, file, context.scope, context.problems)
     for index, spec in enumerate(given.freeze or () if given else ()):
         at = file.at.child("freeze", index)
-        problems.extend(unmatched(spec.addons or [], at.child("addons"), names, "add-on"))
-        with problems.caught():
-            clusters = cluster_choice(spec, at, context.clusters, problems)
+        with context.problems.caught():
+            clusters = choices.read(spec, at)
+            if spec.addons is not None:
+                choices.named(
+                    spec.addons, at.child("addons"), addons, matters=bool(clusters.members)
+                )
             yield Freeze(
                 clusters=clusters,
                 addons=["*"] if spec.addons is None else context.renames.widened(spec.addons),
                 reason=spec.reason,
                 at=at,
-                members=frozenset(
-                    name
-                    for name, it in context.clusters.items()
-                    if clusters.includes(name, it.labels)
-                ),
                 identity=short_hash(to_json(masked([spec.clusters, spec.select])), 12),
             )

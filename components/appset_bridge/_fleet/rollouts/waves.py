@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
 from appset_bridge._fleet.addons.rollout_keys import RolloutLayers
-from appset_bridge._fleet.model import FleetCluster
-from appset_bridge._fleet.rollouts.choices import cluster_choice
+from appset_bridge._fleet.rollouts.choices import Choices
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, Wave
 from appset_bridge._fleet.spec.rollout import WaveSpec, seconds_in
 
@@ -16,10 +15,8 @@ from appset_bridge._fleet.spec.rollout import WaveSpec, seconds_in
 class RolloutReader:
     """Reads add-ons' rollouts. Clusters are sorted into waves once for each distinct list."""
 
-    def __init__(
-        self, clusters: Mapping[str, FleetCluster], timeout: float, problems: Problems
-    ) -> None:
-        self._clusters = clusters
+    def __init__(self, choices: Choices, timeout: float, problems: Problems) -> None:
+        self._choices = choices
         self._timeout = timeout  # for a rollout that gives none
         self._problems = problems
         self._sorted: dict[Location, tuple[Sequence[WaveSpec], list[Wave]]] = {}
@@ -55,7 +52,7 @@ class RolloutReader:
 
     def _sort_clusters(self, specs: Sequence[WaveSpec], at: Location) -> list[Wave]:
         found = Problems()
-        left = dict(self._clusters)
+        taken: set[str] = set()
         waves = []
         for index, spec in enumerate(specs):
             here = at.child(index)
@@ -66,19 +63,17 @@ class RolloutReader:
                 cause = f'wave "{spec.name}" takes all the clusters that are left, but is not last'
                 found.add(Problem("wave-order", here, cause, "give it a select, or put it last"))
             with found.caught():
-                choice = cluster_choice(spec, here, self._clusters, self._problems)
-                members = [name for name, it in left.items() if choice.includes(name, it.labels)]
-                for name in members:
-                    del left[name]
+                members = self._choices.read(spec, here).members - taken
+                taken |= members
                 waves.append(_wave(spec, members))
         found.check()
         return waves
 
 
-def _wave(spec: WaveSpec, clusters: list[str]) -> Wave:
+def _wave(spec: WaveSpec, clusters: frozenset[str]) -> Wave:
     return Wave(
         name=spec.name,
-        clusters=frozenset(clusters),
+        clusters=clusters,
         batch=Amount.parse(spec.batch or "100%"),
         soak=seconds_in(spec.soak) if spec.soak else 0,
         max_failures=Amount.parse(spec.max_failures or "0"),
