@@ -13,6 +13,8 @@ from appset_bridge._guard.checks.findings import check_change
 from appset_bridge._guard.contested_names import contested_name_problems, contested_names
 from appset_bridge._guard.external_sets import aged_copies
 from appset_bridge._guard.lost_ledger import lost_ledger
+from appset_bridge._guard.objects.inline import findings_of_change
+from appset_bridge._guard.objects.verdicts import ObjectVerdicts
 from appset_bridge._guard.other_namespaces import unseen_namespaces
 from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._guard.takeover import takeover_problems
@@ -40,6 +42,8 @@ def guard(comparison: Comparison) -> Verdict:
     allow_delete = AllowDelete(comparison)
     contested = contested_names(comparison)
     findings = check_change(comparison)
+    objects = ObjectVerdicts(bundle)
+    objects.add(findings_of_change(comparison))
     found = [
         *bundle.warnings,
         *history_stops(transition),
@@ -50,7 +54,8 @@ def guard(comparison: Comparison) -> Verdict:
         *contested_name_problems(bundle, contested),
         *findings.problems,
         *allow_delete.stops(but={name for names in contested.values() for name in names}),
-        *allow_delete.unused(),
+        *objects.problems(),
+        *objects.without_used(allow_delete.unused()),
         *unseen_namespaces(comparison),
         *unused_hand_overs(transition, comparison.hand_over),
         *unused_replacements(transition),

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from operator import attrgetter
 
 from appset_bridge._applications.application import App
-from appset_bridge._applications.data_kinds import lost_with
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.problems import (
     BadInput,
     Location,
     Problem,
+    Problems,
     arranged,
     dotted,
     listed,
@@ -22,11 +22,10 @@ from appset_bridge._core.problems import (
 from appset_bridge._core.url_logins import without_logins
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import Explained, Origin, Path, leaves
-from appset_bridge._guard.allow_delete import fleet_line
+from appset_bridge._guard.objects.verdicts import ObjectVerdicts
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._render.chart import Chart
 from appset_bridge._render.failures import NotRendered, WillNotSync
-from appset_bridge._render.objects import Key, shown_name
 from appset_bridge._render.unknown_keys import Keys, advice
 from appset_bridge._report.model import Action, Plan, PlannedChange
 
@@ -43,44 +42,28 @@ class Findings:
         # Each of these maps what several Applications share to their names.
         self._errors: dict[tuple[Location, str, str], list[str]] = {}
         self._incomplete: dict[str, list[str]] = {}
-        self._prunes: dict[tuple[Location, Key], list[str]] = {}
-        self._used_allowances: set[str] = set()
+        self.verdicts = ObjectVerdicts(bundle)
 
-    def changes(
-        self,
-        app: App,
-        cluster: str | None,
-        changes: Iterable[PlannedChange],
-        pruned: Collection[Key],
-    ) -> None:
-        allowed = {(key[1], shown_name(key)): self._allows(app, key) for key in pruned}
-        for change in changes:
-            verdict = allowed.get((change.kind, change.name))
-            change = replace(change, application=app.name, cluster=cluster)
-            if verdict is not None and change.action is Action.DELETE:
-                change = replace(change, cause="it would be pruned", allowed=verdict)
-            self._changes.append(change)
+    def changes(self, app: App, cluster: str | None, changes: Iterable[PlannedChange]) -> None:
+        self._changes += (replace(each, application=app.name, cluster=cluster) for each in changes)
 
-    def _allows(self, app: App, key: Key) -> bool:
-        names = (app.name, _allowance(key))
-        matching = {pattern for name in names for pattern in self._bundle.allowed.matching(name)}
-        self._used_allowances |= matching
-        if not matching:
-            place = place_of(self._bundle, app.set_name)
-            self._prunes.setdefault((place, key), []).append(app.name)
-        return bool(matching)
+    def _with_verdict(self, change: PlannedChange) -> PlannedChange:
+        pruned = change.application or "", f"{change.kind}/{change.name}"
+        if change.action is not Action.DELETE or pruned not in self.verdicts.allowed:
+            return change
+        return replace(change, cause="it would be pruned", allowed=self.verdicts.allowed[pruned])
 
     def not_rendered(self, app: App, error: NotRendered, secrets: Secrets) -> None:
-        self.incomplete(app, f"not rendered: {self._safe(error, secrets)}")
+        self.incomplete(app, f"not rendered: {self.safe(error, secrets)}")
 
     def incomplete(self, app: App, predicate: str) -> None:
         self._incomplete.setdefault(predicate, []).append(app.name)
 
     def will_not_sync(self, app: App, error: WillNotSync, secrets: Secrets) -> None:
-        key = place_of(self._bundle, app.set_name), self._safe(error, secrets), error.fix
+        key = place_of(self._bundle, app.set_name), self.safe(error, secrets), error.fix
         self._errors.setdefault(key, []).append(app.name)
 
-    def _safe(self, error: NotRendered, secrets: Secrets) -> str:
+    def safe(self, error: Exception, secrets: Secrets) -> str:
         if secrets.found_in(str(error)):
             return "the program's message holds a sensitive value"
         text = without_logins(self._scratch.sub("", str(error)))
@@ -118,34 +101,18 @@ class Findings:
                     for (at, why, fix), names in self._errors.items()
                 )
             )
-        used = {self._bundle.allow_delete[pattern] for pattern in self._used_allowances}
-        warnings = [w for w in plan.warnings if w.code != "unused-allow-delete" or w.at not in used]
+        found = Problems()
+        found.add(*plan.stops, *self.verdicts.without_used(plan.warnings), *self._warnings)
+        found.extend(self.verdicts.problems())
+        changes = sorted(map(self._with_verdict, self._changes), key=attrgetter("application"))
         sentences = [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
         return replace(
             plan,
-            changes=[*plan.changes, *sorted(self._changes, key=attrgetter("application"))],
+            changes=[*plan.changes, *changes],
             incomplete=[*plan.incomplete, *sentences],
-            stops=arranged([*plan.stops, *self._stops()]),
-            warnings=arranged([*warnings, *self._warnings]),
+            stops=arranged(found.errors),
+            warnings=arranged(found.warnings),
         )
-
-    def _stops(self) -> Iterator[Problem]:
-        refused = (_allowance(key) for _, key in self._prunes)
-        line = fleet_line("allowDelete", dict.fromkeys([*self._bundle.allow_delete, *refused]))
-        fix = (
-            "to keep it, first deploy it with the annotation "
-            "argocd.argoproj.io/sync-options: Prune=false. Or,\n"
-            f"if this is meant, put this line in the fleet:\n{line}"
-        )
-        for (at, key), names in self._prunes.items():
-            subject = f"{key[1]} {shown_name(key)}"
-            cause = f"{listed(names, 30)} would prune {subject}, with {lost_with(*key[:2])}"
-            yield Problem("pruned", at, cause, fix)
-
-
-def _allowance(key: Key) -> str:
-    """The `allowDelete` entry for this one object. Its Application's name would allow more."""
-    return f"{key[1]}/{shown_name(key)}"
 
 
 def _is_read_by_expression(explained: Explained, path: Keys) -> bool:

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.literal_secrets import with_data_marked
 from appset_bridge._core.marks import (
-    SENSITIVE_TEXT,
-    Manifest,
     Value,
     as_text,
 )
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._fleet.explain import ABSENT
+from appset_bridge._guard.objects.model import Key, Objects, shown_name
+from appset_bridge._guard.objects.placeholders import GENERATED, NUMBER_STAND_INS, STAND_INS
+from appset_bridge._guard.objects.scopes import is_cluster_scoped
 from appset_bridge._render.failures import NotRendered
-from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS
 from appset_bridge._report.diff import Differ
 from appset_bridge._report.model import Action, Category, PlannedChange
 
-Key: TypeAlias = tuple[str, str, str]  # API group, kind, and NAME or NAMESPACE/NAME
-Objects: TypeAlias = dict[Key, Manifest]
+__all__ = ["Key", "Objects", "keyed", "objects_in", "rendered_changes", "steady"]
 
-CRD = "CustomResourceDefinition"
-GENERATED = "(generated)"
 _STAND_INS = Secrets.in_use(map(str, (*STAND_INS, *NUMBER_STAND_INS)))
 
 
@@ -50,10 +46,10 @@ def keyed(documents: Iterable[Value], namespace: str) -> Objects:
         metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
         name = as_text(metadata.get("name") or metadata.get("generateName") or "")
         own = metadata.get("namespace") or namespace
-        if own != namespace and data.get("kind") not in ("Namespace", CRD):
+        group, kind = str(data.get("apiVersion")).rpartition("/")[0], str(data.get("kind"))
+        if own != namespace and not is_cluster_scoped(group, kind):
             name = f"{as_text(own)}/{name}"
-        group = str(data.get("apiVersion")).rpartition("/")[0]
-        found[group, str(data.get("kind")), name] = data
+        found[group, kind, name] = data
     return found
 
 
@@ -88,10 +84,3 @@ def rendered_changes(old: Objects, new: Objects, secrets: Secrets) -> Iterator[P
             yield PlannedChange(Category.RENDERED, kind, name, action)
         elif fields := Differ(_STAND_INS).fields(before, after, secrets):
             yield PlannedChange(Category.RENDERED, kind, name, Action.CHANGE, fields=tuple(fields))
-
-
-def shown_name(key: Key) -> str:
-    name = key[2]
-    for text in STAND_INS:
-        name = name.replace(text, SENSITIVE_TEXT).replace(text.lower(), SENSITIVE_TEXT)
-    return name

@@ -19,10 +19,9 @@ from appset_bridge._core.marks import (
     transformed,
 )
 from appset_bridge._fleet.explain import ABSENT
+from appset_bridge._guard.objects.placeholders import NUMBER_STAND_INS, STAND_INS
 
-# By side. They pass for base64, and for the numbers of a port or a size.
-STAND_INS = ("AppsetBridgeSensitiveStandIn0001", "AppsetBridgeSensitiveStandIn0002")
-NUMBER_STAND_INS = (61_803, 61_804)
+__all__ = ["NUMBER_STAND_INS", "STAND_INS", "stood_in"]
 
 
 def stood_in(old: Value, new: Value, secrets: Secrets, gains: bool) -> tuple[Value, Value]:

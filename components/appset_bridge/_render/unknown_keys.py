@@ -48,6 +48,8 @@ def _switches(chart: Chart) -> Iterator[Keys]:
 
 def _is_named(path: Keys, chart: Chart) -> bool:
     """Whether a template may read the key when other values turn that part of the chart on."""
+    if _is_dotted_path(path, chart):
+        return f'"{path[-1]}"' in chart.templates
     siblings = list(lookup(chart.defaults, path[:-1]))
     while not _is_read(path, chart.templates):
         if len(path) == 1:
@@ -58,12 +60,21 @@ def _is_named(path: Keys, chart: Chart) -> bool:
     return True
 
 
+def _is_dotted_path(path: Keys, chart: Chart) -> bool:
+    """Whether a key such as `image.tag` is meant as the path that `--set` would take it for."""
+    first, dot, _ = path[-1].partition(".")
+    return bool(dot) and isinstance(lookup(chart.defaults, (*path[:-1], first)), dict)
+
+
 def _is_read(path: Keys, templates: str) -> bool:
     """Whether a template reads the key by its full path.
 
     The forms are `.Values.a.b`, `(.Values.a).b` and `index .Values "a" "b"`.
     """
-    steps = "".join(rf'(\)?\.{step}(?![\w-])| "{step}")' for step in map(re.escape, path))
+    steps = "".join(
+        f' "{step}"' if "." in key else rf'(\)?\.{step}(?![\w-])| "{step}")'
+        for key, step in zip(path, map(re.escape, path), strict=True)
+    )
     return bool(re.search(f"Values{steps}", templates))
 
 
@@ -85,6 +96,10 @@ def _is_read_through_parent(path: Keys, siblings: list[str], templates: str) -> 
 
 def advice(path: Keys, chart: Chart) -> str:
     """Suggest a similar key at the same level, or else the same key at another path."""
+    if _is_dotted_path(path, chart):
+        *outer, last = path[-1].split(".")
+        nested = "".join(f"{key}: {{" for key in outer) + f"{last}: …" + "}" * len(outer)
+        return f"a dot in a key does not nest it; write {nested}"
     siblings = sorted(lookup(chart.defaults, path[:-1]))
     by_lower = {key.lower(): key for key in siblings}
     elsewhere = [dotted(each) for each in sorted(_places(chart.defaults, path[-1], ()), key=len)]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._core.problems import Problem
 from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
@@ -12,9 +13,12 @@ from appset_bridge._fleet.clusters.logins import login_problems
 from appset_bridge._guard.checks.emptied_values import EmptyAllowance, emptied
 from appset_bridge._guard.checks.helm_length import cut_values
 from appset_bridge._guard.checks.missing_parameters import unfilled_parameters
-from appset_bridge._guard.checks.needs import grouped
+from appset_bridge._guard.checks.needs import ApplicationGroup, grouped
 from appset_bridge._guard.checks.refusals import refusals
 from appset_bridge._guard.checks.rules import judge_rules
+from appset_bridge._guard.objects.ignored_values import has_ignored_values, ignored_values
+from appset_bridge._guard.objects.inline import findings_of_fleet
+from appset_bridge._guard.objects.verdicts import ObjectVerdicts
 from appset_bridge._guard.prerequisites import missing_projects
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.prediction import Outcome, place_of, shared_names
@@ -46,6 +50,7 @@ def check_change(comparison: Comparison) -> Findings:
         *refusals(
             bundle, [g for g in groups if g.set_name in own.keys() | external], transition.after
         ),
+        *_ignored_values(bundle, [g for g in groups if g.set_name in own]),
         *breaches,
     ]
     problems += () if bundle.undecided_parts else allowance.unused()
@@ -60,4 +65,15 @@ def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterato
     for name, outcome in outcomes.items():
         yield from (*outcome.errors, *outcome.warnings)
         yield from gap_warnings(outcome.gaps, place_of(bundle, name)) if outcome.gaps else ()
-    yield from refusals(bundle, grouped(outcomes))
+    groups = grouped(outcomes)
+    yield from refusals(bundle, groups)
+    yield from _ignored_values(bundle, groups)
+    objects = ObjectVerdicts(bundle)
+    objects.add(findings_of_fleet(bundle, outcomes))
+    yield from objects.problems()
+
+
+def _ignored_values(bundle: Bundle, groups: Iterable[ApplicationGroup]) -> Iterator[Problem]:
+    for group in groups:
+        if has_ignored_values(sources_of(group.apps[0].manifest)):
+            yield ignored_values(place_of(bundle, group.set_name))

@@ -11,27 +11,7 @@ from appset_bridge._guard.checks.hub_rules import HubRules
 from appset_bridge._guard.checks.needs import destination_of
 from appset_bridge._guard.checks.project_rules import ClusterLimits, ProjectRules
 from appset_bridge._guard.checks.source_fields import Fault
-
-# Of the groups that Kubernetes itself serves, the kinds that are cluster-scoped.
-_CLUSTER_SCOPED = {
-    "": "Namespace Node PersistentVolume",
-    "admissionregistration.k8s.io": (
-        "MutatingWebhookConfiguration ValidatingWebhookConfiguration MutatingAdmissionPolicy "
-        "MutatingAdmissionPolicyBinding ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding"
-    ),
-    "apiextensions.k8s.io": "CustomResourceDefinition",
-    "apiregistration.k8s.io": "APIService",
-    "apps": "",
-    "autoscaling": "",
-    "batch": "",
-    "flowcontrol.apiserver.k8s.io": "FlowSchema PriorityLevelConfiguration",
-    "networking.k8s.io": "IngressClass IPAddress ServiceCIDR",
-    "node.k8s.io": "RuntimeClass",
-    "policy": "PodSecurityPolicy",
-    "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding",
-    "scheduling.k8s.io": "PriorityClass",
-    "storage.k8s.io": "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
-}
+from appset_bridge._guard.objects.scopes import is_cluster_scoped
 
 
 class _Object(NamedTuple):
@@ -67,8 +47,8 @@ def object_faults(rules: HubRules, app: App, objects: Iterable[Manifest]) -> Ite
         return
     default = masked((spec.get("destination") or {}).get("namespace")) or ""
     for each in dict.fromkeys(_Object.of(manifest, default) for manifest in objects):
-        known = _CLUSTER_SCOPED.get(each.group)
-        scopes = (True, False) if known is None else (each.kind not in known.split(),)
+        known = is_cluster_scoped(each.group, each.kind)
+        scopes = (True, False) if known is None else (not known,)
         reasons = [_reason(each, project, cluster, default, namespaced=scope) for scope in scopes]
         if all(reasons) and (reason := reasons[0]) and not any(map(is_unknown, each)):
             by_project, cause, fix = reason

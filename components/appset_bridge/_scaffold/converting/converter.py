@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, marks_in
 from appset_bridge._core.problems import Location, Problem, Problems, listed, warning
@@ -17,6 +18,7 @@ from appset_bridge._engine.shapes import Reader
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.includes import gather
 from appset_bridge._fleet.model import FleetCluster
+from appset_bridge._guard.objects.ignored_values import has_ignored_values, ignored_values
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._project.project import Project
 from appset_bridge._scaffold.converting.conditions import distinct_cases, label_cases
@@ -124,6 +126,11 @@ class Converter:
             cause = "it gives no Application here or on a sample cluster, so nothing can be proved"
             raise CannotConvert(cause, "add a cluster that it selects to the fleet")
         notes = list(_notes(translation, failures, at))
+        if any(
+            has_ignored_values(sources_of(each))
+            for each in (spec.get("template") or {}, *old.values())
+        ):
+            notes.append(ignored_values(at))
         return Conversion(addons, sorted(old), on_samples, files.copies, notes)
 
     def _names(self, manifest: Manifest, translated: Sequence[Translated]) -> Iterator[str]:

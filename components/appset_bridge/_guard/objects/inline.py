@@ -1,0 +1,130 @@
+"""Run the rules on what a fleet shows without rendering: settings, `manifests` and `secrets:`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+
+from appset_bridge._applications.application import App
+from appset_bridge._core.marks import Manifest, masked, to_json
+from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
+from appset_bridge._guard.objects.model import Contents, Finding, Objects
+from appset_bridge._guard.objects.review import Placed, Review
+from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.dropped_objects import inline_objects
+from appset_bridge._plan.prediction import Outcome
+
+_VERSION_LABEL = "argocd.argoproj.io/kubernetes-version"
+_SETTINGS = ("syncPolicy", "ignoreDifferences")
+
+
+def minor_of(version: object) -> int | None:
+    found = re.match(r"v?1\.([0-9]+)", version) if isinstance(version, str) else None
+    return int(found[1]) if found else None
+
+
+def kube_minors(bundle: Bundle) -> dict[str | None, int | None]:
+    return {
+        name: minor_of(each.scope.get("kubeVersion", each.labels.get(_VERSION_LABEL)))
+        for name, each in bundle.clusters.items()
+    }
+
+
+def secrets_by_cluster(keys: Iterable[str]) -> dict[str | None, set[tuple[str, str]]]:
+    """Group CLUSTER/NAMESPACE/NAME by the cluster."""
+    found: dict[str | None, set[tuple[str, str]]] = {}
+    for key in keys:
+        cluster, namespace, name = key.rsplit("/", 2)
+        found.setdefault(cluster, set()).add((namespace, name))
+    return found
+
+
+class InlineContents:
+    """Gives one ``Contents`` for all Applications that agree, without building most manifests."""
+
+    def __init__(self) -> None:
+        self._by_parts: dict[Hashable, Contents] = {}
+        self._by_text: dict[Hashable, Contents] = {}
+
+    def of(self, app: App, kube_minor: int | None) -> Contents:
+        if (entry := app.entry) is None:
+            return self._built(app.manifest, kube_minor)
+        # Entries share what no cluster changes.
+        values = entry.values if is_manifests_source(entry.source) else None
+        parts = (id(entry.settings), id(values), *map(id, entry.further_sources))
+        key = parts, entry.namespace, kube_minor
+        if key not in self._by_parts:
+            self._by_parts[key] = self._built(app.manifest, kube_minor)
+        return self._by_parts[key]
+
+    def _built(self, application: Manifest, kube_minor: int | None) -> Contents:
+        given, inline = application.get("spec") or {}, masked(inline_objects(application))
+        spec = masked({name: given[name] for name in _SETTINGS if name in given})
+        namespace = masked((given.get("destination") or {}).get("namespace")) or "default"
+        key = to_json([inline, spec, namespace]), kube_minor
+        if key not in self._by_text:
+            objects: Objects = {}
+            for address, manifest in inline.items():
+                kind_and_group, _, name = address.partition("/")
+                kind, _, group = kind_and_group.partition(".")
+                objects[group, kind, name] = manifest
+            self._by_text[key] = Contents(objects, spec, namespace, kube_minor, frozenset(objects))
+        return self._by_text[key]
+
+
+def findings_of_change(comparison: Comparison) -> Iterator[tuple[App, Finding]]:
+    bundle, deployed = comparison.bundle, comparison.deployed
+    earlier = {each.name: each.before for each in comparison.changes if each.after}
+    recorded = deployed.record.secrets if deployed.record else ()
+    return _findings(bundle, comparison.forecast.outcomes, deployed.bundle, earlier, recorded)
+
+
+def findings_of_fleet(
+    bundle: Bundle, outcomes: Mapping[str, Outcome]
+) -> Iterator[tuple[App, Finding]]:
+    """The findings on a fleet in which everything is new."""
+    names = (name for each in outcomes.values() for name in each.apps)
+    return _findings(bundle, outcomes, None, dict.fromkeys(names), ())
+
+
+def _findings(
+    bundle: Bundle,
+    outcomes: Mapping[str, Outcome],
+    old_bundle: Bundle | None,
+    earlier: Mapping[str, App | None],
+    recorded_secrets: Iterable[str],
+) -> Iterator[tuple[App, Finding]]:
+    """``earlier`` has the old form of each Application that changes."""
+    minors, contents, review = kube_minors(bundle), InlineContents(), Review()
+    old_minors = minors | kube_minors(old_bundle) if old_bundle else minors
+    secrets = secrets_by_cluster([*bundle.destination_secrets, *bundle.held_secrets])
+    old_secrets = secrets_by_cluster(recorded_secrets)
+    altered = {name for name in minors if minors[name] != old_minors[name]}
+    altered |= {name for name in secrets if secrets[name] != old_secrets.get(name)}
+    if not (earlier or altered):
+        return
+    by_cluster: dict[str | None, list[Placed]] = {}
+    for set_name, outcome in outcomes.items():
+        for app in outcome.apps.values() if f"ApplicationSet/{set_name}" in bundle.objects else ():
+            cluster = app.entry.cluster if app.entry else None
+            if not (app.name in earlier or _has_inline_objects(app)):
+                continue
+            after, old = contents.of(app, minors.get(cluster)), earlier.get(app.name, app)
+            if not after.objects:  # only its settings are judged, and they need no old side
+                yield from review.of_applications([Placed(app, None, after)])
+                continue
+            before = old and contents.of(old, old_minors.get(cluster))
+            by_cluster.setdefault(cluster, []).append(Placed(app, before, after))
+    for cluster, placed in by_cluster.items():
+        if cluster in altered or any(each.changes for each in placed):
+            yield from review.of_applications(placed)
+            sides = (side.get(cluster, ()) for side in (old_secrets, secrets))
+            yield from review.of_cluster(placed, *sides)
+
+
+def _has_inline_objects(app: App) -> bool:
+    entry = app.entry
+    return entry is not None and any(
+        map(is_manifests_source, (entry.source, *entry.further_sources))
+    )
