@@ -32,6 +32,7 @@ from appset_bridge._engine.sources import main_source
 
 _MOST_OBJECTS = 3
 _LONGEST_REASON = 1000
+_SHARED = "SharedResourceWarning"
 
 
 class State(StrEnum):
@@ -199,6 +200,9 @@ def _out_of_sync(spec: Manifest, status: Manifest, unsynced: Sequence[Manifest])
     reason = (status.get("sync") or {}).get("status") or "Unknown"
     if unsynced:
         reason += f": {listed(map(_object, unsynced), _MOST_OBJECTS)}"
+    conditions = status.get("conditions") or ()
+    if shared := [c.get("message", "") for c in conditions if c.get("type") == _SHARED]:
+        reason += f"; {_some(shared)}"
     if not syncs_automatically(spec):
         reason += "; automatic sync is off"
     if (status.get("health") or {}).get("status") == "Degraded":

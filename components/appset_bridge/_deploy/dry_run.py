@@ -11,6 +11,7 @@ from functools import cache, partial
 from appset_bridge._applications.application import App
 from appset_bridge._core.marks import Manifest, Value, map_leaves
 from appset_bridge._deploy.destinations import Destinations, OutOfReach
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import (
     CRD,
     Contents,
@@ -26,7 +27,6 @@ from appset_bridge._guard.objects.scopes import is_cluster_scoped
 from appset_bridge._guard.objects.syncing import (
     has_option,
     is_always_recreated,
-    is_marked_as_hook,
     is_recreated_if_refused,
     keeps_live_value,
     turn_of,
@@ -135,7 +135,7 @@ def _write(
     namespace = contents.namespace_of(key) if kind.is_namespaced else None
     whole = _sendable(new | {"metadata": map_at(new, "metadata") | {"namespace": namespace}})
     name, deployed = field(new, "metadata", "name"), old or {}
-    is_new_each_time = is_marked_as_hook(new) or is_always_recreated(contents, key, deployed, new)
+    is_new_each_time = is_hook(new) or is_always_recreated(contents, key, deployed, new)
     if name and not is_new_each_time and field(old, "spec", "ttlSecondsAfterFinished") is None:
         try:
             changes = _sendable(_merge_patch(contents, key, deployed, new, ()))

@@ -151,10 +151,10 @@ class Examination:
             old, new = jobs(before, after, secrets)
         except NotRendered as error:
             return _Pair((), self._own_failure(after, secrets, error), secrets)
-        if old == new and affected.cluster not in self.altered_clusters:
-            # Its sync options and inline objects bear on the rendered ones.
-            if not (after and self.placed_of(after, affected.cluster).changes):
-                return None
+        # Its sync options and inline objects bear on the rendered ones.
+        is_alike = old == new and not (after and self.placed_of(after, affected.cluster).changes)
+        if is_alike and affected.cluster not in self.altered_clusters:
+            return None
         sides = self._side(self.old, before, old), self._side(self.new, after, new)
         return None if sides[0] == sides[1] == () else _Pair(*sides, secrets)
 

@@ -90,8 +90,8 @@ class Findings:
         found = warning("exponent", at, cause, "add | string, or put the number in quotes")
         self._warnings.append(replace(found, clusters=(cluster,) if cluster else ()))
 
-    def added_to(self, plan: Plan) -> Plan:
-        """The plan with these findings. Raises ``BadInput`` if an Application cannot sync."""
+    def check(self) -> None:
+        """Raise ``BadInput`` if an Application cannot sync."""
         if self._errors:
             raise BadInput(
                 *(
@@ -101,15 +101,22 @@ class Findings:
                     for (at, why, fix), names in self._errors.items()
                 )
             )
+
+    def sentences(self) -> list[str]:
+        """What is incomplete."""
+        return [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
+
+    def added_to(self, plan: Plan) -> Plan:
+        """The plan with these findings. Raises ``BadInput`` if an Application cannot sync."""
+        self.check()
         found = Problems()
         found.add(*plan.stops, *self.verdicts.without_used(plan.warnings), *self._warnings)
         found.extend(self.verdicts.problems())
         changes = sorted(map(self._with_verdict, self._changes), key=attrgetter("application"))
-        sentences = [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
         return replace(
             plan,
             changes=[*plan.changes, *changes],
-            incomplete=[*plan.incomplete, *sentences],
+            incomplete=[*plan.incomplete, *self.sentences()],
             stops=arranged(found.errors),
             warnings=arranged(found.warnings),
         )

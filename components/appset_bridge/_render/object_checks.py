@@ -1,4 +1,4 @@
-"""Run the rules on all that the fleet puts on each affected cluster, rendered where they need it."""
+"""Run the rules on all that the fleet puts on each affected cluster, rendered as they need."""
 
 from __future__ import annotations
 

@@ -54,6 +54,11 @@ def failed(source, revision):
             id="a warning",
         ),
         pytest.param(
+            OUT_OF_SYNC | {"conditions": [{"type": "SharedResourceWarning", "message": "of a, b"}]},
+            *("progressing", "Service dns/dns; of a, b", "1.0.0"),
+            id="two owners",
+        ),
+        pytest.param(
             {"conditions": [{"type": "SyncError", "message": "it would\nwipe out all"}]},
             *("failed", "it would wipe out all", "2.0.0"),
             id="an error",

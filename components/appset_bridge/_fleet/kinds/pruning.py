@@ -32,8 +32,6 @@ def outlasts_its_application(manifest: Manifest) -> bool:
 def is_hook(manifest: Manifest) -> bool:
     """Whether an object is a hook. Helm's `crd-install` does not count."""
     annotations = annotations_of(manifest)
-    if not isinstance(annotations, dict):  # they are unknown
-        return False
     return any(annotations.get(key) not in (None, "crd-install") for key in (_HOOK, _HELM_HOOK))
 
 

@@ -41,7 +41,10 @@ def api_group(manifest: Manifest) -> str:
 
 
 def annotations_of(manifest: Manifest) -> dict[str, Value]:
-    return (manifest.get("metadata") or {}).get("annotations") or {}
+    match manifest:
+        case {"metadata": {"annotations": dict(annotations)}}:
+            return annotations
+    return {}
 
 
 def operators_among(names: Iterable[str]) -> frozenset[str]:

@@ -194,9 +194,8 @@ def refused_fields(key: Key, old: Manifest, new: Manifest) -> Iterator[str]:
             _normal(field(form, *each.path.split(".")), each.may_change) for form in (old, new)
         )
         was, now = (each.default if value is None else value for value in forms)
-        if was != now and each.applies(old, new) and each.is_refused(was, now):
-            if _surely_differ(was, now):
-                yield each.path
+        if _surely_differ(was, now) and each.applies(old, new) and each.is_refused(was, now):
+            yield each.path
     if key[:2] == CRD:  # objects may be stored in that version
         kept = {str(field(each, "name")) for each in list_at(new, "spec", "versions")}
         stored = (each for each in list_at(old, "spec", "versions") if field(each, "storage"))

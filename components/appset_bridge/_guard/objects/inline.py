@@ -114,7 +114,7 @@ def _findings(
             if not after.objects:  # only its settings are judged, and they need no old side
                 yield from review.of_applications([Placed(app, None, after)])
                 continue
-            before = old and contents.of(old, old_minors.get(cluster))
+            before = contents.of(old, old_minors.get(cluster)) if old else None
             by_cluster.setdefault(cluster, []).append(Placed(app, before, after))
     for cluster, placed in by_cluster.items():
         if cluster in altered or any(each.changes for each in placed):

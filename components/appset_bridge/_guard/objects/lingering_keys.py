@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from appset_bridge._core.problems import listed
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import SECRET, Contents, Finding, described, map_at, updates
-from appset_bridge._guard.objects.syncing import is_marked_as_hook, is_replaced
+from appset_bridge._guard.objects.syncing import is_replaced
 
 
 def lingering_keys(before: Contents | None, after: Contents) -> Iterator[Finding]:
     for key, old, new in updates(before, after):
-        if key[:2] != SECRET or is_marked_as_hook(new) or is_replaced(after, old, new):
+        if key[:2] != SECRET or is_hook(new) or is_replaced(after, old, new):
             continue
         wanted = map_at(new, "stringData") | map_at(new, "data") | map_at(old, "data")
         if left := [name for name in map_at(old, "stringData") if name not in wanted]:

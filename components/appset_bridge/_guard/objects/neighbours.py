@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import CRD, Contents, defined_kind, name_of
 from appset_bridge._guard.objects.scopes import is_cluster_scoped
 from appset_bridge._guard.objects.secret_writers import secret_made_by
-from appset_bridge._guard.objects.syncing import is_marked_as_hook
 
 Words: TypeAlias = frozenset[str]
 
@@ -24,7 +24,7 @@ def needed_of_neighbours(before: Contents | None, after: Contents) -> set[Words]
     for key, new in after.objects.items():
         old = before.objects.get(key) if before else None
         scope, namespace = is_cluster_scoped(*key[:2]), after.namespace_of(key)
-        if old is None and not is_marked_as_hook(new):  # another may deploy it too
+        if old is None and not is_hook(new):  # another may deploy it too
             found.add(_words(key[1], name_of(key), namespace if scope is False else ""))
         if old is not None and _body(old) == _body(new):
             continue

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.immutable_fields import IMMUTABLE, refused_fields
 from appset_bridge._guard.objects.lost_data import holds_own_data
 from appset_bridge._guard.objects.model import (
@@ -19,7 +20,6 @@ from appset_bridge._guard.objects.model import (
 )
 from appset_bridge._guard.objects.syncing import (
     is_always_recreated,
-    is_marked_as_hook,
     is_recreated_if_refused,
     keeps_live_value,
 )
@@ -39,7 +39,7 @@ def refused_updates(before: Contents | None, after: Contents) -> Iterator[Findin
 
 def _is_made_anew(after: Contents, key: Key, old: Manifest, new: Manifest) -> bool:
     return (
-        is_marked_as_hook(new)
+        is_hook(new)
         or field(old, "spec", "ttlSecondsAfterFinished") is not None  # a Job that is gone by then
         or is_always_recreated(after, key, old, new)
         or is_recreated_if_refused(after, old, new)

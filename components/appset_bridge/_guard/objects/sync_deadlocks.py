@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from appset_bridge._core.marks import Manifest, Value
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import (
     CRD,
     Contents,
@@ -18,7 +19,7 @@ from appset_bridge._guard.objects.model import (
     name_of,
 )
 from appset_bridge._guard.objects.secret_writers import secret_made_by
-from appset_bridge._guard.objects.syncing import PHASES, is_marked_as_hook, turn_of
+from appset_bridge._guard.objects.syncing import PHASES, turn_of
 
 _Need: TypeAlias = tuple[str, str, str]  # kind, namespace and name
 
@@ -65,7 +66,7 @@ def _shown(turn: tuple[int, int]) -> str:
 
 def _fix(maker: Key, turn: tuple[int, int], waiting: Manifest) -> str:
     wave = f'argocd.argoproj.io/sync-wave: "{turn[1] - 1}"'
-    if turn[0] == 0 and is_marked_as_hook(waiting):
+    if turn[0] == 0 and is_hook(waiting):
         return (
             f"deploy {described(maker)} from an add-on that this one has in dependsOn; or give it "
             f"the annotations\nargocd.argoproj.io/hook: PreSync and {wave}"

@@ -58,9 +58,8 @@ def _misspelt(manifest: Manifest) -> Iterator[tuple[str, str]]:
         elif name == WAVE_ANNOTATION:
             if text and not WHOLE_NUMBER.fullmatch(str(text)):
                 yield f"sync-wave: {text}", "write a whole number"
-        elif str(name).startswith(_PREFIX):
-            if near := similar_key(name.removeprefix(_PREFIX), _NAMES):
-                yield name, f'did you mean "{_PREFIX}{near}"?'
+        elif str(name).startswith(_PREFIX) and (near := similar_key(name[len(_PREFIX) :], _NAMES)):
+            yield name, f'did you mean "{_PREFIX}{near}"?'
 
 
 def _nearest(text: str, choices: Collection[str]) -> str:

@@ -57,7 +57,7 @@ def is_recreated_if_refused(contents: Contents, old: Manifest, new: Manifest) ->
 def turn_of(manifest: Manifest) -> tuple[int, int] | None:
     """The first phase in which a sync writes an object, and its wave. None if no sync does."""
     phases = [1]
-    if is_marked_as_hook(manifest):
+    if is_hook(manifest):
         if own := annotation_items(manifest, HOOK_ANNOTATION):
             phases = [PHASES.index(each) for each in own if each in PHASES]
         else:
@@ -66,10 +66,6 @@ def turn_of(manifest: Manifest) -> tuple[int, int] | None:
     waves = (annotation_items(manifest, key) for key in (WAVE_ANNOTATION, "helm.sh/hook-weight"))
     wave = next((int(each[0]) for each in waves if each and WHOLE_NUMBER.fullmatch(each[0])), 0)
     return (min(phases), wave) if phases else None
-
-
-def is_marked_as_hook(manifest: Manifest) -> bool:
-    return isinstance(manifest.get("metadata"), dict) and is_hook(manifest)
 
 
 def keeps_live_value(contents: Contents, key: Key, path: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import (
     CRD,
     ClusterContents,
@@ -17,7 +18,7 @@ from appset_bridge._guard.objects.model import (
 )
 from appset_bridge._guard.objects.placeholders import has_placeholder
 from appset_bridge._guard.objects.scopes import is_cluster_scoped
-from appset_bridge._guard.objects.syncing import has_option, is_marked_as_hook
+from appset_bridge._guard.objects.syncing import has_option
 
 
 def two_owners(cluster: ClusterContents) -> Iterator[tuple[Member, Finding]]:
@@ -32,7 +33,7 @@ def two_owners(cluster: ClusterContents) -> Iterator[tuple[Member, Finding]]:
         for key, manifest in contents.objects.items():
             namespace = "" if _is_cluster_wide(key, scopes) else contents.namespace_of(key)
             identity = (*key[:2], namespace, name_of(key))
-            if is_marked_as_hook(manifest) or owners.setdefault(identity, member) is member:
+            if is_hook(manifest) or owners.setdefault(identity, member) is member:
                 continue
             if has_placeholder(identity):
                 continue
