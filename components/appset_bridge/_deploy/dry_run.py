@@ -9,11 +9,12 @@ from enum import Enum, auto
 from functools import cache, partial
 
 from appset_bridge._applications.application import App
-from appset_bridge._core.marks import Manifest, Value, map_leaves
+from appset_bridge._core.marks import UNKNOWN_TEXT, Manifest, Value, map_leaves
 from appset_bridge._deploy.destinations import Destinations, OutOfReach
 from appset_bridge._fleet.kinds.pruning import is_hook
 from appset_bridge._guard.objects.model import (
     CRD,
+    SECRET,
     Contents,
     Key,
     defined_kind,
@@ -65,9 +66,9 @@ class ClusterDryRun:
         written = [(key, new) for each in placed for key, _, new in _writes(each)]
         self._coming_kinds = {defined_kind(new) for key, new in written if key[:2] == CRD}
         self._coming_names = {name_of(key) for key, _ in written}
-        self._coming_names |= {
-            each.after.namespace for each in placed if has_option(each.after, {}, "CreateNamespace")
-        }
+        self._coming_namespaces = {name_of(key) for key, _ in written if key[1] == "Namespace"}
+        creating = (each.after for each in placed if has_option(each.after, {}, "CreateNamespace"))
+        self._coming_namespaces.update(each.namespace for each in creating)
 
     def answers(self) -> Iterator[Answer]:
         """Raises ``OutOfReach``."""
@@ -105,13 +106,16 @@ class ClusterDryRun:
         reason = re.sub(r"^\S+ answered \d+ to \w+ \S+: ", "", str(error))
         absent = {name for found in _ABSENT.findall(reason) for name in found}
         is_invalid = any(error.fields)  # a policy names no field
-        if absent & self._coming_names or (is_invalid and key[:2] in self._coming_kinds):
+        coming = self._coming_namespaces if reason.startswith("namespaces ") else self._coming_names
+        if absent & coming or (is_invalid and key[:2] in self._coming_kinds):
             return None
         if " is forbidden: User " in reason or "attempting to grant RBAC" in reason:
             return Outcome.NOT_ASKED, f"the login may not create and patch a {key[1]}"
         if error.status not in (400, 403, 404, 413, 422) or "dry run" in reason:
             return Outcome.NOT_ASKED, reason
-        if has_placeholder(_sendable(new)):
+        # A policy seldom judges a secret's value, unless it is in a Secret.
+        reads_values = is_invalid or error.status == 400 or key[:2] == SECRET
+        if UNKNOWN_TEXT in str(new) or has_placeholder(_sendable(new) if reads_values else reason):
             return Outcome.NOT_ASKED, f"with stand-ins for sensitive or unknown values, {reason}"
         return Outcome.REFUSED, reason
 

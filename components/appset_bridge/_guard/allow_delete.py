@@ -6,9 +6,12 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from appset_bridge._applications.application import sources_of
 from appset_bridge._applications.data_kinds import DATA_KINDS
+from appset_bridge._core.marks import same
 from appset_bridge._core.names import FLEET_LABEL
 from appset_bridge._core.problems import Location, Problem, counted, listed, warning
+from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._guard.allow_replace import unnamed_replacements
 from appset_bridge._guard.bystanders import Need, losses
 from appset_bridge._guard.stranded_workloads import stranded_workloads
@@ -24,14 +27,15 @@ WORKLOADS = {
     Workloads.CLUSTER_GONE: "the workloads would be deleted too, if Argo CD still reaches them",
     Workloads.ORPHANED: "the old workloads would be pruned or left behind, as the syncPolicy says",
 }
-_KEEP_NAMESPACE = (
+_NOT_IN_CHARTS = ("ApplicationSet", "AppProject", "Secret")  # the guard sees these
+KEEP_NAMESPACE = (
     "to keep the Namespace, first deploy it with the annotation\n"
     "argocd.argoproj.io/sync-options: Delete=false,Prune=false"
 )
 # By what bystanders lose: what becomes of them, and the way to avoid that.
 _BYSTANDERS = {
     Need.CLUSTER: ("which would cut off", "first remove or move those Applications"),
-    Need.NAMESPACE: ("and with it the objects of", _KEEP_NAMESPACE),
+    Need.NAMESPACE: ("and with it the objects of", KEEP_NAMESPACE),
     Need.PROJECT: ("which would cut off", "first give them another project"),
     Need.ACCESS: ("which would cut off", "first remove or move those Applications"),
     Need.LOGIN: ("which would cut off", "keep it under repositories:"),
@@ -43,6 +47,14 @@ def fleet_line(key: str, names: Iterable[str]) -> str:
     """A fleet-file line that lists names under ``key``, with quotes where YAML may need them."""
     items = (name if name[0].islower() and "-" in name else json.dumps(name) for name in names)
     return f"{key}: [{', '.join(items)}]"
+
+
+def changes_own_sources(change: ApplicationChange) -> bool:
+    """Whether an Application stays, and changes in a source that only a rendering can read."""
+    if not (change.before and change.after) or (change.removal and not change.removal.objects):
+        return False
+    old, new = (split_sources(sources_of(app.manifest))[0] for app in (change.before, change.after))
+    return not same(old, new)
 
 
 def deleted_objects(comparison: Comparison) -> list[str]:
@@ -178,7 +190,7 @@ class AllowDelete:
             if held:
                 cause = f"{loss.cause}, and with it the objects of {listed(held)}, which is held"
                 yield Problem(
-                    "removal", self._bundle.at, cause, f"lift the hold. Or,\n{_KEEP_NAMESPACE}"
+                    "removal", self._bundle.at, cause, f"lift the hold. Or,\n{KEEP_NAMESPACE}"
                 )
 
     def _other_way(self, change: ApplicationChange) -> str | None:
@@ -253,11 +265,16 @@ class AllowDelete:
             ]
             yield _Refusal("removal", self._bundle.at, cause, lines)
 
+    def _may_be_rendered(self, kind: str) -> bool:
+        """Whether an entry of this kind may be in use where a chart or a hub is read."""
+        if kind in DATA_KINDS or kind in _NOT_IN_CHARTS:
+            return kind in DATA_KINDS
+        return any(map(changes_own_sources, self._comparison.changes))
+
     def unused(self) -> Iterator[Problem]:
         """Warn of entries that allowed nothing. Call this after ``stops``."""
         for pattern, at in () if self._bundle.undecided_parts else self._unused.items():
-            # Only `plan --manifests` or a hub sees such an object go, so its entry may be in use.
-            if "/" in pattern and pattern.partition("/")[0] in DATA_KINDS:
+            if "/" in pattern and self._may_be_rendered(pattern.partition("/")[0]):
                 continue
             if pattern.startswith(ENTRY_PREFIX):  # only the plan of its own state shows it in use
                 continue

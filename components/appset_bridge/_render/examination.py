@@ -17,6 +17,7 @@ from appset_bridge._plan.comparison import Comparison
 from appset_bridge._project.progress import counting
 from appset_bridge._render.affected import (
     Affected,
+    on_clusters,
 )
 from appset_bridge._render.capabilities import provided_apis
 from appset_bridge._render.clusters import Clusters
@@ -73,6 +74,21 @@ class Examination:
         self.secrets = secrets_of_fleets(comparison)
         self._declared = cache(lambda name: (self.old.declared(name), self.new.declared(name)))
 
+    def examine_altered_clusters(self) -> None:
+        """A cluster's version and APIs reach its charts, also those that stay as they are."""
+        affected = on_clusters(self.new, sorted(self.altered_clusters))
+        self.examine(each for each in affected if self._sees_its_cluster_change(each))
+
+    def _sees_its_cluster_change(self, affected: Affected) -> bool:
+        old, new = self._declared(affected.cluster)
+        if old.kube_version != new.kube_version:  # which may lack an API that any object uses
+            return True
+        if affected.name in self._seen or (pair := self._pair(affected)) is None:
+            return False
+        if isinstance(pair.old, NotRendered) or isinstance(pair.new, NotRendered):
+            return True
+        return [job.capabilities for job in pair.old] != [job.capabilities for job in pair.new]
+
     def examine(self, affected: Iterable[Affected]) -> None:
         """Render and compare Applications. One given twice keeps its first old and new versions."""
         pending = {a.name: self.affected.setdefault(a.name, a) for a in affected}
@@ -114,7 +130,7 @@ class Examination:
         if known:
             return known
         old, new = self._declared(cluster)
-        before = affected.before if affected else app
+        before = app if affected is None else None if affected.is_removal else affected.before
         inline = self._contents.inline
         return Placed(app, inline(before, old) if before else None, inline(app, new))
 

@@ -12,7 +12,7 @@ from appset_bridge._core.problems import Problems, arranged
 from appset_bridge._guard.checks.refusals import refused_objects
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._project.project import Project
-from appset_bridge._render.affected import changed, on_clusters, with_edited_files
+from appset_bridge._render.affected import changed, with_edited_files
 from appset_bridge._render.dry_run import ask_clusters
 from appset_bridge._render.examination import Examination
 from appset_bridge._render.findings import Findings
@@ -35,8 +35,7 @@ def with_manifests(
     with examining(comparison, project, base, is_plan=True) as (examined, findings):
         edited = with_edited_files(examined.new, base, project) if base else ()
         examined.examine([*changed(plan, comparison), *edited])
-        # A cluster's version and APIs reach all its charts, also those that stay as they are.
-        examined.examine(on_clusters(examined.new, sorted(examined.altered_clusters)))
+        examined.examine_altered_clusters()
         clusters = ObjectChecks(comparison, examined, findings).run(with_neighbours=True)
     if dry_run:
         ask_clusters(clusters, comparison, project.config.hub, examined.secrets, findings)

@@ -15,7 +15,7 @@ TAGGED = (
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: t}\ndata: {t: '{{ .Values.image.tag }}'}\n"
 )
 PRUNE = {"automated": {"prune": True}}
-CARRIER = {"repo": URL, "path": "carrier", "version": "main"}
+CARRIER = {"repo": URL, "path": "any", "version": "main"}
 
 
 def printing(*objects, **fields):
@@ -97,14 +97,14 @@ def test_what_only_a_rendering_shows(infra):
     settings = {"manifestsChart": CARRIER, "allowDelete": ["Namespace/dotted"]}
     result = infra.plan(files | fleet(before, **settings), fleet(after, **settings), "--manifests")
     expected = [
-        "dotted-eu would be deleted with Namespace dotted",
         "chart tag has no value",
+        "dotted-eu would be deleted with Namespace dotted",
         "empty-eu would render no object",
         "hook-eu would never finish a sync: Job migrate",
         'images-eu would ignore the Kustomize image "app"',
         "random-eu would get a new random k in Secret key",
     ]
-    found = causes(result)
+    found = sorted(causes(result))
     assert result.code == 3
     assert len(found) == len(expected) and all(map(str.startswith, found, expected)), found
     assert "write image: {tag: …}" in result.stdout

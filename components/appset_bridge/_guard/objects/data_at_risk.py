@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from appset_bridge._applications.application import App, sources_of
+from appset_bridge._applications.application import App
 from appset_bridge._applications.data_kinds import holds_data
-from appset_bridge._core.marks import masked, same
+from appset_bridge._core.marks import masked
 from appset_bridge._core.problems import listed
-from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.kinds.pruning import prunes
-from appset_bridge._guard.allow_delete import fleet_line
+from appset_bridge._guard.allow_delete import changes_own_sources, fleet_line
 from appset_bridge._guard.objects.lost_data import pruned
 from appset_bridge._guard.objects.model import Contents, Finding, Key, described
 from appset_bridge._plan.comparison import ApplicationChange
@@ -18,14 +17,7 @@ from appset_bridge._plan.dropped_objects import inline_objects
 
 
 def may_prune(change: ApplicationChange) -> bool:
-    """Whether an Application stays, prunes, and gets other sources than its inline objects."""
-    before, after = change.before, change.after
-    if not (before and after and prunes(after.settings)):
-        return False
-    if change.removal and not change.removal.objects:  # it must be named as a whole
-        return False
-    old, new = (split_sources(sources_of(app.manifest))[0] for app in (before, after))
-    return not same(old, new)
+    return bool(change.after and prunes(change.after.settings)) and changes_own_sources(change)
 
 
 def data_objects(live: App) -> list[Key]:

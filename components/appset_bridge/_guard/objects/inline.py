@@ -75,7 +75,11 @@ class InlineContents:
 
 def findings_of_change(comparison: Comparison) -> Iterator[tuple[App, Finding]]:
     bundle, deployed = comparison.bundle, comparison.deployed
-    earlier = {each.name: each.before for each in comparison.changes if each.after}
+    earlier = {
+        each.name: None if each.removal and not each.removal.objects else each.before
+        for each in comparison.changes
+        if each.after
+    }
     recorded = deployed.record.secrets if deployed.record else ()
     return _findings(bundle, comparison.forecast.outcomes, deployed.bundle, earlier, recorded)
 
@@ -95,7 +99,7 @@ def _findings(
     earlier: Mapping[str, App | None],
     recorded_secrets: Iterable[str],
 ) -> Iterator[tuple[App, Finding]]:
-    """``earlier`` has the old form of each Application that changes."""
+    """``earlier`` has the old form of each Application that changes, if it keeps its objects."""
     minors, contents, review = kube_minors(bundle), InlineContents(), Review()
     old_minors = minors | kube_minors(old_bundle) if old_bundle else minors
     secrets = secrets_by_cluster([*bundle.destination_secrets, *bundle.held_secrets])

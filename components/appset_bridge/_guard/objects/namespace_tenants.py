@@ -6,13 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from appset_bridge._applications.application import App
 from appset_bridge._fleet.kinds.pruning import is_pruned, outlasts_its_application
+from appset_bridge._guard.allow_delete import KEEP_NAMESPACE
 from appset_bridge._guard.lost_namespaces import namespaces_used
 from appset_bridge._guard.objects.model import Contents, Finding, name_of
-
-_FIX = (
-    "to keep the Namespace, first deploy it with the annotation\n"
-    "argocd.argoproj.io/sync-options: Delete=false,Prune=false"
-)
 
 
 def dropped_namespaces(before: Contents, after: Contents | None) -> Iterator[str]:
@@ -28,5 +24,5 @@ def dropped_namespaces(before: Contents, after: Contents | None) -> Iterator[str
 
 def namespace_tenants(namespace: str, others: Iterable[App]) -> Iterator[tuple[App, Finding]]:
     cause = f"would be deleted with Namespace {namespace}, which another Application drops"
-    finding = Finding("removal", cause, _FIX, is_allowable=True)
+    finding = Finding("removal", cause, KEEP_NAMESPACE, is_allowable=True)
     return ((app, finding) for app in others if namespace in namespaces_used(app))

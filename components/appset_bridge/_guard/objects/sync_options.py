@@ -38,7 +38,11 @@ _NAMES = [each.removeprefix(_PREFIX) for each in (*_CHOICES, WAVE_ANNOTATION)]
 
 def ignored_sync_options(_before: Contents | None, after: Contents) -> Iterator[Finding]:
     for option in map(str, list_at(after.spec, "syncPolicy", "syncOptions")):
-        if option not in _OPTIONS and not has_placeholder(option):
+        if option == "Force=true":
+            cause = f'would sync without the option "{option}", which counts only on an object'
+            fix = f"give each object that needs it the annotation {OPTIONS_ANNOTATION}"
+            yield Finding("sync-option", cause, fix, "warning")
+        elif option not in _OPTIONS and not has_placeholder(option):
             cause = f'would sync without the option "{option}", which Argo CD does not know'
             yield Finding("sync-option", cause, _nearest(option, _OPTIONS), "warning")
     for key, manifest in after.objects.items():

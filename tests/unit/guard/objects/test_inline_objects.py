@@ -73,3 +73,12 @@ def test_convert_says_that_it_leaves_ignored_values_out(workspace):
 
     assert "warning[no-effect]" in converted({"values": "a: 1", "valuesObject": {"b": 2}})
     assert "warning[no-effect]" not in converted({"valuesObject": {"b": 2}})
+
+
+def test_an_entry_that_a_rendering_may_need_is_not_called_unused(workspace):
+    def plan(values):
+        after = fleet({"a": addon(values=values)}, allowDelete=["Deployment/web"])
+        return workspace.plan(fleet({"a": addon(values={"a": 1})}), after).ok().stdout
+
+    assert "unused-allow-delete" not in plan({"a": 2})
+    assert "unused-allow-delete" in plan({"a": 1})

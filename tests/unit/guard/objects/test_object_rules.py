@@ -231,6 +231,7 @@ CHANGES = {
         update(made("Secret", stringData={"a": "x"}), {"stringData": None, "data.a": "eA=="}),
         "",
     ),
+    "Force on an Application": (add(KEPT, spec=options("Force=true")), "warning sync-option"),
     "a misspelt option": (add(KEPT, spec=options("Prune=False")), "warning sync-option"),
     "a misspelt option on an object": (
         add(made("Pod", "x", {OPTIONS: "Prun=false"})),
