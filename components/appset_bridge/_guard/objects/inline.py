@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from appset_bridge._applications.application import App
 from appset_bridge._core.marks import Manifest, masked, to_json
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 from appset_bridge._guard.objects.model import Contents, Finding, Objects
 from appset_bridge._guard.objects.review import Placed, Review
@@ -108,27 +109,33 @@ def _findings(
     altered |= {name for name in secrets if secrets[name] != old_secrets.get(name)}
     if not (earlier or altered):
         return
-    by_cluster: dict[str | None, list[Placed]] = {}
+    carriers: dict[str | None, list[App]] = {}  # those with inline objects, by cluster
     for set_name, outcome in outcomes.items():
-        for app in outcome.apps.values() if f"ApplicationSet/{set_name}" in bundle.objects else ():
-            cluster = app.entry.cluster if app.entry else None
-            if not (app.name in earlier or _has_inline_objects(app)):
-                continue
-            after, old = contents.of(app, minors.get(cluster)), earlier.get(app.name, app)
-            if not after.objects:  # only its settings are judged, and they need no old side
-                yield from review.of_applications([Placed(app, None, after)])
-                continue
+        if f"ApplicationSet/{set_name}" not in bundle.objects:
+            continue
+        by_settings: dict[int, list[Finding]] = {}
+        for name, app in outcome.apps.items():
+            entry = app.entry
+            if entry and _has_inline_objects(entry):
+                carriers.setdefault(entry.cluster, []).append(app)
+            elif name in earlier:  # only its settings are judged, which most entries share
+                key = id(entry.settings if entry else app)
+                if key not in by_settings:
+                    by_settings[key] = review.of_application(None, contents.of(app, None))
+                for finding in by_settings[key]:
+                    yield app, finding
+    for cluster, apps in carriers.items():
+        if cluster not in altered and not any(app.name in earlier for app in apps):
+            continue
+        placed = []
+        for app in apps:
+            old = earlier.get(app.name, app)
             before = contents.of(old, old_minors.get(cluster)) if old else None
-            by_cluster.setdefault(cluster, []).append(Placed(app, before, after))
-    for cluster, placed in by_cluster.items():
-        if cluster in altered or any(each.changes for each in placed):
-            yield from review.of_applications(placed)
-            sides = (side.get(cluster, ()) for side in (old_secrets, secrets))
-            yield from review.of_cluster(placed, *sides)
+            placed.append(Placed(app, before, contents.of(app, minors.get(cluster))))
+        yield from review.of_applications(placed)
+        sides = (side.get(cluster, ()) for side in (old_secrets, secrets))
+        yield from review.of_cluster(placed, *sides)
 
 
-def _has_inline_objects(app: App) -> bool:
-    entry = app.entry
-    return entry is not None and any(
-        map(is_manifests_source, (entry.source, *entry.further_sources))
-    )
+def _has_inline_objects(entry: Entry) -> bool:
+    return is_manifests_source(entry.source) or any(map(is_manifests_source, entry.further_sources))

@@ -62,13 +62,13 @@ class Review:
     """An error that was there before the change is a warning, so that it stops no other work."""
 
     def __init__(self) -> None:
-        self._of_application = cache(application_findings)
+        self.of_application = cache(application_findings)
         self._of_cluster = cache(_cluster_findings)
 
     def of_applications(self, placed: Iterable[Placed]) -> Iterator[tuple[App, Finding]]:
         for each in placed:
             if each.changes:
-                yield from ((each.app, f) for f in self._of_application(each.before, each.after))
+                yield from ((each.app, f) for f in self.of_application(each.before, each.after))
 
     def of_cluster(
         self,
