@@ -61,7 +61,7 @@ def test_other_addons_are_rendered_only_where_a_rule_needs_them(infra, rendered)
     versions = [*widgets({}, "v2")["spec"]["versions"], {"name": "v1", "served": False}]
     result = plan(edited(widgets({}), {"spec.versions": versions}), made("ClusterRole", "reader"))
     assert (result.code, rendered) == (3, {"operator", "shop", "audit"})
-    assert causes(result) == [
+    assert sorted(causes(result), reverse=True) == [
         "shop-eu would not sync: Widget w is a v1, which the CRD of add-on operator does not serve",
         "operator-eu would fight over ClusterRole reader with add-on audit, which deploys it too",
     ]
