@@ -16,6 +16,7 @@ from appset_bridge._render.affected import changed, with_edited_files
 from appset_bridge._render.dry_run import ask_clusters
 from appset_bridge._render.examination import Examination
 from appset_bridge._render.findings import Findings
+from appset_bridge._render.identities import with_identities
 from appset_bridge._render.object_checks import ObjectChecks
 from appset_bridge._render.renderer import JobRenderer
 from appset_bridge._render.sources import Sources
@@ -37,6 +38,7 @@ def with_manifests(
         examined.examine([*changed(plan, comparison), *edited])
         examined.examine_altered_clusters()
         clusters = ObjectChecks(comparison, examined, findings).run(with_neighbours=True)
+        plan = with_identities(plan, comparison, project, examined.renderer, examined.rendered)
     if dry_run:
         ask_clusters(clusters, comparison, project.config.hub, examined.secrets, findings)
     plan = findings.added_to(plan)
