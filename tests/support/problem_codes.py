@@ -34,6 +34,8 @@ REGRADED = {
     "forecast.py": _FAULTS_OF_A_SET,
     "prediction.py": _FAULTS_OF_A_SET,
     "refusals.py": {"cluster-object", "source"},
+    "review.py": {"will-not-sync", "two-owners"},
+    "verdicts.py": set(),
     "rules.py": {"rule"},
     "preflight.py": {"older-commit"},
     "missing_parameters.py": {"unfilled"},

@@ -132,6 +132,8 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--tf-plan", action="append", default=[], metavar="SOURCE=FILE", help=text)
     text = "render with Helm and Kustomize, and diff the objects"
     sub.add_argument("--manifests", action="store_true", help=text)
+    text = "have each affected cluster try the objects; implies --live --manifests"
+    sub.add_argument("--dry-run", action="store_true", help=text)
     sub.add_argument("--full", action="store_true", help="list every field of a large change")
     sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for changes")
     strictness(sub)

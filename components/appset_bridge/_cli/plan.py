@@ -30,6 +30,8 @@ from appset_bridge._status.applications import Failures, in_order
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.dry_run:
+        args.live = args.manifests = True
     if args.program and args.base:
         cause, fix = "--program compares with the hub", "leave out --base"
         raise BadInput(Problem("usage", Location("plan"), cause, fix))
@@ -95,7 +97,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
     if args.manifests:
         from appset_bridge._render.plan import with_manifests
 
-        plan = with_manifests(plan, comparison, project, base)
+        plan = with_manifests(plan, comparison, project, base, dry_run=args.dry_run and args.live)
     if start and start.errors:
         plan = _partly_compared(plan, start, bundle)
     return plan, bundle.settings

@@ -8,17 +8,18 @@ _WARNINGS = """
     aged-copy argocd-version bare-version cluster-namespace cluster-object controller-crash
     converted-expression converted-partly copies-not-listed decision-by-name destroyed-maybe-in-use
     destroyed-source dollar-in-j2 drift duplicate-key empty empty-selector esc exponent
-    history-limit hub invalid-application invalid-set login-ca login-empty login-ignored
+    history-limit hub invalid-application invalid-set key-stays login-ca login-empty login-ignored
     login-in-url login-loopback login-password login-plugin login-token lost-digits lost-key
-    manual-sync matches-nothing missing-path name-by-label namespace no-info no-match no-match-file
-    no-stack-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped oci-url
-    old-set-returns older-commit overruled-value plan-new-state policy-ignored post-selector-version
-    project project-destination project-kinds project-namespace project-object project-source
-    replaced repository-mismatch rounded rule selector-template set-stopped several-reads
-    shared-objects source source-unknown surprise sync-window tainted text-false too-large unfilled
+    manual-sync matches-nothing missing-path name-by-label namespace no-effect no-info no-match
+    no-match-file no-stack-file not-evaluated not-in-unlabelled not-predicted not-text null-dropped
+    oci-url old-set-returns older-commit overruled-value plan-new-state policy-ignored
+    post-selector-version project project-destination project-kinds project-namespace project-object
+    project-source random-secret refused renders-nothing replaced repository-mismatch rounded rule
+    selector-template set-stopped several-reads shared-objects source source-unknown surprise
+    sync-deadlock sync-option sync-window tainted text-false too-large two-owners unfilled
     unknown-key unknown-warning unmarked-secret untrusted-account unused-allow-delete
     unused-allow-empty unused-allow-lost-ledger unused-allow-replace unused-allow-unproven
-    unused-hand-over unused-value values-left-out values-outside values-stay-in-git
+    unused-hand-over unused-value values-left-out values-outside values-stay-in-git will-not-sync
 """
 
 _ERRORS_ONLY = """
@@ -39,11 +40,11 @@ _ERRORS_ONLY = """
     state-credentials state-damaged state-destroyed state-empty state-encryption state-forbidden
     state-lineage state-missing state-refused state-stale state-tls state-too-new state-too-old
     state-truncated state-unavailable state-unreachable state-unreadable store stranded strict
-    sync-option terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter
-    unknown-function unknown-instance unknown-method unknown-name unknown-output unknown-resource
-    unknown-set unknown-source unknown-test unknown-var unknown-wave unpredicted unreadable
-    unreadable-entries unwritable usage value values-cut values-documents values-repo values-type
-    version wave-order will-not-sync yaml
+    terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter unknown-function
+    unknown-instance unknown-method unknown-name unknown-output unknown-resource unknown-set
+    unknown-source unknown-test unknown-var unknown-wave unpredicted unreadable unreadable-entries
+    unrendered unwritable usage value values-cut values-documents values-repo values-type version
+    wave-order yaml
 """
 
 WARNING_CODES = frozenset(_WARNINGS.split())

@@ -165,6 +165,10 @@ class FleetSettings(Vars):
     """True lets a stack that has deployed go on without its ledger, and so without its holds."""
     wait: WaitSetting = False
     """True ends `pulumi up` only when what it changed is ready. A time replaces the 10m limit."""
+    allow_unrendered: Patterns = Field(default_factory=list)
+    """Add-ons that prune and hold data, and that a deploy may change without rendering them."""
+    preflight: bool = False
+    """True has each affected cluster try the changed objects in a dry run, before any deploy."""
     strict: bool = False
     """True makes every warning fail `plan` and stop `pulumi up`."""
     ignore_warnings: Patterns = Field(default_factory=list)

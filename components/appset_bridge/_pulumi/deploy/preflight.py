@@ -41,6 +41,7 @@ from appset_bridge._pulumi.deploy.stack_checks import (
 from appset_bridge._pulumi.deploy.state import last_written, stored_logins
 from appset_bridge._pulumi.deploy.unknowns import previewed_bundle
 from appset_bridge._pulumi.runtime.program import siblings, warn
+from appset_bridge._render.before_deploy import with_objects_checked
 from appset_bridge._report.build import make_plan
 from appset_bridge._report.text import as_summary
 
@@ -81,11 +82,12 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
     manifest = recorded.manifest(name, bundle.namespace, bundle.name)
     record = HubObject(Role.RECORD, manifest, bundle.at)
     plan = make_plan(comparison, verdict, "the hub", project)
+    plan = with_objects_checked(plan, comparison, project, hub)
     if plan.has_changes or not alone:
         pulumi.log.info(as_summary(plan))
-    warnings = without_ignored(verdict.warnings, bundle.settings)
+    warnings = without_ignored(plan.warnings, bundle.settings)
     warn(warnings)
-    stops = [*verdict.stops, *first_run(project, comparison), *sizes.object_problems(record)]
+    stops = [*plan.stops, *first_run(project, comparison), *sizes.object_problems(record)]
     commit = head_commit(project.directory) if hub and not alone else None
     older = list(older_commit(project.directory, commit, deployed.ledger.head.commit, bundle.at))
     if pulumi.runtime.is_dry_run():  # a pull request's branch may well be older
