@@ -1,6 +1,7 @@
 """What every benchmark shares: its result, and the cost of a subprocess."""
 
 import contextlib
+import resource
 import subprocess
 import tempfile
 import time
@@ -35,6 +36,7 @@ class Cost:
     seconds: float
     peak_mib: float  # resident memory of the process and all its descendants, sampled
     stdout: str
+    cpu_seconds: float = 0  # of the process and the descendants that it waited for
 
 
 def measure(
@@ -47,7 +49,7 @@ def measure(
 ) -> Cost:
     """Run a command to its end. One that fails is an error, since its cost would mean nothing."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-        started, peak = time.perf_counter(), 0
+        started, peak, cpu_before = time.perf_counter(), 0, _cpu_of_children()
         process = subprocess.Popen(
             command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
         )
@@ -68,7 +70,7 @@ def measure(
         if process.wait() not in exit_codes:
             output = stdout.read()[-2000:] + stderr.read()[-2000:]
             raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output}")
-        return Cost(seconds, peak / 2**20, stdout.read())
+        return Cost(seconds, peak / 2**20, stdout.read(), _cpu_of_children() - cpu_before)
 
 
 def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
@@ -81,6 +83,11 @@ def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:
 def check_same(what: str, ours: object, peer: object) -> None:
     if ours != peer or not ours:
         raise RuntimeError(f"the two sides do not agree on {what}")
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _family(pid: int) -> list[psutil.Process]:

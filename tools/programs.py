@@ -29,7 +29,8 @@ FOR_TESTS = (
     Package("terragrunt", "1.0.6", ("terragrunt",), standalone=True),
     Package("actionlint", "1.7.12", ("actionlint",)),
 )
-PACKAGES = {package.name: package for package in (*ESSENTIAL, *FOR_TESTS, conda.GIT)}
+HELMFILE = Package("helmfile", "1.5.2", ("helmfile",), standalone=True)  # a benchmark's peer
+PACKAGES = {package.name: package for package in (*ESSENTIAL, *FOR_TESTS, conda.GIT, HELMFILE)}
 
 _ON_FIRST_USE = """#!/bin/sh
 [ -e {prefix}/.complete ] || python -P -m tools.install {name} </dev/null || exit

@@ -28,6 +28,7 @@ def isolate():
         NO_GCE_CHECK="true",
         AZURE_CONFIG_DIR=str(nothing),
         AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",  # leaves out the managed identity
+        APPSET_BRIDGE_RENDER_CACHE=str(nothing / "renderings"),
         CHECKPOINT_DISABLE="1",
         PULUMI_BACKEND_URL=(nothing / "backend").as_uri(),
         PULUMI_CREDENTIALS_PATH=str(nothing),

@@ -1,4 +1,4 @@
-"""Show a progress counter on stderr during long work, if stderr is a terminal."""
+"""Show a progress bar, or a counter, on stderr during long work, if stderr is a terminal."""
 
 import sys
 import time
@@ -9,7 +9,12 @@ T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 20
 _CLEAR_LINE = "\r\x1b[K"
+
+
+def _bar(share: float) -> str:
+    return f"[{'#' * int(share * _BAR_WIDTH):{_BAR_WIDTH}}]"
 
 
 def counting(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
@@ -20,7 +25,7 @@ def counting(items: Iterable[T], what: str, total: int | None = None) -> Iterato
     try:
         for done, item in enumerate(items):
             if time.monotonic() >= due:
-                count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
+                count = f"{_bar(done / total)} {done:,} of {total:,}" if total else f"{done:,}"
                 print(f"{_CLEAR_LINE}{what}: {count}", end="", file=sys.stderr, flush=True)
                 due, shown = time.monotonic() + _REDRAW_SECONDS, True
             yield item

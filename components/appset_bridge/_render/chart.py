@@ -14,6 +14,7 @@ from appset_bridge._core.problems import BadInput
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import read_yaml
 from appset_bridge._expr.merge import merge_values
+from appset_bridge._render.cache import digest_of
 
 _MOST_UNPACKED_BYTES = 100 * 1024 * 1024  # Helm's own limit
 
@@ -37,7 +38,7 @@ def dependencies_in(metadata: Manifest) -> list[Manifest]:
 
 class Chart:
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self._files = files  # by their path in the chart
+        self.files = files  # by their path in the chart
 
     @cached_property
     def metadata(self) -> Manifest:
@@ -51,14 +52,19 @@ class Chart:
     def dependencies(self) -> list[Manifest]:
         return dependencies_in(self.metadata)
 
+    @property
+    def locked(self) -> list[Manifest]:
+        """The dependencies at the versions that the lock file pins, if there is one."""
+        return dependencies_in(self._map("requirements.lock") | self._map("Chart.lock"))
+
     @cached_property
     def subcharts(self) -> dict[str, Chart]:
         """The subcharts, by the values key under which each is configured."""
         folders: dict[str, dict[str, bytes]] = {}
-        for name, content in self._files.items():
+        for name, content in self.files.items():
             if found := re.fullmatch(r"charts/([^/]+)/(.+)", name):
                 folders.setdefault(found[1], {})[found[2]] = content
-            elif re.fullmatch(r"charts/[^/]+\.tgz", name):
+            elif _is_archive(name):
                 folders[name] = _unpacked(content)
         charts = {chart.name: chart for chart in map(Chart, folders.values()) if chart.metadata}
         aliases = {str(d["alias"]): str(d.get("name")) for d in self.dependencies if d.get("alias")}
@@ -92,6 +98,20 @@ class Chart:
         return self._text(r"values\.yaml")
 
     @cached_property
+    def all_text(self) -> str:
+        """The text of every file but documentation and archives, with the subcharts'."""
+        return self._text(r"(?!README\.md$|charts/).*")
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the files' content. An archive counts unpacked, since it also holds times."""
+        own = {name: each for name, each in self.files.items() if not _is_archive(name)}
+        if lock := self._map("Chart.lock"):  # Helm writes the time into one that it makes
+            own["Chart.lock"] = repr(lock.get("dependencies")).encode()
+        packed = (_unpacked(each) for name, each in self.files.items() if _is_archive(name))
+        return "".join([digest_of(own), *sorted(Chart(each).digest for each in packed)])
+
+    @cached_property
     def schemas(self) -> str:
         return self._text(r"values\.schema\.json")
 
@@ -103,15 +123,19 @@ class Chart:
     def mentions(self, word: str) -> bool:
         """Whether any file of this chart or of a subchart contains the word."""
         wanted = word.encode()
-        return any(wanted in each for chart in self.family() for each in chart._files.values())
+        return any(wanted in each for chart in self.family() for each in chart.files.values())
 
     def _map(self, name: str) -> Manifest:
-        return read_map(self._files.get(name, b""))
+        return read_map(self.files.get(name, b""))
 
     def _text(self, pattern: str) -> str:
-        files = (pair for chart in self.family() for pair in chart._files.items())
+        files = (pair for chart in self.family() for pair in chart.files.items())
         chosen = (content for name, content in files if re.fullmatch(pattern, name))
         return b"\n".join(chosen).decode(errors="replace")
+
+
+def _is_archive(name: str) -> bool:
+    return bool(re.fullmatch(r"charts/[^/]+\.tgz", name))
 
 
 def _unpacked(archive: bytes) -> dict[str, bytes]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import zip_longest
 from typing import NamedTuple
 
 from appset_bridge._applications.application import App, sources_of
+from appset_bridge._core.build_environment import REVISIONS, expanded
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import (
     NOT_COMPARED_TEXT,
@@ -34,10 +35,10 @@ from appset_bridge._fleet.explain import ABSENT, leaves
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 from appset_bridge._render.capabilities import Capabilities
 from appset_bridge._render.failures import NotRendered, WillNotSync
+from appset_bridge._render.source_files import patched
 from appset_bridge._render.stand_ins import NUMBER_STAND_INS, STAND_INS, stood_in
 
 _PLACEHOLDERS = (UNKNOWN_TEXT, NOT_COMPARED_TEXT, SENSITIVE_TEXT, *STAND_INS)
-_VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|(\$|\w+))")
 _HELM_FLAGS = {"skipSchemaValidation": "--skip-schema-validation"}
 _COLLECTIONS = ("parameters", "apiVersions", "images", "commonLabels", "commonAnnotations")
 
@@ -92,6 +93,8 @@ class Job:
     file_parameters: tuple[tuple[str, SourceAddress | str], ...] = ()
     flags: tuple[str, ...] = ()
     exact: bool = True  # False: something stands in for a value that Argo CD would have
+    # Set until the `.argocd-source` files are applied, which needs the source fetched.
+    reader: SourceReader | None = field(default=None, compare=False, repr=False)
 
 
 def jobs(before: App | None, after: App | None, secrets: Secrets) -> list[list[Job]]:
@@ -105,17 +108,16 @@ def jobs(before: App | None, after: App | None, secrets: Secrets) -> list[list[J
         safe = stood_in(values[0], values[1], secrets, gains)
         for is_new, (app, side) in enumerate(((before, old), (after, new))):
             if app and side:
-                source = _SourceReader(app.manifest, side[0], bool(is_new))
                 hide_all = gains and not is_new
-                found[is_new].append(source.job(safe[is_new], secrets, hide_all))
+                source = SourceReader(app, side[0], bool(is_new), secrets, hide_all)
+                found[is_new].append(replace(source.job(safe[is_new]), reader=source))
     return found
 
 
 def places_in_git(app: App) -> Iterator[SourceAddress]:
     """The directories and the values files that an Application reads from Git."""
-    manifest = app.manifest
     for given in _rendered_sources(app):
-        source = _SourceReader(manifest, given, True)
+        source = SourceReader(app, given, True, Secrets())
         files = [*source.files(), *(file for _, file in source.file_parameters())]
         yield from (p for p in (source.place, *files) if isinstance(p, SourceAddress) and p.in_git)
 
@@ -137,24 +139,32 @@ def _rendered_sources(app: App) -> Iterator[Manifest]:
 
 
 def _sources(app: App) -> Iterator[tuple[Manifest, Value]]:
-    for source in _rendered_sources(app):
-        helm = source.get("helm") or {}
-        values = helm.get("valuesObject") or helm.get("values") or {}
-        if isinstance(values, JsonText):
-            values = values.value
-        elif isinstance(values, str):
-            with suppress(BadInput):
-                values = read_values(values, "").data
-        if not isinstance(values, dict):
-            raise NotRendered("its values are not a map that can be read here")
-        yield source, values
+    return ((source, _values_of(source)) for source in _rendered_sources(app))
 
 
-class _SourceReader:
+def _values_of(source: Manifest) -> Value:
+    helm = source.get("helm") or {}
+    values = helm.get("valuesObject") or helm.get("values") or {}
+    if isinstance(values, JsonText):
+        values = values.value
+    elif isinstance(values, str):
+        with suppress(BadInput):
+            values = read_values(values, "").data
+    if not isinstance(values, dict):
+        raise NotRendered("its values are not a map that can be read here")
+    return values
+
+
+class SourceReader:
     """Reads one source of an Application as Argo CD's repo server does."""
 
-    def __init__(self, application: Manifest, source: Manifest, is_new: bool) -> None:
-        self._application = application
+    def __init__(
+        self, app: App, source: Manifest, is_new: bool, secrets: Secrets, hide_all: bool = False
+    ) -> None:
+        self._app = app
+        self._application = application = app.manifest
+        self._secrets = secrets
+        self._hide_all = hide_all  # any parameter may be a secret that has no mark yet
         self._source = source
         self._is_new = is_new
         self._helm = masked({k: v for k, v in (source.get("helm") or {}).items() if k != "values"})
@@ -163,7 +173,31 @@ class _SourceReader:
         destination = application["spec"].get("destination") or {}
         self._namespace = masked(destination.get("namespace")) or "default"
 
-    def job(self, values: Value, secrets: Secrets, hide_all: bool) -> Job:
+    @property
+    def application_name(self) -> str:
+        return self._app.name
+
+    def overridden(self, job: Job, patches: Sequence[Manifest]) -> Job:
+        """This source's job, with the patches of its `.argocd-source` files applied."""
+        if not patches:
+            return replace(job, reader=None)
+        source = masked({key: item for key, item in self._source.items() if key != "helm"})
+        given = self._source.get("helm") or {}
+        helm = {key: item for key, item in self._helm.items() if key != "valuesObject"}
+        if given.get("valuesObject"):  # the job's values have the stand-ins
+            helm["valuesObject"] = json.loads(job.values)
+        elif given.get("values"):
+            helm["values"] = job.values
+        source = before = source | ({"helm": helm} if helm else {})
+        for patch in patches:
+            source = patched(source, patch)
+        release = self._app.release
+        if release and release.entry.values_repo and _values_in(source) != _values_in(before):
+            raise NotRendered("an .argocd-source file replaces values that are kept in Git")
+        reader = SourceReader(self._app, source, self._is_new, self._secrets, self._hide_all)
+        return reader.job(_values_of(source))
+
+    def job(self, values: Value) -> Job:
         place, helm, tool = self.place, self._helm, self._tool()
         if _has_placeholder([place.repo, place.version, place.name, place.path, place.tag_prefix]):
             raise NotRendered("its source is not known yet")
@@ -183,7 +217,7 @@ class _SourceReader:
             values=to_json(values),
             files=tuple(self.files()),
             optional_files=bool(helm.get("ignoreMissingValueFiles")),
-            parameters=tuple(self._parameters(secrets, hide_all)),
+            parameters=tuple(self._parameters()),
             file_parameters=tuple(self.file_parameters()),
             flags=(
                 *(() if helm.get("skipCrds") else ("--include-crds",)),
@@ -224,10 +258,10 @@ class _SourceReader:
             return replace(self.place, path=posixpath.join(self.place.path, name))
         return name
 
-    def _parameters(self, secrets: Secrets, hide_all: bool) -> Iterator[Parameter]:
+    def _parameters(self) -> Iterator[Parameter]:
         for each in self._helm.get("parameters") or ():
-            value = self._expanded(as_text(each.get("value", "")))
-            if hide_all or secrets.found_in(value):
+            value = self._expanded(given := as_text(each.get("value", "")))
+            if self._hide_all or any(map(self._secrets.found_in, (given, value))):
                 value = STAND_INS[self._is_new]
             if not (value.startswith("{") and value.endswith("}")):  # which is Helm's list
                 value = value.replace("\\,", ",").replace(",", "\\,")
@@ -246,10 +280,10 @@ class _SourceReader:
 
     def _expanded(self, text: str) -> str:
         """Substitute Argo CD's build environment. As in Argo CD, an unknown variable is empty."""
-        return _VARIABLE.sub(lambda found: self._variable(found[1] or found[2] or ""), text)
+        return expanded(text, self._variable)
 
     def _variable(self, name: str) -> str:
-        if name.startswith("ARGOCD_APP_REVISION") or name in ("KUBE_VERSION", "KUBE_API_VERSIONS"):
+        if name in REVISIONS:
             self._lacks_variable = True
             return name.lower()
         variables: Mapping[str, str] = {
@@ -262,6 +296,10 @@ class _SourceReader:
             "ARGOCD_APP_SOURCE_TARGET_REVISION": masked(self._source.get("targetRevision", "")),
         }
         return variables.get(name, "")
+
+
+def _values_in(source: Manifest) -> list[Value]:
+    return [(source.get("helm") or {}).get(key) for key in ("valueFiles", "values", "valuesObject")]
 
 
 def _place(source: Manifest, is_new: bool) -> SourceAddress:

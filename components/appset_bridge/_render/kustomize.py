@@ -7,16 +7,18 @@ import posixpath
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._fleet.explain import leaves
 from appset_bridge._render import programs
+from appset_bridge._render.cache import RenderCache, digest_of
 from appset_bridge._render.chart import read_map
 from appset_bridge._render.checkouts import KUSTOMIZATIONS, Tree
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.jobs import Job
-from appset_bridge._render.objects import Objects, objects_in
+from appset_bridge._render.objects import Objects
 from appset_bridge._render.programs import Refused
 
 _SET = {"namePrefix": "nameprefix", "nameSuffix": "namesuffix", "namespace": "namespace"}
@@ -29,26 +31,51 @@ _ADDED = {
     ("commonAnnotations", "annotation"): {"forceCommonAnnotations": "--force"},
 }
 _PLUGIN_KEYS = ("helmCharts", "helmChartInflationGenerator", "generators", "transformers")
+_FILE_KEYS = {"resources", "bases", "components", "crds", "configurations", "files", "envs", "path"}
+
+
+@dataclass(frozen=True)
+class Kustomize:
+    """The Kustomize on PATH, and the cache of what it has rendered."""
+
+    cache: RenderCache
+    scratch: Path
+
+    @cached_property
+    def version(self) -> str:
+        return programs.run("kustomize", "version")
 
 
 @dataclass(frozen=True)
 class KustomizeSource:
+    kustomize: Kustomize
     tree: Tree
     path: str
-    scratch: Path
+
+    @cached_property
+    def _kustomizations(self) -> dict[str, Manifest]:
+        files = self.tree.files.items()
+        return {n: read_map(each) for n, each in files if posixpath.basename(n) in KUSTOMIZATIONS}
+
+    @cached_property
+    def _digest(self) -> str:
+        return digest_of(self.tree.files)
 
     @property
     def has_charts(self) -> bool:
-        files = self.tree.files.items()
-        own = (content for name, content in files if posixpath.basename(name) in KUSTOMIZATIONS)
-        return any(read_map(content).get("helmCharts") for content in own)
+        return any(each.get("helmCharts") for each in self._kustomizations.values())
 
     def render(self, job: Job) -> Objects:
         settings = json.loads(job.settings)
-        with tempfile.TemporaryDirectory(dir=self.scratch) as root:
+        inputs = [self.kustomize.version, self._digest, self.path, job.settings]
+        kept = None if any(self._other_inputs(settings)) else inputs
+        return self.kustomize.cache.objects(kept, job.namespace, lambda: self._text(job, settings))
+
+    def _text(self, job: Job, settings: Manifest) -> str:
+        with tempfile.TemporaryDirectory(dir=self.kustomize.scratch) as root:
             self.tree.write(Path(root))
             try:
-                return objects_in(self._built(Path(root, self.path), job, settings), job.namespace)
+                return self._built(Path(root, self.path), job, settings)
             except Refused as error:
                 said = str(error).replace(f"{root}/", "")
         if doubt := next(self._doubts(job, settings), None):
@@ -80,21 +107,24 @@ class KustomizeSource:
             yield "a submodule or a linked directory is missing here"
         if settings.get("version"):
             yield "it names another version of Kustomize"
-        if any(map(_is_remote, settings.get("components") or ())):
-            yield "it reads another repository"
-        for name, content in self.tree.files.items():
-            folder, file = posixpath.split(name)
-            kustomization = read_map(content) if file in KUSTOMIZATIONS else {}
-            if any(map(kustomization.get, _PLUGIN_KEYS)):
-                yield "it uses charts or plugins"
-            for path, text in leaves(kustomization):
-                if not isinstance(text, str):
-                    continue
-                if path[0] in ("resources", "bases", "components") and _is_remote(text):
-                    yield "it reads another repository"
+        yield from self._other_inputs(settings)
+        for name, kustomization in self._kustomizations.items():
+            folder = posixpath.dirname(name)
+            for text in (leaf for _, leaf in leaves(kustomization) if isinstance(leaf, str)):
                 target = posixpath.normpath(posixpath.join(folder, text.rpartition("=")[2]))
                 if target in self.tree.files and folder and not target.startswith(f"{folder}/"):
                     yield "the hub may allow a file outside the kustomization's directory"
+
+    def _other_inputs(self, settings: Manifest) -> Iterator[str]:
+        """How the result depends on more than the files and the settings."""
+        if any(map(_is_remote, settings.get("components") or ())):
+            yield "it reads another repository"
+        for kustomization in self._kustomizations.values():
+            if any(map(kustomization.get, _PLUGIN_KEYS)):
+                yield "it uses charts or plugins"
+            for path, text in leaves(kustomization):
+                if isinstance(text, str) and _is_remote(text) and _FILE_KEYS.intersection(path):
+                    yield "it reads another repository"
 
 
 def _is_remote(reference: str) -> bool:

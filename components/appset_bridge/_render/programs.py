@@ -7,7 +7,11 @@ from pathlib import Path
 from appset_bridge._render.failures import NotRendered
 from appset_bridge._sources.git import Failed, NotRun, run_unattended
 
-_SETTINGS = {"HELM_DEBUG": "", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+_SETTINGS = {
+    "HELM_DEBUG": "",
+    "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+    "GOGC": "400",  # a run is short, and would spend much of its time collecting garbage
+}
 
 
 class Refused(NotRendered):

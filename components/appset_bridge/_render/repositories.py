@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from appset_bridge._core.marks import Manifest
 from appset_bridge._core.problems import listed, suggestion
 from appset_bridge._core.repository_urls import OCI_SCHEME, registry_path
 from appset_bridge._render import programs
+from appset_bridge._render.chart import read_map
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.programs import Refused
 
@@ -25,6 +28,7 @@ class _Index(NamedTuple):
 
     alias: str
     flags: tuple[str, ...]  # with which Helm finds it
+    file: Path
 
 
 class Repositories:
@@ -48,6 +52,37 @@ class Repositories:
         for found in folder.glob("*/Chart.yaml"):
             return found.parent
         raise NotRendered("it is not a Helm chart")
+
+    def build_dependencies(self, chart: Path, dependencies: Iterable[Manifest]) -> None:
+        """Download a chart's dependencies as Argo CD does, so that its lock file decides."""
+        given = [str(each.get("repository")) for each in dependencies]
+        aliases = {url.removeprefix("@").removeprefix("alias:") for url in given}
+        urls = {url.rstrip("/") for url in given if url.startswith(("http://", "https://"))}
+        urls |= {url for url, entry in self._added.items() if entry["name"] in aliases}
+        is_local = any(url.startswith(OCI_SCHEME) and _is_loopback(url) for url in given)
+        # Helm wants just these repositories in one file, which holds their logins while it runs.
+        with tempfile.TemporaryDirectory(dir=self._directory) as folder:
+            entries = [
+                self._added.get(url, {"name": f"dependency-{number}", "url": url})
+                for number, url in enumerate(sorted(urls))
+            ]
+            for entry in entries:
+                index = self._index(entry["url"].rstrip("/"))
+                Path(folder, f"{entry['name']}-index.yaml").symlink_to(index.file)
+            Path(folder, "repositories.yaml").write_text(json.dumps({"repositories": entries}))
+            try:
+                programs.run(
+                    *("helm", "dependency", "build", "--skip-refresh"),
+                    *(["--plain-http"] if is_local else []),
+                    f"--repository-config={folder}/repositories.yaml",
+                    *(f"--repository-cache={folder}", "--", chart),
+                )
+            except Refused as error:
+                if "is out of sync with" not in str(error):
+                    raise
+                cause = f"the lock file of chart {chart.name} does not match its dependencies"
+                fix = "run `helm dependency update` there, and commit the lock file"
+                raise WillNotSync(cause, fix) from None
 
     def _from_index(self, pull: tuple[str, ...], index: _Index, name: str, version: str) -> None:
         try:
@@ -76,23 +111,29 @@ class Repositories:
     def _download(self, url: str) -> _Index:
         cache = Path(tempfile.mkdtemp(dir=self._directory))
         flags: tuple[str, ...] = (f"--repository-cache={cache}",)
-        if alias := self._added.get(url):
+        if alias := self._added.get(url, {}).get("name"):
             programs.run("helm", "repo", "update", *flags, "--", alias)
         else:
             alias, flags = "charts", (*flags, f"--repository-config={cache}/repositories.yaml")
             programs.run("helm", "repo", "add", *flags, "--", alias, url)
-        if not (cache / f"{alias}-index.yaml").is_file():  # an older Helm exits with 0 regardless
+        file = cache / f"{alias}-index.yaml"
+        if not file.is_file():  # an older Helm exits with 0 regardless
             raise NotRendered(f"the index of {url} cannot be downloaded")
-        return _Index(alias, flags)
+        return _Index(alias, flags, file)
 
     @cached_property
-    def _added(self) -> dict[str, str]:
-        """The names that `helm repo add` has stored, by URL. Helm finds a login only by name."""
+    def _added(self) -> dict[str, Manifest]:
+        """What `helm repo add` has stored, by URL. Helm finds a login only by the entry's name."""
         try:
-            entries = json.loads(programs.run("helm", "repo", "list", "--output=json"))
-        except (Refused, ValueError):  # there are none
+            file = Path(programs.run("helm", "env", "HELM_REPOSITORY_CONFIG").strip())
+            entries = read_map(file.read_bytes()).get("repositories")
+            return {entry["url"].rstrip("/"): entry for entry in entries or ()}
+        except (OSError, LookupError, TypeError):  # there are none
             return {}
-        return {entry["url"].rstrip("/"): entry["name"] for entry in entries or ()}
+
+
+def _is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in _LOOPBACK
 
 
 def _listing(index: _Index, versions: str) -> dict[str, list[str]]:
@@ -111,7 +152,7 @@ def _from_registry(pull: tuple[str, ...], address: str, version: str) -> None:
     A tag counts as missing only if it fails twice, and the registry serves its newest tag in
     between.
     """
-    flags = ["--plain-http"] if urlsplit(address).hostname in _LOOPBACK else []
+    flags = ["--plain-http"] if _is_loopback(address) else []
     try:
         programs.run(*pull, *flags, "--", address)
     except Refused:

@@ -6,7 +6,7 @@ import json
 import posixpath
 import shutil
 import tempfile
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.repository_urls import OCI_SCHEME
-from appset_bridge._render import programs
+from appset_bridge._render.cache import RenderCache
 from appset_bridge._render.chart import Chart
 from appset_bridge._render.checkouts import (
     KUSTOMIZATIONS,
@@ -25,12 +25,13 @@ from appset_bridge._render.checkouts import (
 )
 from appset_bridge._render.directory import documents_in
 from appset_bridge._render.failures import NotRendered, WillNotSync
-from appset_bridge._render.helm import HelmSource, LocalChart
+from appset_bridge._render.helm import Helm, HelmSource, LocalChart
 from appset_bridge._render.jobs import Job, SourceAddress, Tool
-from appset_bridge._render.kustomize import KustomizeSource
+from appset_bridge._render.kustomize import Kustomize, KustomizeSource
 from appset_bridge._render.objects import Objects, keyed
 from appset_bridge._render.programs import Refused
 from appset_bridge._render.repositories import Repositories
+from appset_bridge._render.source_files import source_overrides
 
 if TYPE_CHECKING:
     from appset_bridge._plan.prediction import Git
@@ -60,10 +61,31 @@ class Sources:
         self._directory = directory
         self._checkouts = Checkouts(directory, old_git, new_git)
         self._repositories = Repositories(directory)
+        cache = RenderCache()
+        self._helm, self._kustomize = Helm(cache), Kustomize(cache, directory)
         self._done: dict[Hashable, Any] = {}
+        self._chosen: dict[Hashable, Source] = {}
+
+    def overridden(self, job: Job) -> Job:
+        """The job after the `.argocd-source` files in its directory. Raises ``NotRendered``."""
+        if job.reader is None:
+            return job
+        place = job.place
+        if place.in_git:
+            files: Mapping[str, bytes] = self._once(self._files, place)
+        else:
+            files = self._once(self._pulled, place).chart.files
+        return job.reader.overridden(job, source_overrides(files, job.reader.application_name))
 
     def of(self, job: Job) -> Source:
         """Fetch a job's source and choose its tool. Raises ``NotRendered``."""
+        files = job.files, job.optional_files, job.file_parameters
+        key = job.place, job.tool, job.settings, files
+        if key not in self._chosen:
+            self._chosen[key] = self._choose(job)
+        return self._chosen[key]
+
+    def _choose(self, job: Job) -> Source:
         place = job.place
         if not place.in_git:
             return self._helm_source(job, self._once(self._pulled, place))
@@ -86,7 +108,7 @@ class Sources:
             fix = f"correct the path, or deploy it as `{fitting}`, without the {tool} settings"
             raise WillNotSync(f"{path} holds no {file} at {place.version or 'HEAD'}", fix)
         if tool is Tool.KUSTOMIZE:
-            return KustomizeSource(tree, path, self._directory)
+            return KustomizeSource(self._kustomize, tree, path)
         return self._helm_source(job, self._once(self._built, place))
 
     def _once(self, fetch: Callable[..., T], place: SourceAddress, *more: str) -> T:
@@ -127,12 +149,11 @@ class Sources:
             raise NotRendered("a part of it lies in a submodule or a linked directory")
         directory, chart = self._written(place), Chart(self._once(self._files, place))
         held = {each.name for each in chart.subcharts.values()}
-        missing = [each for each in chart.dependencies if each.get("name") not in held]
-        if missing and not programs.succeeds("helm", "dependency", "build", "--", directory):
-            try:  # build wants the lock's repositories added, and update does not
-                programs.run("helm", "dependency", "update", "--", directory)
+        if any(each.get("name") not in held for each in chart.dependencies):
+            try:
+                self._repositories.build_dependencies(directory, chart.dependencies)
             except Refused:
-                for each in missing:
+                for each in chart.locked or chart.dependencies:
                     self._check_exists(
                         *(str(each.get(k)) for k in ("repository", "name", "version"))
                     )
@@ -163,7 +184,7 @@ class Sources:
 
         files = (path_of(file, job.optional_files) for file in job.files)
         parameters = [(name, path_of(file, False)) for name, file in job.file_parameters]
-        return HelmSource(local, [path for path in files if path.is_file()], parameters)
+        return HelmSource(self._helm, local, [path for path in files if path.is_file()], parameters)
 
 
 def _tools_for(files: dict[str, bytes]) -> list[Tool]:

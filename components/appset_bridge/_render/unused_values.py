@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import re
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import reduce
 
 from appset_bridge._core.marks import Manifest, Value, to_json
 from appset_bridge._expr.merge import merge_values
-from appset_bridge._render.chart import read_map
 from appset_bridge._render.failures import NotRendered
 from appset_bridge._render.helm import SKIP_SCHEMA, HelmSource
 from appset_bridge._render.jobs import Job, Parameter
@@ -24,9 +24,19 @@ def unused_values(source: HelmSource, job: Job, first: Objects, settled: Objects
     """The unknown keys whose value has no effect on what the chart renders.
 
     ``first`` is one rendering of the job, and ``settled`` is the same with placeholders for random
-    values.
+    values. Jobs that the chart treats alike share one answer.
     """
+    shape, mine = source.shape(job), Future[list[Keys]]()
+    answer = source.local.unused_by_shape.setdefault(shape, mine)
+    if answer is mine:
+        try:
+            mine.set_result(_tried(source, job, first, settled))
+        except BaseException as error:  # the other threads wait for it
+            mine.set_exception(error)
+    return answer.result()
 
+
+def _tried(source: HelmSource, job: Job, first: Objects, settled: Objects) -> list[Keys]:
     if source.local.chart.schemas:  # a trial's values need not fit them
         job = replace(job, flags=(*job.flags, SKIP_SCHEMA))
 
@@ -52,7 +62,7 @@ def unused_values(source: HelmSource, job: Job, first: Objects, settled: Objects
 
 
 def _given(source: HelmSource, job: Job) -> Manifest:
-    layers = [read_map(path.read_bytes()) for path in source.values_files]
+    layers = list(source.values_of_files)
     layers += json.loads(job.values), *(_nested(_keys(p), p.value) for p in job.parameters)
     return dict(reduce(merge_values, layers))
 

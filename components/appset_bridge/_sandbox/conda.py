@@ -5,7 +5,6 @@ until something has to be fetched.
 """
 
 import fcntl
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,15 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from appset_bridge._sources.cache_directory import cache_directory as cache_directory
+
 
 class SetupError(Exception):
     """A program could not be found, installed or started. The message is for the user."""
-
-
-def cache_directory() -> Path:
-    if chosen := os.environ.get("APPSET_BRIDGE_CACHE"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "appset-bridge"
 
 
 def say(progress: str) -> None:

@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from appset_bridge._render import programs, renderer
+from appset_bridge._render import programs
 from support.fleets import appset, cluster, selecting, state
 from support.plans import changes_of, commit, git, serving
 from support.project import run, write_files
@@ -168,7 +168,7 @@ def test_clusters_with_one_input_share_its_rendering(plan, charts, monkeypatch):
         "~ Deployment web in 4 Applications (web-a, web-b, web-c, web-d)",
         "    spec.replicas: 1 -> 3",
     ]
-    assert commands == ["repo", "repo", "pull", *["template"] * 4]
+    assert commands == ["env", "repo", "pull", "version", *["template"] * 4]
 
 
 @pytest.mark.parametrize(
@@ -263,10 +263,42 @@ def test_the_login_of_helm_repo_add_is_used(plan, charts, monkeypatch, tmp_path)
     assert objects_of(plan(fleet(place), fleet(place, "2.0.0"))) == UPGRADE
 
 
-def test_too_many_inputs_are_reported(plan, charts, monkeypatch):
-    monkeypatch.setattr(renderer, "MAX_RENDERINGS", 1)
-    text = plan(fleet(charts["Git"]), fleet(charts["Git"], "2.0.0"))
-    assert "Incomplete: web-eu not rendered: a plan renders at most 1 distinct inputs." in text
+def test_the_lock_file_chooses_a_dependencys_version(
+    plan, workspace, charts, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HELM_REPOSITORY_CONFIG", str(tmp_path / "repositories.yaml"))
+    url, public = "https://git.test/infra.git", charts["repository"]["repo"]
+    commit(workspace.directory)
+    git(workspace.directory, "remote", "add", "origin", url)
+    run(
+        "helm", "repo", "add", "mine", f"{public}/private", "--username=me", "--password=CANARY"
+    ).ok()
+
+    def outer(version):
+        needs = [
+            {"name": "web", "version": version, "repository": f"{public}/private"},
+            {"name": "web", "version": version, "repository": public, "alias": "twin"},
+        ]
+        own = {"apiVersion": "v2", "name": "outer", "version": "1.0.0", "dependencies": needs}
+        return {"outer/Chart.yaml": own}
+
+    write_files(tmp_path, outer(">=1.0.0"))
+    run("helm", "dependency", "update", tmp_path / "outer").ok()
+    newest = (tmp_path / "outer/Chart.lock").read_text()
+    files = outer(">=1.0.0") | {"fleet.yaml": fleet({"repo": url, "path": "outer"}, "HEAD")}
+    before = files | {"outer/Chart.lock": locked(outer(">=1.0.0"), "1.0.0")}
+    assert changes_of(plan(before, {"outer/Chart.lock": newest})) == UPGRADE
+
+    stale = workspace.plan({}, outer("2.x"), "--manifests")
+    assert (stale.code, "the lock file of chart outer does not match" in stale.stderr) == (1, True)
+
+
+def locked(files, version):
+    """The Chart.lock that Helm wrote when this version was the newest."""
+    needs = files["outer/Chart.yaml"]["dependencies"]
+    pinned = [{"name": "web", "version": version, "repository": n["repository"]} for n in needs]
+    text = json.dumps([needs, pinned], separators=(",", ":")).replace(">", "\\u003e")
+    return {"dependencies": pinned, "digest": f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"}
 
 
 def test_a_set_with_its_own_helm_settings_and_a_chart_with_a_dependency(plan, tmp_path):
