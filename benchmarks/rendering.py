@@ -78,6 +78,7 @@ def run(clusters: int = 100) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         _write_charts(root / "charts")
+        _Fleet(root, "warm-up", 1, "all").plan("2.0.0")  # an installed package has its bytecode
         differing = _Fleet(root, "differing", clusters, "${{ cluster.name }}")
         equal = _Fleet(root, "equal", clusters, "all")
         peer = sum(_helmfile(root, version, clusters).cpu_seconds for version in _VERSIONS[:2])
@@ -119,7 +120,11 @@ def _write_charts(directory: Path) -> None:
 class _Fleet:
     def __init__(self, root: Path, name: str, clusters: int, cluster_name: str) -> None:
         self._charts, self._directory = root / "charts", root / name
-        self._env = os.environ | {"APPSET_BRIDGE_RENDER_CACHE": str(root / f"{name}-cache")}
+        self._env = os.environ | {
+            "APPSET_BRIDGE_RENDER_CACHE": str(root / f"{name}-cache"),
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPYCACHEPREFIX": str(root / "bytecode"),
+        }
         self._names = [f"c{number}" for number in range(clusters)]
         self._values = {"clusterName": cluster_name}
         self._directory.mkdir()

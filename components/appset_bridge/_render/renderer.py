@@ -77,12 +77,22 @@ class JobRenderer:
             job: first_alike.setdefault((self._shape(other), job.capabilities), job)
             for job, other in narrower.items()
         }
-        self._render([job for job in wanted if trials.get(job, job) is job])
-        for job, trial in trials.items():
-            result, other = self._steady[trial], narrower[job]
-            if isinstance(result, dict) and result == self._steady[narrower[trial]]:
+        self._render([job for job in wanted if job not in narrower])
+        tried = list(first_alike.values())
+        results = each_of(tried, self._attempt, "Rendered with more APIs")
+        unmoved = {job for job, _ in results if self._renders_as(job, narrower[job])}
+        for job, other in narrower.items():
+            if trials[job] in unmoved:
                 self._first[job], self._steady[job] = self._first[other], self._steady[other]
-        self._render([job for job in trials if job not in self._steady])
+        self._render([job for job in narrower if job not in self._steady])
+
+    def _renders_as(self, job: Job, other: Job) -> bool:
+        """Whether a job's first rendering differs from another job's only in what varies there."""
+        own, first, settled = self._first[job], self._first[other], self._steady[other]
+        if not (isinstance(own, dict) and isinstance(first, dict) and isinstance(settled, dict)):
+            return False
+        second = second_like(own, first, settled)
+        return second is not None and steady(own, second) == settled
 
     def _render(self, wanted: list[Job]) -> None:
         """Render the jobs, and a few of them again, to find the values that vary by themselves."""

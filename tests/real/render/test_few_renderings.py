@@ -56,11 +56,11 @@ def test_each_input_is_rendered_about_once_and_then_never(infra, renderings, ren
     cold = infra.plan(CHART | sized(5), sized(6), "--manifests").ok().stdout
     assert cold.count("data.id") == 1  # on the one cluster where it is not random
     assert 'data.id: "v5" -> "v6"' in cold
-    assert renderings() == 8 + 3 * 4  # for each side and mode: again, and twice with the API
+    assert renderings() == 8 + 2 * 4  # for each side and mode: again, and with the API
     assert (again(), renderings()) == (cold, 0)
 
     infra.write(sized(7))
-    assert ('data.size: "5" -> "7"' in again(), renderings()) == (True, 4 + 3 * 2)
+    assert ('data.size: "5" -> "7"' in again(), renderings()) == (True, 4 + 2 * 2)
     infra.write({"web/templates/all.yaml": TEMPLATE.replace("size:", "count:")})
     assert "data.count" in again()
 

@@ -50,7 +50,7 @@ def test_each_clusters_objects_are_written_masked_and_replace_the_last_runs(infr
         "us/web-us.yaml",
     ]
     assert "CANARY" not in str(files)
-    own, secret, inline = yaml.safe_load_all(files["us/web-us.yaml"])
+    secret, own, inline = yaml.safe_load_all(files["us/web-us.yaml"])
     hidden = "(sensitive)"
     assert own["data"] == {"cluster": "us", "url": hidden, "coded": hidden, "id": "(generated)"}
     assert (secret["stringData"], inline["data"]) == ({"token": hidden}, {"a": "b"})
