@@ -39,7 +39,10 @@ class Helm:
 
     @cached_property
     def version(self) -> str:
-        return programs.run("helm", "version", "--template={{.Version}}")
+        try:
+            return programs.run("helm", "version", "--template={{.Version}}")
+        except Refused as error:  # which is no fault of a chart
+            raise NotRendered(f"`helm version` failed: {error}") from None
 
 
 class LocalChart:
