@@ -21,13 +21,13 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from appset_bridge import __version__
 from appset_bridge._core.marks import Value
 from appset_bridge._render.objects import Objects, keyed, objects_in
 from appset_bridge._sources.cache_directory import cache_directory
 
 SETTING = "APPSET_BRIDGE_RENDER_CACHE"  # a directory, or "off"
 MOST_BYTES = 256 * 1024 * 1024
+_FORMAT = 1  # raise it when the same output would be parsed or stored in another way
 _SUFFIX = ".rendering"
 _DOCUMENT_START = re.compile(r"^---$", re.MULTILINE)
 _NONCE_BYTES = 12
@@ -50,7 +50,7 @@ class RenderCache:
 
     def objects(self, inputs: Value, namespace: str, render: Callable[[], str]) -> Objects:
         """The objects in what ``render`` prints. With None for ``inputs``, it always runs."""
-        digest = hashlib.sha512(json.dumps([__version__, inputs]).encode()).digest()
+        digest = hashlib.sha512(json.dumps([_FORMAT, inputs]).encode()).digest()
         path = None
         if self._directory and inputs is not None:
             path = self._directory / f"{digest[:32].hex()}{_SUFFIX}"

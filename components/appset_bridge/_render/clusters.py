@@ -14,7 +14,7 @@ from appset_bridge._render.capabilities import Capabilities, group_of, provided_
 from appset_bridge._render.chart import Chart
 from appset_bridge._render.failures import NotRendered
 from appset_bridge._render.helm import HelmSource
-from appset_bridge._render.jobs import Job, jobs
+from appset_bridge._render.jobs import Job, unchanged_jobs
 from appset_bridge._render.renderer import JobRenderer
 from appset_bridge._report.secrets import secrets_of
 
@@ -87,7 +87,7 @@ class Clusters:
         for app in apps:
             with suppress(NotRendered):
                 secrets = secrets_of(app, None, None)
-                yield from jobs(app, app, secrets)[self._is_new]
+                yield from unchanged_jobs(app, secrets, is_new=self._is_new)
 
 
 def _may_define(chart: Chart, group: str) -> bool:

@@ -25,7 +25,7 @@ from appset_bridge._render.clusters import Clusters
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.findings import Findings
 from appset_bridge._render.helm_version import other_helm
-from appset_bridge._render.jobs import Job, jobs
+from appset_bridge._render.jobs import Job, unchanged_jobs
 from appset_bridge._render.objects import Objects
 from appset_bridge._render.renderer import JobRenderer
 from appset_bridge._render.sources import Sources
@@ -69,7 +69,7 @@ def render_fleet(project: Project, bundle: Bundle) -> FleetObjects:
         for name, app in counting(apps, "Applications prepared", len(apps)):
             secrets = secrets_of(None, app, None, known)
             with _reported(findings, app, secrets):
-                given = jobs(None, app, secrets)[1]
+                given = unchanged_jobs(app, secrets, is_new=True)
                 admitted = [renderer.admit(job, clusters.offered(name, job)) for job in given]
                 cluster = name or "".join(destination_of(app))
                 prepared.append((cluster, app, admitted, secrets))

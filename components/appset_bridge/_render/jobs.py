@@ -114,6 +114,16 @@ def jobs(before: App | None, after: App | None, secrets: Secrets) -> list[list[J
     return found
 
 
+def unchanged_jobs(app: App, secrets: Secrets, *, is_new: bool) -> list[Job]:
+    """One side of ``jobs(app, app, secrets)``."""
+    found = []
+    for source, values in _sources(app):
+        reader = SourceReader(app, source, is_new, secrets)
+        safe = stood_in(values, values, secrets, False)[is_new]
+        found.append(replace(reader.job(safe), reader=reader))
+    return found
+
+
 def places_in_git(app: App) -> Iterator[SourceAddress]:
     """The directories and the values files that an Application reads from Git."""
     for given in _rendered_sources(app):
@@ -318,7 +328,8 @@ def _has_placeholder(value: Value) -> bool:
 
     The checksum that `restartOnRotation` adds does not count, since no chart checks it.
     """
-    return any(
+    printed = repr(value)  # searching this is much quicker than walking the value
+    return any(str(each) in printed for each in (*_PLACEHOLDERS, *NUMBER_STAND_INS)) and any(
         any(text in leaf for text in _PLACEHOLDERS)
         if isinstance(leaf, str)
         else leaf in NUMBER_STAND_INS

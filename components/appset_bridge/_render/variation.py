@@ -38,7 +38,7 @@ def shape_of(value: Value, literals: Collection[str]) -> Hashable:
         return tuple(shape_of(item, literals) for item in value)
     if not value or value is True or str(value) in literals or "{{" in str(value):
         return repr(value)
-    return type(value)
+    return (type(value).__name__,)
 
 
 class _Unlike(Exception):
