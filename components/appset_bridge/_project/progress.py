@@ -25,7 +25,7 @@ def counting(items: Iterable[T], what: str, total: int | None = None) -> Iterato
     try:
         for done, item in enumerate(items):
             if time.monotonic() >= due:
-                count = f"{_bar(done / total)} {done:,} of {total:,}" if total else f"{done:,}"
+                count = f"{done:,} of {total:,} {_bar(done / total)}" if total else f"{done:,}"
                 print(f"{_CLEAR_LINE}{what}: {count}", end="", file=sys.stderr, flush=True)
                 due, shown = time.monotonic() + _REDRAW_SECONDS, True
             yield item
