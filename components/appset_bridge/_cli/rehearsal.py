@@ -25,9 +25,9 @@ class Rehearsal:
             return None
         if not re.fullmatch(r"v?1\.\d+(\.\d+)?([-+][\w.+-]*)?", args.kube_version):
             raise _usage("--kube-version", "this is not a Kubernetes version", "write it as 1.33")
-        if args.live:
+        if args.live or args.program:
             cause = "the hub's clusters do not run that version yet"
-            raise _usage("--kube-version", cause, "leave out --live and --dry-run")
+            raise _usage("--kube-version", cause, "leave out --live, --program and --dry-run")
         return cls(args.kube_version, args.selector)
 
     def upgraded(self, cluster: FleetCluster) -> FleetCluster:
