@@ -77,6 +77,9 @@ def make_parser() -> argparse.ArgumentParser:
         sub.add_argument("--strict", action="store_true", help=text)
 
     sub = command("render", "print the manifests, with sensitive values masked", "yaml", "json")
+    text = "render with Helm and Kustomize, and write each cluster's objects here"
+    sub.add_argument("--manifests", metavar="DIR", help=text)
+    checkouts(sub)
     strictness(sub)
 
     for name, what in (("apps", "Applications"), ("clusters", "clusters")):
@@ -134,6 +137,9 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--manifests", action="store_true", help=text)
     sub.add_argument("--full", action="store_true", help="list every field of a large change")
     sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for changes")
+    text = "rehearse an upgrade of Kubernetes to this version; it implies --manifests"
+    sub.add_argument("--kube-version", metavar="X", help=text)
+    sub.add_argument("-l", "--selector", help="with --kube-version, only the clusters that match")
     strictness(sub)
     checkouts(sub)
 

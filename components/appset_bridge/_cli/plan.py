@@ -10,6 +10,7 @@ from dataclasses import replace
 from appset_bridge._cli.common import open_project
 from appset_bridge._cli.main import BAD_INPUT, CHANGES, GUARD_STOPS
 from appset_bridge._cli.output import print_problems
+from appset_bridge._cli.rehearsal import Rehearsal
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._deploy.comparing import compare_with_hub
 from appset_bridge._fleet.bundle import Bundle
@@ -33,7 +34,8 @@ def run(args: argparse.Namespace) -> int:
     if args.program and args.base:
         cause, fix = "--program compares with the hub", "leave out --base"
         raise BadInput(Problem("usage", Location("plan"), cause, fix))
-    if not (args.base or args.live or args.program or args.tf_plan):
+    rehearsal = Rehearsal.asked_by(args)
+    if not (args.base or args.live or args.program or args.tf_plan or rehearsal):
         fix = "add --base REF for a Git revision, --live for the hub, or --tf-plan SOURCE=FILE"
         raise BadInput(Problem("usage", Location("plan"), "there is nothing to compare with", fix))
     stack = args.stack
@@ -68,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettings]:
-    project.target = args.base
+    project.target, rehearsal = args.base, Rehearsal.asked_by(args)
     base = start = failures = hub = None
     if args.live or args.program:
         against, partial = "the hub", PartialFleet.of(project, None)
@@ -82,7 +84,10 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
         start = read_base(project, args.base)
         base, earlier = start.project, start.bundle
         project.config, partial = with_rotations(project, base), PartialFleet.of(project, base)
+        project.adjust_cluster = rehearsal.upgraded if rehearsal else None
         bundle = project.bundle(partial.root(project), earlier=None if start.errors else earlier)
+        if rehearsal:
+            rehearsal.check(bundle)
         deployed = deployed_from(earlier, base.git, bundle)
     bundle = partial.completed(bundle, deployed)
     comparison = compare_with_hub(hub, deployed, bundle, project.git, thorough=args.live)
@@ -92,7 +97,7 @@ def _plan(project: Project, args: argparse.Namespace) -> tuple[Plan, FleetSettin
     plan = replace(plan, incomplete=[*partial.left_out(project.config.fleet), *plan.incomplete])
     if failures:
         plan = replace(plan, failing=in_order(failures.rows.values()))
-    if args.manifests:
+    if args.manifests or rehearsal:
         from appset_bridge._render.plan import with_manifests
 
         plan = with_manifests(plan, comparison, project, base)

@@ -19,6 +19,27 @@ _WARNINGS = """
     unknown-key unknown-warning unmarked-secret untrusted-account unused-allow-delete
     unused-allow-empty unused-allow-lost-ledger unused-allow-replace unused-allow-unproven
     unused-hand-over unused-value values-left-out values-outside values-stay-in-git
+    not-evaluated not-in-unlabelled not-predicted not-text null-dropped oci-url old-set-returns
+    older-commit overruled-value plan-new-state policy-ignored post-selector-version project
+    project-destination project-kinds project-namespace project-object project-source replaced
+    repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
+    source source-unknown surprise sync-window tainted text-false too-large unfilled unknown-key
+    unknown-warning unmarked-secret untrusted-account unused-allow-delete unused-allow-empty
+    unused-allow-lost-ledger unused-allow-replace unused-allow-unproven unused-hand-over
+    unused-value values-left-out values-outside values-stay-in-git
+    converted-expression converted-partly copies-not-listed decision-by-name dollar dollar-in-j2
+    drift duplicate-key empty empty-selector esc exponent helm-version history-limit hub
+    invalid-application invalid-set login-ca login-empty login-ignored login-in-url login-loopback
+    login-password login-plugin login-token lost-digits lost-key manual-sync matches-nothing
+    missing-path name-by-label namespace no-info no-match no-match-file not-evaluated
+    not-in-unlabelled not-predicted not-text null-dropped oci-url old-set-returns older-commit
+    overruled-value plan-new-state policy-ignored post-selector-version project project-destination
+    project-kinds project-namespace project-object project-source replaced repository-mismatch
+    rounded rule selector-template set-stopped several-reads shared-objects source source-unknown
+    surprise sync-window tainted text-false too-large unfilled unknown-key unknown-warning
+    unmarked-secret unused-allow-delete unused-allow-empty unused-allow-lost-ledger
+    unused-allow-unproven unused-hand-over unused-value values-left-out values-outside
+    values-stay-in-git
 """
 
 _ERRORS_ONLY = """

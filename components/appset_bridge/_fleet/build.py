@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -70,6 +70,7 @@ def build(
     alone: bool = False,
     earlier: Bundle | None = None,
     tolerate: Literal["nothing", "sensitive values", "errors"] = "nothing",
+    adjust_cluster: Callable[[FleetCluster], FleetCluster] | None = None,
 ) -> Bundle:
     """Evaluate a fleet into its bundle, or raise ``BadInput`` with every problem.
 
@@ -95,6 +96,8 @@ def build(
         None if alone else fleet, settings, scope, inputs, problems, undecided_parts
     )
     clusters = _clusters(builder, root, parts, scope)
+    if adjust_cluster:
+        clusters = {name: adjust_cluster(each) for name, each in clusters.items()}
     if earlier:  # a release that is reused does not run its `nonsensitive` filters again
         sources.public |= earlier.scope["sources"].public
     if parts.defaults:

@@ -25,6 +25,7 @@ from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
 from appset_bridge._fleet.inputs import Fragment, LoadedSource, RotationKey
 from appset_bridge._fleet.known_secrets import exposed_secrets, known_secrets
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
 from appset_bridge._fleet.objects.record import key_secret_name
 from appset_bridge._fleet.objects.secret_data import secret_field
@@ -93,6 +94,7 @@ class Project:
     states: dict[Any, Any] = field(default_factory=dict)  # shared with other revisions
     notes: list[Problem] = field(default_factory=list)  # warnings about what is out of reach
     isolated: bool = False  # under Pulumi's mocks, where no hub and no backend may be reached
+    adjust_cluster: Callable[[FleetCluster], FleetCluster] | None = None  # --kube-version
 
     def __post_init__(self) -> None:
         self._texts: dict[str, str | None] = {}
@@ -163,6 +165,7 @@ class Project:
 
     def _built(self, root: Fragment, alone: bool, earlier: Bundle | None) -> Bundle:
         make = partial(build, root, self.scope(root), self.claim.urn, self, alone=alone)
+        make = partial(make, adjust_cluster=self.adjust_cluster)
         try:
             return make(earlier=earlier)
         except BadInput as error:

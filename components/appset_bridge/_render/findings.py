@@ -107,8 +107,8 @@ class Findings:
         found = warning("exponent", at, cause, "add | string, or put the number in quotes")
         self._warnings.append(replace(found, clusters=(cluster,) if cluster else ()))
 
-    def added_to(self, plan: Plan) -> Plan:
-        """The plan with these findings. Raises ``BadInput`` if an Application cannot sync."""
+    def check(self) -> None:
+        """Raise ``BadInput`` if an Application cannot sync."""
         if self._errors:
             raise BadInput(
                 *(
@@ -118,13 +118,20 @@ class Findings:
                     for (at, why, fix), names in self._errors.items()
                 )
             )
+
+    def sentences(self) -> list[str]:
+        """What is incomplete."""
+        return [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
+
+    def added_to(self, plan: Plan) -> Plan:
+        """The plan with these findings. Raises ``BadInput`` if an Application cannot sync."""
+        self.check()
         used = {self._bundle.allow_delete[pattern] for pattern in self._used_allowances}
         warnings = [w for w in plan.warnings if w.code != "unused-allow-delete" or w.at not in used]
-        sentences = [f"{listed(names, _NAMES)} {text}" for text, names in self._incomplete.items()]
         return replace(
             plan,
             changes=[*plan.changes, *sorted(self._changes, key=attrgetter("application"))],
-            incomplete=[*plan.incomplete, *sentences],
+            incomplete=[*plan.incomplete, *self.sentences()],
             stops=arranged([*plan.stops, *self._stops()]),
             warnings=arranged([*warnings, *self._warnings]),
         )

@@ -29,6 +29,7 @@ from appset_bridge._render.exponents import printed_as_exponents
 from appset_bridge._render.failures import NotRendered, WillNotSync
 from appset_bridge._render.findings import Findings
 from appset_bridge._render.helm import HelmSource
+from appset_bridge._render.helm_version import other_helm
 from appset_bridge._render.identities import with_identities
 from appset_bridge._render.jobs import Job, jobs
 from appset_bridge._render.objects import Objects, rendered_changes
@@ -70,7 +71,7 @@ def with_manifests(
         plan = with_identities(plan, comparison, project, renderer, review.rendered)
     plan = findings.added_to(plan)
     refused = Problems()
-    refused.add(*plan.stops, *plan.warnings)
+    refused.add(*plan.stops, *plan.warnings, *other_helm(comparison, renderer.helm_version))
     refused.extend(refused_objects(comparison.bundle, comparison.transition.after, review.rendered))
     return replace(plan, stops=arranged(refused.errors), warnings=arranged(refused.warnings))
 

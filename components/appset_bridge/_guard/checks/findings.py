@@ -9,6 +9,7 @@ from appset_bridge._core.problems import Problem
 from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.clusters.logins import login_problems
+from appset_bridge._guard.checks.dollars import dropped_dollars
 from appset_bridge._guard.checks.emptied_values import EmptyAllowance, emptied
 from appset_bridge._guard.checks.helm_length import cut_values
 from appset_bridge._guard.checks.missing_parameters import unfilled_parameters
@@ -40,6 +41,7 @@ def check_change(comparison: Comparison) -> Findings:
     problems = [
         *emptied(transition, allowance),
         *cut_values(bundle, outcomes),
+        *dropped_dollars(bundle, outcomes),
         *unfilled_parameters(comparison, allowance),
         *login_problems(bundle.clusters.values()),
         *missing_projects(transition, [g for g in groups if g.set_name in own]),
@@ -56,6 +58,7 @@ def check_prediction(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterato
     """Run the checks that need neither a hub nor an earlier revision."""
     yield from login_problems(bundle.clusters.values())
     yield from cut_values(bundle, outcomes)
+    yield from dropped_dollars(bundle, outcomes)
     yield from shared_names(bundle, outcomes)
     for name, outcome in outcomes.items():
         yield from (*outcome.errors, *outcome.warnings)

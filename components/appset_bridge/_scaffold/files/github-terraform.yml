@@ -38,6 +38,11 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/appset-bridge-setup
+      - uses: actions/cache@v5 # what earlier pushes rendered. It holds no secret
+        with:
+          path: ~/.cache/appset-bridge/renderings
+          key: appset-bridge-terraform-${{ matrix.stack }}-${{ github.sha }}
+          restore-keys: appset-bridge-terraform-${{ matrix.stack }}-
       - uses: hashicorp/setup-terraform@v4
         with:
           terraform_wrapper: false # the wrapper would copy the plan's JSON into the step's outputs

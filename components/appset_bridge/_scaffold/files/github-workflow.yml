@@ -43,6 +43,11 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - uses: actions/cache@v5 # what earlier pushes rendered. It holds no secret
+        with:
+          path: ~/.cache/appset-bridge/renderings
+          key: appset-bridge-plan-${{ matrix.stack }}-${{ github.sha }}
+          restore-keys: appset-bridge-plan-${{ matrix.stack }}-
       - uses: ./.github/actions/appset-bridge-setup
 #% if python
         with:

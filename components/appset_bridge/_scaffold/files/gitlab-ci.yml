@@ -29,6 +29,12 @@ stages: [test, deploy]
     matrix:
       - STACK: [dev, prod]
   interruptible: true
+  variables:
+    APPSET_BRIDGE_RENDER_CACHE: $CI_PROJECT_DIR/.appset-bridge-cache
+  cache: # what earlier pushes rendered. It holds no secret
+    key: appset-bridge-$SUBJECT-$STACK-$CI_COMMIT_REF_SLUG
+    paths: [.appset-bridge-cache]
+    when: always
   after_script:
     - |
       python - <<'END'
