@@ -16,6 +16,7 @@ from appset_bridge._render.affected import changed, with_edited_files
 from appset_bridge._render.dry_run import ask_clusters
 from appset_bridge._render.examination import Examination
 from appset_bridge._render.findings import Findings
+from appset_bridge._render.helm_version import other_helm
 from appset_bridge._render.identities import with_identities
 from appset_bridge._render.object_checks import ObjectChecks
 from appset_bridge._render.renderer import JobRenderer
@@ -44,6 +45,7 @@ def with_manifests(
     plan = findings.added_to(plan)
     refused = Problems()
     refused.add(*plan.stops, *plan.warnings)
+    refused.extend(other_helm(comparison, examined.renderer.helm_version))
     hub = comparison.transition.after
     refused.extend(refused_objects(comparison.bundle, hub, examined.rendered))
     return replace(plan, stops=arranged(refused.errors), warnings=arranged(refused.warnings))
