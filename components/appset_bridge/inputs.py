@@ -2098,6 +2098,9 @@ class RolloutArgsDict(TypedDict, total=False):
     """A soak with more than this left is left to a later run. By default, a run waits it out."""
     maxWait: Input[str | None]
     """A soak with more than this left is left to a later run. By default, a run waits it out."""
+    pin: Input[bool | None]
+    """Only the first wave follows a branch or range. Later ones get the revision that it
+    proved."""
     secrets: Input[Literal["first", "inWaves"] | None]
     """`first`, the default, writes `secrets:` before any wave. `inWaves` sends them along."""
 

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from appset_bridge._applications.resources import Resource
 from appset_bridge._core import names
@@ -28,6 +28,9 @@ from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values, w
 from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._fleet.model import Release
 
+if TYPE_CHECKING:
+    from appset_bridge._applications.revisions import Running
+
 
 @dataclass(frozen=True, slots=True)
 class App:
@@ -42,6 +45,7 @@ class App:
     release: Release | None = None  # when an add-on of a built fleet gives it
     entry: Entry | None = None  # when it is predicted from one
     resources: tuple[Resource, ...] | None = None  # when it is read from the hub
+    running: Running | None = None  # when it is read from the hub, and a version can move
 
     @classmethod
     def of(cls, manifest: Manifest, set_name: str | None) -> App:

@@ -122,8 +122,8 @@ def _judge(live: Manifest, status: Manifest) -> Readiness:
     unsynced = _unsynced(status)
     if has_failed_to_sync(live):
         # A failed hook can leave it Synced and Healthy. A new commit gets a new sync.
-        tried = _revisions(operation.get("syncResult") or sync)
-        if not unsynced or tried == _revisions(sync):
+        tried = revisions_in(operation.get("syncResult") or sync)
+        if not unsynced or tried == revisions_in(sync):
             return Readiness(State.FAILED, _operation_message(operation))
     if status.get("reconciledAt", "") < operation.get("finishedAt", ""):
         return Readiness(State.PROGRESSING, "Argo CD has not looked at the result of the sync yet")
@@ -136,7 +136,7 @@ def _judge(live: Manifest, status: Manifest) -> Readiness:
     return _health(status)
 
 
-def _revisions(holder: Manifest) -> list[str]:
+def revisions_in(holder: Manifest) -> list[str]:
     return holder.get("revisions") or [holder.get("revision", "")]
 
 
@@ -236,20 +236,25 @@ def _some(messages: Sequence[str]) -> str:
     return "; ".join([*messages[:_MOST_OBJECTS], *([f"and {more:,} more"] if more > 0 else [])])
 
 
-def _running(status: Manifest) -> str | None:
-    """The version that is deployed now.
+def deployed_sources(status: Manifest) -> tuple[list[Manifest], Manifest]:
+    """The sources that are deployed now, and the part of the status that has their revisions.
 
     A change that alters no manifest causes no sync, so the sync history alone would be out of date.
     """
     if is_synced(status):
-        sources, resolved = sources_of(status["sync"].get("comparedTo") or {}), status["sync"]
-    else:
-        resolved = (status.get("history") or [{}])[-1]
-        sources = sources_of(resolved)
+        return sources_of(status["sync"].get("comparedTo") or {}), status["sync"]
+    last = (status.get("history") or [{}])[-1]
+    return sources_of(last), last
+
+
+def _running(status: Manifest) -> str | None:
+    sources, resolved = deployed_sources(status)
     if not sources:
         return None
     index = sources.index(main_source(sources))
-    exact = dict(enumerate(_revisions(resolved))).get(index) if "chart" in sources[index] else None
+    exact = (
+        dict(enumerate(revisions_in(resolved))).get(index) if "chart" in sources[index] else None
+    )
     return exact or str(sources[index].get("targetRevision", "HEAD"))
 
 

@@ -50,6 +50,9 @@ def compare_with_hub(
     Without a hub, ``deployed`` holds all that is known.
     """
     start = begin(deployed, bundle, git)
+    if hub and start.holding.unread:
+        deployed = deployed.having(hub.read(start.holding.unread))
+        start = begin(deployed, bundle, git)
     if hub and not deployed.is_listed:
         names = None if thorough else coming_or_going(start.transition)
         if names is None:

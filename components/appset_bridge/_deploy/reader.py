@@ -12,6 +12,7 @@ from itertools import islice
 
 from appset_bridge._applications.application import App, cascades, marked
 from appset_bridge._applications.resources import resources_of
+from appset_bridge._applications.revisions import running_in
 from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_CONFIG_MAP, INFO_PLURAL
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
@@ -92,8 +93,10 @@ def _app(live: Manifest) -> App:
     from appset_bridge._engine.application import normalized
 
     text = json.dumps(normalized(live))  # a fraction of the memory, where 50,000 are read
-    name, resources = live["metadata"]["name"], resources_of(live)
-    return App(name, set_of(live), lambda: marked(json.loads(text)), resources=resources)
+    name, resources, running = live["metadata"]["name"], resources_of(live), running_in(live)
+    return App(
+        name, set_of(live), lambda: marked(json.loads(text)), resources=resources, running=running
+    )
 
 
 def _reads_cluster_info(application_set: Manifest) -> bool:

@@ -14,6 +14,7 @@ from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._deploy.owned_secret import SecretPlace
 from appset_bridge._deploy.removal import Removal
 from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.entries.pins import Revisions
 from appset_bridge._ledger.history import Outcome
 
 
@@ -43,6 +44,7 @@ class Run:
 
     written_digests: dict[str, set[str | None]] = field(default_factory=dict)  # by set
     entries: dict[str, AddonSet] = field(default_factory=dict)  # by add-on, as last written
+    pins: dict[str, Revisions] = field(default_factory=dict)  # by Application, beyond the plan's
     held: dict[str, str] = field(default_factory=dict)  # by Application: why it is left as it is
     unwritten_secrets: dict[SecretPlace, str] = field(default_factory=dict)  # why
     absent_secrets: list[str] = field(default_factory=list)  # those of them that were to be new

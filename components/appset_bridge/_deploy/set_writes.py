@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from appset_bridge._core import names
@@ -14,6 +14,7 @@ from appset_bridge._deploy.repair import as_sent, holds, restore, wait_for_delet
 from appset_bridge._deploy.run import Run
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.entries.pins import pinned
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._kube.conflicts import ONLY_IF_ABSENT, despite_conflicts
 from appset_bridge._ledger.addon import Proof, TrialWave
@@ -39,6 +40,7 @@ def entries_now(change: SetChange, run: Run) -> AddonSet:
 
 def write_entries(writes: Sequence[SetsWrite], run: Run) -> None:
     """Write add-ons' sets. It is safe to call again after an outage of the hub."""
+    writes = [replace(each, entries=_with_pins(each.entries, run)) for each in writes]
     for each in writes:
         _note(each, run)
     write_sets([part for each in writes for part in each.entries.parts], run)
@@ -48,6 +50,14 @@ def write_entries(writes: Sequence[SetsWrite], run: Run) -> None:
 def write_sets(sets: Sequence[AddonSet], run: Run) -> None:
     run.ledger.commit(writing=tuple(each.name for each in sets))
     run.hub.side_by_side(partial(_write_set, run=run), sets, _SETS_AT_ONCE)
+
+
+def _with_pins(addon_set: AddonSet, run: Run) -> AddonSet:
+    entries = addon_set.entries
+    news = {
+        name: pinned(entries[name], run.pins[name]) for name in run.pins.keys() & entries.keys()
+    }
+    return replace(addon_set, entries={**entries, **news}) if news else addon_set
 
 
 def _note(write: SetsWrite, run: Run) -> None:

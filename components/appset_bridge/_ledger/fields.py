@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from appset_bridge._core.marks import JsonText, Value, revealed, same
 from appset_bridge._core.names import REVISION_ANNOTATION, short_hash
 from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.entries.pins import pins_of, unpinned
 
 _NOT_THERE = object()
 ABSENT = "absent"  # the digest of a field that an entry does not have
@@ -20,14 +21,14 @@ def changed_fields(old: Entry | None, new: Entry) -> dict[str, tuple[str, str]]:
     """The digests of the old and the new value of each field that differs, by its path."""
     if old is new:
         return {}
-    pairs = _differences(_tree(old) if old else {}, _tree(new), ())
+    pairs = _differences(*_trees(old, new), ())
     return {json.dumps(path): (_digest(then), _digest(now)) for path, then, now in pairs}
 
 
 def deploys_the_same(one: Entry | None, other: Entry) -> bool:
     if one is None or one is other:
         return one is other
-    return next(_differences(_tree(one), _tree(other), ()), None) is None
+    return next(_differences(*_trees(one, other), ()), None) is None
 
 
 def digest_at(entry: Entry, field: str) -> str:
@@ -48,8 +49,18 @@ def field_name(field: str) -> str:
     return "version" if path == ["source", "targetRevision"] else ".".join(path)
 
 
+def _trees(old: Entry | None, new: Entry) -> tuple[dict[str, Value], dict[str, Value]]:
+    """Pinning an entry changes nothing that is deployed. Only a move between two pins does."""
+    trees = _tree(old) if old else {}, _tree(new)
+    for each in () if all(tree.get("revision") for tree in trees) else trees:
+        each.pop("revision", None)
+    return trees
+
+
 def _tree(entry: Entry) -> dict[str, Value]:
+    revisions, entry = sorted(pins_of(entry).values()), unpinned(entry)
     return {
+        "revision": revisions,
         "source": entry.source,
         "values": entry.values,
         "valuesRepo": entry.values_repo and list(map(str, entry.values_repo)),

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from appset_bridge._core.marks import same
 from appset_bridge._core.problems import Problem, Problems, suggestion, warning
+from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.pins import pins_of, unpinned
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan import hold_reasons
 from appset_bridge._plan.deployed import Deployed
@@ -16,6 +18,7 @@ from appset_bridge._plan.first_ledger import first_ledger
 from appset_bridge._plan.freezes import caught_by, freezes_on, lifted_freezes
 from appset_bridge._plan.hold_reasons import Why
 from appset_bridge._plan.hub_entries import SetChange, set_changes, unreadable_problem
+from appset_bridge._plan.pinning import Pinning
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.set_counts import with_enough_sets
 from appset_bridge._plan.soaks import soak_reasons
@@ -47,6 +50,7 @@ class Holding:
     covered: Mapping[str, frozenset[str]]
     lifted: Sequence[str]  # a sentence for each hold that this fleet lifts
     problems: Sequence[Problem]
+    unread: Collection[str]  # the Applications that must be read to pin what is due
 
 
 def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
@@ -54,7 +58,9 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
     stored = (
         deployed.ledger if deployed.ledger.is_stored else first_ledger(bundle, deployed, wanted)
     )
-    ledger, lifted = _without_what_has_ended(stored, bundle, wanted)
+    pinning = Pinning(deployed)
+    wanted, ledger = _with_pinned_waves(wanted, stored, bundle, pinning)
+    ledger, lifted = _without_what_has_ended(ledger, bundle, wanted)
     frozen = freezes_on(bundle, ledger.fleet.freezes)
     lifted += lifted_freezes(bundle, stored.fleet.freezes, frozen)
     fresh = frozenset(bundle.clusters.keys() - ledger.fleet.clusters)
@@ -63,6 +69,7 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
         addon: dict(hold_reasons.standing_reasons(change, bundle, ledger, frozen, fresh))
         for addon, change in wanted.items()
     }
+    standing = {addon: set(own) for addon, own in reasons.items()}
     for addon, rollout in bundle.rollout_policy.rollouts.items():
         if addon in wanted and deployed.read_at:
             known, held = ledger.addon(addon), reasons[addon]
@@ -84,6 +91,10 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
                 change = replace(
                     change, after=replace(change.after, settings=change.before.settings)
                 )
+        if reasons[addon]:
+            change = pinning.where_held(
+                change, standing[addon] | (reasons[addon].keys() & wanted[addon].written)
+            )
         if own or change.name in sets:
             with problems.caught():
                 at = place_of(bundle, change.name)
@@ -102,7 +113,23 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
         covered={addon: frozenset(own) for addon, own in reasons.items()},
         lifted=[*lifted, *(f"allowUnproven lets {a} go on: {why}" for a, why in overruled.items())],
         problems=[*problems.errors, *problems.warnings],
+        unread=pinning.unread,
     )
+
+
+def _with_pinned_waves(
+    changes: Mapping[str, SetChange], ledger: Ledger, bundle: Bundle, pinning: Pinning
+) -> tuple[dict[str, SetChange], Ledger]:
+    pinned, addons = dict(changes), dict(ledger.addons)
+    for addon, rollout in bundle.rollout_policy.rollouts.items():
+        if rollout.pins and addon in changes and not changes[addon].is_unreadable:
+            caught = caught_by(bundle, ledger.fleet.freezes).values()
+            frozen = {c for each in caught if named_by(addon, each.addons) for c in each.clusters}
+            pinned[addon], own = pinning.behind_the_first_wave(
+                changes[addon], rollout, ledger.addon(addon), frozen
+            )
+            addons |= {} if own is ledger.addon(addon) else {addon: own}
+    return pinned, replace(ledger, addons=addons)
 
 
 def _without_what_has_ended(
@@ -174,7 +201,9 @@ def _holds(change: SetChange, reasons: Mapping[str, Why]) -> Iterator[tuple[str,
         if why := reasons.get(cluster := change.after.entries[name].cluster):
             yield name, Hold(change.addon, cluster, "create", why)
     for name in (*change.changed, *change.removed):
-        if why := reasons.get(cluster := change.before.entries[name].cluster):
+        old = change.before.entries[name]
+        why = reasons.get(cluster := old.cluster)
+        if why and not (pins_of(old) and unpinned(old).same_as(change.after.entries.get(name))):
             yield (
                 name,
                 Hold(

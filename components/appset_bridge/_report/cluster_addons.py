@@ -57,6 +57,6 @@ def _turn(bundle: Bundle, addon: Addon, cluster: FleetCluster) -> tuple[str | No
     if rollout and wave in rollout.held_waves():
         held = f"the rollout goes only until {rollout.until}"
     for freeze in policy.freezes:
-        if named_by(addon.name, freeze.addons) and cluster.name in freeze.members:
+        if named_by(addon.name, freeze.addons) and cluster.name in freeze.clusters.members:
             held = f"frozen at {freeze.at}" + (f": {freeze.reason}" if freeze.reason else "")
     return wave.name if wave else None, held

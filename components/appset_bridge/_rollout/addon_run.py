@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from appset_bridge._applications.readiness import Readiness
@@ -81,6 +81,10 @@ class AddonRun:
         if wave := self._wave_of.get(cluster):
             wave.repairs.add(cluster)
             self._unordered.append(self.tracker(cluster))
+
+    def soak_again(self, wave: WaveRun) -> None:
+        wave.order = replace(wave.order, soaking_since=None)
+        wave.soak_ends, wave.soaked = None, False
 
     def wave_of(self, cluster: str) -> WaveRun | None:
         """The wave that a cluster's write waits for, if any."""

@@ -62,6 +62,7 @@ class AddonOrder:
     waves: Sequence[WaveOrder] = ()
     depends_on: Sequence[str] = ()
     rolls_back: bool = False
+    leading: frozenset[str] = frozenset()  # under `pin: true`, the clusters of the first wave
     max_wait: float = math.inf  # for a soak, in seconds
     may_be_unproven: bool = False  # `allowUnproven` names it
 
@@ -115,6 +116,7 @@ def _addon_order(
         waves=waves,
         depends_on=policy.dependencies.get(name, ()),
         rolls_back=bool(rollout and rollout.rolls_back),
+        leading=rollout.waves[0].clusters if rollout and rollout.pins else frozenset(),
         max_wait=rollout.max_wait if rollout else math.inf,
         may_be_unproven=may_be_unproven,
     )

@@ -10,6 +10,8 @@ from appset_bridge._applications.application import App
 from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.redaction import redacted
+from appset_bridge._fleet.entries.addon_set import AddonSet
+from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._plan.schedule.stages import RollOut
 from appset_bridge._rollout.order import AddonOrder
 from appset_bridge._rollout.tracking import NOT_SEEN
@@ -64,6 +66,11 @@ class Judge:
             self._news.add(name)
             if is_rollback:
                 self._put_back.add(name)
+
+    def expect(self, entry: Entry, addon_set: AddonSet) -> None:
+        """Wait for this entry in place of the planned one."""
+        known = self._expected[entry.name]
+        self._expected[entry.name] = known._replace(wanted=App.of_entry(entry, addon_set))
 
     def report_again(self, names: Iterable[str]) -> None:
         self._news.update(names)

@@ -8,6 +8,7 @@ from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._core import names
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
+from appset_bridge._deploy.rollout.first_wave import FirstWave
 from appset_bridge._deploy.rollout.probes import Probes
 from appset_bridge._deploy.rollout.readiness import Judge, waits_for_its_set
 from appset_bridge._deploy.rollout.refreshes import Refreshes
@@ -67,6 +68,11 @@ class _Runner:
         self._probes: Probes = Probes(run, _clusters_to_ask(orders), self._judge.masked)
         due = (each for order in orders for each in order.installations.values() if each.is_due)
         self._syncs = Syncs(run, {name for each in due for name in each.applications})
+        self._first_waves = {
+            each.order.name: FirstWave(each, step.delivery.changes[each.order.name], run)
+            for each in self._due
+            if each.order.leading
+        }
         self._refreshes = Refreshes(run.hub)
         self._stuck = StuckSyncs(run.hub, run.clock)
         self._log = ProgressLog(self._rollout)
@@ -101,6 +107,8 @@ class _Runner:
             self._report_held(addon)
         if not self._rollout.has_succeeded:
             raise DeployFailure(failure_text(self._rollout))
+        for each in self._first_waves.values():
+            each.pin_the_rest()
 
     def _prepare(self, addon: AddonRun) -> None:
         order, run = addon.order, self._run
@@ -121,6 +129,8 @@ class _Runner:
         self._judge.take(news)
         self._stuck.take(news)
         self._syncs.take(news)
+        for each in self._first_waves.values():
+            each.take(news)
         self._probes.take(news, self._time)
         now = self._run.clock.now()
         elapsed, self._last_step = max(now - self._last_step, 0), now
@@ -161,6 +171,8 @@ class _Runner:
         if not self._unwritten:
             news = {n: self._syncs.applied_to(n, it) for n, it in self._judge.news().items()}
             self._unwritten = self._rollout.advance(news, self._time, self._why_held)
+        for each in self._first_waves.values():
+            each.note()
         has_written = bool(self._unwritten)
         self._note_progress()
         if has_written:
@@ -219,6 +231,8 @@ class _Runner:
                 write.applications
             )
         self._unwritten = [self._rollout.without(each, self._run.held) for each in self._unwritten]
+        for write in self._unwritten:
+            self._pin(write)
         self._writes.take(self._unwritten, self._rollout)
         for write in self._unwritten:
             self._judge.written(write.applications, is_rollback=write.is_rollback)
@@ -229,6 +243,14 @@ class _Runner:
             self._replaced |= dict.fromkeys(write.applications, timeout)
         self._unwritten = []
         self._last_step = self._run.clock.now()  # a slow write is not taken from the timeout
+
+    def _pin(self, write: EntryWrite) -> None:
+        if write.is_rollback:
+            for name in write.applications:
+                self._run.pins.pop(name, None)
+        elif first_wave := self._first_waves.get(write.addon):
+            for entry in first_wave.pin(write.applications):
+                self._judge.expect(entry, self._delivery.changes[write.addon].after)
 
     def _unready(self) -> Iterator[tuple[str, Readiness]]:
         """The objects that Argo CD must process next, each with the readiness that waits on it."""

@@ -29,6 +29,9 @@ class StagedWrites:
             for addon, change in delivery.changes.items()
             if addon in delivery.staged
         }
+        for addon, order in delivery.orders.items():  # what changes where it is held is a pin
+            for each in order.installations.values() if addon in self._kept else ():
+                self._kept[addon].difference_update(each.changed if each.held else ())
 
     def put_back_drift(self) -> None:
         """Give the sets that exist their wanted settings, and take out what was added by hand."""

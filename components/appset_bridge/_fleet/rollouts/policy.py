@@ -44,6 +44,7 @@ class AddonRollout:
     timeout: float = DEFAULT_TIMEOUT
     rolls_back: bool = False
     until: str | None = None
+    pins: bool = False
     max_wait: float = math.inf  # seconds
 
     def with_earlier_clusters(self) -> Iterator[tuple[Wave, frozenset[str]]]:

@@ -9,6 +9,7 @@ from appset_bridge._core.names import short_hash
 from appset_bridge._core.problems import Location, Problem, listed, warning
 from appset_bridge._fleet.addons.addon import Addon, BuildContext
 from appset_bridge._fleet.addons.rollout_keys import layers_with
+from appset_bridge._fleet.entries.pins import moving_versions
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._fleet.rollouts.choices import Choices
@@ -43,6 +44,7 @@ def rollout_policy(
                 rollouts[name] = reader.read(addon.rollout, addon.selection)
     selections = {name: addon.selection for name, addon in addons.items()}
     problems.extend(_without_a_canary(addons, rollouts))
+    problems.extend(_moving_past_waves(addons, rollouts))
     names = KnownNames({*addons, *context.renames.old_by_new}, "add-on")
     return RolloutPolicy(
         wait=wait,
@@ -69,6 +71,25 @@ def _without_a_canary(
         )
         fix = "put one of its clusters into that wave, or give the add-on waves of its own"
         yield warning("no-canary", at, cause, fix)
+
+
+def _moving_past_waves(
+    addons: Mapping[str, Addon], rollouts: Mapping[str, AddonRollout]
+) -> Iterator[Problem]:
+    for name, rollout in rollouts.items():
+        addon = addons[name]
+        if rollout.pins or len(rollout.waves) < 2:
+            continue
+        entries = (each.entry for each in addon.releases.values())
+        later = (each for each in entries if each.cluster not in rollout.waves[0].clusters)
+        distinct = {(id(it.source), it.values_repo, id(it.further_sources)): it for it in later}
+        if found := {each.version for it in distinct.values() for each in moving_versions(it)}:
+            cause = (
+                f"{name} follows {listed(sorted(found))}, which can move, and a new revision would"
+                " reach all its waves at once"
+            )
+            fix = "set pin: true in its rollout, or give an exact version, a tag or a commit"
+            yield warning("moving-version", addon.fragment.at, cause, fix)
 
 
 def _wait_seconds(wait: bool | str) -> float | None:

@@ -42,6 +42,7 @@ class RolloutReader:
             timeout=seconds_in(timeout) if timeout else self._timeout,
             rolls_back=layers.get("on_failure") == "rollback",
             until=until or None,
+            pins=bool(layers.get("pin")) and len(waves) > 1,
             max_wait=seconds_in(max_wait) if max_wait else math.inf,
         )
 

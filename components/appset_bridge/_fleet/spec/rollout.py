@@ -107,6 +107,8 @@ class RolloutSpec(Model):
     """The last wave that gets changes. Those after it are held."""
     max_wait: Duration | None = None
     """A soak with more than this left is left to a later run. By default, a run waits it out."""
+    pin: bool | None = None
+    """Only the first wave follows a branch or range. Later ones get the revision that it proved."""
     secrets: Literal["first", "inWaves"] | None = None
     """`first`, the default, writes `secrets:` before any wave. `inWaves` sends them along."""
 
