@@ -72,8 +72,9 @@ def _guarded(code: Code, at: Location, lazy: bool = False) -> _Node:
     def evaluate(scope: Scope, problems: list[Problem]) -> Value:
         run = EvaluationState(scope, lazy)
         try:
+            if sources := sources_in(scope) if lazy else None:
+                sources.forget_last_read()
             value = code(run)
-            sources = sources_in(scope) if lazy else None
             if not (sources and sources.note_loop(value)):  # a copy's items could not be followed
                 value = settle(run, value)
             return dict(value) if lazy and isinstance(value, Mapping) else value

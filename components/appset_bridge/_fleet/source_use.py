@@ -81,14 +81,15 @@ def _item_label(items: Sequence[Value], index: int) -> str:
 @dataclass(frozen=True, slots=True)
 class FilledValues:
     tree: Tree  # by source, and then by label
-    states: Mapping[str, Sequence[str]]  # of each source that is a glob
+    states: Mapping[str, Sequence[str]]  # of each source with members, those that are in use
 
     @classmethod
     def of(cls, sources: Sources, usage: Usage | None = None) -> FilledValues:
         """The non-empty values in use. ``usage`` can give what another build reads instead."""
         globs = (name for name in sorted(sources.globs) if isinstance(sources[name], dict))
         tree = _filled(Part.root(sources, usage or sources.usage))
-        return cls(tree, {name: sorted(sources[name]) for name in globs})
+        usages = [sources.usage, *filter(None, [usage])]
+        return cls(tree, {name: _members_in_use(sources, name, usages) for name in globs})
 
     @classmethod
     def decoded(cls, text: str) -> FilledValues:
@@ -116,6 +117,13 @@ class FilledValues:
 
 def _joined(one: Tree, other: Tree) -> Tree:
     return {label: _joined(one.get(label, {}), other.get(label, {})) for label in one | other}
+
+
+def _members_in_use(sources: Sources, name: str, usages: Sequence[Usage]) -> list[str]:
+    own = [usage.below.get(name, _UNREAD) for usage in usages]
+    if any(usage.whole_reads for usage in (*usages, *own)):
+        return sorted(sources[name])
+    return sorted(key for key in sources[name] if any(key in usage.below for usage in own))
 
 
 def packed(data: Value) -> str:

@@ -1,6 +1,6 @@
 """The requests, the means of access and the results of loading sources."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import Location
+from appset_bridge._expr.usage import Unread
 from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._kube.client import Client
 from appset_bridge._sources.files import Disk, Files
@@ -42,6 +43,8 @@ class Access:
     # Share it between two loads, and both see one version of whatever is remote.
     cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     isolated: bool = False  # only local files may be read
+    # Yields the same items, of which there are so many, and may show a count.
+    progress: Callable[[Iterable[Any], int], Iterable[Any]] = lambda items, total: items
 
     def reach_out(self) -> None:
         """Raise ``Isolated`` if this run may not contact a backend. Call it before any contact."""
@@ -67,4 +70,5 @@ class Loaded:
     types: dict[str, Any] = field(default_factory=dict)  # by output; in a glob, by match first
     # By match, which is "" without a glob: the secrets of a state's resources, with their origins.
     resource_secrets: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
-    is_glob: bool = False
+    is_glob: bool = False  # it has members
+    unread: Unread | None = None

@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 
-from appset_bridge._core.marks import Sensitive, Unknown
 from appset_bridge._core.problems import Problem, Problems, suggestion
 from appset_bridge._sources.access import WORKERS, Access, Loaded, SourceRequest
-from appset_bridge._sources.marking import Marking
-from appset_bridge._sources.objects import Kind, read_object
+from appset_bridge._sources.objects import read_object
 from appset_bridge._sources.repeats import with_repeats_marked
-from appset_bridge._sources.stacks import read_stack
 from appset_bridge._sources.states import PLAN_OPTION, StateSource
-from appset_bridge._terraform.masks import below
+from appset_bridge._sources.values import load_values
 
 __all__ = ["Access", "Loaded", "SourceRequest", "load_sources", "read_object"]
 
@@ -47,27 +44,8 @@ def _load(
     with problems.caught():
         if request.spec.terraform is not None:
             return StateSource(name, request, access, problems).load(readers), problems
-        return _load_values(name, request, access, problems), problems
+        return load_values(name, request, access, problems, readers), problems
     return None, problems
-
-
-def _load_values(name: str, request: SourceRequest, access: Access, problems: Problems) -> Loaded:
-    spec = request.spec
-    part = "outputs" if spec.stack else "data"
-    origin = below("sources", name, part)
-    if spec.stack:
-        values = read_stack(request, origin, access, problems)
-    else:
-        kind: Kind = "secret" if spec.secret else "configMap"
-        reference = str(spec.secret or spec.config_map)
-        values = read_object(kind, reference, request.at.child(kind), access, problems, origin)
-    marking = Marking(request)
-    if isinstance(values, Unknown):
-        unknown = Sensitive(values, origin) if spec.secret else values
-        return Loaded({part: marking.on_values(unknown, origin)})
-    loaded = Loaded({part: marking.on_values(values, origin)})
-    problems.extend(marking.unmatched(values))
-    return loaded
 
 
 def _stray_plans(requests: Mapping[str, SourceRequest], access: Access) -> Iterator[Problem]:

@@ -8,7 +8,7 @@ import json
 import os
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -66,6 +66,10 @@ class Place:
         if not isinstance(value, dict):
             raise bad_settings(f"has a setting {name} that is not a map", "give a map")
         return {key: item for key, item in value.items() if item is not None}
+
+    def at(self, **settings: Any) -> "Place":
+        """The same backend, where these settings alone name a state."""
+        return replace(self, settings={**self.settings, **settings}, workspace=DEFAULT_WORKSPACE)
 
     def identity(self, *ignored: str) -> str:
         kept = {name: value for name, value in self.settings.items() if name not in ignored}

@@ -1,5 +1,6 @@
 """Read from remote backends, with results cached and temporary failures retried."""
 
+import gzip
 import importlib
 from collections.abc import Callable
 from typing import Protocol, TypeVar, cast
@@ -12,6 +13,8 @@ from appset_bridge._terraform.faults import Unreadable
 T = TypeVar("T")
 
 READ_SECONDS = 30
+
+_WORTH_COMPRESSING = range(32 << 10, 16 << 20)  # bytes
 
 _MODULES = {name: name for name in ("s3", "gcs", "azurerm", "http", "pg", "kubernetes", "consul")}
 _MODULES |= {"cloud": "hcp", "remote": "hcp"}
@@ -28,12 +31,16 @@ class Backend(Protocol):
     def read(self, place: Place, access: Access) -> bytes: ...
 
 
-class ObjectStore(Backend, Protocol):
-    """A backend that can list. In the default workspace, the setting ``key`` names the object."""
+class ListingBackend(Backend, Protocol):
+    """A backend that can list its states, which all but http can."""
 
-    def object_name(self, place: Place) -> str: ...
+    def object_name(self, place: Place) -> str:
+        """What tells a state from the others there. It includes the workspace."""
 
-    def names(self, place: Place, prefix: str, access: Access) -> list[str]: ...
+    def names(self, place: Place, prefix: str, access: Access) -> list[str]:
+        """At least all the names that start with the prefix."""
+
+    def place_named(self, place: Place, name: str) -> Place: ...
 
 
 def backend_of(place: Place) -> Backend:
@@ -48,14 +55,21 @@ def backend_of(place: Place) -> Backend:
 def fetch(place: Place, access: Access) -> bytes:
     access.reach_out()
     key = ("state", place.identity(), place.workspace)
-    return access.once(key, lambda: retried(lambda: backend_of(place).read(place, access)))
+    read = backend_of(place).read
+    return access.once(key, lambda: compressed(retried(lambda: read(place, access))))
+
+
+def compressed(content: bytes) -> bytes:
+    """A state in a form that reads the same, and of which a thousand can be kept in memory."""
+    is_worthwhile = content.startswith(b"{") and len(content) in _WORTH_COMPRESSING
+    return gzip.compress(content, 1) if is_worthwhile else content
 
 
 def list_objects(place: Place, prefix: str, access: Access) -> list[str]:
     """All object names under a prefix. An interrupted listing is restarted, never cut short."""
     access.reach_out()
-    store = cast(ObjectStore, backend_of(place))
-    key = ("listing", place.identity(), prefix)
+    store = cast(ListingBackend, backend_of(place))
+    key = ("listing", place.identity(), place.workspace, prefix)
     return access.once(key, lambda: retried(lambda: store.names(place, prefix, access)))
 
 

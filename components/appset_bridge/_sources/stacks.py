@@ -10,6 +10,7 @@ from typing import Any
 from appset_bridge._core.marks import Sensitive, Unknown, Value, first_unknown, transformed
 from appset_bridge._core.problems import Problem, Problems
 from appset_bridge._sources.access import Access, SourceRequest
+from appset_bridge._sources.files import wildcard
 from appset_bridge._sources.objects import out_of_reach
 from appset_bridge._terraform.masks import below, marked
 
@@ -51,6 +52,17 @@ def read_stack(
     return outputs
 
 
+def matching_stacks(pattern: str, directory: Path) -> dict[str, str]:
+    """The stacks that a name with stars matches, by what those matched."""
+    filters = zip(("--organization", "--project"), pattern.split("/"), strict=False)
+    flags = [f"{flag}={name}" for flag, name in filters if "*" not in name]
+    stacks = _pulumi(directory, "ls", "--all", "--json", "--fully-qualify-stack-names", *flags)
+    if stacks is None:
+        raise StackOutOfReach("`pulumi stack ls --all` fails")
+    matches = (wildcard(pattern).fullmatch(each["name"]) for each in stacks)
+    return {"/".join(found.groups()): found[0] for found in matches if found}
+
+
 def has_resources(name: str, directory: Path) -> bool:
     return bool(_resources(name, directory))
 
@@ -67,11 +79,19 @@ def exported_outputs(name: str, directory: Path) -> dict[str, Value]:
 
 
 def _resources(name: str, directory: Path, *flags: str) -> list[dict[str, Any]] | None:
+    exported = _pulumi(directory, "export", f"--stack={name}", *flags)
+    if exported is None:
+        return None
+    return list((exported.get("deployment") or {}).get("resources") or ())
+
+
+def _pulumi(directory: Path, *arguments: str) -> Any:
+    """The JSON that a `pulumi stack` command prints, or None if it fails."""
     if not (program := shutil.which("pulumi")):
         raise StackOutOfReach("the pulumi command is not installed")
     try:
         done = subprocess.run(
-            [program, "stack", "export", "--non-interactive", f"--stack={name}", *flags],
+            [program, "stack", *arguments, "--non-interactive"],
             cwd=directory,
             env=os.environ | {"PULUMI_SKIP_UPDATE_CHECK": "true"},
             stdin=subprocess.DEVNULL,
@@ -79,7 +99,7 @@ def _resources(name: str, directory: Path, *flags: str) -> list[dict[str, Any]] 
             timeout=_SECONDS,
             check=True,
         )
-        return list((json.loads(done.stdout).get("deployment") or {}).get("resources") or ())
+        return json.loads(done.stdout)
     except subprocess.TimeoutExpired:
         raise StackOutOfReach(f"pulumi did not answer in {_SECONDS} seconds") from None
     except (OSError, subprocess.SubprocessError, ValueError):

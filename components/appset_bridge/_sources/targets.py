@@ -5,13 +5,16 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from appset_bridge._core.problems import suggestion
+from appset_bridge._fleet.spec.source import has_star
 from appset_bridge._sources import remote, units
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.files import Files, wildcard
+from appset_bridge._sources.listing import matching_places
 from appset_bridge._sources.place import DEFAULT_WORKSPACE, Place, bad_settings, missing
 from appset_bridge._sources.urls import is_url, place_of_url
 from appset_bridge._sources.workdir import WorkingDirectory
@@ -30,9 +33,8 @@ class Address:
     settings: Mapping[str, Any]
 
     @property
-    def is_glob(self) -> bool:
-        listable = not is_url(self.text) or self.text.lower().startswith(("s3:", "gs:", "az:"))
-        return listable and "*" in self.text
+    def has_workspaces(self) -> bool:
+        return "*" in (self.workspace or "")
 
     def __repr__(self) -> str:  # it may hold credentials
         return "Address(…)"
@@ -40,21 +42,23 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class StateTarget:
-    """One state. Finding its place can take a while, so that is left to a worker."""
+    """One state, or several. Finding them can take a while, so that is left to a worker."""
 
     name: str  # for messages until the place is known
     find: Callable[[], Place]
+    members: Callable[[], dict[str, "StateTarget"]] | None = None  # by what the stars matched
 
 
-def targets_of(address: Address, access: Access) -> dict[str, StateTarget]:
-    """The states of an address, by the text that the glob matched. A single one has the key ""."""
-    if "**" in address.text and address.is_glob:
-        raise Unreadable("address", "has a **", "write one * for each level, as in */*.tfstate")
-    found = _remote(address, access) if is_url(address.text) else _local(address, access)
-    if not found:
-        fix = "check the pattern, in which * does not match a /; or apply a configuration first"
-        raise Unreadable("glob-no-match", "matches no state", fix)
-    return dict(sorted(found.items()))
+def target_of(address: Address, access: Access) -> StateTarget:
+    if is_url(address.text):
+        find = partial(_place_of_url, address)
+        is_many = has_star(address.text) or address.has_workspaces
+        return StateTarget("", find, (lambda: _listed(find(), access)) if is_many else None)
+    pattern = os.path.expanduser(address.text)  # noqa: PTH111, which fails on an unknown user
+    target = _at_path(address.directory / pattern, address, access)
+    if not has_star(address.text):
+        return target
+    return StateTarget(address.text, target.find, partial(_paths, pattern, address, access))
 
 
 def describe(place: Place, directory: Path) -> str:
@@ -78,47 +82,63 @@ def read_file(path: Path, files: Files) -> bytes:
         return files.read(path)
 
 
-def _remote(address: Address, access: Access) -> dict[str, StateTarget]:
+def _place_of_url(address: Address) -> Place:
+    if has_star(address.text):
+        _check_stars(address)
     place = place_of_url(address.text, address.workspace, address.settings)
     _check_settings(address, place)
-    if not address.is_glob:
-        return {"": _fixed(place)}
-    pattern = cast(remote.ObjectStore, remote.backend_of(place)).object_name(place)
-    try:
-        names = remote.list_objects(place, pattern.partition("*")[0], access)
-    except Unreadable as fault:
-        cause = f"{fault.cause}, so the states that match could not be listed"
-        raise Unreadable(fault.code, cause, fault.fix) from None
-    form = wildcard(pattern)
-    return {
-        "/".join(found.groups()): _fixed(
-            replace(place, settings={**place.settings, "key": name}, workspace=DEFAULT_WORKSPACE)
-        )
-        for name in names
-        if (found := form.fullmatch(name))
-    }
+    return place
+
+
+def _check_stars(address: Address) -> None:
+    if "**" in address.text:
+        raise Unreadable("address", "has a **", "write one * for each level, as in */*.tfstate")
+
+
+def _listed(place: Place, access: Access) -> dict[str, StateTarget]:
+    return {key: _fixed(each) for key, each in matching_places(place, access).items()}
 
 
 def _fixed(place: Place) -> StateTarget:
     return StateTarget("the state", lambda: place)
 
 
-def _local(address: Address, access: Access) -> dict[str, StateTarget]:
-    def target(path: Path) -> StateTarget:
-        return StateTarget(
-            shown(path, address.directory), lambda: _place_of_path(path, address, access)
-        )
+def _at_path(path: Path, address: Address, access: Access) -> StateTarget:
+    workspaces = partial(_workspaces, path, address, access) if address.has_workspaces else None
+    find = partial(_place_of_path, path, address, access)
+    return StateTarget(shown(path, address.directory), find, workspaces)
 
-    pattern = os.path.expanduser(address.text)  # noqa: PTH111, which fails on an unknown user
-    if not address.is_glob:
-        return {"": target(address.directory / pattern)}
+
+def _workspaces(path: Path, address: Address, access: Access) -> dict[str, StateTarget]:
+    """The states of a working directory or a unit, in the workspaces that match."""
+    place = _place_of_path(path, address, access)
+    if place.backend != "local":
+        return _listed(place, access)
+    state = Path(place.text("path"))  # FOLDER/WORKSPACE/terraform.tfstate
+    default = _place_of_path(path, replace(address, workspace=DEFAULT_WORKSPACE), access)
+    first = Path(default.text("path"))
+    with _file_faults():
+        folders = access.files.glob(state.parent.parent, "*")
+        files = {each.name: each / state.name for each in folders}
+        if access.files.glob(first.parent, first.name):
+            files[DEFAULT_WORKSPACE] = first
+    form = wildcard(state.parent.name)
+    return {
+        "/".join(found.groups()): _fixed(Place("local", {"path": str(file)}))
+        for name, file in files.items()
+        if (found := form.fullmatch(name))
+    }
+
+
+def _paths(pattern: str, address: Address, access: Access) -> dict[str, StateTarget]:
+    _check_stars(address)
     with _file_faults():
         paths = access.files.glob(address.directory, pattern)
     parts = Path(pattern).parts
     depth = len(parts) - next(index for index, part in enumerate(parts) if "*" in part)
     form = wildcard("/".join(parts[-depth:]))
     return {
-        "/".join(found.groups()): target(path)
+        "/".join(found.groups()): _at_path(path, address, access)
         for path in paths
         if (found := form.fullmatch("/".join(path.parts[-depth:])))
         and (not pattern.endswith("/") or _is_directory(path, access.files))
@@ -138,6 +158,8 @@ def _place_of_path(path: Path, address: Address, access: Access) -> Place:
     if address.workspace not in (None, DEFAULT_WORKSPACE) or address.settings:
         cause = "is not a working directory, so it has no workspaces and no backend"
         raise bad_settings(cause, "name the directory, or remove workspace: and backend:")
+    if has_star(address.text) and path.is_symlink() and not os.path.exists(path):  # noqa: PTH110
+        raise Unreadable("state-unreadable", "does not exist", "repair the link, or remove it")
     return Place("local", {"path": str(path)})
 
 

@@ -22,14 +22,14 @@ _FORMS = {
     "hcp": (
         "cloud",
         "[HOST/]ORGANIZATION/WORKSPACE",
-        rf"(?:(?P<hostname>{_HOST})/)?(?P<organization>[\w-]+)/(?P<name>[\w.-]+)",
+        rf"(?:(?P<hostname>{_HOST})/)?(?P<organization>[\w-]+)/(?P<name>[\w.*-]+)",
     ),
     "kubernetes": (
         "kubernetes",
         "NAMESPACE/SECRET_SUFFIX",
-        r"(?P<namespace>[a-z0-9-]+)/(?P<secret_suffix>[a-z0-9.-]+)",
+        r"(?P<namespace>[a-z0-9*-]+)/(?P<secret_suffix>[a-z0-9.*-]+)",
     ),
-    "consul": ("consul", "[HOST:PORT]/PATH", rf"(?P<address>{_HOST})?/(?P<path>[^*]+)"),
+    "consul": ("consul", "[HOST:PORT]/PATH", rf"(?P<address>{_HOST})?/(?P<path>.+)"),
 }
 _HCP_PAGE = re.compile(r"https://(app(?:\.eu)?\.terraform\.io)/app/([\w-]+)/workspaces/([\w.-]+)/?")
 _POSTGRES = ("postgres", "postgresql", "pg")

@@ -89,8 +89,12 @@ class Site:
 
     def json(self, url: str, *path: str | int, method: str = "GET") -> Any:
         """One field of a JSON answer."""
+        return self.parsed(self.request(url, method), *path)
+
+    @staticmethod
+    def parsed(body: bytes, *path: str | int) -> Any:
         try:
-            found = json.loads(self.request(url, method))
+            found = json.loads(body)
             for step in path:
                 found = found[step]
         except (LookupError, TypeError, ValueError, RecursionError):

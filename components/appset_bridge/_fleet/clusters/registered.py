@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from appset_bridge._core import names
-from appset_bridge._core.marks import Unknown, Value, as_text, as_unknown, has_type
-from appset_bridge._core.problems import BadInput, Problem, Problems, warning
+from appset_bridge._core.marks import Unknown, Value, as_text, has_type
+from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown, keys_of, validate
-from appset_bridge._expr.template import BROKEN, compile_tree
+from appset_bridge._expr.template import BROKEN
 from appset_bridge._fleet.clusters.common import cluster_scope, described
 from appset_bridge._fleet.clusters.discovered import Discovery
+from appset_bridge._fleet.clusters.items import LackingOutputs, half_applied, is_wanted, items_of
 from appset_bridge._fleet.clusters.kubeconfig import login_from
 from appset_bridge._fleet.evaluation import (
     check_shape,
     compiled,
     given_fields,
-    wrong_type,
 )
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import FleetCluster, UndecidedPart
 from appset_bridge._fleet.spec.cluster import ClusterSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
-
-MAX_CLUSTERS = 10_000
 
 
 @dataclass
@@ -78,50 +77,43 @@ class ClusterBuilder:
 
     def _registered(self, fragment: Fragment) -> Iterator[FleetCluster]:
         check_shape(ClusterSpec, fragment, self.problems)
-        template = compiled(fragment.without("forEach"), self.problems)
+        template = compiled(fragment.without("forEach", "where"), self.problems)
+        condition = Fragment(fragment.data.get("where", True), fragment.at.child("where"))
+        where = compiled(condition, self.problems)
         for key in fragment.data.keys() & {"info", "forEach"}:
             self.problems.extend(lost_digits(fragment.data[key], fragment.at.child(key)))
-        for each in self._items(fragment):
+        items, incomplete = [], []
+        with self._noting_undecided():
+            items = items_of(fragment, self.scope, self.problems)
+        for each in items:
             errors: list[Problem] = []
             scope = self.scope if each is None else {**self.scope, "each": each}
-            data = template.evaluate(scope, errors)
-            cluster = None
+            cluster = data = None
             try:
-                cluster = self._cluster(fragment, data, each)
+                with self._noting_undecided():
+                    if is_wanted(where, fragment, scope, errors):
+                        data = template.evaluate(scope, errors)
+                        cluster = self._cluster(fragment, data, each)
             except BadInput as error:
                 errors += error.problems
-            except NotKnown as error:
-                self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
+            if errors and (lacking := LackingOutputs.of([where, template], scope, errors)):
+                incomplete.append(lacking)
+                errors = []
             name = data.get("name") if isinstance(data, dict) else None
-            if errors and isinstance(name, str):
+            if errors and isinstance(data, dict) and isinstance(name, str):
                 errors = [replace(problem, clusters=(name,)) for problem in errors]
                 cluster = cluster or _remains(fragment, data, name)
             self.problems.extend(errors)
             if cluster:
                 yield cluster
+        self.problems.extend(half_applied(incomplete, fragment))
 
-    def _items(self, fragment: Fragment) -> list[Value]:
-        if "forEach" not in fragment.data:
-            return [None]
-        source = fragment.child("forEach")
-        # Lazy, so that the resources of a state stay unread.
-        template = compile_tree(source.data, source.at, lazy=True)
-        self.problems.extend(template.problems)
-        items = template.evaluate(self.scope, self.problems.errors)
-        if (unknown := as_unknown(items)) is not None:
-            self.undecided_parts.append(UndecidedPart.of_clusters(source.at, unknown))
-        elif not isinstance(items, Mapping | list):
-            self.problems.add(wrong_type(items, source.at, "a map or a list"))
-        elif len(items) > MAX_CLUSTERS:
-            cause = f"this gives {len(items):,} clusters, and the limit is {MAX_CLUSTERS:,}"
-            self.problems.add(Problem("too-large", source.at, cause, "split them over stacks"))
-        else:
-            if not items:
-                fix = "check the source, if it should give some"
-                self.problems.add(warning("empty", source.at, "this gives no clusters", fix))
-            pairs = items.items() if isinstance(items, Mapping) else enumerate(items)
-            return [{"key": key, "value": value} for key, value in pairs]
-        return []
+    @contextmanager
+    def _noting_undecided(self) -> Iterator[None]:
+        try:
+            yield
+        except NotKnown as error:
+            self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
 
     def _cluster(self, fragment: Fragment, data: Value, each: Value) -> FleetCluster:
         data = self._with_login(fragment, data)

@@ -175,6 +175,8 @@ class ClusterSpec(_Described):
 
     for_each: Any = None
     """A map or list: one cluster for each item, with `each.key` and `each.value` in scope."""
+    where: bool | None = None
+    """A condition that may read `each`. Where it is false, there is no cluster."""
     name: Filled
     """The cluster's name in Argo CD."""
     server: Server | None = None

@@ -87,6 +87,10 @@ def object_name(place: Place) -> str:
     return place.required("key") + suffix
 
 
+def place_named(place: Place, name: str) -> Place:
+    return place.at(key=name)
+
+
 def read(place: Place, access: Access) -> bytes:
     with _translated():
         download = _container(place, access).download_blob(object_name(place))

@@ -1,6 +1,7 @@
 """Read a state from the consul backend."""
 
 import json
+import re
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
@@ -22,11 +23,14 @@ SETTINGS = (
     "key_file",
 )
 
+_NO_STATE = re.compile(r"/$|/tfstate\.[0-9a-f]{32}/\d+$")  # a folder, or a chunk
 _ACCESS = "set CONSUL_HTTP_TOKEN to a token that may read the key and the keys below it"
 
 
 def describe(place: Place) -> str:
-    return without_credentials(f"consul://{_server(place).partition('://')[2]}/{_key(place)}")
+    return without_credentials(
+        f"consul://{_server(place).partition('://')[2]}/{object_name(place)}"
+    )
 
 
 def read(place: Place, access: Access) -> bytes:
@@ -36,14 +40,28 @@ def read(place: Place, access: Access) -> bytes:
     def get(key: str) -> bytes:
         return site.request(f"{server}/v1/kv/{quote(key.lstrip('/'))}?{query}")
 
-    content = get(_key(place))
+    content = get(object_name(place))
     chunks = _chunks(content)
     return _joined(chunks, get) if chunks else content
 
 
-def _key(place: Place) -> str:
+def names(place: Place, prefix: str, access: Access) -> list[str]:
+    query = urlencode({"keys": "", "dc": place.text("datacenter")})
+    answer = _site(place).answer(f"{_server(place)}/v1/kv/{quote(prefix)}?{query}", also=(404,))
+    if answer.headers.get("x-consul-results-filtered-by-acls") == "true":
+        raise Unreadable("state-forbidden", "has keys that the token may not see", _ACCESS)
+    keys = [] if answer.status == 404 else Site.parsed(answer.body)
+    in_default = place.workspace == DEFAULT_WORKSPACE and "-env:" not in place.required("path")
+    return [k for k in keys if not (_NO_STATE.search(k) or (in_default and "-env:" in k))]
+
+
+def place_named(place: Place, name: str) -> Place:
+    return place.at(path=name)
+
+
+def object_name(place: Place) -> str:
     suffix = "" if place.workspace == DEFAULT_WORKSPACE else f"-env:{place.workspace}"
-    return place.required("path") + suffix
+    return place.required("path").lstrip("/") + suffix
 
 
 def _server(place: Place) -> str:

@@ -45,6 +45,10 @@ def object_name(place: Place) -> str:
     return place.text("key") or name
 
 
+def place_named(place: Place, name: str) -> Place:
+    return place.at(key=name)
+
+
 def read(place: Place, access: Access) -> bytes:
     content = Download()
     with _translated():

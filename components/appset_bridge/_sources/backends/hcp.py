@@ -2,9 +2,10 @@
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urlencode, urljoin
 
 from appset_bridge._sources.access import Access
 from appset_bridge._sources.hcl import Block
@@ -15,6 +16,7 @@ from appset_bridge._sources.place import (
     check_no_workspace,
     no_credentials,
 )
+from appset_bridge._sources.remote import retried
 from appset_bridge._sources.web import Site, tls_context
 from appset_bridge._terraform.faults import Unreadable
 
@@ -29,10 +31,60 @@ _CLI_FILES = (
 
 
 def describe(place: Place) -> str:
-    return f"hcp://{_host(place)}/{_organization(place)}/{_workspace(place)}"
+    return f"hcp://{_host(place)}/{_organization(place)}/{object_name(place)}"
 
 
 def read(place: Place, access: Access) -> bytes:
+    site, api, organization = _connect(place, access)
+    name = quote(object_name(place), safe="")
+    with _if_absent("does not exist, or the token may not see it", site):
+        found = site.json(f"{organization}/workspaces/{name}", "data", "id")
+    with _if_absent("has no state yet, or the token may not read it", site):
+        current = f"{api}/workspaces/{quote(str(found))}/current-state-version"
+        download = site.json(current, "data", "attributes", "hosted-state-download-url")
+        if not download:
+            raise no_credentials("the token may not download it", site.access_fix)
+        # The API names this address, which may be on another host, and wants the token there too.
+        return site.request(_secure(api, download))
+
+
+def names(place: Place, prefix: str, access: Access) -> list[str]:
+    site, _, organization = _connect(place, access)
+    found: list[str] = []
+    with _if_absent("has an organization or project that the token does not see", site):
+        query = {"page[size]": "100", "search[name]": prefix, **_filters(place, site, organization)}
+        page = 1
+        while page:
+            wanted = {key: text for key, text in query.items() if text} | {"page[number]": page}
+            body = site.request(f"{organization}/workspaces?{urlencode(wanted)}")
+            found += (each["attributes"]["name"] for each in site.parsed(body, "data"))
+            page = site.parsed(body, "meta", "pagination", "next-page")
+    return found
+
+
+def place_named(place: Place, name: str) -> Place:
+    return place.at(workspaces={"name": name})
+
+
+def _filters(place: Place, site: Site, organization: str) -> dict[str, str]:
+    """The query for the tags and the project by which a cloud block picks its workspaces."""
+    block, query = place.block("workspaces"), {}
+    tags = block.get("tags") or []
+    tags = tags["value"] if isinstance(tags, dict) and tags.keys() == {"type", "value"} else tags
+    if isinstance(tags, list):
+        query["search[tags]"] = ",".join(tags)
+    for index, pair in enumerate(tags.items() if isinstance(tags, dict) else ()):
+        query |= {
+            f"filter[tagged][{index}][{k}]": v for k, v in zip(("key", "value"), pair, strict=True)
+        }
+    if project := block.get("project"):
+        url = f"{organization}/projects?{urlencode({'filter[names]': project})}"
+        query["filter[project][id]"] = site.json(url, "data", 0, "id")
+    return query
+
+
+def _connect(place: Place, access: Access) -> tuple[Site, str, str]:
+    """How to ask the server, and the URLs of its API and of the organization."""
     host = _host(place)
     variable = "TF_TOKEN_" + host.partition(":")[0].replace("-", "__").replace(".", "_")
     login = f"run `terraform login {host}`, or set {variable}"
@@ -41,27 +93,24 @@ def read(place: Place, access: Access) -> bytes:
     tls = access.once("tls", tls_context)
     fix = f"{login}; the token must be allowed to read the workspace's state versions"
     site = Site(fix, {"Authorization": f"Bearer {token}"}, tls)
+    discovery = f"https://{host}/.well-known/terraform.json"
+    with _if_absent("is not a host of HCP Terraform or Terraform Enterprise", site):
+        path = access.once(
+            discovery, lambda: retried(lambda: Site(fix, tls=tls).json(discovery, "tfe.v2"))
+        )
+    api = _secure(discovery, path).rstrip("/")
+    return site, api, f"{api}/organizations/{quote(_organization(place), safe='')}"
 
-    organization, name = (
-        quote(part, safe="") for part in (_organization(place), _workspace(place))
-    )
-    absent = "is not a host of HCP Terraform or Terraform Enterprise"
+
+@contextmanager
+def _if_absent(cause: str, site: Site) -> Iterator[None]:
+    """Say what a 404 means at this step."""
     try:
-        discovery = f"https://{host}/.well-known/terraform.json"
-        api = _secure(discovery, Site(fix, tls=tls).json(discovery, "tfe.v2")).rstrip("/")
-        absent = "does not exist, or the token may not see it"
-        found = site.json(f"{api}/organizations/{organization}/workspaces/{name}", "data", "id")
-        absent = "has no state yet, or the token may not read it"
-        current = f"{api}/workspaces/{quote(str(found))}/current-state-version"
-        download = site.json(current, "data", "attributes", "hosted-state-download-url")
-        if not download:
-            raise no_credentials("the token may not download it", fix)
-        # The API names this address, which may be on another host, and wants the token there too.
-        return site.request(_secure(api, download))
+        yield
     except Unreadable as fault:
         if fault.code != "state-missing":
             raise
-        raise Unreadable(fault.code, absent, f"check the names; {fix}") from None
+        raise Unreadable(fault.code, cause, f"check the names; {site.access_fix}") from None
 
 
 def _secure(base: str, reference: object) -> str:
@@ -80,10 +129,10 @@ def _organization(place: Place) -> str:
     return place.required("organization", "TF_CLOUD_ORGANIZATION")
 
 
-def _workspace(place: Place) -> str:
+def object_name(place: Place) -> str:
     workspaces = place.block("workspaces")
     if name := str(workspaces.get("name") or ""):
-        if place.workspace != name:
+        if place.workspace != name or "*" in place.workspace:
             check_no_workspace(place, f'remove it: the workspace is already named, as "{name}"')
         return name
     if place.workspace == DEFAULT_WORKSPACE:

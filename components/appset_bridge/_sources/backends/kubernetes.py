@@ -3,6 +3,9 @@
 import base64
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -29,7 +32,10 @@ SETTINGS = (
     "exec",
 )
 
-_ACCESS = "set KUBE_CONFIG_PATH and KUBE_CTX to a login that may get Secrets in that namespace"
+_ACCESS = (
+    "set KUBE_CONFIG_PATH and KUBE_CTX to a login that may get Secrets in that namespace, "
+    "and list them for a *"
+)
 
 
 def describe(place: Place) -> str:
@@ -38,22 +44,48 @@ def describe(place: Place) -> str:
 
 def read(place: Place, access: Access) -> bytes:
     whole = Download()
-    try:
-        identity = place.identity("namespace", "secret_suffix")
-        client = access.once(("client", identity), lambda: _client(place, access))
+    with _connected(place, access) as client:
         # Terraform splits a large state over further Secrets. If one is lost, the gzip says so.
         for part in count():
             secret = _part(client, place, part)
             if not (encoded := ((secret or {}).get("data") or {}).get("tfstate")):
                 break
             whole.write(base64.b64decode(encoded))
+    if not whole.tell():
+        raise missing()
+    return whole.getvalue()
+
+
+def object_name(place: Place) -> str:
+    return f"{_namespace(place)}/{place.required('secret_suffix')}/{place.workspace}"
+
+
+def names(place: Place, prefix: str, access: Access) -> list[str]:
+    """The labels tell, since a Secret's name does not show where the workspace ends."""
+    namespace = None if "*" in _namespace(place) else _namespace(place)
+    selector = "tfstate=true,tfstateSecretSuffix,tfstateWorkspace"
+    with _connected(place, access) as client:
+        found = client.list("v1", "secrets", namespace, selector=selector, metadata_only=True)
+        return [
+            "{namespace}/{labels[tfstateSecretSuffix]}/{labels[tfstateWorkspace]}".format_map(each)
+            for each in (secret["metadata"] for secret in found)
+        ]
+
+
+def place_named(place: Place, name: str) -> Place:
+    namespace, suffix, workspace = name.split("/")
+    return replace(place.at(namespace=namespace, secret_suffix=suffix), workspace=workspace)
+
+
+@contextmanager
+def _connected(place: Place, access: Access) -> Iterator[Client]:
+    try:
+        identity = place.identity("namespace", "secret_suffix")
+        yield access.once(("client", identity), lambda: _client(place, access))
     except KubeError as error:
         if error.status in (401, 403):
             raise refused(error.status, _ACCESS) from None
         raise Unreadable("state-unreachable", f"cannot be read: {error}", _ACCESS) from None
-    if not whole.tell():
-        raise missing()
-    return whole.getvalue()
 
 
 def _part(client: Client, place: Place, number: int) -> dict[str, Any] | None:

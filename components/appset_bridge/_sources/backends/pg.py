@@ -1,5 +1,6 @@
 """Read a state from the pg (PostgreSQL) backend."""
 
+from dataclasses import replace
 from typing import Any
 
 from appset_bridge._net.retries import CONNECT_SECONDS
@@ -33,8 +34,30 @@ def describe(place: Place) -> str:
 
 
 def read(place: Place, access: Access) -> bytes:
+    rows = _select(place, _QUERY + "WHERE name = %s", faults.MAX_BYTES, place.workspace)
+    if not rows:
+        raise missing()
+    if rows[0] is None:
+        raise faults.too_large()
+    return str(rows[0]).encode()
+
+
+def object_name(place: Place) -> str:
+    return place.workspace
+
+
+def names(place: Place, prefix: str, access: Access) -> list[str]:
+    return list(map(str, _select(place, "SELECT name FROM {}")))
+
+
+def place_named(place: Place, name: str) -> Place:
+    return replace(place, workspace=name)
+
+
+def _select(place: Place, text: str, *arguments: object) -> list[Any]:
+    """The first column of a query, in whose text {} stands for the table."""
     psycopg, sql = sdk("psycopg", "postgres"), sdk("psycopg.sql", "postgres")
-    query = sql.SQL(_QUERY + "WHERE name = %s").format(sql.Identifier(*_table(place)))
+    query = sql.SQL(text).format(sql.Identifier(*_table(place)))
     server = place.text("conn_str", "PG_CONN_STR")  # if empty, libpq reads PGHOST and the like
     try:
         given = place.environment
@@ -45,14 +68,9 @@ def read(place: Place, access: Access) -> bytes:
         ) as connection:
             connection.read_only = True
             connection.execute(f"SET LOCAL statement_timeout = {remote.READ_SECONDS * 1000:.0f}")
-            row = connection.execute(query, (faults.MAX_BYTES, place.workspace)).fetchone()
+            return [row[0] for row in connection.execute(query, arguments)]
     except (psycopg.Error, UnicodeError) as error:
         raise _fault(error, psycopg) from None
-    if row is None:
-        raise missing()
-    if row[0] is None:
-        raise faults.too_large()
-    return str(row[0]).encode()
 
 
 def _table(place: Place) -> tuple[str, str]:

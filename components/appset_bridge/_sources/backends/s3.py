@@ -1,10 +1,12 @@
 """The s3 backend, through boto3."""
 
 import base64
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from appset_bridge._net.http import allow_unverified
@@ -73,6 +75,10 @@ def object_name(place: Place) -> str:
     return joined("env:" if prefix is None else str(prefix), place.workspace, place.required("key"))
 
 
+def place_named(place: Place, name: str) -> Place:
+    return place.at(key=name)
+
+
 def read(place: Place, access: Access) -> bytes:
     with _translated():
         options = {"Bucket": place.required("bucket"), "Key": object_name(place)}
@@ -103,10 +109,10 @@ def _client(place: Place, access: Access) -> Any:
 
     It is shared, since making one costs more than a request.
     """
-    return access.once(("client", place.identity("bucket", "key")), lambda: _connect(place))
+    return access.once(("client", place.identity("bucket", "key")), lambda: _connect(place, access))
 
 
-def _connect(place: Place) -> Any:
+def _connect(place: Place, access: Access) -> Any:
     configs = place.texts("shared_config_files") or _added(place, "AWS_CONFIG_FILE")
     logins = place.texts("shared_credentials_file") + place.texts("shared_credentials_files")
     logins = logins or _added(place, "AWS_SHARED_CREDENTIALS_FILE")
@@ -115,6 +121,8 @@ def _connect(place: Place) -> Any:
         has_keys = place.role or place.variable("AWS_ACCESS_KEY_ID")
         profile = place.texts("profile") or ([] if has_keys else _added(place, "AWS_PROFILE"))
         core = sdk("botocore.session", "s3").Session(profile=next(iter(profile), None))
+        # Each session would otherwise parse and keep its own copy of the services' models.
+        core.register_component("data_loader", access.once("aws models", _models))
         for variable, path in ("config_file", config_file), ("credentials_file", credentials_file):
             if path:
                 core.set_config_variable(variable, path)
@@ -122,13 +130,22 @@ def _connect(place: Place) -> Any:
             # The session's own clients, which renew an `aws login`, need a region too.
             core.set_config_variable("region", core.get_config_variable("region") or region)
         session = sdk("boto3", "s3").Session(botocore_session=core)
-        keys = _first_keys(place, session)
+        assume = partial(_assumed, place, session, access, (configs, logins, profile))
+        keys = _first_keys(place, assume)
         if identity := place.block("assume_role_with_web_identity"):
-            keys = _assumed(identity, place, session, keys, by_token=True)
+            keys = assume(identity, keys, by_token=True)
         # Before 1.6, the role's settings stood beside the others.
         if (role := place.block("assume_role") or place.settings).get("role_arn"):
-            keys = _assumed(role, place, session, keys)
+            keys = assume(role, keys)
         return _service("s3", session, place, keys)
+
+
+def _models() -> Any:
+    loader = sdk("botocore.session", "s3").Session().get_component("data_loader")
+    for service in ("s3", "sts"):  # now, or each thread would miss the loader's cache
+        for part in ("service-2", "endpoint-rule-set-1"):
+            loader.load_service_model(service, part, api_version=None)
+    return loader
 
 
 def _added(place: Place, variable: str) -> list[str]:
@@ -140,7 +157,7 @@ def _region(place: Place) -> str:
     return place.text("region", "AWS_REGION") or "".join(_added(place, "AWS_DEFAULT_REGION"))
 
 
-def _first_keys(place: Place, session: Any) -> _Keys:
+def _first_keys(place: Place, assume: Callable[..., _Keys]) -> _Keys:
     """The keys that Terraform starts with. With none, the session finds its own."""
     keys = (place.text("access_key"), place.text("secret_key"), place.text("token"))
     if keys[0] or place.text("profile"):
@@ -150,22 +167,40 @@ def _first_keys(place: Place, session: Any) -> _Keys:
         return key, secret, place.variable("AWS_SESSION_TOKEN")
     if place.role:
         by_token = any(name.startswith("web_identity_token") for name in place.role)
-        return _assumed(place.role, place, session, keys, by_token=by_token)
+        return assume(place.role, keys, by_token=by_token)
     if _added(place, "AWS_ROLE_ARN") and not place.variable("AWS_ACCESS_KEY_ID"):
-        return _assumed({}, place, session, keys, by_token=True)
+        return assume({}, keys, by_token=True)
     return keys
 
 
 def _assumed(
-    settings: Mapping[str, Any], place: Place, session: Any, keys: _Keys, *, by_token: bool = False
+    place: Place,
+    session: Any,
+    access: Access,
+    profile: object,
+    settings: Mapping[str, Any],
+    keys: _Keys,
+    *,
+    by_token: bool = False,
 ) -> _Keys:
-    role, sts = replace(place, settings=settings), _service("sts", session, place, keys)
+    """A role's keys. All the states that assume it in the same way share them."""
+    role = replace(place, settings=settings)
+    request = _role(role)
     if by_token:
         token = role.text("web_identity_token")
         token = token or role.file("web_identity_token_file", "AWS_WEB_IDENTITY_TOKEN_FILE")
-        return _keys(sts.assume_role_with_web_identity(**_role(role), WebIdentityToken=token))
-    external = {"ExternalId": role.text("external_id")} if role.text("external_id") else {}
-    return _keys(sts.assume_role(**_role(role), **external))
+        request["WebIdentityToken"] = token
+    elif role.text("external_id"):
+        request["ExternalId"] = role.text("external_id")
+
+    def ask() -> _Keys:
+        with _translated():
+            sts = _service("sts", session, place, keys)
+            call = sts.assume_role_with_web_identity if by_token else sts.assume_role
+            return _keys(call(**request))
+
+    identity = json.dumps([request, keys, profile, _endpoint("sts", place)])
+    return access.once(("role", identity), lambda: remote.retried(ask))
 
 
 def _role(role: Place) -> dict[str, str]:
@@ -180,15 +215,17 @@ def _keys(answer: dict[str, Any]) -> _Keys:
     return granted["AccessKeyId"], granted["SecretAccessKey"], granted["SessionToken"]
 
 
-def _service(name: str, session: Any, place: Place, keys: _Keys) -> Any:
+def _endpoint(name: str, place: Place) -> str:
     older = (
         ("endpoint", "AWS_S3_ENDPOINT") if name == "s3" else ("sts_endpoint", "AWS_STS_ENDPOINT")
     )
     endpoint = str(place.block("endpoints").get(name) or place.text(*older))
     added = _added(place, f"AWS_ENDPOINT_URL_{name.upper()}") or _added(place, "AWS_ENDPOINT_URL")
     endpoint = endpoint or "".join(added)
-    if endpoint and "://" not in endpoint:
-        endpoint = f"https://{endpoint}"
+    return f"https://{endpoint}" if endpoint and "://" not in endpoint else endpoint
+
+
+def _service(name: str, session: Any, place: Place, keys: _Keys) -> Any:
     by_path = place.flag("use_path_style") or place.flag("force_path_style")
     config = sdk("botocore.config", "s3").Config(
         connect_timeout=CONNECT_SECONDS,
@@ -204,7 +241,7 @@ def _service(name: str, session: Any, place: Place, keys: _Keys) -> Any:
     return session.client(
         name,
         region_name=_region(place) or None,
-        endpoint_url=endpoint or None,
+        endpoint_url=_endpoint(name, place) or None,
         verify=False
         if place.flag("insecure")
         else place.text("custom_ca_bundle", "AWS_CA_BUNDLE") or None,
