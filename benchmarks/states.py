@@ -51,19 +51,19 @@ print(time.perf_counter() - started, len(outputs))
 
 
 def run() -> Iterator[Result]:
-    with s3_server() as server, _delayed(server.port) as port:
+    with s3_server() as server, delayed(server.port) as port:
         for number in range(STATES):
-            server.put(f"teams/{number}.tfstate", _state(resources=20, outputs=5))
+            server.put(f"teams/{number}.tfstate", made_up_state(resources=20, outputs=5))
         env = os.environ | CREDENTIALS | {"AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{port}"}
         programs = ((_OURS, f"s3://{BUCKET}/teams/*.tfstate"), (_ONE_BY_ONE, BUCKET))
         rounds = [[_cost(*each, STATES, env)[0] for each in programs] for _ in range(ROUNDS)]
     ours, peer = map(min, zip(*rounds, strict=True))
     yield Result(f"{STATES} states on S3 at 50 ms, against one by one", ours, peer, "s", 1 / 4)
 
-    count = LARGE_BYTES * 1000 // len(_state(resources=1000, outputs=2))
-    yield from _large("resources", _state(resources=count, outputs=5), 5)
-    count = LARGE_BYTES * 1000 // len(_state(resources=1, outputs=1000))
-    yield from _large("outputs", _state(resources=1, outputs=count), count)
+    count = LARGE_BYTES * 1000 // len(made_up_state(resources=1000, outputs=2))
+    yield from _large("resources", made_up_state(resources=count, outputs=5), 5)
+    count = LARGE_BYTES * 1000 // len(made_up_state(resources=1, outputs=1000))
+    yield from _large("outputs", made_up_state(resources=1, outputs=count), count)
 
 
 def _large(bulk: str, content: bytes, outputs: int) -> Iterator[Result]:
@@ -89,7 +89,7 @@ def _cost(
     return float(seconds), cost.peak_mib
 
 
-def _state(*, resources: int, outputs: int) -> bytes:
+def made_up_state(*, resources: int, outputs: int) -> bytes:
     """On one line, as OpenTofu writes it. Every resource has a sensitive attribute."""
     marked = [[{"type": "get_attr", "value": "password"}]]
     state = {
@@ -130,7 +130,7 @@ def _attributes(number: int) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _delayed(port: int) -> Iterator[int]:
+def delayed(port: int) -> Iterator[int]:
     """A proxy that holds each request back, as a distant server would."""
 
     def copy(source: socket.socket, target: socket.socket, delay: float) -> None:

@@ -22,6 +22,11 @@ output "token" {
 """
 
 
+def workspaces_in(outcome):
+    """By a member's key, the workspace in which ``SMALL`` was applied."""
+    return {key: state["outputs"]["where"] for key, state in outcome.value.items()}
+
+
 def secret(content):
     return Sensitive(content, "secrets.test")
 

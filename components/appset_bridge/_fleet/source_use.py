@@ -91,6 +91,20 @@ class FilledValues:
         usages = [sources.usage, *filter(None, [usage])]
         return cls(tree, {name: _members_in_use(sources, name, usages) for name in globs})
 
+    def keeping_unread(self, earlier: FilledValues | None, sources: Sources) -> FilledValues:
+        """The same, with what was known ``earlier`` of each member that could not be read."""
+        earlier = earlier or FilledValues({}, {})
+        tree, states = dict(self.tree), dict(self.states)
+        for name, (_, covers) in sources.unread.items():
+            then = earlier.tree.get(name, {})
+            if name not in states:
+                tree[name] = then
+                continue
+            tree[name] = tree.get(name, {}) | {key: then[key] for key in filter(covers, then)}
+            read = [key for key in states[name] if not covers(key)]
+            states[name] = sorted([*read, *filter(covers, earlier.states.get(name, ()))])
+        return FilledValues(tree, states)
+
     @classmethod
     def decoded(cls, text: str) -> FilledValues:
         """Raises ``ValueError`` for text that ``encoded`` did not give."""
@@ -148,9 +162,12 @@ def _cut(tree: Tree, depth: int) -> Tree:
 
 
 def unknowns_in_use(sources: Sources) -> Iterator[Unknown]:
-    """The values that an expression has read, although this run cannot have them."""
-    for _, part in parts_in_use(sources):
-        if (unknown := as_unknown(part.value)) is not None:
+    """The values that an expression has read, although this run cannot have them.
+
+    The members that are held as unreadable do not count.
+    """
+    for path, part in parts_in_use(sources):
+        if (unknown := as_unknown(part.value)) is not None and not sources.is_unread(*path[1:3]):
             yield unknown
 
 

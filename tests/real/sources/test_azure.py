@@ -7,7 +7,7 @@ import pytest
 from azure.storage.blob import ContainerClient, generate_container_sas
 
 from support.state_servers import AZURE_ACCOUNT, AZURE_KEY, azurite_server
-from support.states import applied, load, small_outputs
+from support.states import applied, load, small_outputs, workspaces_in
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,7 @@ def test_workspaces(read, workspace):
     assert {key: state["outputs"] for key, state in states.items()} == {
         "eks": small_outputs(workspace)
     }
+    assert workspaces_in(read("states/eks.tfstate", workspace="*"))[workspace] == workspace
 
 
 def test_sas_token(read, monkeypatch):

@@ -8,7 +8,7 @@ import urllib3
 from appset_bridge._sandbox.processes import free_port
 from appset_bridge._terraform import faults
 from support.state_servers import CONSUL_TOKEN, POSTGRES_PASSWORD, consul_server, postgres_server
-from support.states import applied, load, secret, small_outputs, write
+from support.states import applied, load, secret, small_outputs, workspaces_in, write
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,8 @@ def test_postgres_from_the_environment(postgres, monkeypatch):
     monkeypatch.setenv("PG_CONN_STR", postgres[0])
     assert load(postgres[1]).outputs == small_outputs("prod")
     assert load("pg://").outputs == small_outputs()
+    every = load({"terraform": "pg://", "workspace": "*"})
+    assert workspaces_in(every) == {"default": "default", "prod": "prod"}
     monkeypatch.setattr(faults, "MAX_BYTES", 10)
     assert load("pg://").error.code == "too-large"
 
@@ -76,9 +78,14 @@ def test_consul(consul, tmp_path, monkeypatch):
     assert load(f"consul://{consul}/team/eks").outputs == small_outputs()
     monkeypatch.setenv("CONSUL_HTTP_ADDR", f"http://{consul}")
     assert load({"terraform": "consul:///team/eks", "workspace": "prod"}).outputs["where"] == "prod"
+    assert workspaces_in(load("consul:///team/*")) == {"eks": "default"}
+    every = load({"terraform": "consul:///*/eks", "workspace": "*"})
+    assert workspaces_in(every) == {"team/default": "default", "team/prod": "prod"}
+    assert load("consul:///typo/*").error.code == "glob-no-match"
     assert load("consul:///team/typo").error.code == "state-missing"
     monkeypatch.setenv("CONSUL_HTTP_TOKEN", "CANARY-wrong")
     assert load(tmp_path).error.code == "state-forbidden"
+    assert load("consul:///team/*").error.code == "state-forbidden"
 
 
 @pytest.mark.parametrize("gzip", ["false", "true"])

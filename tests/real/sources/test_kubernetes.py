@@ -6,7 +6,7 @@ import pytest
 
 from appset_bridge._core.marks import Sensitive, as_unknown, revealed
 from appset_bridge._kube.client import Client, Connection
-from support.states import applied, load, secret, small_outputs
+from support.states import applied, load, secret, small_outputs, workspaces_in
 
 
 def encoded(content):
@@ -35,6 +35,10 @@ def test_state_in_secrets(hub, tmp_path, monkeypatch):
     assert load(tmp_path).outputs == small_outputs("prod")
     ours = [event for event in hub.requests() if event.get("userAgent") == "appset-bridge"]
     assert {event["verb"] for event in ours if "tfstate" in event["requestURI"]} == {"get"}
+
+    assert workspaces_in(load("kubernetes://*/e*")) == {"default/ks": "default"}
+    every = load({"terraform": str(tmp_path), "workspace": "*"})
+    assert workspaces_in(every) == {"default": "default", "prod": "prod"}
 
     # Terraform, unlike OpenTofu, splits a large state.
     packed = base64.b64decode(hub.get("Secret", "tfstate-prod-eks", "default")["data"]["tfstate"])

@@ -5,7 +5,16 @@ import shutil
 import pytest
 
 from support.project import run
-from support.states import SMALL, applied, load, raw_state, secret, small_outputs, write
+from support.states import (
+    SMALL,
+    applied,
+    load,
+    raw_state,
+    secret,
+    small_outputs,
+    workspaces_in,
+    write,
+)
 from tools.s3_server import BUCKET, CREDENTIALS, s3_server
 
 SKIPS = ("credentials_validation", "requesting_account_id", "metadata_api_check")
@@ -68,6 +77,13 @@ def test_glob(server, directory):
     in_prod = load({"terraform": f"s3://{BUCKET}/*/main.tfstate", "workspace": "prod"})
     assert in_prod.value["eks"]["outputs"] == small_outputs("prod")
     assert list(load(f"s3://{BUCKET}/env:/*/eks/main.tfstate").loaded.stamps) == ["s/prod"]
+
+
+def test_a_star_in_the_workspace(directory):
+    in_directory = load({"terraform": str(directory), "workspace": "*"})
+    assert workspaces_in(in_directory) == {"default": "default", "prod": "prod"}
+    both = load({"terraform": f"s3://{BUCKET}/*/main.tfstate", "workspace": "pr*"})
+    assert workspaces_in(both) == {"eks/od": "prod"}
 
 
 @pytest.mark.parametrize(

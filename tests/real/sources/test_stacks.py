@@ -27,6 +27,12 @@ def test_stack(make_project, monkeypatch):
     assert outcome.outputs["login"]["token"].origin == "sources.s.outputs.login.token"
     assert outcome.warnings == []
 
+    project.stack("new")
+    every = load({"stack": "organization/demo/*", "nonsensitive": ["login.user"]})
+    assert (list(every.value), every.warnings) == (["prod"], ["left-out"])
+    assert every.value["prod"]["outputs"] == outcome.outputs
+    assert load({"stack": "organization/*/typo"}).error.code == "glob-no-match"
+
     monkeypatch.delenv("PULUMI_CONFIG_PASSPHRASE")
     locked = load(spec)
     login = Sensitive(Unknown("sources.s.outputs.login", pending=False), "")

@@ -11,7 +11,7 @@ import pytest
 from appset_bridge._sandbox.pki import Authority
 from appset_bridge._sources.web import Site
 from support.state_servers import web_server
-from support.states import load, raw_state, secret, small_outputs, write
+from support.states import load, load_all, raw_state, secret, small_outputs, write
 
 STATE = raw_state()
 LONGER = {"Content-Length": 999, "Content-Range": "bytes 0-998/999"}
@@ -288,3 +288,19 @@ def test_an_insecure_s3_endpoint_draws_no_warning(settings, recwarn):
         spec = settings("s3://bucket/a", endpoint=web.url, insecure=True)
         assert load(spec).outputs == small_outputs()
     assert not [each for each in recwarn if "urllib3" in each.filename]
+
+
+def test_a_role_is_assumed_once_for_all_regions(web, settings):
+    web.answers["/"] = b"""<AssumeRoleResponse><AssumeRoleResult><Credentials>
+        <AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>x</SecretAccessKey>
+        <SessionToken>session</SessionToken></Credentials></AssumeRoleResult></AssumeRoleResponse>"""
+    web.answers["*"] = STATE
+    uses = [("eu-west-1", "first"), ("us-east-1", "first"), ("eu-west-1", "second")]
+    specs = {
+        f"{region}-{role}": settings(
+            "s3://bucket/a", region=region, assume_role={"role_arn": f"arn:aws:iam::1:role/{role}"}
+        )
+        for region, role in uses
+    }
+    assert len(load_all(specs).sources) == 3
+    assert sum(request.method == "POST" for request in web.requests) == 2

@@ -205,3 +205,28 @@ def test_hcp_errors(hcp, path, answer, words):
     hcp.answers[path] = answer
     spec = {"terraform": f"hcp://{hcp.host}/acme/eks-prod", "backend": {"token": "CANARY-hcp"}}
     assert words in load(spec).error.cause
+
+
+def test_hcp_lists_its_workspaces_page_by_page(hcp, tmp_path, monkeypatch):
+    def page(request):
+        is_last = "page%5Bnumber%5D=2" in request.path
+        names = ["eks-prod"] if is_last else ["eks-new", "old-eks-test"]
+        data = [{"attributes": {"name": name}} for name in names]
+        return {"data": data, "meta": {"pagination": {"next-page": None if is_last else 2}}}
+
+    monkeypatch.setenv("TF_TOKEN_127_0_0_1", "CANARY-hcp")
+    hcp.answers[WORKSPACE.rpartition("/")[0]] = page
+    outcome = load(f"hcp://{hcp.host}/acme/eks-*")
+    assert (list(outcome.value), outcome.warnings) == (["prod"], ["left-out"])
+
+    config = {"hostname": hcp.host, "organization": "acme", "workspaces": {"tags": ["a", "b"]}}
+    files = {
+        "main.tf": "terraform {\ncloud {}\n}",
+        ".terraform/terraform.tfstate": json.dumps(
+            {"backend": {"type": "cloud", "config": config}}
+        ),
+    }
+    assert list(load({"terraform": str(write(tmp_path, files)), "workspace": "*"}).value) == [
+        "eks-prod"
+    ]
+    assert any("search%5Btags%5D=a%2Cb" in request.path for request in hcp.requests)

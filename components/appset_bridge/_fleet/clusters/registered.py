@@ -20,11 +20,15 @@ from appset_bridge._fleet.evaluation import (
     compiled,
     given_fields,
 )
-from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.inputs import Fragment, Inputs, LastDeploy, Scope
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import FleetCluster, UndecidedPart
 from appset_bridge._fleet.spec.cluster import ClusterSpec
 from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._fleet.unread import is_out_of_reach, kept_clusters
+
+# The entries that read an unreadable member, by their cluster's name, or None if that is unknown.
+_Unread = dict[str | None, Fragment]
 
 
 @dataclass
@@ -35,15 +39,22 @@ class ClusterBuilder:
     inputs: Inputs
     problems: Problems
     undecided_parts: list[UndecidedPart]
+    last_deploy: LastDeploy | None = None  # given if a source holds what it cannot read
 
     def build(self, fragments: list[Fragment]) -> dict[str, FleetCluster]:
         """All registered and discovered clusters, by name and in sorted order."""
         clusters: dict[str, FleetCluster] = {}
         taken: dict[tuple[str, str], FleetCluster] = {}
+        unread: _Unread = {}
         for fragment in fragments:
-            for cluster in () if "discover" in fragment.data else self._registered(fragment):
+            for cluster in (
+                () if "discover" in fragment.data else self._registered(fragment, unread)
+            ):
                 if self._is_new(cluster, taken):
                     clusters[cluster.name] = cluster
+        for cluster in kept_clusters(self.last_deploy, unread) if self.last_deploy else ():
+            if cluster.name not in clusters and self._is_new(cluster, taken):
+                clusters[cluster.name] = cluster
         own_secrets = {cluster.secret_name for cluster in clusters.values()}
         discovery = Discovery(
             self.settings, self.scope, self.inputs, self.problems, self.undecided_parts
@@ -75,7 +86,7 @@ class ClusterBuilder:
                 return what != "name"
         return True
 
-    def _registered(self, fragment: Fragment) -> Iterator[FleetCluster]:
+    def _registered(self, fragment: Fragment, unread: _Unread) -> Iterator[FleetCluster]:
         check_shape(ClusterSpec, fragment, self.problems)
         template = compiled(fragment.without("forEach", "where"), self.problems)
         condition = Fragment(fragment.data.get("where", True), fragment.at.child("where"))
@@ -83,24 +94,26 @@ class ClusterBuilder:
         for key in fragment.data.keys() & {"info", "forEach"}:
             self.problems.extend(lost_digits(fragment.data[key], fragment.at.child(key)))
         items, incomplete = [], []
-        with self._noting_undecided():
+        with self._noting_undecided(fragment, unread):
             items = items_of(fragment, self.scope, self.problems)
         for each in items:
             errors: list[Problem] = []
             scope = self.scope if each is None else {**self.scope, "each": each}
             cluster = data = None
             try:
-                with self._noting_undecided():
+                with self._noting_undecided(fragment, unread):
                     if is_wanted(where, fragment, scope, errors):
                         data = template.evaluate(scope, errors)
-                        cluster = self._cluster(fragment, data, each)
+                        if self.last_deploy and not errors and is_out_of_reach(data):
+                            unread[_name_in(data)] = fragment
+                        else:
+                            cluster = self._cluster(fragment, data, each)
             except BadInput as error:
                 errors += error.problems
             if errors and (lacking := LackingOutputs.of([where, template], scope, errors)):
                 incomplete.append(lacking)
                 errors = []
-            name = data.get("name") if isinstance(data, dict) else None
-            if errors and isinstance(data, dict) and isinstance(name, str):
+            if errors and data and (name := _name_in(data)):
                 errors = [replace(problem, clusters=(name,)) for problem in errors]
                 cluster = cluster or _remains(fragment, data, name)
             self.problems.extend(errors)
@@ -109,11 +122,14 @@ class ClusterBuilder:
         self.problems.extend(half_applied(incomplete, fragment))
 
     @contextmanager
-    def _noting_undecided(self) -> Iterator[None]:
+    def _noting_undecided(self, fragment: Fragment, unread: _Unread) -> Iterator[None]:
         try:
             yield
         except NotKnown as error:
-            self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
+            if self.last_deploy and not error.unknown.pending:
+                unread[None] = fragment
+            else:
+                self.undecided_parts.append(UndecidedPart.of_clusters(error.at, error.unknown))
 
     def _cluster(self, fragment: Fragment, data: Value, each: Value) -> FleetCluster:
         data = self._with_login(fragment, data)
@@ -173,6 +189,11 @@ class ClusterBuilder:
 
 
 _CLUSTER_KEYS = keys_of(ClusterSpec)
+
+
+def _name_in(data: Value) -> str | None:
+    name = data.get("name") if isinstance(data, dict) else None
+    return name if isinstance(name, str) else None
 
 
 def _remains(fragment: Fragment, data: dict[str, Value], name: str) -> FleetCluster:

@@ -1,0 +1,3 @@
+name: estate
+runtime: python
+stackConfigDir: stacks

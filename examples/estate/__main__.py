@@ -1,0 +1,3 @@
+from appset_bridge import Fleet
+
+Fleet.from_stack()

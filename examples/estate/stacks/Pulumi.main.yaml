@@ -1,0 +1,6 @@
+config:
+  estate:vars:
+    accounts:
+      prod: {bucket: acme-prod-tfstate}
+      staging: {bucket: acme-staging-tfstate}
+    retired: []
