@@ -6,7 +6,6 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs
@@ -70,9 +69,9 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         _token_service(assumed) as port,
         delayed(port) as sts,
     ):
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda key: server.put(key, state), keys))
-        env = os.environ | CREDENTIALS
+        for key in keys:
+            server.put(key, state)
+        env = os.environ | CREDENTIALS | {"AWS_DEFAULT_REGION": CREDENTIALS["AWS_REGION"]}
         env["AWS_ENDPOINT_URL_S3"] = f"http://127.0.0.1:{s3}"
         env["AWS_ENDPOINT_URL_STS"] = f"http://127.0.0.1:{sts}"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 
+from appset_bridge._core.memory import collector_paused
 from appset_bridge._core.problems import Problem, Problems, suggestion
 from appset_bridge._sources.access import WORKERS, Access, Loaded, SourceRequest
 from appset_bridge._sources.objects import read_object
@@ -13,6 +14,7 @@ from appset_bridge._sources.values import load_values
 __all__ = ["Access", "Loaded", "SourceRequest", "load_sources", "read_object"]
 
 
+@collector_paused()
 def load_sources(
     requests: Mapping[str, SourceRequest], access: Access, problems: Problems
 ) -> dict[str, Loaded]:

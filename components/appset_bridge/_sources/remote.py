@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 READ_SECONDS = 30
 
-_WORTH_COMPRESSING = range(32 << 10, 16 << 20)  # bytes
+_WORTH_COMPRESSING = range(64 << 10, 16 << 20)  # bytes
 
 _MODULES = {name: name for name in ("s3", "gcs", "azurerm", "http", "pg", "kubernetes", "consul")}
 _MODULES |= {"cloud": "hcp", "remote": "hcp"}
