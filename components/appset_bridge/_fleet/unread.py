@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from appset_bridge._core.marks import Unknown, Value, as_unknown, marks_in
-from appset_bridge._core.problems import Problem, Problems, dotted
+from appset_bridge._core.problems import Problem, Problems, arranged, dotted
 from appset_bridge._expr.usage import Sources
 from appset_bridge._fleet.clusters.common import cluster_scope
 from appset_bridge._fleet.inputs import Fragment, LastDeploy
@@ -32,6 +32,12 @@ class UnreadHolds:
 
     def __bool__(self) -> bool:
         return bool(self.failures)
+
+    @property
+    def summary(self) -> str:
+        """Why the run fails at its end."""
+        ending = "What reads that stays as the hub has it. The rest was deployed."
+        return "\n".join([*map(str, arranged(self.failures)), ending])
 
     def covers(self, addon: str, cluster: str) -> bool:
         return cluster in self.clusters or (addon, cluster) in self.releases
@@ -128,7 +134,8 @@ def unread_holds(
     ]
     for at in stuck:
         cause = "this depends on what cannot be read, and cannot be held apart from the rest"
-        problems.add(*failures, Problem("not-known", at, cause, "make the source readable"))
+        problems.add(Problem("not-known", at, cause, "make the source readable"))
+    problems.extend(failures if problems.errors else ())  # they may be the cause
     kept = {name for name, cluster in clusters.items() if cluster.kept_digest is not None}
     return UnreadHolds(failures, kept, releases)
 
