@@ -510,6 +510,8 @@ class ClusterArgsDict(TypedDict, total=False):
     """A map or list: one cluster for each item, with `each.key` and `each.value` in scope."""
     forEach: Any
     """A map or list: one cluster for each item, with `each.key` and `each.value` in scope."""
+    where: Input[bool | None]
+    """A condition that may read `each`. Where it is false, there is no cluster."""
     name: Required[Input[str]]
     """The cluster's name in Argo CD."""
     server: Input[str | None]
@@ -2288,10 +2290,14 @@ class SetSyncPolicyArgsDict(TypedDict, total=False):
 class SourceArgsDict(TypedDict, total=False):
     """Where values come from: one of terraform, stack, secret and configMap."""
 
+    for_each: Any
+    """A map or list: it is read for each item, with `each.key` and `each.value` in scope."""
+    forEach: Any
+    """A map or list: it is read for each item, with `each.key` and `each.value` in scope."""
     terraform: Input[str | None]
     """A state: a file, a working directory or a URL. A * gives a map of matched text to state."""
     stack: Input[str | None]
-    """Another Pulumi stack, as ORGANIZATION/PROJECT/STACK. Gives .outputs."""
+    """Another Pulumi stack, as ORGANIZATION/PROJECT/STACK, which may hold a *. Gives .outputs."""
     secret: Input[str | None]
     """A Secret on the hub, as NAMESPACE/NAME. Gives .data, which is sensitive."""
     config_map: Input[str | None]
@@ -2299,7 +2305,7 @@ class SourceArgsDict(TypedDict, total=False):
     configMap: Input[str | None]
     """A ConfigMap on the hub, as NAMESPACE/NAME. Gives .data."""
     workspace: Input[str | None]
-    """The Terraform workspace. A working directory defaults to the one selected there."""
+    """The Terraform workspace, which may hold a *. By default, a directory's selected one."""
     sensitive: Input[Sequence[Input[str]]]
     """Values to mark sensitive: dsn, clusters.*.token,
     resources['aws_db_instance.a'].password."""
@@ -2311,6 +2317,16 @@ class SourceArgsDict(TypedDict, total=False):
     """Settings of the backend under Terraform's own names, such as region or profile."""
     accept: Input[Sequence[Input[str]]]
     """LINEAGE@SERIAL of a state to deploy although its lineage is new or its serial is lower."""
+    exclude: Input[str | Sequence[Input[str]]]
+    """Keys of members that are never read. Here a * also matches a /."""
+    requires: Input[str | Sequence[Input[str]]]
+    """Outputs without which a member is not there yet, and is left out."""
+    on_unreadable: Input[Literal["fail", "hold"]]
+    """hold: what reads an unreadable member stays, the rest is deployed, and the run then
+    fails."""
+    onUnreadable: Input[Literal["fail", "hold"]]
+    """hold: what reads an unreadable member stays, the rest is deployed, and the run then
+    fails."""
 
 
 class SourceHydratorArgsDict(TypedDict, total=False):

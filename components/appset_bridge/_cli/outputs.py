@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     secrets = project.secrets()
     members = source.value if source.is_glob else {"": source.value}
     types = source.types if source.is_glob else {"": source.types}
-    states = {key: _entries(each, types[key], secrets) for key, each in members.items()}
+    states = {key: _entries(each, types.get(key, {}), secrets) for key, each in members.items()}
     if args.output == "json":
         print_json(states if source.is_glob else states[""])
         return 0

@@ -8,18 +8,19 @@ _WARNINGS = """
     aged-copy argocd-version bare-version cluster-namespace cluster-object controller-crash
     converted-expression converted-partly copies-not-listed decision-by-name destroyed-maybe-in-use
     destroyed-source dollar dollar-in-j2 drift duplicate-key empty empty-selector esc exponent
-    helm-version history-limit hub invalid-application invalid-set key-stays login-ca login-empty
-    login-ignored login-in-url login-loopback login-password login-plugin login-token lost-digits
-    lost-key manual-sync matches-nothing missing-path name-by-label namespace no-canary no-effect
-    no-info no-match no-match-file no-stack-file not-evaluated not-in-unlabelled not-predicted
-    not-text null-dropped oci-url old-set-returns older-commit overruled-value plan-new-state
-    policy-ignored post-selector-version project project-destination project-kinds project-namespace
-    project-object project-source random-secret refused renders-nothing replaced repository-mismatch
-    rounded rule selector-template set-stopped several-reads shared-objects source source-unknown
-    surprise sync-deadlock sync-option sync-window tainted text-false too-large two-owners unfilled
-    unknown-key unknown-warning unmarked-secret untrusted-account unused-allow-delete
-    unused-allow-empty unused-allow-lost-ledger unused-allow-replace unused-allow-unproven
-    unused-hand-over unused-value values-left-out values-outside values-stay-in-git will-not-sync
+    helm-version history-limit hub invalid-application invalid-set key-stays left-out login-ca
+    login-empty login-ignored login-in-url login-loopback login-password login-plugin login-token
+    lost-digits lost-key manual-sync matches-nothing missing-path name-by-label namespace no-canary
+    no-effect no-info no-match no-match-file no-stack-file not-evaluated not-in-unlabelled
+    not-predicted not-text null-dropped oci-url old-set-returns older-commit overruled-value
+    plan-new-state policy-ignored post-selector-version project project-destination project-kinds
+    project-namespace project-object project-source random-secret refused renders-nothing replaced
+    repository-mismatch rounded rule selector-template set-stopped several-reads shared-objects
+    source source-held source-unknown surprise sync-deadlock sync-option sync-window tainted
+    text-false too-large two-owners unfilled unknown-key unknown-warning unmarked-secret
+    untrusted-account unused-allow-delete unused-allow-empty unused-allow-lost-ledger
+    unused-allow-replace unused-allow-unproven unused-hand-over unused-value values-left-out
+    values-outside values-stay-in-git will-not-sync
 """
 
 _ERRORS_ONLY = """

@@ -12,7 +12,7 @@ from appset_bridge._core import names
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
-from appset_bridge._core.validation import NotKnown, validate
+from appset_bridge._core.validation import NotKnown
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._expr.usage import Sources
@@ -30,7 +30,6 @@ from appset_bridge._fleet.entries.addon_set import AddonSet, first_set_of
 from appset_bridge._fleet.evaluation import (
     binary_problems,
     check_shape,
-    evaluated,
     given_fields,
     resolved,
 )
@@ -50,9 +49,16 @@ from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.rollouts.reading import rollout_policy
 from appset_bridge._fleet.rollouts.sets import with_dependencies
+from appset_bridge._fleet.source_items import source_spec
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
 from appset_bridge._fleet.spec.source import SourceSpec
+from appset_bridge._fleet.unread import (
+    UnreadHolds,
+    add_unlisted_members,
+    kept_objects,
+    unread_holds,
+)
 from appset_bridge._terraform.lost_marks import declared_public, members_of
 
 MAX_RELEASES = 300_000
@@ -91,9 +97,11 @@ def build(
     ]
 
     sources, states = load_sources(parts.named["sources"], scope, inputs, problems)
+    if last := inputs.last_deploy(settings.namespace) if sources.unread else None:
+        add_unlisted_members(sources, last)
     scope = {**scope, "sources": sources}
     builder = ClusterBuilder(
-        None if alone else fleet, settings, scope, inputs, problems, undecided_parts
+        None if alone else fleet, settings, scope, inputs, problems, undecided_parts, last
     )
     clusters = _clusters(builder, root, parts, scope)
     if adjust_cluster:
@@ -127,6 +135,9 @@ def build(
         *sets,
         *rotation_key(addons, context, root.at),
     ]
+    others, unread = kept_objects(others, last), UnreadHolds()
+    if last:
+        unread = unread_holds(sources, clusters, addons, policy, undecided_parts, problems)
     problems.extend(unreachable_clusters(clusters, addons))
     problems.extend(_clashes(context, addons, others))
     for item in others:
@@ -156,6 +167,7 @@ def build(
         external_sets=external if "externalApplicationSets" in parts.given_lists else None,
         shared=shared,
         states=states,
+        unread=unread,
         allow_delete=allow_delete,
         adopt=adopt,
         hand_over=hand_over,
@@ -199,7 +211,7 @@ def source_requests(
         found = Problems()
         try:
             with found.caught():
-                spec = validate(SourceSpec, evaluated(fragment, scope, found), fragment.at)
+                spec = source_spec(fragment, scope, found)
                 if not found.errors:
                     requests[name] = (spec, fragment)
         except NotKnown as error:
@@ -220,6 +232,7 @@ def load_sources(
     }
     values = unread | {name: source.value for name, source in loaded.items()}
     sources = Sources(values, [name for name, source in loaded.items() if source.is_glob])
+    sources.unread = {name: source.unread for name, source in loaded.items() if source.unread}
     for name, source in loaded.items():
         for member in members_of(source.value, is_glob=source.is_glob).values():
             sources.public |= declared_public(member, requests[name][0].nonsensitive)

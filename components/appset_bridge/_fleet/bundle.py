@@ -21,6 +21,7 @@ from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._fleet.unread import UnreadHolds
 from appset_bridge._terraform.history import Stamp
 
 _MOST_OVERSIZED = 5  # clusters to report before giving up, since each costs a large encoding
@@ -58,6 +59,7 @@ class Bundle:
     allow_unproven: Mapping[str, Location] = field(default_factory=dict)
     parts: Parts = field(default_factory=Parts, repr=False, compare=False)  # as it is written
     renames: Renames = field(default_factory=Renames)
+    unread: UnreadHolds = field(default_factory=UnreadHolds)
     checks: Checks = field(default_factory=Checks)
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.

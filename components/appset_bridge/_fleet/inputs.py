@@ -8,10 +8,11 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.problems import Location, Problems, Step
+from appset_bridge._expr.usage import Unread
 from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._terraform.history import Stamp
 
@@ -48,6 +49,7 @@ class LoadedSource:
     value: Value
     stamps: Mapping[str, Stamp]
     is_glob: bool = False
+    unread: Unread | None = None
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -56,6 +58,16 @@ class RotationKey:
 
     secret_name: str  # where the hub keeps it
     key: str
+
+
+class Written(NamedTuple):
+    manifest: Manifest
+    digest: str
+
+
+class LastDeploy(NamedTuple):
+    objects: Mapping[str, Written]  # the fleet's own on the hub, by KIND/NAME
+    members: Mapping[str, Sequence[str]]  # by source: those that were in use
 
 
 class Inputs(Protocol):
@@ -80,6 +92,9 @@ class Inputs(Protocol):
 
     def foreign_clusters(self, namespace: str, at: Location) -> Sequence[Manifest] | Unknown:
         """The cluster Secrets that this fleet does not own, as they are without our labels."""
+
+    def last_deploy(self, namespace: str) -> LastDeploy | None:
+        """None if this run does not use the hub."""
 
     def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
         """Yield the same items, and show a progress count if there is a terminal."""

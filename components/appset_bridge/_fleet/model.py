@@ -32,6 +32,7 @@ class FleetCluster:
     scope: Mapping[str, Value]  # ${{ cluster }}
     fragment: Fragment = field(compare=False)
     each: Value = field(compare=False, default=None)  # ${{ each }}
+    kept_digest: str | None = None  # of its Secret, if it is kept as the hub has it
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def standing_reasons(
     rollback = head.rollbacks.get(change.addon)
     rollout = policy.rollouts.get(change.addon)
     held_waves = rollout.held_waves() if rollout else ()
-    if not (policy.freezes or stop or rollback or held_waves):
+    if not (policy.freezes or stop or rollback or held_waves or bundle.unread):
         return
     for cluster, entries in (change.before.by_cluster | change.after.by_cluster).items():
         freezes = frozen.get(cluster, ())
@@ -58,6 +58,8 @@ def standing_reasons(
             reason = f"frozen: {freeze.reason}" if freeze.reason else "frozen"
             since = ledger.fleet.freezes[freeze.identity].since
             yield cluster, Why(reason, "removing it from freeze", since, True, freeze.at)
+        elif bundle.unread.covers(change.addon, cluster):
+            yield cluster, Why("a source cannot be read", "making it readable", is_whole=True)
         elif stop:
             yield cluster, _by_command("stopped", stop, "`appset-bridge resume`", is_whole=True)
         elif rollback and cluster in bundle.clusters:

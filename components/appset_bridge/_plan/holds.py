@@ -110,7 +110,7 @@ def _without_what_has_ended(
 ) -> tuple[Ledger, list[str]]:
     """The ledger with today's freezes, and without the failures and rollbacks now reverted."""
     addons, rollbacks, lifted = dict(ledger.addons), dict(ledger.head.rollbacks), list[str]()
-    for addon, change in changes.items() if not bundle.undecided_parts else ():
+    for addon, change in () if bundle.undecided_parts or bundle.unread else changes.items():
         own = ledger.addon(addon)
         if own.trials:
             addons[addon] = own.still_wanted(change.pairs(change.after.entries))
@@ -156,7 +156,9 @@ def _add_unproven(
 def _unused_allowances(
     bundle: Bundle, ledger: Ledger, overruled: Mapping[str, str]
 ) -> Iterator[Problem]:
-    for addon, at in () if bundle.undecided_parts else bundle.allow_unproven.items():
+    for addon, at in (
+        () if bundle.undecided_parts or bundle.unread else bundle.allow_unproven.items()
+    ):
         if addon not in bundle.addons:
             fix = suggestion(addon, bundle.addons, "The add-ons")
             yield warning("no-match", at, f'"{addon}" matches no add-on', fix)

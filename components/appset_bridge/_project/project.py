@@ -24,7 +24,7 @@ from appset_bridge._fleet.checks import without_ignored
 from appset_bridge._fleet.declared_vars import with_declared_vars
 from appset_bridge._fleet.evaluation import resolved
 from appset_bridge._fleet.includes import gather, read_fleet_file
-from appset_bridge._fleet.inputs import Fragment, LoadedSource, RotationKey
+from appset_bridge._fleet.inputs import Fragment, LastDeploy, LoadedSource, RotationKey
 from appset_bridge._fleet.known_secrets import exposed_secrets, known_secrets
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import ROTATION_KEY, Role
@@ -37,6 +37,7 @@ from appset_bridge._kube.client import Client, Connection, KubeError
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.source_paths import path_problems
 from appset_bridge._project.hidden_inputs import python_only
+from appset_bridge._project.last_deploy import last_deploy
 from appset_bridge._project.progress import counting
 from appset_bridge._project.revision import Revision
 from appset_bridge._project.stack_config import ProjectFiles, StackConfig, unreadable
@@ -315,7 +316,7 @@ class Project:
     ) -> dict[str, LoadedSource]:
         loaded = self._load(requests, problems)
         return {
-            name: LoadedSource(each.value, each.stamps, each.is_glob)
+            name: LoadedSource(each.value, each.stamps, each.is_glob, each.unread)
             for name, each in loaded.items()
         }
 
@@ -340,6 +341,7 @@ class Project:
             files=files,
             cache=self.states,
             isolated=self.isolated,
+            progress=lambda items, total: counting(items, "States", total),
         )
 
     def read_object(
@@ -356,6 +358,9 @@ class Project:
             cause = f"{error.problems[0].cause}. Discovered clusters are left out"
             self.notes.append(warning("hub", at, cause, error.problems[0].fix))
             return Unknown("the hub", pending=False)
+
+    def last_deploy(self, namespace: str) -> LastDeploy | None:
+        return last_deploy(self.view(namespace).deployed()) if self.live else None
 
     def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
         return counting(items, "Clusters", total)

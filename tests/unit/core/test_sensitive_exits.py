@@ -72,7 +72,7 @@ CALLBACKS = {
     "_core/object_size.py": (1, "measures an object"),
     "_fleet/spec/cluster.py": (1, "encodes a certificate"),
     "_fleet/spec/fields.py": (2, "validates a field"),
-    "_fleet/spec/source.py": (1, "validates a field"),
+    "_fleet/spec/source.py": (2, "validates a field, and looks for a * in an address"),
     "_pulumi/deploy/hub_provider.py": (1, "encodes a Secret's data"),
     "_render/stand_ins.py": (1, "tells whether a value changes"),
     "_sources/stacks.py": (1, "converts another stack's secret output"),

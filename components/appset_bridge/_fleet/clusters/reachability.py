@@ -19,6 +19,7 @@ def unreachable_clusters(
         name
         for name, cluster in clusters.items()
         if isinstance(cluster.server, str) and cluster.server[:4] == "arn:" and not cluster.access
+        if cluster.kept_digest is None  # nothing is written to one that is held
     }
     releases = (each for addon in addons.values() for each in addon.releases.values())
     written_to = {each.cluster.name for each in releases if each.secrets} if by_arn else set()

@@ -5,6 +5,7 @@ from appset_bridge._fleet.includes import Parts
 from appset_bridge._fleet.inputs import Fragment
 
 _OF_THE_STACK = ("stack", "vars", "secrets", "inputs")
+_DECIDING_KEYS = ("forEach", "where", "name", "labels")
 _DEFAULT_FILE = "fleet.yaml"
 
 
@@ -21,7 +22,7 @@ def clusters_vary(root: Fragment, parts: Parts) -> bool:
     clusters, sources = parts.listed["clusters"], parts.named["sources"].values()
     if any("discover" in each.data for each in clusters):  # each stack may have its own hub
         return True
-    deciding = [[each.data.get(key) for key in ("forEach", "name", "labels")] for each in clusters]
+    deciding = [[each.data.get(key) for key in _DECIDING_KEYS] for each in clusters]
     roots = {path[0] for path in references([includes, deciding]) if path}
     if "sources" in roots:
         roots |= {path[0] for path in references([each.data for each in sources]) if path}

@@ -57,6 +57,7 @@ class HubObject:
     at: Location
     # A repository or a hand-written set, before evaluation.
     written: Fragment | None = field(default=None, compare=False, repr=False)
+    kept_digest: str | None = None  # if it is kept as the hub has it
 
     @property
     def name(self) -> str:
@@ -69,6 +70,8 @@ class HubObject:
     @property
     def digest(self) -> str | Unknown:
         """A hash that tells drift from a change to the fleet. It covers no sensitive content."""
+        if self.kept_digest:
+            return self.kept_digest
         for _, mark in marks_in(self.manifest):
             if isinstance(mark, Unknown):
                 return mark
@@ -100,7 +103,7 @@ def cluster_secret(
 ) -> HubObject:
     data = {"name": cluster.name, "server": cluster.server, "config": JsonText(cluster.config)}
     manifest = secret(cluster.secret_name, namespace, metadata, {**data, **cluster.data})
-    return HubObject(Role.CLUSTER, manifest, cluster.fragment.at)
+    return HubObject(Role.CLUSTER, manifest, cluster.fragment.at, kept_digest=cluster.kept_digest)
 
 
 def project(name: str, spec: ProjectSpec, namespace: str, at: Location) -> HubObject:

@@ -71,13 +71,19 @@ class Record:
         keys = {key: filled_keys(secret) for key, (secret, _) in bundle.destination_secrets.items()}
         kept = earlier.filled_keys if earlier else {}
         keys |= {key: [*kept[key]] for key in bundle.held_secrets if key in kept}
+        states = {key: state.stamp for key, state in bundle.states.items()}
+        filled = FilledValues.of(sources) if sources else None
+        if sources and sources.unread and filled:
+            filled = filled.keeping_unread(earlier.filled if earlier else None, sources)
+            stamps = earlier.states.items() if earlier else ()
+            states |= {k: stamp for k, stamp in stamps if sources.is_unread(*k.split("/", 1))}
         return cls(
             objects=sorted(bundle.objects),
             labelled=sorted(c.secret_name for c in bundle.clusters.values() if c.discovered),
             secrets={key: users for key, users in sorted(secrets.items()) if users},
-            states={key: state.stamp for key, state in sorted(bundle.states.items())},
+            states=dict(sorted(states.items())),
             retained=sorted(retained_secrets(bundle)),
-            filled=FilledValues.of(sources) if sources else None,
+            filled=filled,
             inputs=input_states(bundle, earlier.inputs if earlier else None),
             filled_keys=keys,
         )

@@ -119,11 +119,12 @@ def _logins(project: Project, comparison: Comparison) -> tuple[Logins, Logins]:
     wanted = {SecretPlace.of(key).cluster for key in keys}
     kept: Logins = {}
     derived: Logins = {}
-    for name in wanted & bundle.clusters.keys():
+    described = bundle.clusters.keys() - bundle.unread.clusters
+    for name in wanted & described:
         (kept if bundle.clusters[name].access else derived)[name] = connection_to(
             bundle.clusters[name], hub
         )
-    if retired := wanted - bundle.clusters.keys():
+    if retired := wanted - described:
         secrets = comparison.transition.old.secrets
         derived |= {
             cluster_name(it): connection_in(it, hub)

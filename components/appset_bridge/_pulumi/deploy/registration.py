@@ -60,6 +60,11 @@ class Registration:
             self._declare.addon(addon_set)
         keep_leftovers(self._declare, self._checked)
         self._finish()
+        if self._bundle.unread:
+            self._gates.close(self._fail_for_unread)
+
+    async def _fail_for_unread(self) -> list[str]:
+        raise pulumi.RunError(self._bundle.unread.summary)
 
     def _ask_pulumi(self) -> None:
         """The Teardown comes before any write too, so that a destroy leaves nothing behind."""
