@@ -81,14 +81,29 @@ def _item_label(items: Sequence[Value], index: int) -> str:
 @dataclass(frozen=True, slots=True)
 class FilledValues:
     tree: Tree  # by source, and then by label
-    states: Mapping[str, Sequence[str]]  # of each source that is a glob
+    states: Mapping[str, Sequence[str]]  # of each source with members, those that are in use
 
     @classmethod
     def of(cls, sources: Sources, usage: Usage | None = None) -> FilledValues:
         """The non-empty values in use. ``usage`` can give what another build reads instead."""
         globs = (name for name in sorted(sources.globs) if isinstance(sources[name], dict))
         tree = _filled(Part.root(sources, usage or sources.usage))
-        return cls(tree, {name: sorted(sources[name]) for name in globs})
+        usages = [sources.usage, *filter(None, [usage])]
+        return cls(tree, {name: _members_in_use(sources, name, usages) for name in globs})
+
+    def keeping_unread(self, earlier: FilledValues | None, sources: Sources) -> FilledValues:
+        """The same, with what was known ``earlier`` of each member that could not be read."""
+        earlier = earlier or FilledValues({}, {})
+        tree, states = dict(self.tree), dict(self.states)
+        for name, (_, covers) in sources.unread.items():
+            then = earlier.tree.get(name, {})
+            if name not in states:
+                tree[name] = then
+                continue
+            tree[name] = tree.get(name, {}) | {key: then[key] for key in filter(covers, then)}
+            read = [key for key in states[name] if not covers(key)]
+            states[name] = sorted([*read, *filter(covers, earlier.states.get(name, ()))])
+        return FilledValues(tree, states)
 
     @classmethod
     def decoded(cls, text: str) -> FilledValues:
@@ -118,6 +133,13 @@ def _joined(one: Tree, other: Tree) -> Tree:
     return {label: _joined(one.get(label, {}), other.get(label, {})) for label in one | other}
 
 
+def _members_in_use(sources: Sources, name: str, usages: Sequence[Usage]) -> list[str]:
+    own = [usage.below.get(name, _UNREAD) for usage in usages]
+    if any(usage.whole_reads for usage in (*usages, *own)):
+        return sorted(sources[name])
+    return sorted(key for key in sources[name] if any(key in usage.below for usage in own))
+
+
 def packed(data: Value) -> str:
     text = json.dumps(data, sort_keys=True, separators=(",", ":"))
     return base64.b64encode(zlib.compress(text.encode())).decode()
@@ -140,9 +162,12 @@ def _cut(tree: Tree, depth: int) -> Tree:
 
 
 def unknowns_in_use(sources: Sources) -> Iterator[Unknown]:
-    """The values that an expression has read, although this run cannot have them."""
-    for _, part in parts_in_use(sources):
-        if (unknown := as_unknown(part.value)) is not None:
+    """The values that an expression has read, although this run cannot have them.
+
+    The members that are held as unreadable do not count.
+    """
+    for path, part in parts_in_use(sources):
+        if (unknown := as_unknown(part.value)) is not None and not sources.is_unread(*path[1:3]):
             yield unknown
 
 
