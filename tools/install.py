@@ -1,11 +1,14 @@
-"""Installs the named packages, or ``plugins``. Runs in the virtual environment, for py-rattler."""
+"""Installs the named packages, ``plugins`` or ``current-pulumi``, whose folder it prints.
+
+It runs in the virtual environment, for py-rattler.
+"""
 
 import os
 import sys
 
 from appset_bridge._sandbox.conda import SetupError, say
 from tools.programs import PACKAGES
-from tools.provider import ensure_provider
+from tools.provider import build_current_cli, ensure_provider
 
 
 def main(names: list[str]) -> int:
@@ -13,6 +16,8 @@ def main(names: list[str]) -> int:
         for name in names:
             if name == "plugins":
                 ensure_provider()
+            elif name == "current-pulumi":
+                print(build_current_cli(), flush=True)
             else:
                 PACKAGES[name].install()
     except SetupError as error:

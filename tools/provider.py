@@ -12,6 +12,7 @@ from tools.programs import GO, PULUMI, provider_in, provider_version
 from tools.python import ROOT, call, digest
 
 MODULE = ROOT / "tools" / "plugins"
+CLI_MODULE, CURRENT_CLI = ROOT / "tools" / "current_pulumi", "3.277.0"  # as its go.mod has it
 YAML_VERSION = "1.25.0"
 PROVIDER = "pulumi-resource-kubernetes"
 YAML_HOST = "pulumi-language-yaml"
@@ -65,12 +66,27 @@ def _download(kind: str, name: str, version: str, into: Path) -> bool:
         return True
 
 
-def _build(package: str, binary: Path, link_flags: str = "") -> None:
+def build_current_cli() -> Path:
+    """The folder of a current Pulumi CLI, beside the language hosts of the pinned one."""
+    folder = cache_directory() / "programs" / f"pulumi-{CURRENT_CLI}"
+    with building(folder) as needed:
+        if needed:
+            say(f"Building Pulumi {CURRENT_CLI} from its Go module: about 10 minutes, once.")
+            stamp = f"-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{CURRENT_CLI}"
+            _build(
+                "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", folder / "pulumi", stamp, CLI_MODULE
+            )
+            for host in PULUMI.install().glob("pulumi-*"):
+                shutil.copy(host, folder)
+    return folder
+
+
+def _build(package: str, binary: Path, link_flags: str = "", module: Path = MODULE) -> None:
     go = shutil.which("go") or GO.install() / "go"
     # Unoptimised code builds a third faster and deploys no slower.
     flags = ("-buildvcs=false", "-gcflags=all=-N -l -dwarf=false", f"-ldflags=-s -w {link_flags}")
     env = os.environ | {"CGO_ENABLED": "0", "GOGC": "400", "GOWORK": "off"}
-    call(go, "build", *flags, "-o", binary, package, cwd=MODULE, env=env)
+    call(go, "build", *flags, "-o", binary, package, cwd=module, env=env)
 
 
 def _place(binary: Path, place: Path, put: Callable[[Path, Path], object]) -> None:

@@ -16,7 +16,7 @@ ACTIVE_PHASES = ("Running", "Terminating")
 _STARTER = {"username": "appset-bridge", "automated": True}
 
 
-def sources_of(holder: Manifest) -> list[Manifest]:
+def listed_sources(holder: Manifest) -> list[Manifest]:
     """The sources of a spec, or of a part of the status that has the same fields."""
     source = holder.get("source") or {}
     return holder.get("sources") or ([source] if source.get("repoURL") else [])
@@ -46,10 +46,10 @@ def is_busy(live: Manifest) -> bool:
 
 def is_for(spec: Manifest, queued: Manifest | None, state: Manifest) -> bool:
     """Whether an operation syncs this spec. One that names no source uses the spec's."""
-    pinned = sources_of((queued or state.get("operation") or {}).get("sync") or {})
+    pinned = listed_sources((queued or state.get("operation") or {}).get("sync") or {})
     if not pinned and (not queued or queued == state.get("operation")):
-        pinned = sources_of(state.get("syncResult") or {})
-    return not pinned or "sourceHydrator" in spec or pinned == sources_of(spec)
+        pinned = listed_sources(state.get("syncResult") or {})
+    return not pinned or "sourceHydrator" in spec or pinned == listed_sources(spec)
 
 
 def has_failed_to_sync(live: Manifest) -> bool:

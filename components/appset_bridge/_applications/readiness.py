@@ -19,7 +19,7 @@ from appset_bridge._applications.operations import (
     is_dry_run,
     is_for,
     last_sync,
-    sources_of,
+    listed_sources,
     syncs_automatically,
 )
 from appset_bridge._applications.resources import renders_nothing
@@ -148,7 +148,7 @@ def is_compared(live: Manifest) -> bool:
     return (
         bool(compared)
         # A hydrator's source is derived, and stands nowhere in the spec.
-        and ("sourceHydrator" in spec or sources_of(compared) == sources_of(spec))
+        and ("sourceHydrator" in spec or listed_sources(compared) == listed_sources(spec))
         # Argo CD 2 adds the server to a destination that is given by name.
         and all(destination.get(k, "") == v for k, v in (spec.get("destination") or {}).items())
         and (compared.get("ignoreDifferences") or []) == (spec.get("ignoreDifferences") or [])
@@ -242,9 +242,9 @@ def deployed_sources(status: Manifest) -> tuple[list[Manifest], Manifest]:
     A change that alters no manifest causes no sync, so the sync history alone would be out of date.
     """
     if is_synced(status):
-        return sources_of(status["sync"].get("comparedTo") or {}), status["sync"]
+        return listed_sources(status["sync"].get("comparedTo") or {}), status["sync"]
     last = (status.get("history") or [{}])[-1]
-    return sources_of(last), last
+    return listed_sources(last), last
 
 
 def _running(status: Manifest) -> str | None:
@@ -266,7 +266,7 @@ def _sensitive_values(live: Manifest) -> Iterator[Sensitive]:
     status = live.get("status") or {}
     result = (status.get("operationState") or {}).get("syncResult") or {}
     holders = [live.get("spec") or {}, result, *(status.get("history") or ())]
-    texts = {(s.get("helm") or {}).get("values") for each in holders for s in sources_of(each)}
+    texts = {(s.get("helm") or {}).get("values") for each in holders for s in listed_sources(each)}
     for text in filter(None, texts):
         try:
             values, listed_paths = json.loads(text), list(json.loads(paths))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from appset_bridge._applications.operations import sources_of
+from appset_bridge._applications.operations import listed_sources
 from appset_bridge._applications.readiness import deployed_sources, revisions_in
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.entries.pins import Moving, Revisions, moving
@@ -20,7 +20,7 @@ class Running(NamedTuple):
 def running_in(live: Manifest) -> Running | None:
     """None if none of its versions can move."""
     status = live.get("status") or {}
-    if not status or not any(map(moving, sources_of(live.get("spec") or {}))):
+    if not status or not any(map(moving, listed_sources(live.get("spec") or {}))):
         return None
     sources, resolved = deployed_sources(status)
     pairs = zip(map(moving, sources), revisions_in(resolved), strict=False)

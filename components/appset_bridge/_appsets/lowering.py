@@ -21,9 +21,9 @@ from appset_bridge._selectors.branches import Branch, branches
 from appset_bridge._selectors.selector import (
     ALWAYS,
     NEVER,
-    Comparison,
     LabelRule,
     Node,
+    NumberRule,
     Selector,
     TemplatedList,
     Test,
@@ -105,7 +105,7 @@ def children_of(body: Value) -> list[Manifest]:
 
 def _branches(selector: Selector) -> list[Branch]:
     for test in selector.tests:
-        if isinstance(test, Comparison):
+        if isinstance(test, NumberRule):
             cause = f'Argo CD has no "{test.sign}" in selectors'
             refuse("selector-operator", test.at, cause, f"list the values: {test.key} in (2,3)")
     return branches(selector)

@@ -17,9 +17,7 @@ from appset_bridge._core.repository_urls import registry_path
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.kinds.sources import KINDS
 from appset_bridge._plan.prediction import place_of
-from appset_bridge._project.repository_logins import login_for, without_login
-from appset_bridge._sources.chart_versions import git_tags, helm_index, oci_tags
-from appset_bridge._status.chart_versions import (
+from appset_bridge._project.chart_usage import (
     Origin,
     Store,
     Usage,
@@ -28,6 +26,8 @@ from appset_bridge._status.chart_versions import (
     usages,
     versions_for,
 )
+from appset_bridge._project.repository_logins import login_for, without_login
+from appset_bridge._sources.chart_versions import git_tags, helm_index, oci_tags
 from appset_bridge._status.inventory import inventory
 from appset_bridge._terraform.faults import Unreadable
 

@@ -23,7 +23,7 @@ _PROPAGATION_ANNOTATION = "pulumi.com/deletionPropagationPolicy"
 _NAMES_IN_A_SELECTOR = 100
 
 
-class Removal:
+class Remover:
     def __init__(
         self,
         hub: HubObjects,

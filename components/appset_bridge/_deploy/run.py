@@ -12,7 +12,7 @@ from appset_bridge._deploy.destinations import Destinations
 from appset_bridge._deploy.ledger_writer import LedgerWriter
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._deploy.owned_secret import SecretPlace
-from appset_bridge._deploy.removal import Removal
+from appset_bridge._deploy.removal import Remover
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.pins import Revisions
 from appset_bridge._ledger.history import Outcome
@@ -57,7 +57,7 @@ class Run:
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
 
     def __post_init__(self) -> None:
-        self.removal = Removal(self.hub, self.owners, self.log.warn, self.clock, self.check)
+        self.removal = Remover(self.hub, self.owners, self.log.warn, self.clock, self.check)
 
     @property
     def secret_owners(self) -> list[str]:

@@ -19,7 +19,7 @@ from appset_bridge._expr.runtime import (
     EvaluationState,
     Marks,
     Missing,
-    Record,
+    TemplateObject,
     concatenate,
     storable,
 )
@@ -124,7 +124,7 @@ def _not_given(name: str) -> Failure:
     return Failure("unknown-name", f'the argument "{name}" was not given', "pass it to the macro")
 
 
-def loop_record(items: list[Value], index: int) -> Record:
+def loop_record(items: list[Value], index: int) -> TemplateObject:
     count = len(items)
     fields = {
         "index": index + 1,
@@ -136,17 +136,21 @@ def loop_record(items: list[Value], index: int) -> Record:
         "length": count,
     }
     neighbours = {"previtem": index - 1, "nextitem": index + 1}
-    return Record("loop", fields | {k: items[i] for k, i in neighbours.items() if 0 <= i < count})
+    return TemplateObject(
+        "loop", fields | {k: items[i] for k, i in neighbours.items() if 0 <= i < count}
+    )
 
 
 def namespace(
     run: EvaluationState, start: Value = None, /, *more: Value, **fields: Value
-) -> Record:
+) -> TemplateObject:
     if more or not (start is None or type(start) is dict):
         raise wrong_type(
             "namespace() takes a plain map, or names with values", "write namespace(a=1)"
         )
-    return Record("namespace", {k: storable(v) for k, v in ((start or {}) | fields).items()})
+    return TemplateObject(
+        "namespace", {k: storable(v) for k, v in ((start or {}) | fields).items()}
+    )
 
 
 def unpack(run: EvaluationState, value: Value, count: int) -> list[Value]:
@@ -195,7 +199,7 @@ def indent(
 
 def set_field(run: EvaluationState, name: str, field: str, value: Value) -> None:
     holder = run.scope.get(name)
-    if type(holder) is Record and holder.kind == "namespace":
+    if type(holder) is TemplateObject and holder.kind == "namespace":
         holder.fields[field] = storable(value)
     elif type(holder) is not Unknown:
         raise wrong_type(

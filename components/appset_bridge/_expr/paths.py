@@ -9,7 +9,7 @@ from functools import partial
 from appset_bridge._core.marks import JsonText, Sensitive, Unknown, Value, as_text, kind_of
 from appset_bridge._core.problems import Step, counted, dotted, suggestion
 from appset_bridge._expr.failures import Failure, wrong_type
-from appset_bridge._expr.runtime import Code, EvaluationState, Marks, Missing, Record, guess
+from appset_bridge._expr.runtime import Code, EvaluationState, Marks, Missing, TemplateObject, guess
 from appset_bridge._expr.usage import OTHER_NAMES, Sources, sources_in
 
 _ABSENT = object()
@@ -137,7 +137,7 @@ class Path:
         quiet = "a look-up finds nothing"
         if isinstance(self.root, str) and self.root:
             quiet = f"the look-up in {dotted(self.reference(None))} finds nothing"
-        if isinstance(holder, Record):
+        if isinstance(holder, TemplateObject):
             name, holder = holder.kind, holder.fields
         if not isinstance(key, str | int):
             fix = "use text as a key, and a whole number as an index"
@@ -178,7 +178,7 @@ def existence(run: EvaluationState, value: Value, certain: bool = False) -> Valu
 
 
 def _child(holder: Value, key: Value) -> Value:
-    if type(holder) is Record:
+    if type(holder) is TemplateObject:
         holder = holder.fields
     if type(holder) is dict or isinstance(holder, Mapping):
         # Keys are always text here, also those that were written as numbers.

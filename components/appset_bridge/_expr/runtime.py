@@ -58,7 +58,7 @@ class Missing:
 
 
 @dataclass(slots=True)
-class Record:
+class TemplateObject:
     """A template's `loop` or `namespace()`: it has fields, but is not data."""
 
     kind: str
@@ -240,7 +240,7 @@ def settle(run: EvaluationState, value: Value, depth: int = 0) -> Value:
         items = list(value)
         run.charge(len(items) + 1)
         return [settle(run, item, depth + 1) for item in items]
-    name = value.kind if kind is Record else "the result"
+    name = value.kind if kind is TemplateObject else "the result"
     raise wrong_type(f"{name} is not data", "use text, a number, a boolean, a list or a map")
 
 

@@ -16,7 +16,8 @@ from appset_bridge._core.validation import NotKnown
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._expr.template import BROKEN
 from appset_bridge._expr.usage import Sources
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.optional_files import unmatched_optional_files
 from appset_bridge._fleet.addons.reuse import Reuse
 from appset_bridge._fleet.addons.values import ValuesFiles
@@ -123,7 +124,7 @@ def build(
         _manifests_chart(settings, root.at, problems),
         renames=parts.renames,
         clusters_vary=clusters_vary(root, parts),
-        earlier=earlier.addons if earlier else {},
+        earlier={name: each.releases for name, each in earlier.addons.items()} if earlier else {},
         tolerates_sensitive_values=tolerate == "sensitive values",
     )
     addons = _addons(parts.named["addons"], context, root.at, earlier)

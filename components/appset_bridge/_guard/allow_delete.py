@@ -63,7 +63,7 @@ def deleted_objects(comparison: Comparison) -> list[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Refusal:
+class _Unallowed:
     code: str
     at: Location
     cause: str
@@ -108,7 +108,7 @@ class AllowDelete:
         yield from self._held_bystanders()
         yield from stranded_workloads(self._comparison)
 
-    def _removals(self, but: set[str]) -> Iterator[_Refusal]:
+    def _removals(self, but: set[str]) -> Iterator[_Unallowed]:
         refused = [
             c
             for c in self._comparison.changes
@@ -137,9 +137,9 @@ class AllowDelete:
         if moved := unnamed_replacements(self._comparison.transition):
             line = fleet_line("allowReplace", [*self._bundle.checks.allow_replace, *moved])
             ways[f"with {line}, Applications follow their cluster to its new address"] = None
-        yield _Refusal("removal", at, cause, [change.name for change in refused], list(ways))
+        yield _Unallowed("removal", at, cause, [change.name for change in refused], list(ways))
 
-    def _pruned_objects(self) -> Iterator[_Refusal]:
+    def _pruned_objects(self) -> Iterator[_Unallowed]:
         """Refuse the pruning of single objects.
 
         The suggested entry names the object, because the Application's name would allow much more.
@@ -156,9 +156,9 @@ class AllowDelete:
         for (set_name, name, why), applications in refused.items():
             cause = f"{listed(applications, 30)} would prune {name}, {why}"
             ways = [keep] if why == LEAVES_THE_MANIFESTS else []
-            yield _Refusal("removal", place_of(self._bundle, set_name), cause, [name], ways)
+            yield _Unallowed("removal", place_of(self._bundle, set_name), cause, [name], ways)
 
-    def _bystanders(self, refused_already: set[str]) -> Iterator[_Refusal]:
+    def _bystanders(self, refused_already: set[str]) -> Iterator[_Unallowed]:
         at_risk = {risk.set_name for risk in self._comparison.forecast.risks}
         for loss in self._losses:
             if loss.key and self._allows(loss.key):
@@ -174,7 +174,7 @@ class AllowDelete:
                 code = "removal" if loss.need in (Need.NAMESPACE, Need.SET) else "cut-off"
                 cause = f"{loss.cause}, {fate} {listed(names, 30)}"
                 at = place_of(self._bundle, apps[0].set_name)
-                yield _Refusal(code, at, cause, [loss.key] if loss.key else names, [way])
+                yield _Unallowed(code, at, cause, [loss.key] if loss.key else names, [way])
 
     def _held_bystanders(self) -> Iterator[Problem]:
         """Stop the loss of a held Application's Namespace, even if `allowDelete` names it."""
@@ -212,7 +212,7 @@ class AllowDelete:
             )
         return "take two runs: first make the set accept both old and new clusters"
 
-    def _risks(self) -> Iterator[_Refusal]:
+    def _risks(self) -> Iterator[_Unallowed]:
         for risk in self._comparison.forecast.risks:
             names = self._at_risk(risk)
             whole = f"ApplicationSet/{risk.set_name}"
@@ -226,7 +226,7 @@ class AllowDelete:
                 f"ApplicationSet {risk.set_name} is not predicted, and {risk.cause}. "
                 f"It may remove {listed(refused) if names else 'Applications'}; {fate}"
             )
-            yield _Refusal("unpredicted", place_of(self._bundle, risk.set_name), cause, refused)
+            yield _Unallowed("unpredicted", place_of(self._bundle, risk.set_name), cause, refused)
 
     def _at_risk(self, risk: Risk) -> list[str]:
         """The set's Applications on the affected clusters, or all of them if none is there."""
@@ -243,7 +243,7 @@ class AllowDelete:
         ]
         return sorted(there) or members
 
-    def _dropped_secrets(self) -> Iterator[_Refusal]:
+    def _dropped_secrets(self) -> Iterator[_Unallowed]:
         record = self._comparison.deployed.record
         refused: dict[str, list[str]] = {}
         for key in self._comparison.dropped_secrets:
@@ -263,7 +263,7 @@ class AllowDelete:
             lines = [
                 f"Secret/{key}" for key, users in refused.items() if not going.issuperset(users)
             ]
-            yield _Refusal("removal", self._bundle.at, cause, lines)
+            yield _Unallowed("removal", self._bundle.at, cause, lines)
 
     def _may_be_rendered(self, kind: str) -> bool:
         """Whether an entry of this kind may be in use where a chart or a hub is read."""

@@ -174,7 +174,7 @@ def conclude(draft: Draft) -> Comparison:
     hand_over = plan_hand_over(transition, draft.forecast)
     gone = {n: why for n, why in draft.forecast.gone.items() if n not in hand_over.applications}
     forecast = replace(draft.forecast, gone=gone)
-    judge = _Judge(transition, forecast)
+    judge = _ApplicationComparer(transition, forecast)
     changes = [
         ApplicationChange(name, None, app)
         for name, app in apps.items()
@@ -225,7 +225,7 @@ def conclude(draft: Draft) -> Comparison:
     )
 
 
-class _Judge:
+class _ApplicationComparer:
     """Decides whether one deployed Application is unchanged, changed or removed."""
 
     def __init__(self, transition: Transition, forecast: Forecast) -> None:

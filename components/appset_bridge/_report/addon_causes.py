@@ -11,7 +11,7 @@ from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL, REVISION_ANNO
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import PER_RELEASE
-from appset_bridge._fleet.addons.membership import Membership, Refusal
+from appset_bridge._fleet.addons.membership import Exclusion, Membership
 from appset_bridge._fleet.addons.parameters import parameters_of
 from appset_bridge._fleet.explain import Explained, Origin, Path, of_for_each
 from appset_bridge._fleet.model import FleetCluster, Release
@@ -117,14 +117,14 @@ class AddonCauses:
             return set_by(now)
         return between(_for_each(old, old.context.clusters[cluster]), now)
 
-    def _selection_cause(self, refusal: Refusal, old: Addon | None, new: Addon, name: str) -> str:
+    def _selection_cause(self, refusal: Exclusion, old: Addon | None, new: Addon, name: str) -> str:
         labels = self._label_causes(refusal, name)
         if old is None:
             return labels or str(refusal.fragment.at)
         origins = (selecting(addon, refusal.key) for addon in (old, new))
         return joined([labels, between(*origins)]) or str(refusal.fragment.at)
 
-    def _label_causes(self, refusal: Refusal, name: str) -> str:
+    def _label_causes(self, refusal: Exclusion, name: str) -> str:
         sides = self._sides
         cluster = sides.new.clusters[name]
         secret = sides.comparison.transition.before.get(f"Secret/{cluster.secret_name}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._selectors.dialect import Dialect, shortened
-from appset_bridge._selectors.selector import Comparison, LabelRule, whole_number
+from appset_bridge._selectors.selector import LabelRule, NumberRule, whole_number
 
 FORMS = "key=value, key!=value, key in (a,b), key notin (a,b), key and !key, joined by commas"
 
@@ -23,7 +23,7 @@ class _Token(NamedTuple):
     is_word: bool
 
 
-def parse_string(text: str, at: Location, dialect: Dialect) -> list[LabelRule | Comparison]:
+def parse_string(text: str, at: Location, dialect: Dialect) -> list[LabelRule | NumberRule]:
     return _KubectlParser(text, at, dialect).requirements()
 
 
@@ -37,8 +37,8 @@ class _KubectlParser:
         tokens = [_Token(found[0], found.start(), not found[1]) for found in pattern.finditer(text)]
         self._ahead = [_Token("", len(text), False), *reversed(tokens)]
 
-    def requirements(self) -> list[LabelRule | Comparison]:
-        found: list[LabelRule | Comparison] = []
+    def requirements(self) -> list[LabelRule | NumberRule]:
+        found: list[LabelRule | NumberRule] = []
         while self._next.text:
             if found and not self._take(","):
                 raise self._unexpected('"," or the end')
@@ -54,7 +54,7 @@ class _KubectlParser:
     def _take(self, *choices: str) -> str | None:
         return self._ahead.pop().text if self._next.text in choices else None
 
-    def _requirement(self) -> LabelRule | Comparison:
+    def _requirement(self) -> LabelRule | NumberRule:
         absent = self._take("!") is not None
         if not self._next.is_word:
             raise self._unexpected("a label key")
@@ -72,12 +72,12 @@ class _KubectlParser:
         templated = any(map(self._dialect.is_template, (key, *values)))
         return LabelRule(key, frozenset(values), negated, templated, self._at, negated)
 
-    def _comparison(self, key: str, sign: str) -> Comparison:
+    def _comparison(self, key: str, sign: str) -> NumberRule:
         bound = whole_number(self._next.text) if self._next.text.isdigit() else None
         if bound is None:
             raise self._unexpected("a whole number")
         self._ahead.pop()
-        return Comparison(key, sign, bound, at=self._at)
+        return NumberRule(key, sign, bound, at=self._at)
 
     def _list(self, key: str) -> list[str]:
         if not self._take("("):

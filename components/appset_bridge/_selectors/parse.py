@@ -9,9 +9,9 @@ from appset_bridge._selectors.dialect import LABELS, Dialect, shortened
 from appset_bridge._selectors.kubectl import parse_string
 from appset_bridge._selectors.selector import (
     ALWAYS,
-    Comparison,
     LabelRule,
     Node,
+    NumberRule,
     Selector,
     TemplatedList,
     Undecided,
@@ -114,7 +114,7 @@ class _SelectorReader:
 
     def _not(self, data: Value, at: Location, depth: int) -> Node:
         inner = self.selector(data, at, depth + 1)
-        if any(isinstance(leaf, Comparison) for leaf in leaves(inner)):
+        if any(isinstance(leaf, NumberRule) for leaf in leaves(inner)):
             fix = "turn the comparison round, or list the values: key notin (1,2)"
             return self._bad(at, "Kubernetes cannot negate a comparison with > or <", fix)
         return negation(inner)

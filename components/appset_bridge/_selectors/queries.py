@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from appset_bridge._selectors.branches import branches
-from appset_bridge._selectors.selector import Comparison, LabelRule, Selector, Test, rewritten
+from appset_bridge._selectors.selector import LabelRule, NumberRule, Selector, Test, rewritten
 
 
 def server_queries(selector: Selector) -> list[str]:
@@ -24,7 +24,7 @@ def _by_label_values(test: Test) -> Test:
 
 
 def _requirement(test: Test) -> str:
-    if isinstance(test, Comparison):
+    if isinstance(test, NumberRule):
         # A negated one only keeps two branches apart, and a union does not need that.
         return "" if test.negated else f"{test.key}{test.sign}{test.bound}"
     assert isinstance(test, LabelRule)

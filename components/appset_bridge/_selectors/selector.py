@@ -50,7 +50,7 @@ class LabelRule:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class NumberRule:
     """kubectl's ``key>1`` and ``key<1``, which no LabelSelector can say."""
 
     key: str
@@ -112,7 +112,7 @@ class SelectorGroup:
         return result
 
 
-Test: TypeAlias = LabelRule | Comparison | TemplatedList
+Test: TypeAlias = LabelRule | NumberRule | TemplatedList
 Node: TypeAlias = Test | Undecided | SelectorGroup
 
 ALWAYS = SelectorGroup(False, ())

@@ -11,7 +11,7 @@ from appset_bridge._deploy.managed import destination_secret
 from appset_bridge._deploy.managed.destination_secret import DestinationSecretKind
 from appset_bridge._deploy.managed.teardown import TeardownKind
 from appset_bridge._deploy.objects import HubObjects
-from appset_bridge._deploy.removal import Removal
+from appset_bridge._deploy.removal import Remover
 from appset_bridge._kube.client import Client
 from appset_bridge._kube.kubeconfigs import from_argocd
 from support.hub import cluster_secret
@@ -35,7 +35,7 @@ def test_an_object_goes_only_if_it_is_ours_at_that_moment(hub, place, monkeypatc
         return Client.delete(*arguments, **options)
 
     monkeypatch.setattr(Client, "delete", delete_after_another_write)
-    Removal(HubObjects(hub.client, "argocd"), [ME], pytest.fail, Clock()).delete([KEY])
+    Remover(HubObjects(hub.client, "argocd"), [ME], pytest.fail, Clock()).delete([KEY])
     assert (hub.get("Secret", "cluster-eu") is not None) == stays
 
 

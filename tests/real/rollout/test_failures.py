@@ -1,4 +1,4 @@
-"""Every way in which a canary can be bad, side by side in one run, and then the fix."""
+"""Every way in which a canary can be bad, and then the fix."""
 
 import json
 import re
@@ -11,7 +11,6 @@ from support.rollouts import RunningUp, versions
 
 SECRET = "CANARY-hunter2"
 CANARY, REST = {"name": "canary", "clusters": ["a"]}, {"name": "prod"}
-SHORT = {"timeout": "24s"}  # for what never gets ready
 
 
 def documented_rights():
@@ -33,85 +32,109 @@ def paragraphs(output):
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
-def test_a_bad_change_stops_where_it_shows_and_a_fix_goes_through(world, make_project, tmp_path):
-    def fleet(version, *, bad=False):
-        def addon(values=None, **keys):
-            return world.addon(version, values=values if bad else None, **keys)
+class Scenarios:
+    """Add-ons that are deployed well, then badly, and then with a fix.
 
-        def sick_on(*clusters):
-            return [{"clusters": list(clusters), "values": {"health": "Degraded"}}] if bad else []
+    Each of ``bad`` has the keys that make it so. ``always`` has those that it has throughout.
+    """
 
-        tolerant = [{"name": "all", "batch": 1, "maxFailures": 1}]
-        soak = {"soak": "10m"} if bad else {}
-        rollback = {"onFailure": "rollback", "waves": [CANARY, REST | {"batch": 1}]}
+    def __init__(self, world, make_project, bad, always=()):
+        self._world, self._bad, self._always = world, bad, dict(always)
+        self.stack = make_project(self._files("1.0.0", {}), world.hub).stack()
+        self.stack.config("secrets.key", SECRET, secret=True)
+        self.stack.up()
+        self.stack.project.write(self._files("2.0.0", bad))
+
+    def check(self, failed, expected):
+        """``expected`` has what runs on a, b and c, and what the error says."""
+        assert failed.code != 0
+        said = paragraphs(failed.output)
+        assert said.keys() == expected.keys(), failed.output
+        for name, (running, words) in expected.items():
+            assert re.fullmatch(running, versions(self._world, name, "abc")), name
+            assert words in said[name]
+
+    def fix(self, **options):
+        self.stack.project.write(self._files("3.0.0", {}))
+        output = self.stack.up(**options).output
+        assert {versions(self._world, name, "abc") for name in self._bad} == {"333"}
+        return output
+
+    def _files(self, version, bad):
         addons = {
-            "degraded": addon({"health": "Degraded", "message": "out of memory"}),
-            "unrenderable": addon({"fail": "bad key ${{ secrets.key }}"}, inlineSensitive=True),
-            "slow": addon({"health": "Progressing"}, rollout=SHORT if bad else {}),
-            "retrying": addon({"invalid": "no good"}, rollout=SHORT if bad else {}),
-            "hanging": addon({"hook": "hangs"}, rollout=SHORT if bad else {"timeout": "70s"}),
-            "soaking": addon(rollout={"waves": [CANARY | soak, REST]}),
-            "tolerated": addon(overrides=sick_on("a"), rollout={"waves": tolerant}),
-            "too-many": addon(overrides=sick_on("a", "b"), rollout={"waves": tolerant}),
-            "undone": addon(overrides=sick_on("b"), rollout=rollback),
-            "dependent": addon(dependsOn=["tolerated"], rollout=False),
-            "cut-off": addon(select="edge", rollout=SHORT if bad else {}),
-            "same-manifests": world.addon(values={"unused": version}),
-            "unpruned": world.addon(values={"extra": version == "1.0.0"}),
+            name: self._world.addon(version, **self._always.get(name, {}) | bad.get(name, {}))
+            for name in self._bad
         }
-        rollout = {"waves": [CANARY, REST], "timeout": "100s" if bad else "5m"}
-        clusters = [*map(world.cluster, "abc"), world.cluster("d", edge="true")]
-        defaults = {"rollout": rollout, "select": "!edge"}
+        defaults = {"rollout": {"waves": [CANARY, REST], "timeout": "100s"}}
+        clusters = [*map(self._world.cluster, "abc")]
         return {"fleet.yaml": {"clusters": clusters, "defaults": defaults, "addons": addons}}
 
-    stack = make_project(fleet("1.0.0"), world.hub).stack()
-    stack.config("secrets.key", SECRET, secret=True)
-    stack.up()
 
-    stack.project.write(fleet("2.0.0", bad=True))
-    world.port("d").stop()
-    with RunningUp(stack) as up:
+def sick_on(*clusters):
+    return {"overrides": [{"clusters": list(clusters), "values": {"health": "Degraded"}}]}
+
+
+def test_a_failure_that_argo_cd_reports_stops_at_the_canary(world, make_project):
+    bad = {
+        "degraded": {"values": {"health": "Degraded", "message": "out of memory"}},
+        "unrenderable": {"values": {"fail": "bad key ${{ secrets.key }}"}},
+        "soaking": {"rollout": {"waves": [CANARY | {"soak": "10m"}, REST]}},
+        "same-manifests": {"chart": world.addon()["chart"], "values": {"unused": 1}},
+    }
+    scenarios = Scenarios(world, make_project, bad, {"unrenderable": {"inlineSensitive": True}})
+    with RunningUp(stack := scenarios.stack) as up:
         up.says("soaking for 10m")
         world.set_health("soaking", "a", "Degraded", "crashed later")
         failed = up.finished()
-    assert failed.code != 0
-    said = paragraphs(failed.output)
-    expected = {  # what runs on a, b and c, and what the error says
+    expected = {
         "degraded": ("211", "degraded-a failed: ConfigMap a/degraded is Degraded: out of memory"),
         "unrenderable": ("111", "(sensitive)"),
-        "slow": ("211", "slow-a not ready after 24s: ConfigMap a/slow is Progressing"),
-        "retrying": (".11", "retrying-a not ready after 24s"),
-        "hanging": ("211", "hanging-a not ready after 24s"),
         "soaking": ("211", "crashed later"),
+    }
+    scenarios.check(failed, expected)
+    assert "stopped at wave canary; this run changed 1 of 3 clusters" in failed.output
+    assert "not changed: b, c" in failed.output
+    assert re.search(r"same-manifests.*: ready on 3 clusters", failed.output)
+    conditions = world.hub.get("Application", "unrenderable-a")["status"]["conditions"]
+    assert SECRET in json.dumps(conditions)
+    assert SECRET not in failed.output + stack.cli("status").output + json.dumps(stack.export())
+    world.set_health("soaking", "a", "Healthy")
+    assert SECRET not in scenarios.fix()
+
+
+def test_what_never_gets_ready_times_out_and_its_fix_does_not_queue(world, make_project, tmp_path):
+    short = {"rollout": {"timeout": "20s"}}  # which only has to cover one write
+    bad = {
+        "slow": short | {"values": {"health": "Progressing"}},
+        "retrying": short | {"values": {"invalid": "no good"}},
+        "hanging": short | {"values": {"hook": "hangs"}},
+    }
+    scenarios = Scenarios(world, make_project, bad, {"hanging": {"rollout": {"timeout": "60s"}}})
+    expected = {name: (".11", f"{name}-a not ready after 20s") for name in bad}
+    scenarios.check(scenarios.stack.up(check=False), expected)
+    fixed = scenarios.fix(env=world.hub.account("deployer", documented_rights(), tmp_path))
+    assert "retrying-a: ended the sync of its earlier entry, which was still retrying" in fixed
+    assert "hanging-a: ended the sync of its earlier entry, which was stuck" in fixed
+
+
+def test_failures_count_against_the_wave_and_are_rolled_back_if_asked(world, make_project):
+    tolerant = {"rollout": {"waves": [{"name": "all", "batch": 1, "maxFailures": 1}]}}
+    always = {
+        "tolerated": tolerant,
+        "too-many": tolerant,
+        "undone": {"rollout": {"onFailure": "rollback", "waves": [CANARY, REST | {"batch": 1}]}},
+        "dependent": {"dependsOn": ["tolerated"], "rollout": False},
+    }
+    bad = {"tolerated": sick_on("a"), "too-many": sick_on("a", "b"), "undone": sick_on("b")}
+    scenarios = Scenarios(world, make_project, bad | {"dependent": {}}, always)
+    expected = {
         "tolerated": ("222", "this run changed 3 of 3 clusters"),
         "too-many": ("221", "stopped at wave all, batch 2 of 3; more than 1 failure"),
         "undone": ("111", "rolled back: a, b"),
         "dependent": ("122", "dependent-a not started, since tolerated is not ready there"),
     }
-    assert "cut-off-d" in said.pop("cut-off")
-    assert said.keys() == expected.keys(), failed.output
-    for name, (running, words) in expected.items():
-        assert re.fullmatch(running, versions(world, name, "abc")), name
-        assert words in said[name]
-    assert "stopped at wave canary; this run changed 1 of 3 clusters" in said["degraded"]
-    assert "not changed: b, c" in said["degraded"]
-    for name in ("same-manifests", "unpruned"):
-        assert re.search(rf"{name}.*: ready on 3 clusters", failed.output)
-    assert world.destination.get("ConfigMap", "unpruned-extra", "c")
-    assert SECRET in json.dumps(
-        world.hub.get("Application", "unrenderable-a")["status"]["conditions"]
-    )
-    assert SECRET not in failed.output + stack.cli("status").output + json.dumps(stack.export())
-
-    world.set_health("soaking", "a", "Healthy")
-    world.port("d").start()
-    stack.project.write(fleet("3.0.0"))
-    fixed = stack.up(env=world.hub.account("deployer", documented_rights(), tmp_path)).output
-    assert "retrying-a: ended the sync of its earlier entry, which was still retrying" in fixed
-    assert "hanging-a: ended the sync of its earlier entry, which was stuck" in fixed
-    assert {versions(world, name, "abc") for name in expected} == {"333"}
-    assert versions(world, "cut-off", "d") == "3"
-    assert SECRET not in fixed
+    scenarios.check(scenarios.stack.up(check=False), expected)
+    scenarios.fix()
 
 
 def test_wait_covers_what_a_run_changes_until_it_is_seen_ready(world, make_project):

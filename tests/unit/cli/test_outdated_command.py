@@ -7,10 +7,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from appset_bridge._project.chart_usage import is_comparable, newest
 from appset_bridge._project.project import Project
 from appset_bridge._project.repository_logins import login_for
 from appset_bridge._sources.chart_versions import oci_tags
-from appset_bridge._status.chart_versions import is_comparable, newest
 from appset_bridge._terraform.faults import Unreadable
 from support.fleets import appset, cluster, selecting
 from support.plans import commit, git, serving

@@ -39,7 +39,7 @@ def commands():
             for flag in action.option_strings or [action.metavar or action.dest]:
                 yield f"command {command} {flag}{' required' * action.required}"
                 yield from (f"command {command} {flag} {choice}" for choice in action.choices or ())
-    for name in ("BAD_INPUT", "CHANGES", "GUARD_STOPS"):
+    for name in ("BAD_INPUT", "CHANGES", "GUARD_STOPS", "NOT_READY"):
         yield f"exit {name} {getattr(main, name)}"
 
 

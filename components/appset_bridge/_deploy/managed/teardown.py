@@ -17,7 +17,7 @@ from appset_bridge._deploy.managed.kind import (
     hub_of,
 )
 from appset_bridge._deploy.objects import HubObjects, annotation
-from appset_bridge._deploy.removal import Removal
+from appset_bridge._deploy.removal import Remover
 from appset_bridge._kube.client import KubeError
 from appset_bridge._kube.connection import Connection
 
@@ -71,7 +71,7 @@ class TeardownKind(Kind):
             if _claim_on_anchor(old) not in (None, claim):
                 return
             hub = hub_of(old)
-            removal = Removal(hub, [old["owner"]], self.warn, Clock())
+            removal = Remover(hub, [old["owner"]], self.warn, Clock())
             for kind in _ORDER:
                 removal.delete(_owned(hub, removal, kind))
                 if kind == "ApplicationSet" and _is_fleet(old):
@@ -101,7 +101,7 @@ def _logins(properties: Properties) -> dict[str, Connection]:
     return {cluster: connection_of(login) for cluster, login in found.items()}
 
 
-def _owned(hub: HubObjects, removal: Removal, kind: str) -> Iterator[str]:
+def _owned(hub: HubObjects, removal: Remover, kind: str) -> Iterator[str]:
     """Our objects of one kind, read from the hub to include what an interrupted run wrote."""
     try:
         yield from (

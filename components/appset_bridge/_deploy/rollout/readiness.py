@@ -26,7 +26,7 @@ class _Expected(NamedTuple):
     may_roll_back: bool
 
 
-class Judge:
+class Verdicts:
     """Keeps each Application's readiness but not its manifest, so a large hub needs little memory.
 
     A write that leaves an Application unchanged causes no watch event. So if a rollback is

@@ -10,7 +10,7 @@ from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.rollout.first_wave import FirstWave
 from appset_bridge._deploy.rollout.probes import Probes
-from appset_bridge._deploy.rollout.readiness import Judge, waits_for_its_set
+from appset_bridge._deploy.rollout.readiness import Verdicts, waits_for_its_set
 from appset_bridge._deploy.rollout.refreshes import Refreshes
 from appset_bridge._deploy.rollout.stuck_syncs import StuckSyncs
 from appset_bridge._deploy.rollout.syncs import Syncs
@@ -64,7 +64,7 @@ class _Runner:
         self._due = [each for each in self._rollout.addons.values() if each.order.is_due]
         needed = [each for addon in self._due for each in (addon, *addon.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
-        self._judge = Judge(step, orders)
+        self._judge = Verdicts(step, orders)
         self._probes: Probes = Probes(run, _clusters_to_ask(orders), self._judge.masked)
         due = (each for order in orders for each in order.installations.values() if each.is_due)
         self._syncs = Syncs(run, {name for each in due for name in each.applications})

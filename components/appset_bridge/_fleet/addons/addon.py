@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import (
-    Manifest,
     Unknown,
     Value,
 )
@@ -17,6 +16,7 @@ from appset_bridge._core.names import REVISION_ANNOTATION
 from appset_bridge._core.problems import BadInput, Problem, Problems
 from appset_bridge._core.validation import NotKnown
 from appset_bridge._expr.template import BROKEN, Template
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.entry_builder import EntryBuilder, release_name
 from appset_bridge._fleet.addons.instances import Instances, overlaps
 from appset_bridge._fleet.addons.layers import Layer
@@ -24,24 +24,22 @@ from appset_bridge._fleet.addons.manifests import KEYS as MANIFEST_KEYS
 from appset_bridge._fleet.addons.manifests import (
     DeclaredObject,
     Gathered,
-    ManifestFiles,
     Manifests,
     written_twice,
 )
 from appset_bridge._fleet.addons.options import options_of
 from appset_bridge._fleet.addons.rollout_keys import RolloutLayers, rollout_layers
 from appset_bridge._fleet.addons.secrets import destination_secrets, restart_values, revision_of
-from appset_bridge._fleet.addons.selection import ClusterFinder, Selection
+from appset_bridge._fleet.addons.selection import Selection
 from appset_bridge._fleet.addons.set_settings import set_settings
-from appset_bridge._fleet.addons.values import Piece, Values, ValuesFiles
+from appset_bridge._fleet.addons.values import Piece, Values
 from appset_bridge._fleet.entries.addon_set import AddonSet
-from appset_bridge._fleet.entries.entry import Texts, copied_labels
 from appset_bridge._fleet.evaluation import (
     check_shape,
     must_be_known,
     resolved,
 )
-from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
+from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.kinds.history_limit import stored_size
 from appset_bridge._fleet.misread_values import lost_digits
 from appset_bridge._fleet.model import (
@@ -54,45 +52,9 @@ from appset_bridge._fleet.model import (
     UndecidedPart,
     set_name,
 )
-from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.spec.addon import AddonSpec
-from appset_bridge._fleet.spec.fleet import FleetSettings
 
 _NO_MANIFESTS = Gathered()
-
-
-@dataclass(frozen=True)
-class BuildContext:
-    """What all the add-ons of a fleet share."""
-
-    fleet: str
-    settings: FleetSettings
-    defaults: Fragment | None
-    clusters: Mapping[str, FleetCluster]
-    scope: Scope
-    inputs: Inputs
-    files: ValuesFiles
-    problems: Problems
-    undecided_parts: list[UndecidedPart]
-    manifests_chart: Manifest | None = None  # where `manifestsChart` is, as a source
-    renames: Renames = field(default_factory=Renames)
-    clusters_vary: bool = False  # another stack may get other clusters from the same files
-    earlier: Mapping[str, Addon] = field(default_factory=dict)  # those of a plan's base
-    tolerates_sensitive_values: bool = False  # for a revision that is only compared with
-
-    @cached_property
-    def finder(self) -> ClusterFinder:
-        return ClusterFinder(self.clusters, self.problems, vary=self.clusters_vary)
-
-    @cached_property
-    def manifest_files(self) -> ManifestFiles:
-        return ManifestFiles(self.inputs)
-
-    @cached_property
-    def application_labels(self) -> dict[str, Texts]:
-        """By cluster, the labels that all its Applications get."""
-        fleet = {names.FLEET_LABEL: self.fleet}
-        return {name: copied_labels(each.labels) | fleet for name, each in self.clusters.items()}
 
 
 class Addon:
@@ -357,8 +319,8 @@ class Addon:
         self, secrets: Sequence[DestinationSecret], cluster: FleetCluster, instance: Instance | None
     ) -> Value:
         key = self.context.inputs.rotation_key(self.context.settings.namespace)
-        base = self.context.earlier.get(self.name)
-        was = base and base.releases.get((cluster.name, instance.name if instance else None))
+        base = self.context.earlier.get(self.name, {})
+        was = base.get((cluster.name, instance.name if instance else None))
         return revision_of(secrets, key, was.secrets if was else ())
 
 

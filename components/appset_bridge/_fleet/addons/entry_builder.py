@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Value, marks_in, to_json
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._engine.tag_prefix import FIRST_VERSION, TAG_PREFIX, ignored_prefix
 from appset_bridge._engine.versions import parse_version
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.manifests import DeclaredObject
 from appset_bridge._fleet.addons.parameters import overruled_values
 from appset_bridge._fleet.addons.values import Computed, Values
@@ -21,9 +21,6 @@ from appset_bridge._fleet.kinds.history_limit import HistoryLimits
 from appset_bridge._fleet.kinds.manifests_source import as_main_source, manifests_source
 from appset_bridge._fleet.kinds.sync_order import in_sync_order, operators_among
 from appset_bridge._fleet.model import FleetCluster, Instance, Options
-
-if TYPE_CHECKING:
-    from appset_bridge._fleet.addons.addon import BuildContext
 
 
 class EntryBuilder:

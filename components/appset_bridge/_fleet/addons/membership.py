@@ -13,10 +13,10 @@ from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._selectors.parse import parse_selector
 from appset_bridge._selectors.selector import (
-    Comparison,
     LabelRule,
     Labels,
     Node,
+    NumberRule,
     Selector,
     SelectorGroup,
     leaves,
@@ -24,7 +24,7 @@ from appset_bridge._selectors.selector import (
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class Exclusion:
     key: str  # select or exclude
     fragment: Fragment
     rule: str  # the part of the selector that the cluster fails, or the pattern that names it
@@ -52,16 +52,16 @@ class Membership:
     def at(self) -> Location | None:
         return self.select.at if self.select else None
 
-    def refusal(self, cluster: FleetCluster) -> Refusal | None:
+    def refusal(self, cluster: FleetCluster) -> Exclusion | None:
         """Why the add-on does not select the cluster. None if it does, or may."""
         for pattern, fragment in self._excluded:
             if named_by(cluster.name, [pattern]):
-                return Refusal("exclude", fragment, pattern)
+                return Exclusion("exclude", fragment, pattern)
         if not self.select or self._selector.matches(cluster.labels) is not False:
             return None
         failed = _failed(self._selector.root, cluster.labels)
-        keys = (test.key for test in leaves(failed) if isinstance(test, LabelRule | Comparison))
-        return Refusal("select", self.select, _spoken(failed), tuple(dict.fromkeys(keys)))
+        keys = (test.key for test in leaves(failed) if isinstance(test, LabelRule | NumberRule))
+        return Exclusion("select", self.select, _spoken(failed), tuple(dict.fromkeys(keys)))
 
 
 def _failed(node: Node, labels: Labels) -> Node:
@@ -77,7 +77,7 @@ def _spoken(node: Node) -> str:
             f"({_spoken(p)})" if isinstance(p, SelectorGroup) else _spoken(p) for p in node.parts
         )
         return (" or " if node.any_of else ",").join(parts) or "an empty anyOf"
-    if isinstance(node, Comparison):
+    if isinstance(node, NumberRule):
         return f"{'not ' * node.negated}{node.key}{node.sign}{node.bound}"
     if not isinstance(node, LabelRule):
         return "an unknown rule"

@@ -9,7 +9,8 @@ from itertools import product
 
 from appset_bridge._core.problems import Problem, Step, listed, warning
 from appset_bridge._expr.template import references
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.values import OptionalFile
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._selectors.surprises import likely_meant

@@ -14,7 +14,8 @@ from appset_bridge._core.marks import Unknown, Value, same
 from appset_bridge._core.problems import BadInput, Layout, Step
 from appset_bridge._expr.j2 import J2
 from appset_bridge._expr.template import Template
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.model import FleetCluster, Release
 

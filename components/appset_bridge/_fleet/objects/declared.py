@@ -12,7 +12,8 @@ from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value, maske
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._engine.world import part
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.entries.text import with_padded_values
 from appset_bridge._fleet.evaluation import (
     evaluated,

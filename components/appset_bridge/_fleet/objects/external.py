@@ -8,7 +8,7 @@ from appset_bridge._core import names
 from appset_bridge._core.marks import Unknown, Value, first_sensitive
 from appset_bridge._core.problems import Problem, warning
 from appset_bridge._core.validation import NotKnown, sensitive_problem
-from appset_bridge._fleet.addons.addon import BuildContext
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.evaluation import evaluated, must_be_known, wrong_type
 from appset_bridge._fleet.includes import matching_files, read_fragments
 from appset_bridge._fleet.inputs import Fragment

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from appset_bridge._core.marks import masked, to_json
 from appset_bridge._core.names import short_hash
 from appset_bridge._core.problems import Location, Problem, listed, warning
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.rollout_keys import layers_with
 from appset_bridge._fleet.entries.pins import moving_versions
 from appset_bridge._fleet.evaluation import resolved

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput, Location, Problems, dotted, listed
-from appset_bridge._fleet.addons.addon import Addon, BuildContext
+from appset_bridge._fleet.addons.addon import Addon
+from appset_bridge._fleet.addons.context import BuildContext
 from appset_bridge._fleet.addons.values import ValuesFiles
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.inputs import Fragment
