@@ -2,6 +2,7 @@
 
 import pytest
 
+from appset_bridge._fleet.spec.rollout import seconds_in
 from support.fleets import addon, cluster
 
 CLUSTERS = [cluster("a", ring="canary"), cluster("b", ring="prod"), cluster("c", ring="prod")]
@@ -142,3 +143,8 @@ def test_addons_that_all_depend_on_each_other_give_few_errors(workspace):
     graph = {name: [each for each in names if each != name] for name in names}
     workspace.write({"clusters": CLUSTERS, **depending(**graph)})
     assert workspace.run("apps").stderr.count("error[cycle]") == 5
+
+
+@pytest.mark.parametrize(("text", "hours"), [("1d", 24), ("2d12h", 60), ("0.5d", 12), ("90m", 1.5)])
+def test_days_are_a_unit(text, hours):
+    assert seconds_in(text) == hours * 3600
