@@ -1,5 +1,7 @@
 """Changes that Argo CD's status alone would let past their canary, and the way back from them."""
 
+import json
+
 from support.fleets import writes
 from support.hub import decoded
 from support.rollouts import RunningUp, versions
@@ -136,3 +138,24 @@ def test_a_long_soak_is_left_to_a_later_run_and_secrets_wait_for_their_turn(worl
     said = stack.up().output
     assert passwords() == ["two", "two"]
     assert "CANARY" not in said
+
+
+def test_no_batch_goes_out_while_the_canary_has_fallen_back(world, make_project):
+    def files(version):
+        addon = world.addon(version, rollout={"timeout": "25s"} if version == "2.0.0" else {})
+        return fleet(world, {"dns": addon}, [WAVES[0], WAVES[1] | {"batch": 1}], "abc")
+
+    stack = make_project(files("1.0.0"), world.hub).stack()
+    stack.up()
+    world.set_health("dns", "b", "Progressing")
+    stack.project.write(files("2.0.0"))
+    with RunningUp(stack) as up:
+        up.says("updating b")
+        world.set_health("dns", "a", "Progressing", "it restarts")
+        world.hub.wait_for(
+            lambda: "it restarts" in json.dumps(world.hub.get("Application", "dns-a"))
+        )
+        world.set_health("dns", "b", "Healthy")
+        done = up.finished()
+    assert "dns-a not ready after 25s" in done.output, done.output
+    assert (done.code != 0, versions(world, "dns", "abc")) == (True, "221")
