@@ -46,7 +46,7 @@ _KEYS: Mapping[type[BaseModel], list[str]] = {
     SourceSpec: ["sensitive", "nonsensitive", "accept", "requires", "onUnreadable"],
 }
 # These may hold a login under any name, even where it is written out.
-_NEVER_SHOWN = ("webhook", "headers", "env")
+_NEVER_SHOWN = ("webhook", "url", "headers", "run", "env")
 
 _Section = tuple[type[BaseModel], list[Fragment]]
 

@@ -11,6 +11,7 @@ from appset_bridge._ledger.addon import Proof
 from appset_bridge._rollout.answers import FRESH_SECONDS, Answers
 from appset_bridge._rollout.order import AddonOrder, WaveOrder
 from appset_bridge._rollout.tracking import Progress, Tracker
+from appset_bridge._rollout.verification import Finding, Findings, Soak, Subject
 from appset_bridge._rollout.wording import soaks_until
 
 # Given an add-on, a cluster and its wave's name, the reason why it may not be written now.
@@ -24,6 +25,9 @@ class WaveRun:
     opened: int = 0  # batches
     soak_ends: float | None = None
     soaked: bool = False
+    # The soak's start and its end by the wall clock, each once it has come.
+    began_at: float | None = None
+    ended_at: float | None = None
     passed: bool = False
     repairs: set[str] = field(default_factory=set)  # its clusters that did not wait for it
 
@@ -34,6 +38,17 @@ class WaveRun:
     @property
     def is_soaking(self) -> bool:
         return self.soak_ends is not None and not self.passed
+
+    def must_verify(self, tracker: Tracker) -> bool:
+        """Whether the cluster has checks that it has not passed."""
+        has_checks = tracker.cluster in self.order.checks and tracker.cluster not in self.repairs
+        return has_checks and tracker.is_started and tracker.finding != Finding()
+
+    @property
+    def unverified(self) -> list[Tracker]:
+        """The clusters whose checks the wave is waiting for."""
+        due = self.due if self.order.checks and self.is_soaking else ()
+        return [each for each in due if self.must_verify(each) and not each.has_failed]
 
     @property
     def answers_count_from(self) -> float | None:
@@ -47,12 +62,17 @@ class WaveRun:
 
 class AddonRun:
     def __init__(
-        self, order: AddonOrder, dependencies: Sequence[AddonRun], answers: Answers
+        self,
+        order: AddonOrder,
+        dependencies: Sequence[AddonRun],
+        answers: Answers,
+        findings: Findings,
     ) -> None:
         """``dependencies`` holds the add-on's direct and indirect dependencies."""
         self.order = order
         self.dependencies = dependencies
-        self._answers = answers
+        self._answers, self._findings = answers, findings
+        self._lag = 0.0  # seconds by which the rollout's clock is behind the wall clock
         self._asked_at: float | None = None  # since when the next step waits for answers alone
         self._trackers: dict[str, Tracker] = {}
         self._unordered = [self.tracker(cluster) for cluster in order.unordered]
@@ -62,6 +82,7 @@ class AddonRun:
         self.written: list[Tracker] = []  # by this run
         self.restored: list[Tracker] = []
         self.pause: str | None = None  # why the rest is left to a later run
+        self.trouble: str | None = None  # why a check could not be made, which pauses it too
         self._wave_of = {
             cluster: wave
             for wave in self.waves
@@ -85,6 +106,9 @@ class AddonRun:
     def soak_again(self, wave: WaveRun) -> None:
         wave.order = replace(wave.order, soaking_since=None)
         wave.soak_ends, wave.soaked = None, False
+        wave.began_at = wave.ended_at = None
+        for each in wave.due:
+            each.finding = None
 
     def wave_of(self, cluster: str) -> WaveRun | None:
         """The wave that a cluster's write waits for, if any."""
@@ -129,7 +153,12 @@ class AddonRun:
         failed = sum(each.has_failed for each in self._trackers.values())
         return (self.is_halted, self.is_finished, failed, *steps)
 
-    def observe(self, seen: Mapping[str, Readiness], now: float) -> None:
+    def observe(self, seen: Mapping[str, Readiness], now: float, lag: float = 0) -> None:
+        self._lag = lag
+        for tracker, subject, _ in self.soaks():
+            tracker.finding = self._findings(subject)
+            if tracker.finding and tracker.finding.trouble:
+                self.pause = self.trouble = f"on {tracker.cluster}, {tracker.finding.trouble}"
         for tracker, since in self._asked():
             answer = self._answers(tracker.cluster)
             tracker.silence = answer.trouble if answer and answer.at >= since else None
@@ -180,6 +209,14 @@ class AddonRun:
             if tracker.progress is Progress.READY or tracker.silence:
                 yield tracker, since
 
+    def soaks(self) -> Iterator[tuple[Tracker, Subject, Soak]]:
+        """The clusters whose checks are to be made now."""
+        wave = None if self.is_halted or self.pause else self.current_wave
+        if wave and wave.began_at is not None:
+            for each in wave.unverified:
+                subject = Subject(self.order.name, each.cluster, wave.began_at)
+                yield each, subject, Soak(wave.order.checks[each.cluster], wave.ended_at)
+
     def _asked(self, waves: Iterable[WaveRun] | None = None) -> Iterator[tuple[Tracker, float]]:
         for wave in () if self.is_halted or self.order.may_be_unproven else waves or self.waves:
             if (since := wave.answers_count_from) is not None:
@@ -208,6 +245,8 @@ class AddonRun:
                 continue
             elif wave and wave.is_soaking:
                 yield each, Proof.SOAKING, wave
+            elif wave and wave.must_verify(each):  # it got ready after its wave had gone on
+                continue
             elif wave.passed if wave else each in restored or each in self._unordered:
                 yield each, Proof.PROVEN, wave
 
@@ -338,9 +377,9 @@ class AddonRun:
             self.pause = f"wave {wave.order.name} has not proven it: {held[0].hold}"
             return False
         if wave.soak_ends is not None and wave.soak_ends - now > self.order.max_wait:
-            self.pause = soaks_until(wave.order.name, wave.soak_ends)
+            self.pause = soaks_until(wave.order.name, wave.soak_ends + self._lag)
             return False
-        wave.passed = wave.soaked and self._have_answered([wave], now)
+        wave.passed = wave.soaked and not wave.unverified and self._have_answered([wave], now)
         return wave.passed
 
     def _soak(self, wave: WaveRun, now: float) -> None:
@@ -351,8 +390,10 @@ class AddonRun:
                 each.cluster for each in wave.due if each.is_started and each.installation.is_due
             }
             soak = wave.order.soak if tried - wave.repairs else 0
-            wave.soak_ends = min(now, wave.order.soaking_since or now) + soak
+            wall = now + self._lag
+            wave.began_at = min(wall, wave.order.soaking_since or wall) if soak else wall
+            wave.soak_ends = now - (wall - wave.began_at) + soak
         if wave.soak_ends is not None and now >= wave.soak_ends:
-            wave.soaked = True
+            wave.soaked, wave.ended_at = True, wave.soak_ends + self._lag
             for each in wave.due if wave.order.soak else ():  # it must be ready at the end too
                 each.was_ready = each.progress is Progress.READY

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from appset_bridge._fleet.rollouts.checks import Check
 from appset_bridge._fleet.rollouts.policy import AddonRollout, RolloutPolicy
 
 
@@ -51,6 +52,9 @@ class WaveOrder:
     reached: frozenset[str] = frozenset()  # its clusters, and those of the waves before it
     soaking_since: float | None = None  # when an earlier run began the soak
     must_answer: bool = False  # its clusters are probed after the soak, and from then on
+    # For each cluster that has yet to prove its entry.
+    checks: Mapping[str, Sequence[Check]] = field(default_factory=dict, repr=False)
+    check_names: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +149,11 @@ def _wave_orders(
         soaking = [each for each in members.values() if each.is_due]
         begun = [each.soaking_since for each in soaking if each.soaking_since and not each.written]
         soak = 0 if all(each.is_repair for each in soaking) else wave.soak
+        checks = {
+            cluster: wave.checks[cluster]
+            for cluster, each in members.items()
+            if cluster in wave.checks and each.is_due and not each.is_repair
+        }
         yield WaveOrder(
             name=wave.name,
             checked=sorted(name for name in checked if index < last or members[name].is_due),
@@ -153,5 +162,7 @@ def _wave_orders(
             must_answer=bool(soak) or index < len(waves) - 1,
             max_failures=wave.max_failures.out_of(len(members)),
             reached=reached,
+            checks=checks,
+            check_names=list({each.name: None for own in checks.values() for each in own}),
             soaking_since=max(begun) if begun and len(begun) == len(soaking) else None,
         )

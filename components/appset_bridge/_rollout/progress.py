@@ -66,6 +66,8 @@ class ProgressLog:
                 if found.state is not State.READY:
                     return f"{head}; {name}: {found.reason[:_LONGEST_REASON]}{more}"
         wave = addon.current_wave
+        if wave and wave.soaked and wave.unverified:
+            return f"{head}; verifying {_some(each.cluster for each in wave.unverified)}{more}"
         if wave and (wave.soaked or wave.soak_ends is None):
             return f"{head}; asking whether the clusters still answer{more}"
         left = wave.soak_ends - now if wave and wave.soak_ends else 0
@@ -100,6 +102,8 @@ def place_of(addon: AddonRun, wave: WaveRun) -> str:
 
 
 def _in_wave(wave: WaveRun) -> str:
+    if wave.soaked and wave.order.checks.keys() - wave.repairs:
+        return f"verifying {listed(wave.order.check_names)}"
     if wave.is_soaking and wave.order.soak:
         return f"soaking for {duration(wave.order.soak)}"
     if wave.opened:

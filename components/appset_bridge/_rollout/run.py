@@ -14,6 +14,7 @@ from appset_bridge._rollout.answers import Answers, Question, nobody_is_asked
 from appset_bridge._rollout.failures import Failure, failures_of
 from appset_bridge._rollout.order import AddonOrder
 from appset_bridge._rollout.tracking import Progress
+from appset_bridge._rollout.verification import Findings, Soak, Subject, nothing_is_found
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +28,17 @@ class EntryWrite:
 
 class RolloutRun:
     def __init__(
-        self, orders: Mapping[str, AddonOrder], answers: Answers = nobody_is_asked
+        self,
+        orders: Mapping[str, AddonOrder],
+        answers: Answers = nobody_is_asked,
+        findings: Findings = nothing_is_found,
     ) -> None:
         """In ``orders``, each add-on must come after its dependencies."""
         self.addons: dict[str, AddonRun] = {}
         for name, order in orders.items():
             direct = [self.addons[each] for each in order.depends_on]
             every = [run for each in direct for run in (*each.dependencies, each)]
-            self.addons[name] = AddonRun(order, list(dict.fromkeys(every)), answers)
+            self.addons[name] = AddonRun(order, list(dict.fromkeys(every)), answers, findings)
         self.seen: dict[str, Readiness] = {}
         # What had failed when each add-on halted, since a rollback then hides it.
         self._at_halt: dict[str, list[Failure]] = {}
@@ -45,6 +49,8 @@ class RolloutRun:
 
     @property
     def has_succeeded(self) -> bool:
+        if any(each.trouble for each in self.addons.values()):
+            return False
         return self.is_finished and not self._at_halt and not any(map(self.failures, self.addons))
 
     def failures(self, addon: str) -> list[Failure]:
@@ -61,6 +67,10 @@ class RolloutRun:
                 known.applications.extend(tracker.installation.applications)
                 found[tracker.cluster] = known._replace(since=max(known.since, since))
         return found
+
+    def soaks(self) -> dict[Subject, Soak]:
+        """The soaks whose checks are to be made now."""
+        return {it: soak for addon in self.addons.values() for _, it, soak in addon.soaks()}
 
     def without(self, write: EntryWrite, held: Mapping[str, str]) -> EntryWrite:
         """A write less the clusters that have been held since, by Application and with reasons."""
@@ -80,17 +90,22 @@ class RolloutRun:
         return EntryWrite(write.addon, tuple(sorted(left)))
 
     def advance(
-        self, changes: Mapping[str, Readiness], now: float, why_held: HoldCheck = lambda *_: None
+        self,
+        changes: Mapping[str, Readiness],
+        now: float,
+        why_held: HoldCheck = lambda *_: None,
+        lag: float = 0,
     ) -> list[EntryWrite]:
         """Record changes of readiness, and return the writes to make before the next call.
 
         An Application's readiness refers to the entry that was last written, so the caller must
-        report it again after each write that names it.
+        report it again after each write that names it. ``lag`` is how far ``now`` is behind the
+        wall clock.
         """
         self.seen.update(changes)
         writes, rollbacks = [], []
         for name, addon in self.addons.items():
-            addon.observe(self.seen, now)
+            addon.observe(self.seen, now, lag)
             if started := addon.advance(now, why_held):
                 names = (each for tracker in started for each in tracker.installation.written)
                 writes.append(EntryWrite(name, tuple(names)))

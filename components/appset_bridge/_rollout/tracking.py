@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._rollout.order import Installation
+from appset_bridge._rollout.verification import Finding
 
 _LONGEST_GRACE = 30.0  # seconds
 NOT_SEEN = Readiness(State.MISSING, "the Application does not exist")
@@ -36,6 +37,7 @@ class Tracker:
         self.blocker: Tracker | None = None
         self.hold: str | None = None  # why it is held
         self.silence: str | None = None  # why its cluster counts as not answering
+        self.finding: Finding | None = None  # of its wave's checks
         self.is_started = False  # it is written, or had nothing to write, and its clock runs
         self.was_ready = False
         self.timed_out = False
@@ -47,6 +49,8 @@ class Tracker:
     @property
     def objection(self) -> str | None:
         """Why it has failed, whatever Argo CD's status says."""
+        if self.finding and self.finding.fault:
+            return self.finding.fault
         return self.silence and f"its cluster does not answer: {self.silence}"
 
     @property
@@ -78,6 +82,7 @@ class Tracker:
     def start(self, now: float) -> None:
         """Start the timeout, and forget what was observed about the previous entry."""
         self.progress, self.blocker, self.silence = Progress.RUNNING, None, None
+        self.finding = None
         self.is_started, self.was_ready, self.timed_out = True, False, False
         self._unready_since, self._failing_since = now, None
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._core import names
+from appset_bridge._core.marks import Value
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.rollout.first_wave import FirstWave
@@ -17,6 +19,7 @@ from appset_bridge._deploy.rollout.syncs import Syncs
 from appset_bridge._deploy.rollout.travelling_secrets import TravellingSecrets
 from appset_bridge._deploy.rollout.writes import StagedWrites, note_failure, note_progress
 from appset_bridge._deploy.run import Run
+from appset_bridge._deploy.verify.verifier import Verifier
 from appset_bridge._kube.connection import KubeError
 from appset_bridge._ledger.addon import Proof
 from appset_bridge._ledger.history import Outcome
@@ -60,7 +63,12 @@ class _Runner:
     ) -> None:
         self._secrets = secrets
         self._run, self._writes, self._delivery = run, writes, step.delivery
-        self._rollout = RolloutRun(step.delivery.orders, lambda it: self._probes.answers.get(it))
+        self._verifier = Verifier(run.directory, lambda it: _quotable(step, it.addon, it.cluster))
+        self._rollout = RolloutRun(
+            step.delivery.orders,
+            lambda it: self._probes.answers.get(it),
+            self._verifier.findings.get,
+        )
         self._due = [each for each in self._rollout.addons.values() if each.order.is_due]
         needed = [each for addon in self._due for each in (addon, *addon.dependencies)]
         orders = [each.order for each in dict.fromkeys(needed)]
@@ -80,6 +88,7 @@ class _Runner:
         self._longest_outage = max(order.timeout for order in orders)
         self._time = self._started = self._last_step = self._last_contact = run.clock.now()
         self._trouble: str | None = None
+        self._lag = 0.0  # of the rollout's time behind the wall clock, which the ledger keeps
         self._resumes_at = self._checked_at = 0.0
         self._unwritten: list[EntryWrite] = []
         self._noted_at: dict[str, object] = {}  # by add-on: its milestone at the last note
@@ -99,12 +108,15 @@ class _Runner:
         run = self._run
         for addon in self._due:
             self._prepare(addon)
-        with self._watch:
-            while not self._is_finished:
-                self._step()
-        for addon in self._due:
-            run.outcomes[addon.order.name] = _outcome(addon, self._rollout)
-            self._report_held(addon)
+        try:
+            with self._watch, closing(self._verifier):
+                while not self._is_finished:
+                    self._step()
+        finally:
+            for addon in (each for each in self._due if each.is_finished and not self._unwritten):
+                run.outcomes[addon.order.name] = _outcome(addon, self._rollout)
+                run.unverified.update([addon.order.name] if addon.trouble else ())
+                self._report_held(addon)
         if not self._rollout.has_succeeded:
             raise DeployFailure(failure_text(self._rollout))
         for each in self._first_waves.values():
@@ -141,6 +153,7 @@ class _Runner:
         if now < self._resumes_at:
             return
         self._time += 0 if self._trouble else elapsed
+        self._lag = now - self._time
         try:
             if now - self._checked_at >= _CHECK_SECONDS:
                 self._run.check()
@@ -170,7 +183,7 @@ class _Runner:
         run = self._run
         if not self._unwritten:
             news = {n: self._syncs.applied_to(n, it) for n, it in self._judge.news().items()}
-            self._unwritten = self._rollout.advance(news, self._time, self._why_held)
+            self._unwritten = self._rollout.advance(news, self._time, self._why_held, self._lag)
         for each in self._first_waves.values():
             each.note()
         has_written = bool(self._unwritten)
@@ -188,6 +201,7 @@ class _Runner:
         awaited = {key.removeprefix("Application/") for key in unready}
         self._judge.report_again(self._syncs.start(awaited))
         self._probes.ask(self._rollout.questions(), self._time)
+        self._verifier.ask(self._rollout.soaks(), self._time + self._lag)
         for key, message in self._refreshes.ask(unready, self._time).items():
             self._judge.take_set_error(key, message)
         self._is_finished = self._rollout.is_finished and not has_written
@@ -222,7 +236,7 @@ class _Runner:
                     failed = (each.application for each in failures if not each.waits_for)
                     note_failure(addon, failed, change, self._run)
                     self._failures_noted.add(name)
-                note_progress(addon, change, self._run, self._time)
+                note_progress(addon, change, self._run, self._time + self._lag)
                 self._noted_at[name] = addon.milestone
 
     def _write(self) -> None:
@@ -267,6 +281,8 @@ class _Runner:
         for cluster, reason in addon.held.items():
             by_reason.setdefault(reason, []).append(cluster)
             self._run.held |= dict.fromkeys(addon.order.installations[cluster].written, reason)
+        if addon.trouble:  # the run's error says so
+            return
         if addon.pause and not by_reason:
             self._run.log.say(f"{addon.order.name}: {addon.pause}")
         for reason, clusters in by_reason.items():
@@ -282,6 +298,12 @@ def _clusters_to_ask(orders: Sequence[AddonOrder]) -> dict[str, str]:
         for cluster, each in order.installations.items()
         for name in each.applications
     }
+
+
+def _quotable(step: RollOut, addon: str, cluster: str) -> Value:
+    """The sensitive values that a check of an add-on on a cluster might come across."""
+    entries = step.delivery.changes[addon].after.by_cluster[cluster]
+    return [step.secrets.on(cluster), step.secrets.of_the_fleet, [each.values for each in entries]]
 
 
 def _outcome(addon: AddonRun, rollout: RolloutRun) -> Outcome:

@@ -3,28 +3,41 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion
 from appset_bridge._fleet.addons.rollout_keys import RolloutLayers
+from appset_bridge._fleet.evaluation import given_fields
+from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.choices import Choices
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Amount, Wave
+from appset_bridge._fleet.rollouts.verify import Verify, checks_of
 from appset_bridge._fleet.spec.rollout import WaveSpec, seconds_in
 
 
 class RolloutReader:
     """Reads add-ons' rollouts. Clusters are sorted into waves once for each distinct list."""
 
-    def __init__(self, choices: Choices, timeout: float, problems: Problems) -> None:
+    def __init__(
+        self,
+        choices: Choices,
+        timeout: float,
+        problems: Problems,
+        clusters: Mapping[str, FleetCluster],
+    ) -> None:
+        self._clusters = clusters
         self._choices = choices
         self._timeout = timeout  # for a rollout that gives none
         self._problems = problems
         self._sorted: dict[Location, tuple[Sequence[WaveSpec], list[Wave]]] = {}
+        self._verifies: dict[Location, Verify] = {}
 
     def read(self, layers: RolloutLayers, selected: Collection[str]) -> AddonRollout:
         """Raises ``BadInput``."""
         at = layers.place_of("waves")
         waves = self._waves(layers.get("waves") or [], at.child("waves"))
+        waves = [self._verified(wave, n, layers, selected) for n, wave in enumerate(waves)]
         if waves and (left := set(selected).difference(*(wave.clusters for wave in waves))):
             fix = "end the list with a wave that has no select, which takes the rest"
             cause = "an add-on goes to a cluster that is in no wave"
@@ -45,6 +58,22 @@ class RolloutReader:
             pins=bool(layers.get("pin")) and len(waves) > 1,
             max_wait=seconds_in(max_wait) if max_wait else math.inf,
         )
+
+    def _verified(
+        self, wave: Wave, index: int, layers: RolloutLayers, selected: Collection[str]
+    ) -> Wave:
+        """The wave with one add-on's checks."""
+        if written := layers.per_cluster.get((index, "verify")):
+            if written.at not in self._verifies:
+                self._verifies[written.at] = Verify(written, self._problems)
+            members = [self._clusters[name] for name in selected if name in wave.clusters]
+            found = self._verifies[written.at].by_cluster(members, layers.scope, wave.soak)
+            return replace(wave, checks=found)
+        if specs := layers.get("waves")[index].verify:  # an expression gave the whole wave
+            at = layers.place_of("waves").child("waves", index, "verify")
+            checks = checks_of(list(map(given_fields, specs)), at, wave.soak)
+            return replace(wave, checks=dict.fromkeys(wave.clusters, checks))
+        return wave
 
     def _waves(self, specs: Sequence[WaveSpec], at: Location) -> list[Wave]:
         if at not in self._sorted or self._sorted[at][0] != specs:

@@ -1,0 +1,1 @@
+"""Carry out the checks of `verify`: queries to Prometheus, and commands."""
