@@ -28,6 +28,7 @@ FOR_TESTS = (
     Package("consul", "1.7.3", ("consul",)),
     Package("terragrunt", "1.0.6", ("terragrunt",), standalone=True),
     Package("actionlint", "1.7.12", ("actionlint",)),
+    Package("prometheus", "2.34.0", ("prometheus",)),
 )
 HELMFILE = Package("helmfile", "1.5.2", ("helmfile",), standalone=True)  # a benchmark's peer
 PACKAGES = {package.name: package for package in (*ESSENTIAL, *FOR_TESTS, conda.GIT, HELMFILE)}

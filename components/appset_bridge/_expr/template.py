@@ -21,7 +21,7 @@ from appset_bridge._expr.runtime import (
 )
 from appset_bridge._expr.usage import sources_in
 
-__all__ = ["BROKEN", "Template", "compile_tree", "has_expression", "references"]
+__all__ = ["BROKEN", "Template", "compile_parts", "compile_tree", "has_expression", "references"]
 
 Scope: TypeAlias = Mapping[str, Value]
 _Node: TypeAlias = Callable[[Scope, list[Problem]], Value]
@@ -58,6 +58,22 @@ def compile_tree(data: Value, at: Location, *, lazy: bool = False) -> Template:
     root = compiler.node(data, at) or _constant(data)
     names = frozenset(str(path.root) for path in compiler.reads)
     return Template(tuple(compiler.problems), names, tuple(compiler.reads), root)
+
+
+def compile_parts(text: str, at: Location) -> list[str | Template]:
+    """A text's literal parts and its expressions, each of which gives text. All must compile."""
+    return [
+        part
+        if isinstance(part, str)
+        else Template(
+            (),
+            frozenset(str(p.root) for p in part.reads),
+            part.reads,
+            _guarded(_spoken(part.code), at),
+        )
+        for part in split(text)
+        if not isinstance(part, Failure)
+    ]
 
 
 def references(data: Value, scope: Scope | None = None) -> list[tuple[Step, ...]]:

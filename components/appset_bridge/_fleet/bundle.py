@@ -21,6 +21,7 @@ from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._fleet.renames import Renames
 from appset_bridge._fleet.rollouts.policy import RolloutPolicy
 from appset_bridge._fleet.spec.fleet import FleetSettings
+from appset_bridge._fleet.spec.notify import WebhookSpec
 from appset_bridge._fleet.unread import UnreadHolds
 from appset_bridge._terraform.history import Stamp
 
@@ -61,6 +62,7 @@ class Bundle:
     renames: Renames = field(default_factory=Renames)
     unread: UnreadHolds = field(default_factory=UnreadHolds)
     checks: Checks = field(default_factory=Checks)
+    webhooks: Sequence[WebhookSpec] = ()
     rollout_policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     # Destination Secrets that are held as they are, with their users as the record has them.
     held_secrets: Mapping[str, Sequence[str]] = field(default_factory=dict)

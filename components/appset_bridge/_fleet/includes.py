@@ -33,6 +33,7 @@ class Parts:
     renames: Renames = field(default_factory=Renames)  # the add-ons are under their old names
     permissions: list[Fragment] = field(default_factory=list)
     checks: list[Fragment] = field(default_factory=list)
+    notifications: list[Fragment] = field(default_factory=list)
     freezes: list[Fragment] = field(default_factory=list)
     # Sections and entries that a Python program gave as an Output which is not known yet.
     unknown: list[Fragment] = field(default_factory=list)
@@ -103,6 +104,8 @@ def gather(root: Fragment, scope: Scope, inputs: Inputs, problems: Problems) -> 
                 parts.permissions.append(file.only(key))
             elif key in ("allowEmpty", "allowReplace", "rules"):
                 parts.checks.append(file.only(key))
+            elif key == "notify":
+                parts.notifications.append(file.only(key))
             elif key == "freeze":
                 parts.freezes.append(file.only(key))
             else:

@@ -1,21 +1,23 @@
 """`verify` against a real Prometheus, alone and through `pulumi up`."""
 
 import math
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
+from appset_bridge._deploy.ledger_store import head_in
 from appset_bridge._deploy.verify.verifier import Verifier
+from appset_bridge._ledger.head import CommandHold
 from appset_bridge._rollout.verification import Finding, Soak, Subject
 from appset_bridge._rollout.wording import timestamp
 from support.fleets import writes
 from support.gates import checks_for, finding_of, webhook
 from support.hub import wait_for
 from support.prometheus import write_series
-from support.rollouts import versions
+from support.rollouts import RunningUp, versions
 from tools.prometheus import closed_port, running_prometheus
 
 HOUR = 3600
@@ -125,6 +127,14 @@ def test_an_error_says_nothing_of_the_change(prometheus):
     assert trouble(f"{prometheus}/CANARY", "calm").endswith("it answers with status 404")
 
 
+def stop(hub):
+    """End the run that is writing, and hold every add-on."""
+    [live] = (each for each in hub.list("ConfigMap") if "head" in each.get("data", ()))
+    stops = {"*": CommandHold(since=time.time(), by="the test")}
+    head = head_in(live).with_writer(is_over=True).model_copy(update={"stops": stops})
+    hub.patch("ConfigMap", live["metadata"]["name"], {"data": {"head": head.model_dump_json()}})
+
+
 def test_a_spike_between_two_runs_stops_the_change(prometheus, world, make_project):
     def report(*values):
         """One sample for every two seconds from now on, by when they are all in the past."""
@@ -134,10 +144,10 @@ def test_a_spike_between_two_runs_stops_the_change(prometheus, world, make_proje
         write_series(prometheus, ({"__name__": "live", "cluster": "a"}, samples))
 
     def files(version, soak, url=prometheus, **rollout):
-        note = "import sys; open('smoked', 'a').write(sys.argv[1])"
+        script = 'printf %s "$0" >> smoked; [ ! -e hang ] || { echo $$ > pid; exec sleep 300; }'
         verify = [
             metric(url, 'live{cluster="${{ cluster.name }}"}', interval="1s"),
-            {"name": "smoke", "run": [sys.executable, "-c", note, "${{ cluster.name }}"]},
+            {"name": "smoke", "run": ["sh", "-c", script, "${{ cluster.name }}"]},
         ]
         waves = [
             {"name": "canary", "clusters": ["a"], "soak": soak, "verify": verify},
@@ -179,3 +189,13 @@ def test_a_spike_between_two_runs_stops_the_change(prometheus, world, make_proje
         assert "soaking for 2s" in said, said
         assert (events, versions(world, "shop", "ab")) == (["finished"], "22")
         assert (stack.project.directory / "smoked").read_text() == "ab"
+
+        (stack.project.directory / "hang").touch()
+        stack.project.write(files("3.0.0", "0s"))
+        pid = stack.project.directory / "pid"
+        with RunningUp(stack) as running:
+            wait_for(lambda: pid.exists() and pid.read_text(), explain=lambda: running.output)
+            stop(world.hub)
+            assert running.finished().code
+            assert not psutil.pid_exists(int(pid.read_text()))
+        assert up()[1] == ["stopped", "held"]

@@ -1,12 +1,15 @@
 """`verify` and `notify` in a fleet: bad input, queries, and what a plan shows and does."""
 
+import sys
+
 import pytest
 
 from appset_bridge._core.marks import Sensitive, Unknown, revealed
 from appset_bridge._core.problems import BadInput
-from support.fleets import addon, cluster
+from support.fleets import CHART, addon, cluster
 from support.gates import checks_for, webhook
 from support.plans import workspace
+from support.project import run
 
 __all__ = ["workspace"]
 
@@ -62,11 +65,11 @@ def asking(**keys):
 )
 def test_a_bad_check_is_an_error(workspace, verify, said):
     workspace.write(fleet(verify))
-    run = workspace.run("apps")
-    assert (run.code, run.output.count("error[")) == (1, 1), run.output
-    assert said in run.output
-    assert "waves[0].verify" in run.output
-    assert "CANARY" not in run.output
+    done = workspace.run("apps")
+    assert (done.code, done.output.count("error[")) == (1, 1), done.output
+    assert said in done.output
+    assert "waves[0].verify" in done.output
+    assert "CANARY" not in done.output
 
 
 @pytest.mark.parametrize(
@@ -81,8 +84,10 @@ def test_a_bad_check_is_an_error(workspace, verify, said):
 )
 def test_a_bad_webhook_is_an_error(workspace, hook, said):
     workspace.write(fleet([], notify=[hook]))
-    run = workspace.run("apps")
-    assert (run.code, said in run.output, "CANARY" in run.output) == (1, True, False), run.output
+    done = workspace.run("apps")
+    assert (done.code, said in done.output, "CANARY" in done.output) == (1, True, False), (
+        done.output
+    )
 
 
 def test_a_plan_names_the_checks_and_makes_none(workspace):
@@ -94,11 +99,11 @@ def test_a_plan_names_the_checks_and_makes_none(workspace):
         return fleet(verify, version, notify=[{"webhook": url}])
 
     with webhook() as (url, heard):
-        run = workspace.plan(files("1.0.0", url), files("2.0.0", f"{url}/new")).ok()
+        done = workspace.plan(files("1.0.0", url), files("2.0.0", f"{url}/new")).ok()
         data = workspace.run("plan", "--base", "main", "-o", "json").ok()
-    assert "wave canary: a; verify errors, smoke" in run.output.replace(" and smoke", ", smoke")
-    assert "prometheus.url" in run.output
-    assert "CANARY" not in run.output + data.output
+    assert "wave canary: a; verify errors, smoke" in done.output.replace(" and smoke", ", smoke")
+    assert "prometheus.url" in done.output
+    assert "CANARY" not in done.output + data.output
     assert (heard, (workspace.directory / "ran").exists()) == ([], False)
 
 
@@ -148,3 +153,32 @@ def test_a_query_keeps_the_marks_of_what_it_reads():
     assert isinstance(query(Unknown("an output")), Unknown)
     with pytest.raises(BadInput):
         checks_for(asking(query="up{c=`${{ cluster.name }}`}"), cluster="a`")
+
+
+PROGRAM = """\
+import pulumi
+from appset_bridge import Fleet
+
+class Mocks(pulumi.runtime.Mocks):
+    def new_resource(self, args):
+        return args.name, args.inputs
+    def call(self, args):
+        return {}
+
+@pulumi.runtime.test
+def program():
+    url = pulumi.Output.secret("https://server.test")
+    prometheus = {"url": url, "query": 'up{cluster="${{ cluster.name }}"}'}
+    check = {"name": "up", "prometheus": prometheus, "min": 1, "failure_limit": 2}
+    addon = {"chart": CHART, "rollout": {"waves": [{"name": "all", "verify": [check]}]}}
+    fleet = Fleet("f", clusters=CLUSTERS, addons={"shop": addon}, notify=[{"webhook": url}])
+    return fleet.applications.apply(print)
+
+pulumi.runtime.set_mocks(Mocks())
+program()
+"""
+
+
+def test_a_program_gives_them_in_snake_case_and_as_outputs(tmp_path):
+    program = f"CHART, CLUSTERS = {CHART}, {[cluster('a')]}\n{PROGRAM}"
+    assert "['shop-a']" in run(sys.executable, "-c", program, cwd=tmp_path).ok().stdout

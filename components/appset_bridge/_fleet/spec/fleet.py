@@ -25,6 +25,7 @@ from appset_bridge._fleet.spec.fields import (
     SecretText,
 )
 from appset_bridge._fleet.spec.kinds import Chart
+from appset_bridge._fleet.spec.notify import Notifications
 from appset_bridge._fleet.spec.rollout import Freezes, WaitSetting
 from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._fleet.spec.var import Vars
@@ -195,7 +196,7 @@ class Includes(Model):
     """More fleet files, as paths or globs."""
 
 
-class FleetSpec(FleetSettings, Permissions, Allowances, Rules, Freezes, Includes):
+class FleetSpec(FleetSettings, Permissions, Allowances, Rules, Freezes, Notifications, Includes):
     """A fleet: clusters, and the add-ons that Argo CD deploys to them."""
 
     sources: dict[str, SourceSpec] | None = None

@@ -75,7 +75,9 @@ def _work(step: Step, bundle: Bundle) -> Iterator[Value]:
             yield ["move", change.name, change.after.set_count]
         case stages.RollOut(delivery):
             for order in delivery.orders.values():
-                waves = [[w.name, w.batches, w.soak, w.max_failures] for w in order.waves]
+                waves = [
+                    [w.name, w.batches, w.soak, w.max_failures, w.check_names] for w in order.waves
+                ]
                 yield [order.name, [*order.unordered], waves, [*order.depends_on], order.rolls_back]
         case stages.Orphan() | stages.Delete() | stages.DeleteSecret() | stages.Disown():
             yield repr(step)

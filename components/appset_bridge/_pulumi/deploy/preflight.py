@@ -15,7 +15,7 @@ from appset_bridge._deploy.comparing import judge
 from appset_bridge._deploy.logins import connection_in, connection_to
 from appset_bridge._deploy.owned_secret import SecretPlace
 from appset_bridge._deploy.reader import ArgoCdMissing, View
-from appset_bridge._deploy.run import Run
+from appset_bridge._deploy.run import Audience, Run
 from appset_bridge._deploy.secret_writes import drifted_secrets
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.checks import strict_failure, without_ignored
@@ -107,7 +107,9 @@ def check(project: Project, root: Fragment | None, *, alone: bool, hub_may_be_ne
         drifted = drifted_secrets(secrets_as_noted(comparison.bundle, deployed.ledger), run)
     schedule = comparison.schedule(drifted, alone=alone)
     if run:
-        run.has_work = schedule.has_work
+        run.has_work, run.directory = schedule.has_work, project.directory
+        if bundle.webhooks:
+            run.audience = Audience(bundle.webhooks, bundle.name, comparison.delivery)
     gc.freeze()  # a large fleet is millions of objects that last
     return Checked(project, comparison, record, schedule, kept, run)
 

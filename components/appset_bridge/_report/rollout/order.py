@@ -66,6 +66,8 @@ def _wave(wave: WaveOrder, most: int) -> Iterator[str]:
         yield f"go on past {counted(wave.max_failures, 'failure')}"
     if wave.soak:
         yield f"soak for {duration(wave.soak)}"
+    if wave.check_names:
+        yield f"verify {listed(wave.check_names, most)}"
 
 
 def batching(wave: WaveOrder) -> str:
@@ -103,6 +105,7 @@ def order_data(run: RunOrder) -> dict[str, Value]:
                         "batches": list(map(list, wave.batches)),
                         "maxFailures": wave.max_failures,
                         "soakSeconds": wave.soak,
+                        "verify": list(wave.check_names),
                     }
                     for wave in order.waves
                 ],
