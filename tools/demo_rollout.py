@@ -12,12 +12,18 @@ from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._sandbox.conda import SetupError
 from appset_bridge._sandbox.sandbox import Sandbox
 from appset_bridge._sources.git import git_environment
+from tools.demo_metrics import shop_metrics
 from tools.demo_shell import Shell, step
 from tools.forwarder import Forwarder
 from tools.provider import ensure_provider
 
 _RINGS = {"canary": "canary", "prod-eu": "prod", "prod-us": "prod"}
-_FAULTS = {"1.0.0": "", "2.0.0": "CrashLoopBackOff: cannot open /etc/shop.conf", "2.0.1": ""}
+_FAULTS = {
+    "1.0.0": "",
+    "2.0.0": "CrashLoopBackOff: cannot open /etc/shop.conf",
+    "2.0.1": "",
+    "2.0.2": "",
+}
 _NOT_READY = 4
 _HEALTH_CHECK = """
 if obj.data.fault == "" then return {status = "Healthy"} end
@@ -39,7 +45,16 @@ addons:
     namespace: ${{ cluster.name }}
     rollout:
       waves:
-        - {name: canary, select: ring=canary, soak: 5s}
+        - name: canary
+          select: ring=canary
+          soak: 8s
+          verify:
+            - name: errors
+              prometheus:
+                url: ${{ vars.prometheus }}
+                query: shop_error_ratio{cluster="${{ cluster.name }}"}
+              max: 0.01
+              failureLimit: 4
         - {name: prod, batch: 1}
 """
 
@@ -48,8 +63,8 @@ class RolloutDemo(Shell):
     def play(self) -> None:
         ensure_provider()
         step(1, "Start a hub with Argo CD's application controller, and three clusters")
-        with Sandbox(sync=True) as hub:
-            self._prepare(hub)
+        with Sandbox(sync=True) as hub, shop_metrics(hub, _RINGS, "2.0.1") as prometheus:
+            self._prepare(hub, prometheus)
 
             step(2, "Deploy shop 1.0.0 with this fleet file")
             print(self._choose("1.0.0"))
@@ -64,13 +79,19 @@ class RolloutDemo(Shell):
             self._check(hub, "2.0.0", "1.0.0", "1.0.0")
             print("\nThe rollout stopped at the canary. Production still runs 1.0.0.")
 
-            step(4, "Change it to 2.0.1, the fix")
+            step(4, "Change it to 2.0.1, which is healthy and loses orders")
             self._choose("2.0.1")
+            self._up(code=None)
+            self._check(hub, "2.0.1", "1.0.0", "1.0.0")
+            print("\nThe metric stopped the rollout at the canary.")
+
+            step(5, "Change it to 2.0.2, the fix")
+            self._choose("2.0.2")
             self._up()
             self.run("appset-bridge", "status")
-            self._check(hub, "2.0.1", "2.0.1", "2.0.1")
+            self._check(hub, "2.0.2", "2.0.2", "2.0.2")
 
-    def _prepare(self, hub: Sandbox) -> None:
+    def _prepare(self, hub: Sandbox, prometheus: str) -> None:
         self.env["KUBECONFIG"] = str(hub.kubeconfig)
         settings = {"data": {"resource.customizations.health.ConfigMap": _HEALTH_CHECK}}
         hub.client.patch("v1", "configmaps", hub.namespace, "argocd-cm", settings)
@@ -81,7 +102,8 @@ class RolloutDemo(Shell):
             | {"config": login}
             for name, ring in _RINGS.items()
         ]
-        config = {"config": {"demo:vars": {"charts": self._publish_charts().as_uri()}}}
+        given = {"charts": self._publish_charts().as_uri(), "prometheus": prometheus}
+        config = {"config": {"demo:vars": given}}
         for name, text in {
             "Pulumi.yaml": "name: demo\nruntime: python\n",
             "Pulumi.demo.yaml": write_yaml(config),

@@ -477,6 +477,29 @@ class ChartArgsDict(TypedDict, total=False):
     """The chart's version, or a Git revision."""
 
 
+class CheckArgsDict(TypedDict, total=False):
+    """Something that each cluster of a wave must pass. It may read `cluster`."""
+
+    name: Required[Input[str]]
+    """The check's name in plans and errors."""
+    prometheus: NestedOutput | PrometheusArgsDict | None
+    """A metric that is judged through the whole soak. No data, or NaN, never passes."""
+    min: Input[float | None]
+    """The least value that each of the metric's series may have."""
+    max: Input[float | None]
+    """The greatest value that each of the metric's series may have."""
+    interval: Input[str | None]
+    """The time between two samples. By default 1m, or a tenth of a soak under 10m."""
+    failure_limit: Input[int | None]
+    """How many samples may miss. By default, none. One must pass in any case."""
+    failureLimit: Input[int | None]
+    """How many samples may miss. By default, none. One must pass in any case."""
+    run: Input[Sequence[Input[str]] | None]
+    """A program and its arguments, run with no shell at the soak's end. It must exit with 0."""
+    timeout: Input[str | None]
+    """How long the program may take. By default, 5m."""
+
+
 class ClusterArgsDict(TypedDict, total=False):
     """A cluster that this fleet registers."""
 
@@ -1857,6 +1880,17 @@ class ProjectArgsDict(TypedDict, total=False):
     """Annotations on the AppProject."""
 
 
+class PrometheusArgsDict(TypedDict, total=False):
+    """A query to a server with Prometheus's HTTP API."""
+
+    url: Required[Input[str]]
+    """The server, without /api/v1."""
+    query: Required[Input[str]]
+    """PromQL. A ${{ }} between its quotes is escaped."""
+    headers: Input[Mapping[str, Input[str]] | None]
+    """More headers, such as Authorization or X-Scope-OrgID."""
+
+
 class PullFilterArgsDict(TypedDict, total=False):
     """Regular expressions, of which each that is given must match."""
 
@@ -2532,3 +2566,16 @@ class WaveArgsDict(TypedDict, total=False):
     """How many of its clusters may fail before the rollout stops. By default, none."""
     maxFailures: Input[int | str | None]
     """How many of its clusters may fail before the rollout stops. By default, none."""
+    verify: NestedOutput | Sequence[NestedOutput | CheckArgsDict] | None
+    """Metrics and commands that each of its clusters must pass, once it is ready."""
+
+
+class WebhookArgsDict(TypedDict, total=False):
+    """A server that hears how rollouts end."""
+
+    webhook: Required[Input[str]]
+    """Gets a POST of JSON, with `text` as Slack takes it."""
+    events: Input[Sequence[Input[Literal["stopped", "finished", "held"]]] | None]
+    """What it hears of. By default, all three."""
+    headers: Input[Mapping[str, Input[str]] | None]
+    """More headers, such as Authorization."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from appset_bridge._core.names import DIGEST_ANNOTATION
 from appset_bridge._core.problems import listed
+from appset_bridge._deploy.announcements import announcing
 from appset_bridge._deploy.claims import check_claims, hashed
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.ledger_writer import RunEnded
@@ -57,8 +58,9 @@ def begin(step: Begin, run: Run) -> None:
 
 
 def end(step: End, run: Run) -> None:
-    if run.ledger.is_open:
-        _end(step, run)
+    with announcing(run):
+        if run.ledger.is_open:
+            _end(step, run)
     if run.failed_soaks:
         raise DeployFailure(
             f"{listed(sorted(run.failed_soaks))} failed in the soak that an earlier run began, so"
@@ -89,9 +91,9 @@ def _end(step: End, run: Run) -> None:
     _close(run, Outcome.WRITTEN)
 
 
-def give_up(run: Run) -> None:
+def give_up(run: Run, error: str = "") -> None:
     """Close the ledger of a run that has failed, as far as the hub allows."""
-    with suppress(DeployFailure, KubeError):
+    with suppress(DeployFailure, KubeError), announcing(run, error):
         if run.ledger.is_open:
             run.ledger.put_fleet(run.ledger.ledger.fleet.without_secrets(run.absent_secrets))
             _close(run, None)

@@ -41,7 +41,7 @@ def execute(stage: Stage, run: Run) -> None:
         run.check()
         _execute(stage.steps, run)
     except (DeployFailure, KubeError) as error:
-        bookkeeping.give_up(run)
+        bookkeeping.give_up(run, str(error))
         raise DeployFailure(str(error)) from None
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from appset_bridge._core.owner import Owner
 from appset_bridge._deploy.clock import Clock
@@ -15,7 +16,9 @@ from appset_bridge._deploy.owned_secret import SecretPlace
 from appset_bridge._deploy.removal import Remover
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.pins import Revisions
+from appset_bridge._fleet.spec.notify import WebhookSpec
 from appset_bridge._ledger.history import Outcome
+from appset_bridge._plan.delivery import Delivery
 
 
 class RunLog(Protocol):
@@ -30,6 +33,14 @@ class RunLog(Protocol):
         """Raise ``DeployFailure`` if the run was cancelled."""
 
 
+class Audience(NamedTuple):
+    """Who hears how a run's delivery ends."""
+
+    webhooks: Sequence[WebhookSpec]
+    fleet: str
+    delivery: Delivery
+
+
 @dataclass
 class Run:
     hub: HubObjects
@@ -41,6 +52,8 @@ class Run:
     # By the name of each of the fleet's sets: its digest when the run read the hub.
     set_digests: Mapping[str, str | None] = field(default_factory=dict)
     has_work: bool = True  # without any, it only notes a new commit and the entries now ready
+    directory: Path = Path()  # the project's, where the commands of `verify` run
+    audience: Audience | None = None  # None without `notify`, and once they have heard
 
     written_digests: dict[str, set[str | None]] = field(default_factory=dict)  # by set
     entries: dict[str, AddonSet] = field(default_factory=dict)  # by add-on, as last written
@@ -54,6 +67,7 @@ class Run:
     left_over: dict[str, tuple[str, ...]] = field(default_factory=dict)
     unready: set[str] = field(default_factory=set)
     failed_soaks: set[str] = field(default_factory=set)  # Applications, since an earlier run
+    unverified: set[str] = field(default_factory=set)  # add-ons whose checks could not be made
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
 
     def __post_init__(self) -> None:

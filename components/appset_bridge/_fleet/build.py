@@ -53,6 +53,7 @@ from appset_bridge._fleet.rollouts.sets import with_dependencies
 from appset_bridge._fleet.source_items import source_spec
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.fleet import FleetSettings, Permissions
+from appset_bridge._fleet.spec.notify import Notifications
 from appset_bridge._fleet.spec.source import SourceSpec
 from appset_bridge._fleet.unread import (
     UnreadHolds,
@@ -153,6 +154,7 @@ def build(
     external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
     hand_written = (reads_of(item.manifest) for item in (*sets, *external) if item.role is Role.SET)
     premature = _NO_MATCH_WARNINGS if undecided_parts else ()
+    notifications = [resolved(Notifications, it, scope, problems) for it in parts.notifications]
     bundle = Bundle(
         name=fleet,
         owner=owner,
@@ -163,6 +165,7 @@ def build(
         renames=parts.renames,
         addon_sets=addon_sets,
         rollout_policy=policy,
+        webhooks=[each for given in notifications if given for each in given.notify or ()],
         read_by_sets=reduce(or_, hand_written, Reads()),
         others=others,
         external_sets=external if "externalApplicationSets" in parts.given_lists else None,

@@ -57,6 +57,7 @@ class AddonLedger(LedgerModel):
     # The digest of each entry that the last change was to give. Later runs may go on with it.
     last_change: dict[str, str] = Field(default_factory=dict)
     undone: dict[str, frozenset[str]] = Field(default_factory=dict)  # by `rollback`: field, values
+    notified: str | None = None  # the state that `notify` last sent, unless that was finished
 
     @field_serializer("marks")
     def _grouped(self, marks: dict[str, Mark]) -> list[tuple[str, float, list[str]]]:

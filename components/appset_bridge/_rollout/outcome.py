@@ -22,7 +22,7 @@ def failure_text(run: RolloutRun, cause: str = "not everything became ready") ->
     lines = [cause]
     for name, addon in run.addons.items():
         failures = run.failures(name)
-        if failures or addon.is_halted or not addon.is_finished:
+        if failures or addon.is_halted or addon.trouble or not addon.is_finished:
             lines.append(f"  {name}: {_how_far(addon)}")
             lines += (f"    {line}" for line in _details(addon, failures, run))
     return "\n".join(map(printable, [*lines, _ADVICE]))
@@ -41,6 +41,9 @@ def _how_far(addon: AddonRun) -> str:
 
 def _details(addon: AddonRun, failures: Sequence[Failure], run: RolloutRun) -> Iterator[str]:
     yield from _reasons(failures, addon.order.timeout)
+    if addon.trouble:
+        yield addon.trouble
+        yield "that counts as no failure of the change, and the next run judges the same soak"
     if not failures and (halted := [e.order.name for e in addon.dependencies if e.is_halted]):
         yield f"it depends on {listed(halted)}, which stopped"
     written = {each.cluster for each in addon.written}

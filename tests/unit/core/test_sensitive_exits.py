@@ -17,6 +17,9 @@ MARKS = "_core/marks.py"
 EXITS = {
     # The content leaves the program.
     "_deploy/repair.py": (1, "writes an object to the hub"),
+    "_deploy/endpoints.py": (1, "calls Prometheus or a webhook"),
+    "_deploy/verify/commands.py": (1, "gives a check's command its arguments"),
+    "_deploy/verify/prometheus.py": (1, "sends a check's query"),
     "_deploy/logins.py": (2, "signs in to a cluster"),
     "_deploy/secret_writes.py": (1, "writes a Secret to its cluster"),
     "_ledger/entries.py": (1, "stores entries in one of the ledger's Secrets"),
@@ -71,6 +74,8 @@ CALLBACKS = {
     "_fleet/objects/secret_data.py": (1, "normalizes a cluster's settings to compare them"),
     "_core/object_size.py": (1, "measures an object"),
     "_fleet/spec/cluster.py": (1, "encodes a certificate"),
+    "_fleet/rollouts/promql.py": (1, "escapes a value for a query"),
+    "_fleet/spec/endpoints.py": (2, "validates a field"),
     "_fleet/spec/fields.py": (2, "validates a field"),
     "_fleet/spec/source.py": (2, "validates a field, and looks for a * in an address"),
     "_pulumi/deploy/hub_provider.py": (1, "encodes a Secret's data"),

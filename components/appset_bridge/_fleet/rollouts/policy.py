@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from appset_bridge._core.problems import Location
 from appset_bridge._fleet.addons.layers import named_by
+from appset_bridge._fleet.rollouts.checks import Check
 from appset_bridge._selectors.selector import Labels, Selector
 
 DEFAULT_TIMEOUT = 600.0  # seconds
@@ -36,6 +37,7 @@ class Wave:
     batch: Amount = Amount(100, is_percentage=True)
     soak: float = 0  # seconds
     max_failures: Amount = Amount(0)
+    checks: Mapping[str, Sequence[Check]] = field(default_factory=dict)  # by cluster
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ def rollout_policy(
     """The fleet's rollout policy. ``freezes`` holds the `freeze` key of each file with one."""
     problems, wait = context.problems, _wait_seconds(context.settings.wait)
     choices = Choices(context.clusters, problems)
-    reader = RolloutReader(choices, wait or DEFAULT_TIMEOUT, problems)
+    reader = RolloutReader(choices, wait or DEFAULT_TIMEOUT, problems, context.clusters)
     rollouts: dict[str, AddonRollout] = {}
     depends_on: dict[str, tuple[Sequence[str], Location]] = {}
     ordered_at: dict[str, Location] = {}

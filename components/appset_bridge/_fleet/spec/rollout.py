@@ -12,6 +12,7 @@ from appset_bridge._core.durations import SECOND, parse_duration
 from appset_bridge._core.marks import Sensitive, Unknown, Value
 from appset_bridge._core.validation import Model, invalid
 from appset_bridge._fleet.spec.fields import Filled, Patterns, SelectorData
+from appset_bridge._fleet.spec.verify import CheckSpec
 
 _PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")
 _DAYS = re.compile(r"([0-9]{1,5}(?:\.[0-9]+)?)d(?![-+])")
@@ -92,6 +93,8 @@ class WaveSpec(Model):
     """How long the wave must stay well before the next one starts, such as 10m."""
     max_failures: Annotated[str, _amount_from(0), _AMOUNT_SCHEMA] | None = None
     """How many of its clusters may fail before the rollout stops. By default, none."""
+    verify: list[CheckSpec] | None = None
+    """Metrics and commands that each of its clusters must pass, once it is ready."""
 
 
 class RolloutSpec(Model):
