@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from appset_bridge._core.marks import Manifest, Value, to_json
+from appset_bridge._core.marks import Manifest, Value, same, to_json
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 
@@ -34,7 +34,7 @@ Revisions: TypeAlias = Mapping[Moving, str]
 
 
 def moving(source: Manifest) -> Moving | None:
-    version = source.get("targetRevision") or "HEAD"
+    version = "HEAD" if same(given := source.get("targetRevision", ""), "") else given
     found = Moving(source.get("repoURL", ""), source.get("chart", ""), version)
     if not all(isinstance(each, str) for each in found) or is_manifests_source(source):
         return None

@@ -44,7 +44,8 @@ def _carrying_secrets(delivery: Delivery) -> Iterator[str]:
     for change in delivery.wanted.values():
         for old, new in change.pairs(change.changed):
             revision = new.annotations.get(REVISION_ANNOTATION)
-            if revision and old and not same(revision, old.annotations.get(REVISION_ANNOTATION)):
+            earlier = old.annotations.get(REVISION_ANNOTATION) if old else None
+            if revision is not None and not same(revision, earlier):
                 yield new.name
 
 
