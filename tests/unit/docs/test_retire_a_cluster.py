@@ -34,7 +34,10 @@ def test_the_sessions(workspace):
     assert len(sessions) == 3
     for session in sessions:
         commands = re.findall(r"^\$ (.*)", session, re.M)
-        assert "".join(f"$ {each}\n{output_of(workspace, each)}" for each in commands) == session
+        printed = "".join(f"$ {each}\n{output_of(workspace, each)}" for each in commands)
+        # On the page, a line with only "…" stands for lines that are left out.
+        pattern = r"(?:.*\n)+".join(map(re.escape, session.split("…\n")))
+        assert re.fullmatch(pattern, printed), printed
 
 
 def test_a_preserved_cluster_keeps_its_workloads_and_still_needs_allow_delete(workspace):
