@@ -1,11 +1,14 @@
-"""`./dev generate`: write every file that is derived from the models."""
+"""`./dev generate`: write every file that is derived from the source."""
 
 import json
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from tools.code_index import codes_module
 from tools.engine_fields import fields_module
+from tools.manual import filled_page, pages_with_blocks
 from tools.python import ROOT
 from tools.typed_inputs import inputs_module
 
@@ -28,6 +31,8 @@ GENERATED: dict[Path, Callable[[], str]] = {
     _INPUTS: lambda: _formatted(_INPUTS, inputs_module()),
     _FIELDS: lambda: _formatted(_FIELDS, fields_module()),
     ROOT / "schema.json": _package_schema,
+    ROOT / "components/appset_bridge/_core/codes.py": codes_module,
+    **{page: partial(filled_page, page) for page in pages_with_blocks()},
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The list of codes, in the manual and in the package, matches what the source raises."""
+"""The codes that the source raises are found, and the manual's index lists them."""
 
 import re
 
@@ -6,31 +6,19 @@ import pytest
 
 from appset_bridge._core.codes import ERROR_ONLY_CODES, WARNING_CODES
 from support.paths import ROOT
-from support.problem_codes import severities_by_code
 from support.project import write_files
-
-SEVERITY_OF_KIND = {"error": "error", "stop": "error", "warning": "warning"}
-
-
-@pytest.fixture(scope="module")
-def raised():
-    return severities_by_code()
+from tools.problem_codes import find_codes
 
 
-def test_the_page_has_one_row_for_each_code_with_the_right_kind(raised):
+def test_the_index_has_each_code_once_and_tells_which_can_be_silenced():
     page = (ROOT / "docs/reference/codes.md").read_text()
-    rows = re.findall(r"^\| `([\w-]+)` \| ([\w, ]+) \| [^|]+ \| [^|]+ \|$", page, re.M)
-    described = {
-        code: {SEVERITY_OF_KIND[kind] for kind in kinds.lower().split(", ")} for code, kinds in rows
-    }
-    assert described == raised, "update docs/reference/codes.md"
-    assert len(rows) == len(described)
 
+    def listed(kinds):
+        lines = "".join(re.findall(rf"^- (?:{kinds}): (.*)", page, re.M))
+        return sorted(re.findall(r"`([\w-]+)`", lines))
 
-def test_the_package_lists_each_code(raised):
-    warnings = {code for code, severities in raised.items() if "warning" in severities}
-    assert warnings == WARNING_CODES, "update _core/codes.py"
-    assert raised.keys() - warnings == ERROR_ONLY_CODES, "update _core/codes.py"
+    assert listed("Errors") == sorted(ERROR_ONLY_CODES)
+    assert listed("Warnings|Either") == sorted(WARNING_CODES)
 
 
 MAKERS = """
@@ -46,7 +34,7 @@ def refuse(cause: str, code: str = "usual"): raise Problem(code)
 def scanned(directory, text):
     imports = "from package.problems import Passing, Problem, refuse, warning\n"
     write_files(directory / "package", {"problems.py": MAKERS, "check.py": imports + text})
-    return severities_by_code(directory / "package")
+    return {name: code.severities for name, code in find_codes(directory / "package").items()}
 
 
 def test_codes_are_found_however_they_reach_a_problem(tmp_path):

@@ -3,7 +3,7 @@
 import re
 
 from support.paths import ROOT
-from support.problem_codes import PACKAGE
+from tools.problem_codes import PACKAGE
 
 PAGE = (ROOT / "CONTRIBUTING.md").read_text()
 

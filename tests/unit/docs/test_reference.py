@@ -15,7 +15,7 @@ from support.project import write_files
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    headings = re.findall(r"^#+ (.*)", re.sub(r"\]\(\S+\)", "", page.read_text()), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -48,10 +48,10 @@ def test_every_command_and_flag_is_described():
 
 
 def test_the_projects_and_repositories_example_builds(tmp_path):
-    stack = {"config": {"secrets": {"registry": "a", "githubKey": "b"}}}
+    stack = {"config": {"secrets": {"registry": "a"}}}
     write_files(
         tmp_path,
         {"fleet.yaml": blocks("docs/reference/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack},
     )
     objects = Project.open(tmp_path, None).bundle().objects
-    assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts", "Secret/repo-github"]
+    assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts"]
