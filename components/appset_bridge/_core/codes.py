@@ -1,6 +1,6 @@
 """The code of every error and warning, against which `ignoreWarnings` is checked.
 
-docs/reference/codes.md explains each one. A test compares both with the code that raises them.
+`./dev generate` writes this file and docs/reference/codes.md from the code that raises them.
 """
 
 # Some of these are errors in other cases, which `ignoreWarnings` does not silence.
