@@ -34,7 +34,7 @@ def test_links_and_excerpts(page):
     "model", [FleetSpec, ClusterSpec, DiscoverSpec, ClusterConfig, AddonSpec, Override]
 )
 def test_every_key_is_described(model):
-    text = (ROOT / "docs/reference/fleet-file.md").read_text()
+    text = "".join((ROOT / f"docs/reference/{n}.md").read_text() for n in ("fleet-file", "addons"))
     assert [
         info.alias for info in model.model_fields.values() if f"`{info.alias}`" not in text
     ] == []
@@ -51,7 +51,7 @@ def test_the_projects_and_repositories_example_builds(tmp_path):
     stack = {"config": {"secrets": {"registry": "a"}}}
     write_files(
         tmp_path,
-        {"fleet.yaml": blocks("docs/reference/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack},
+        {"fleet.yaml": blocks("docs/reference/addons.md", "yaml")[-1], "Pulumi.a.yaml": stack},
     )
     objects = Project.open(tmp_path, None).bundle().objects
     assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts"]

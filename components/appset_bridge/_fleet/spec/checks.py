@@ -27,7 +27,7 @@ class RuleSpec(Model):
 
 class Allowances(Model):
     allow_empty: Patterns = Field(default_factory=list)
-    """Paths or globs in the sources that this change may empty, and Application/NAME entries."""
+    """The inputs, places and files that this change may empty, as paths or globs."""
     allow_replace: Patterns = Field(default_factory=list)
     """Clusters, as names or globs, that may get a new address. It never allows a removal."""
 

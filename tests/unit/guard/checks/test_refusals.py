@@ -51,7 +51,7 @@ def test_a_project_that_a_hand_written_set_still_uses(workspace):
 
 def test_the_project_in_the_manual_syncs_a_default_add_on(workspace):
     example = next(
-        each for each in blocks("docs/reference/fleet-file.md", "yaml") if "projects:" in each
+        each for each in blocks("docs/reference/addons.md", "yaml") if "projects:" in each
     )
     main = {"clusters": [cluster("a")], "addons": {"x": addon(project="platform")}}
     projects = example.partition("repositories:")[0]
