@@ -15,7 +15,7 @@ from support.project import write_files
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    headings = re.findall(r"^#+ (.*)", re.sub(r"\]\(\S+\)", "", page.read_text()), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -34,7 +34,7 @@ def test_links_and_excerpts(page):
     "model", [FleetSpec, ClusterSpec, DiscoverSpec, ClusterConfig, AddonSpec, Override]
 )
 def test_every_key_is_described(model):
-    text = (ROOT / "docs/reference/fleet-file.md").read_text()
+    text = "".join((ROOT / f"docs/reference/{n}.md").read_text() for n in ("fleet-file", "addons"))
     assert [
         info.alias for info in model.model_fields.values() if f"`{info.alias}`" not in text
     ] == []
@@ -48,10 +48,10 @@ def test_every_command_and_flag_is_described():
 
 
 def test_the_projects_and_repositories_example_builds(tmp_path):
-    stack = {"config": {"secrets": {"registry": "a", "githubKey": "b"}}}
+    stack = {"config": {"secrets": {"registry": "a"}}}
     write_files(
         tmp_path,
-        {"fleet.yaml": blocks("docs/reference/fleet-file.md", "yaml")[-1], "Pulumi.a.yaml": stack},
+        {"fleet.yaml": blocks("docs/reference/addons.md", "yaml")[-1], "Pulumi.a.yaml": stack},
     )
     objects = Project.open(tmp_path, None).bundle().objects
-    assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts", "Secret/repo-github"]
+    assert sorted(objects) == ["AppProject/platform", "Secret/repo-charts"]
