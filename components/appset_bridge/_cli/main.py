@@ -100,6 +100,37 @@ def make_parser() -> argparse.ArgumentParser:
     sub.add_argument("--timeout", metavar="TIME", help="the longest wait; by default, 10m")
     checkouts(sub)
 
+    def on_the_hub(name: str, summary: str, *formats: str) -> argparse.ArgumentParser:
+        sub = command(name, summary, *formats)
+        sub.add_argument("--fleet", metavar="NAME", help="one of the stack's several fleets")
+        if name != "restore":
+            sub.add_argument("--namespace", help="Argo CD's, if it cannot be found")
+        return sub
+
+    sub = on_the_hub("stop", "end a running rollout, and hold add-ons where they are")
+    sub.add_argument("addons", nargs="*", metavar="ADDON", help="by default, all")
+    sub.add_argument("--reason", default="", metavar="TEXT", help="shown with the hold")
+
+    sub = on_the_hub("rollback", "put back an add-on's entries from before its last change")
+    sub.add_argument("addon", metavar="ADDON")
+    sub.add_argument("--to", metavar="RUN", help="undo every change after this run of `history`")
+    sub.add_argument("-l", "--selector", help="only on the clusters whose labels match")
+    sub.add_argument("--reason", default="", metavar="TEXT", help="shown with the hold")
+    sub.add_argument("--include-frozen", action="store_true", help="also on frozen clusters")
+
+    sub = on_the_hub("resume", "lift the holds of stop and rollback, and deploy nothing")
+    sub.add_argument("addons", nargs="*", metavar="ADDON", help="by default, all")
+
+    sub = on_the_hub("history", "list which run changed which add-on where", "text", "json")
+    sub.add_argument("addon", nargs="?", metavar="ADDON", help="by default, all")
+    sub.add_argument("-l", "--selector", help="only the clusters whose labels match")
+
+    text = "encrypted with APPSET_BRIDGE_BACKUP_PASSPHRASE"
+    sub = on_the_hub("backup", "save the ledger, the add-ons' sets and the rotation key")
+    sub.add_argument("file", metavar="FILE", help=text)
+    sub = on_the_hub("restore", "put a backup on a hub that has lost them")
+    sub.add_argument("file", metavar="FILE", help=text)
+
     sub = command("outdated", "list each chart's versions beside the newest", "text", "json")
     sub.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 for a newer one")
     checkouts(sub)

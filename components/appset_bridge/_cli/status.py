@@ -16,6 +16,7 @@ from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._fleet.spec.rollout import seconds_in
 from appset_bridge._project.status import StatusReader
 from appset_bridge._report import status as report
+from appset_bridge._report.command_holds import hold_lines
 from appset_bridge._report.reasons import reason_blocks
 from appset_bridge._status.applications import Row, in_order
 
@@ -44,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.write(report.as_markdown(rows, project.config.stack))
     else:
         _print_text(rows)
+        if holds := hold_lines(project.view(project.namespace()).ledger_head):
+            print("", *holds, sep="\n")
     return 0 if all(row.is_fine for row in rows) else NOT_READY
 
 

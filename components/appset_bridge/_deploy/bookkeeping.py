@@ -18,12 +18,12 @@ from appset_bridge._deploy.set_writes import entries_now
 from appset_bridge._fleet.entries.format1 import UNCONFIRMED_ANNOTATION
 from appset_bridge._kube.connection import KubeError
 from appset_bridge._ledger.addon import AddonLedger
-from appset_bridge._ledger.changes import change_part, new_change, outdated_changes
+from appset_bridge._ledger.changes import outdated_changes
 from appset_bridge._ledger.head import Head
 from appset_bridge._ledger.history import Outcome, outdated_days
 from appset_bridge._ledger.ledger import FleetLedger, Ledger
 from appset_bridge._plan.hub_entries import SetChange
-from appset_bridge._plan.schedule.stages import Begin, End
+from appset_bridge._plan.schedule.stages import Begin, End, EndRollback
 
 
 def begin(step: Begin, run: Run) -> None:
@@ -49,10 +49,9 @@ def begin(step: Begin, run: Run) -> None:
     writer.put_fleet(_stamped(ledger.fleet, run.clock.now()))
     for name, addon in addons.items():
         writer.put_addon(name, addon)
-    for change in step.changes if run.has_work else ():
-        _note_change(change, run)
-    ended = writer.ledger.head.rollbacks.keys() - ledger.head.rollbacks.keys()
-    writer.commit(lambda head: _begun(head, ledger.head.fleet, ended), writing=())
+    run.unnoted = {each.addon: (each, step.timeouts[each.addon]) for each in step.changes}
+    run.size_of_sets, read = step.size_of_sets, writer.ledger.head
+    writer.commit(lambda head: _begun(head, read, ledger.head), writing=())
     if not was_stored:
         _drop_notes_of_format_2(run)
 
@@ -82,13 +81,15 @@ def _end(step: End, run: Run) -> None:
     for name, addon in list(writer.ledger.addons.items()):
         staying = step.applications.get(name)
         writer.put_addon(name, None if staying is None else addon.only(name, staying))
-    head = writer.ledger.head
-    for part in (*outdated_changes(head, step.size_of_sets), *outdated_days(head, run.clock.now())):
-        writer.put(part, None)
-    for part in head.parts:
+    for part in writer.ledger.head.parts:
         if part.startswith("change/") and part.split("/")[1] not in step.applications:
             writer.put(part, None)
     _close(run, Outcome.WRITTEN)
+
+
+def end_rollback(step: EndRollback, run: Run) -> None:
+    run.outcomes[step.addon] = Outcome.ROLLED_BACK
+    _close(run, None)
 
 
 def give_up(run: Run, error: str = "") -> None:
@@ -104,6 +105,10 @@ def _close(run: Run, otherwise: Outcome | None) -> None:
     outcomes = dict.fromkeys(run.entries, otherwise) if otherwise else {}
     if outcomes := {**outcomes, **run.outcomes}:
         writer.change_history(lambda day: day.with_outcomes(writer.writer.id, outcomes))
+    if run.size_of_sets is not None:
+        head, now = writer.ledger.head, run.clock.now()
+        for part in (*outdated_changes(head, run.size_of_sets), *outdated_days(head, now)):
+            writer.put(part, None)
     writer.close()
 
 
@@ -138,11 +143,16 @@ def _opens_for_notes(ledger: Ledger, addons: dict[str, AddonLedger], run: Run) -
     return True
 
 
-def _begun(head: Head, fleet: str, ended_rollbacks: set[str]) -> Head:
+def _begun(head: Head, read: Head, wanted: Head) -> Head:
+    """The head with the rollbacks that this run ends or starts. `resume` may have lifted others."""
     assert head.writer
-    rollbacks = {name: hold for name, hold in head.rollbacks.items() if name not in ended_rollbacks}
+    rollbacks = {
+        name: hold
+        for name, hold in wanted.rollbacks.items()
+        if name in head.rollbacks or hold != read.rollbacks.get(name)
+    }
     commit = head.writer.commit or head.commit
-    return head.model_copy(update={"fleet": fleet, "commit": commit, "rollbacks": rollbacks})
+    return head.model_copy(update={"fleet": wanted.fleet, "commit": commit, "rollbacks": rollbacks})
 
 
 def _stamped(fleet: FleetLedger, now: float) -> FleetLedger:
@@ -151,16 +161,6 @@ def _stamped(fleet: FleetLedger, now: float) -> FleetLedger:
         for key, each in fleet.freezes.items()
     }
     return fleet.model_copy(update={"freezes": freezes})
-
-
-def _note_change(change: SetChange, run: Run) -> None:
-    writer = run.ledger
-    pairs = [(change.before.entries[name], change.after.entries[name]) for name in change.changed]
-    own = writer.ledger.addon(change.addon)
-    own, noted = new_change(change.addon, own, pairs, run.data, writer.writer.id, run.clock.now())
-    if noted:
-        writer.put_addon(change.addon, own)
-        writer.put(change_part(change.addon, noted.run), noted)
 
 
 def _drop_notes_of_format_2(run: Run) -> None:

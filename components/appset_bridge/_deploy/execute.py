@@ -73,6 +73,8 @@ def _execute(steps: Sequence[stages.Step], run: Run) -> None:
         disown(run.hub, left.key, run.owners)
     for end in each(stages.End):
         bookkeeping.end(end, run)
+    for rolled_back in each(stages.EndRollback):
+        bookkeeping.end_rollback(rolled_back, run)
 
 
 def _note_clusters(step: stages.NoteClusters, run: Run) -> None:

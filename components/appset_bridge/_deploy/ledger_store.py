@@ -51,7 +51,7 @@ class LedgerStore:
         """``record`` is the name of the fleet's record, and ``owner`` its component's URN."""
         self.hub = hub
         self.name = ledger_name(record)
-        self._owner = owner
+        self.record, self.owner = record, owner
         self._id = names.short_hash(record, 16)  # a label's value is too short for the name
 
     def read_head(self) -> StoredHead:
@@ -157,7 +157,7 @@ class LedgerStore:
             "name": name,
             "namespace": self.hub.namespace,
             "labels": labels,
-            "annotations": {names.OWNER_ANNOTATION: self._owner},
+            "annotations": {names.OWNER_ANNOTATION: self.owner},
         }
         return {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": data}
 

@@ -19,6 +19,7 @@ from appset_bridge._fleet.entries.pins import Revisions
 from appset_bridge._fleet.spec.notify import WebhookSpec
 from appset_bridge._ledger.history import Outcome
 from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.hub_entries import SetChange
 
 
 class RunLog(Protocol):
@@ -69,6 +70,9 @@ class Run:
     failed_soaks: set[str] = field(default_factory=set)  # Applications, since an earlier run
     unverified: set[str] = field(default_factory=set)  # add-ons whose checks could not be made
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by add-on
+    # By add-on: its whole change and its timeout, until the first write notes them in the ledger.
+    unnoted: dict[str, tuple[SetChange, float]] = field(default_factory=dict)
+    size_of_sets: int | None = None
 
     def __post_init__(self) -> None:
         self.removal = Remover(self.hub, self.owners, self.log.warn, self.clock, self.check)

@@ -18,6 +18,7 @@ from appset_bridge._fleet.entries.pins import pinned
 from appset_bridge._fleet.objects.manifests import HubObject, Role
 from appset_bridge._kube.conflicts import ONLY_IF_ABSENT, despite_conflicts
 from appset_bridge._ledger.addon import Proof, TrialWave
+from appset_bridge._ledger.changes import Seen, change_part, new_change
 from appset_bridge._ledger.fields import deploys_the_same
 from appset_bridge._plan.hub_entries import SetChange
 
@@ -65,8 +66,10 @@ def _note(write: SetsWrite, run: Run) -> None:
     old, new = entries_now(write.change, run).entries, write.entries.entries
     pairs = [(old.get(name), it) for name, it in new.items() if not it.same_as(old.get(name))]
     removed = [entry for name, entry in old.items() if name not in new]
-    ledger = run.ledger.ledger.addon(addon)
     real = [(then, entry) for then, entry in pairs if not deploys_the_same(then, entry)]
+    if addon in run.unnoted and any(then for then, _ in real):
+        _note_change(*run.unnoted.pop(addon), run)
+    ledger = run.ledger.ledger.addon(addon)
     tried: dict[TrialWave, list[tuple[Entry | None, Entry]]] = {}
     for then, entry in real:
         if (wave := write.waves.get(entry.cluster)) and not ledger.goes_back(entry):
@@ -77,6 +80,18 @@ def _note(write: SetsWrite, run: Run) -> None:
     run.ledger.put_addon(addon, ledger.marked((each.name for each in removed), Proof.LEAVING, now))
     if rows := [*real, *((entry, None) for entry in removed)]:
         run.ledger.change_history(lambda day: day.with_writes(run.ledger.writer, addon, rows, now))
+
+
+def _note_change(change: SetChange, timeout: float, run: Run) -> None:
+    """Keep the entries for `rollback`. A change that is held whole must not hide the last one."""
+    writer, seen = run.ledger, Seen(timeout, run.data, run.left_over)
+    own = writer.ledger.addon(change.addon)
+    own, noted = new_change(
+        own, change.before, change.after, seen, writer.writer.id, run.clock.now()
+    )
+    if noted:
+        writer.put_addon(change.addon, own)
+        writer.put(change_part(change.addon, noted.run), noted)
 
 
 def _write_set(part: AddonSet, run: Run) -> None:

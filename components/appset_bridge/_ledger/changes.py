@@ -5,11 +5,12 @@ Stored format. Each is a part of the ledger that only `rollback` and `backup` re
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from pydantic import Field
 
-from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._ledger.addon import AddonLedger, Proof
 from appset_bridge._ledger.entries import StoredEntries
 from appset_bridge._ledger.fields import deploys_the_same, digest_of
@@ -18,15 +19,27 @@ from appset_bridge._ledger.head import Head, LedgerModel
 MOST_CHANGES = 10
 _TIMES_THE_SETS = 3
 _PREFIX = "change/"
+_Objects = Mapping[str, tuple[str, ...]]  # by Application
 
 
 class Change(LedgerModel):
     run: str
     time: float
+    timeout: float  # the add-on's, in seconds
+    applications: tuple[str, ...]  # all that the add-on had
     before: StoredEntries
     proven: StoredEntries  # for those of ``before`` that were not: the last that was, if any
-    # The objects that held data under the entry to go back to, by Application.
+    # Under the entry to go back to, by Application: what held data, and what was left unpruned.
     data: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    left_over: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+
+
+class Seen(NamedTuple):
+    """What a run knows of an add-on besides its entries, and `rollback` cannot find out later."""
+
+    timeout: float
+    data: _Objects
+    left_over: _Objects
 
 
 def change_part(addon: str, run: str) -> str:
@@ -39,31 +52,37 @@ def change_parts(head: Head, addon: str) -> list[str]:
 
 
 def new_change(
-    addon: str,
-    ledger: AddonLedger,
-    pairs: Sequence[tuple[Entry, Entry]],
-    data: Mapping[str, tuple[str, ...]],
-    run: str,
-    now: float,
+    ledger: AddonLedger, before: AddonSet, after: AddonSet, seen: Seen, run: str, now: float
 ) -> tuple[AddonLedger, Change | None]:
-    """Note a change of entries, given as old and new, also those that are held for now.
+    """Note a change before its first write, with the entries that are held for now.
 
     There is none if only labels change, or if the run goes on with the last change.
     """
-    real = [(old, new) for old, new in pairs if not deploys_the_same(old, new)]
-    digests = {new.name: digest_of(new) for _, new in real}
+    old = before.entries
+    digests = {
+        name: digest_of(new)
+        for name, new in after.entries.items()
+        if name in old and not deploys_the_same(old[name], new)
+    }
     if digests.items() <= ledger.last_change.items():
         return ledger, None
     unproven = [name for name in digests if ledger.mark(name).proof is not Proof.PROVEN]
     earlier = ledger.previous.by_name if unproven else {}
     proven = {name: earlier[name] for name in unproven if name in earlier}
-    held = {n: (ledger.previous_data if n in proven else data).get(n, ()) for n in digests}
+
+    def objects(under_proven: _Objects, under_old: _Objects) -> dict[str, tuple[str, ...]]:
+        found = ((n, (under_proven if n in proven else under_old).get(n)) for n in digests)
+        return {name: own for name, own in found if own}
+
     change = Change(
         run=run,
         time=now,
-        before=StoredEntries.of(addon, {old.name: old for old, _ in real}),
-        proven=StoredEntries.of(addon, proven),
-        data={name: objects for name, objects in held.items() if objects},
+        timeout=seen.timeout,
+        applications=tuple(old),
+        before=StoredEntries.of(before.addon, {name: old[name] for name in digests}),
+        proven=StoredEntries.of(before.addon, proven),
+        data=objects(ledger.previous_data, seen.data),
+        left_over=objects(ledger.previous_left_over, seen.left_over),
     )
     return ledger.model_copy(update={"last_change": digests}), change
 

@@ -23,6 +23,14 @@ class Commit(LedgerModel):
     time: int  # the committer's
 
 
+class CommandHold(LedgerModel):
+    """A hold that `stop` or `rollback` has set."""
+
+    since: float
+    by: str
+    reason: str = ""
+
+
 class Writer(LedgerModel):
     """A run of `pulumi up`, or of a command that writes to the hub."""
 
@@ -31,16 +39,9 @@ class Writer(LedgerModel):
     by: str
     commit: Commit | None = None
     is_over: bool = False  # it has ended, or a hold has ended it
+    stopped: CommandHold | None = None  # the `stop` that has ended it
     writing: tuple[str, ...] = ()  # the sets that its current step may write
     claims: tuple[str, ...] = ()  # hashes of the names that it is about to take on the hub
-
-
-class CommandHold(LedgerModel):
-    """A hold that `stop` or `rollback` has set."""
-
-    since: float
-    by: str
-    reason: str = ""
 
 
 class Part(LedgerModel):
@@ -54,6 +55,7 @@ class Head(LedgerModel):
     writer: Writer | None = None
     commit: Commit | None = None  # the last that was deployed
     stops: dict[str, CommandHold] = Field(default_factory=dict)  # by add-on, or EVERY_ADDON
+    resumed: tuple[str, ...] = ()  # the add-ons that a stop of EVERY_ADDON no longer holds
     rollbacks: dict[str, CommandHold] = Field(default_factory=dict)  # by add-on
     parts: dict[str, Part] = Field(default_factory=dict)
 
@@ -61,6 +63,10 @@ class Head(LedgerModel):
     def active_writer(self) -> Writer | None:
         """The run that is writing, or that was killed."""
         return self.writer if self.writer and not self.writer.is_over else None
+
+    def stop_of(self, addon: str) -> CommandHold | None:
+        of_all = None if addon in self.resumed else self.stops.get(EVERY_ADDON)
+        return self.stops.get(addon) or of_all
 
     def with_writer(self, **changes: object) -> Head:
         assert self.writer

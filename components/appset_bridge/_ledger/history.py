@@ -49,7 +49,7 @@ class Day(LedgerModel):
         reached: dict[tuple[str | None, str | None], list[str]] = {}
         for old, new in pairs:
             if entry := old or new:
-                reached.setdefault((_version(old), _version(new)), []).append(entry.cluster)
+                reached.setdefault((version_of(old), version_of(new)), []).append(entry.cluster)
         rows = list(self.rows)
         for index, row in enumerate(rows):
             versions = (row.old_version, row.new_version)
@@ -96,5 +96,5 @@ def outdated_days(head: Head, now: float) -> Iterator[str]:
     return (name for name in day_parts(head) if name < first)
 
 
-def _version(entry: Entry | None) -> str | None:
+def version_of(entry: Entry | None) -> str | None:
     return str(masked(entry.source["targetRevision"])) if entry else None

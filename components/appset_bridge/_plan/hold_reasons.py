@@ -11,7 +11,7 @@ from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Freeze
 from appset_bridge._ledger.addon import AddonLedger
 from appset_bridge._ledger.fields import digest_at, field_name
-from appset_bridge._ledger.head import EVERY_ADDON, CommandHold
+from appset_bridge._ledger.head import CommandHold
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._ledger.trials import EntryChange, Trial
 from appset_bridge._plan.hub_entries import SetChange
@@ -38,7 +38,7 @@ def standing_reasons(
 ) -> Iterator[tuple[str, Why]]:
     """The clusters on which any change to the add-on would be held."""
     head, policy = ledger.head, bundle.rollout_policy
-    stop = head.stops.get(change.addon) or head.stops.get(EVERY_ADDON)
+    stop = head.stop_of(change.addon)
     rollback = head.rollbacks.get(change.addon)
     rollout = policy.rollouts.get(change.addon)
     held_waves = rollout.held_waves() if rollout else ()
@@ -61,13 +61,21 @@ def standing_reasons(
         elif bundle.unread.covers(change.addon, cluster):
             yield cluster, Why("a source cannot be read", "making it readable", is_whole=True)
         elif stop:
-            yield cluster, _by_command("stopped", stop, "`appset-bridge resume`", is_whole=True)
+            yield cluster, stopped_by(stop)
         elif rollback and cluster in bundle.clusters:
-            lifted_by = "a fleet that no longer wants what was undone, or `appset-bridge resume`"
-            yield cluster, _by_command("rolled back", rollback, lifted_by, is_whole=False)
+            yield cluster, rolled_back_by(rollback)
         elif rollout and wave and not change.skips_waves(cluster, new_clusters):
             reason = f"wave {wave.name} comes after until: {rollout.until}"
             yield cluster, Why(reason, "a later until")
+
+
+def stopped_by(hold: CommandHold) -> Why:
+    return _by_command("stopped", hold, "`appset-bridge resume`", is_whole=True)
+
+
+def rolled_back_by(hold: CommandHold) -> Why:
+    lifted_by = "a fleet that no longer wants what was undone, or `appset-bridge resume`"
+    return _by_command("rolled back", hold, lifted_by, is_whole=False)
 
 
 def _by_command(what: str, hold: CommandHold, lifted_by: str, *, is_whole: bool) -> Why:

@@ -12,7 +12,7 @@ from appset_bridge._rollout.run import RolloutRun
 from appset_bridge._rollout.wording import clusters_of, duration
 
 _MOST_REASONS = 10  # for each add-on
-_ADVICE = (
+ADVICE = (
     "Run `pulumi up` again to go on from here, after a fix or a revert."
     " `appset-bridge status` shows every Application."
 )
@@ -25,7 +25,7 @@ def failure_text(run: RolloutRun, cause: str = "not everything became ready") ->
         if failures or addon.is_halted or addon.trouble or not addon.is_finished:
             lines.append(f"  {name}: {_how_far(addon)}")
             lines += (f"    {line}" for line in _details(addon, failures, run))
-    return "\n".join(map(printable, [*lines, _ADVICE]))
+    return "\n".join(map(printable, [*lines, ADVICE]))
 
 
 def _how_far(addon: AddonRun) -> str:

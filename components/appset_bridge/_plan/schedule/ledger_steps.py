@@ -50,6 +50,8 @@ class LedgerSteps:
             ),
             claims=sorted(self._claims()),
             secrets=secrets,
+            timeouts={n: self._bundle.rollout_policy.timeout_of(n) for n in self._delivery.wanted},
+            size_of_sets=sum(p.size for it in self._bundle.addon_sets.values() for p in it.parts),
         )
 
     def note_clusters(self) -> NoteClusters:
@@ -67,8 +69,7 @@ class LedgerSteps:
             for item in self._bundle.others
             if item.role is Role.SET
         }
-        size = sum(part.size for each in sets for part in each.parts)
-        return End(self._last_fleet(), staying, size, list(self._delivery.wanted.values()))
+        return End(self._last_fleet(), staying, list(self._delivery.wanted.values()))
 
     def is_out_of_date(self) -> bool:
         """Whether the ledger must be written even if nothing else changes."""

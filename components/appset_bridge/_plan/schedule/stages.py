@@ -52,6 +52,8 @@ class Begin:
     # What the run is about to take on the hub: objects as KIND/NAME, clusters and servers.
     claims: Sequence[str] = ()
     secrets: Sequence[DestinationSecret] = ()  # that it is about to write
+    timeouts: Mapping[str, float] = field(default_factory=dict)  # by add-on, for `rollback`
+    size_of_sets: int | None = None  # which limits the ledger's size
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,8 +155,14 @@ class End:
 
     fleet: FleetLedger
     applications: Mapping[str, frozenset[str]]  # those that stay, by their key in the ledger
-    size_of_sets: int
     changes: Sequence[SetChange]  # of each add-on, as if nothing were held
+
+
+@dataclass(frozen=True, slots=True)
+class EndRollback:
+    """Give up the ledger, and leave the rest of it as it is."""
+
+    addon: str
 
 
 Step: TypeAlias = (
@@ -173,6 +181,7 @@ Step: TypeAlias = (
     | DeleteSecret
     | Disown
     | End
+    | EndRollback
 )
 
 
