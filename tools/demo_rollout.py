@@ -85,7 +85,12 @@ class RolloutDemo(Shell):
             self._check(hub, "2.0.1", "1.0.0", "1.0.0")
             print("\nThe metric stopped the rollout at the canary.")
 
-            step(5, "Change it to 2.0.2, the fix")
+            step(5, "Roll the canary back, which needs no commit and no Pulumi")
+            self.run("appset-bridge", "rollback", "shop", "--reason", "loses orders")
+            self.run("appset-bridge", "history")
+            self._check(hub, "1.0.0", "1.0.0", "1.0.0")
+
+            step(6, "Change the version to 2.0.2, the fix, which lifts the rollback's hold")
             self._choose("2.0.2")
             self._up()
             self.run("appset-bridge", "status")

@@ -8,4 +8,5 @@ def test_the_bad_version_stops_at_the_canary():
     output = run(ROOT / "dev", "demo", "--rollout", timeout=550).ok().output
     stopped = output.index("failed: shop-canary\n    ConfigMap canary/shop is Degraded: CrashLoop")
     assert output.index("shop-canary failed: check errors: 0.2 is above the max") > stopped
-    assert output.index("shop   2.0.2   2.0.2    2.0.2") > stopped
+    rolled_back = output.index("Put back: 1 Application, at 1.0.0.")
+    assert output.index("shop   2.0.2   2.0.2    2.0.2") > rolled_back > stopped

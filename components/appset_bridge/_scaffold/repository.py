@@ -24,6 +24,7 @@ _CI_FILES = {
         ".github/workflows/appset-bridge.yml": "github-workflow.yml",
         ".github/workflows/appset-bridge-deploy.yml": "github-deploy.yml",
         ".github/workflows/appset-bridge-up.yml": "github-up.yml",
+        ".github/workflows/appset-bridge-incident.yml": "github-incident.yml",
         ".github/workflows/appset-bridge-drift.yml": "github-drift.yml",
         ".github/workflows/appset-bridge-terraform.yml": "github-terraform.yml",
         ".github/actions/appset-bridge-setup/action.yml": "github-setup-action.yml",

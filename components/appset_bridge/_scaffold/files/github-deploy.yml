@@ -4,6 +4,8 @@ name: appset-bridge deploy
 on:
   push:
     branches: [main]
+  schedule: # moves on what waits for a soak, a window or another stack
+    - cron: "47 * * * *"
   workflow_dispatch:
   # Terraform's pipeline calls one of these after an apply, so that a new cluster gets its add-ons
   # with no commit here: the first from this repository, and the second from another.

@@ -22,6 +22,13 @@ include:
 
 stages: [test, deploy]
 
+# "New pipeline" offers these, for the job appset-bridge-incident.
+variables:
+  INCIDENT_COMMAND: {value: none, options: [none, stop, rollback, resume], description: Run in place of a deploy}
+  INCIDENT_STACK: {value: prod, options: [dev, prod], description: The stack}
+  INCIDENT_ADDONS: {value: "", expand: false, description: "With spaces between. None means all. A rollback takes one"}
+  INCIDENT_REASON: {value: "", expand: false, description: Shown with the hold}
+
 # Keeps plan.md in one note for each stack and subject.
 .appset-bridge-note:
   extends: .appset-bridge
@@ -148,21 +155,41 @@ appset-bridge-terraform:
 
 # Runs after a merge, by hand, and when Terraform's pipeline triggers this project. The deploy is a
 # pipeline of its own, so that one deploy has finished every stack before the next one starts.
+# Add an hourly pipeline schedule with the variable SCHEDULED_JOB=deploy, which moves on what waits
+# for a soak, a window or another stack.
 appset-bridge-deploy:
   stage: deploy
   rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
+    - if: $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH || $INCIDENT_COMMAND != "none"
+      when: never
+    - if: $CI_PIPELINE_SOURCE != "schedule" || $SCHEDULED_JOB == "deploy"
   resource_group: appset-bridge-deploy
   trigger:
     include: .gitlab/appset-bridge-deploy.yml
     strategy: depend
+
+# Stops a rollout, rolls an add-on back, or resumes. It needs only HUB_KUBECONFIG of the stack's
+# environment, and has no resource group, so it never waits for a deploy.
+appset-bridge-incident:
+  extends: .appset-bridge
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $INCIDENT_COMMAND != "none"
+  timeout: 1 hour
+  environment: {name: $INCIDENT_STACK, action: access}
+  script:
+    - |
+      export KUBECONFIG="$HUB_KUBECONFIG"
+      read -ra addons <<< "$INCIDENT_ADDONS"
+      options=(--stack="$INCIDENT_STACK")
+      [ "$INCIDENT_COMMAND" = resume ] || options+=(--reason="$INCIDENT_REASON")
+      appset-bridge "$INCIDENT_COMMAND" "${options[@]}" ${addons[0]+--} "${addons[@]}"
 
 # Add a pipeline schedule for this. It fails when the hub differs from the default branch, or an
 # Application is not ready.
 appset-bridge-drift:
   extends: .appset-bridge
   rules:
-    - if: $CI_PIPELINE_SOURCE == "schedule"
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $SCHEDULED_JOB != "deploy"
   parallel:
     matrix:
       - STACK: [dev, prod]
