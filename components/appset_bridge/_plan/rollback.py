@@ -45,6 +45,7 @@ class Earlier(NamedTuple):
     entry: Entry
     data: tuple[str, ...]
     left_over: tuple[str, ...]
+    between: tuple[Entry, ...]  # that it has had since, before the present one
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +94,12 @@ def plan_rollback(
 
 def _earlier_entries(changes: Sequence[Change]) -> dict[str, Earlier]:
     return {
-        name: Earlier(entry, change.data.get(name, ()), change.left_over.get(name, ()))
+        name: Earlier(
+            entry,
+            change.data.get(name, ()),
+            change.left_over.get(name, ()),
+            tuple(it.before.by_name[name] for it in changes if name in it.before.by_name),
+        )
         for change in reversed(changes)
         for name, entry in {**change.before.by_name, **change.proven.by_name}.items()
     }

@@ -59,7 +59,7 @@ def back_up(store: LedgerStore, clock: Clock) -> Backup:
     for _ in range(_READS):
         head = store.read_head().head
         listed = addon_sets(store, metadata_only=True)
-        versions = [(f"ApplicationSet/{name}", version) for name, version in map(_version, listed)]
+        versions = [*map(_version, listed)]
         sets = hub.side_by_side(read, versions, 4)
         secrets = sorted(secrets_of(head.parts.values()))
         parts = hub.side_by_side(read, [(f"Secret/{name}", None) for name in secrets])
@@ -138,7 +138,7 @@ def restore(client: Client, clock: Clock, backup: Backup, at: Location) -> Resto
 
 
 def _version(live: Manifest) -> tuple[str, object]:
-    return live["metadata"]["name"], live["metadata"]["generation"]
+    return f"ApplicationSet/{live['metadata']['name']}", live["metadata"]["resourceVersion"]
 
 
 def _addon_of(manifest: Manifest) -> str:

@@ -75,8 +75,9 @@ def _undoing(
     """The ledger with the values that are undone. Their entries lose their proof."""
     undone = {field: set(values) for field, values in already_undone.items()}
     for name, earlier in rollback.back.items():
-        for field, (_, value) in changed_fields(earlier.entry, change.before.entries[name]).items():
-            undone.setdefault(field, set()).add(value)
+        for entry in (*earlier.between, change.before.entries[name]):
+            for field, (_, value) in changed_fields(earlier.entry, entry).items():
+                undone.setdefault(field, set()).add(value)
     back = rollback.back.items()
     previous = {**ledger.previous.by_name, **{name: each.entry for name, each in back}}
     return ledger.marked(rollback.back, Proof.PENDING, now).model_copy(
