@@ -27,5 +27,5 @@ def run(args: argparse.Namespace) -> int:
         )
         print(f"warning: {text}", file=sys.stderr)
     print(f"Restored {listed([f'the ledger of {timestamp(backup.time)}', *done.created])}.")
-    print(*hold_lines(backup.head), "Now run `pulumi refresh` and `pulumi up`.", sep="\n")
+    print(*hold_lines(done.head), "Now run `pulumi refresh` and `pulumi up`.", sep="\n")
     return 0

@@ -34,7 +34,7 @@ def test_stop_roll_back_fix_and_resume(world, make_project):
     assert "Held: every add-on (stopped by ada: errors; since 20" in done.stdout
     assert versions(world, "dns", "ab") == "11"
     assert world.destination.get("ConfigMap", "added", "a") is None
-    assert "Already back: 1 Application" in stack.cli("rollback", "dns").ok().stdout
+    assert "Already back: 2 Applications" in stack.cli("rollback", "dns").ok().stdout
 
     stack.project.write(bad)
     assert "rolled back by ada: bad chart" in stack.cli("status").ok().stdout

@@ -43,6 +43,7 @@ class Backup(LedgerModel):
 
 
 class Restored(NamedTuple):
+    head: Head
     created: Sequence[str]  # as KIND/NAME
     kept: Sequence[str]  # the add-ons whose sets on the hub differ from the backup's
 
@@ -134,7 +135,7 @@ def restore(client: Client, clock: Clock, backup: Backup, at: Location) -> Resto
 
     wanted = backup.head.model_copy(update={"parts": parts, **_holds(backup, standing)})
     store.update_head(restored)
-    return Restored([key_of(each) for each in missing], sorted(kept))
+    return Restored(wanted, [key_of(each) for each in missing], sorted(kept))
 
 
 def _version(live: Manifest) -> tuple[str, object]:
