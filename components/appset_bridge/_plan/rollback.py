@@ -12,11 +12,14 @@ from appset_bridge._core.problems import listed
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._fleet.entries.pins import FOLLOWS_ANNOTATION, pinned, pins_of
 from appset_bridge._fleet.kinds.pruning import prunes
 from appset_bridge._ledger.changes import Change
 from appset_bridge._ledger.fields import deploys_the_same
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._selectors.selector import Selector
+
+_DESCRIBE_THE_SOURCES = (names.SENSITIVE_ANNOTATION, FOLLOWS_ANNOTATION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,14 +82,15 @@ def plan_rollback(
             skipped[name] = "it was not there before, and going back would remove it"
         elif not (then := earlier.get(name)):
             continue
-        elif deploys_the_same(then.entry, now):
+        elif deploys_the_same(entry := _as_of_today(then.entry, now), now):
             already_back[name] = then._replace(entry=now)
         elif now.cluster in frozen:
             skipped[name] = "its cluster is frozen, which --include-frozen overrules"
         elif harm := _harm(now, then, observed.get(name, Observed())):
             skipped[name] = f"going back would {harm}"
         else:
-            back[name] = then._replace(entry=_with_todays_metadata(then.entry, now))
+            between = tuple(_as_of_today(each, now) for each in then.between)
+            back[name] = then._replace(entry=entry, between=between)
     for name in sorted(had - on_hub.entries.keys()):
         skipped[name] = "it has been removed, and going back would create it"
     return Rollback(back, already_back, skipped)
@@ -125,11 +129,14 @@ def _release(entry: Entry) -> Value:
     return entry.source.get("helm", {}).get("releaseName")
 
 
-def _with_todays_metadata(then: Entry, now: Entry) -> Entry:
-    """Labels and the like are no part of a change. The list of sensitive values is."""
-    key = names.SENSITIVE_ANNOTATION
-    annotations = {name: text for name, text in now.annotations.items() if name != key}
-    annotations |= {key: then.annotations[key]} if key in then.annotations else {}
-    return replace(
+def _as_of_today(then: Entry, now: Entry) -> Entry:
+    """An earlier entry with what a rollback leaves alone: labels, `secrets:` and the like.
+
+    A version that it followed freely keeps today's pin, or going back would move it forward.
+    """
+    annotations = {k: v for k, v in now.annotations.items() if k not in _DESCRIBE_THE_SOURCES}
+    annotations |= {k: v for k, v in then.annotations.items() if k in _DESCRIBE_THE_SOURCES}
+    entry = replace(
         then, server=now.server, labels=now.labels, annotations=annotations, preserve=now.preserve
     )
+    return pinned(entry, pins_of(now) | pins_of(then))
