@@ -57,6 +57,8 @@ def _was_stopped(run: Run) -> bool:
     """Whether a command has ended the run. If a later run has, that one tells how it goes on."""
     with suppress(DeployFailure, KubeError):
         head = run.ledger.store.read_head().head
+        if head.writer and head.writer.id == run.ledger.writer.id and head.writer.stopped:
+            return True  # also by a stop that stood already, and has kept its time
         holds = (*head.stops.values(), *head.rollbacks.values())
         return any(each.since >= run.ledger.writer.started for each in holds)
     return False
