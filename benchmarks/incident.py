@@ -45,8 +45,10 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         preview = stack.preview().seconds
         shape.write(stack.directory)
         revert = stack.up().seconds
+        replace(shape, version="1.5.0").write(stack.directory)
+        stack.up(checkpoints=False)
 
-        rollback = _until_back(stack, store, addon, "1.5.0")
+        rollback = _until_back(stack, store, addon, shape.version)
         stop = stack.run("appset-bridge", "stop")
         check_same("that a run was under way", "Ended run" in stop.stdout, True)
         _fill_history(store, addon, clusters)
