@@ -12,6 +12,7 @@ from functools import partial
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._deploy.hand_over import reconcile
+from appset_bridge._deploy.objects import owning_set
 from appset_bridge._deploy.run import Run
 from appset_bridge._deploy.set_writes import write_sets
 from appset_bridge._fleet.entries.addon_set import AddonSet
@@ -22,13 +23,8 @@ def move(change: SetChange, run: Run) -> None:
     """Each step leaves every entry in some set, so a run that is killed loses none."""
     placed = change.placed
     homes = {name: part.name for part in placed.parts for name in part.entries}
-    # An entry that an interrupted move has left in two sets still counts as in the old one.
-    places = homes | {
-        name: set_name
-        for set_name, own in change.layout.items()
-        for name in own
-        if homes.get(name, set_name) != set_name
-    }
+    found = _places(change.layout, run)
+    places = {name: found.get(name, home) for name, home in homes.items()}
 
     def holding(set_name: str, also: Collection[str] = ()) -> AddonSet:
         own = {n: e for n, e in placed.entries.items() if places[n] == set_name or n in also}
@@ -45,6 +41,16 @@ def move(change: SetChange, run: Run) -> None:
             write_sets([holding(source)], run)
     write_sets([holding(name) for name in dict.fromkeys([*homes.values(), *change.layout])], run)
     run.entries[change.addon] = placed
+
+
+def _places(layout: Mapping[str, Collection[str]], run: Run) -> dict[str, str]:
+    """The set of each entry. One that a killed move left in two is where its Application is."""
+    places = {name: set_name for set_name, own in layout.items() for name in own}
+    doubled = {name for set_name, own in layout.items() for name in own if places[name] != set_name}
+    for _, live in run.hub.get_many([f"Application/{name}" for name in doubled], brief=True):
+        if (owner := owning_set(live)) and owner in layout:
+            places[live["metadata"]["name"]] = owner
+    return places
 
 
 def _give(going: Mapping[str, Collection[str]], run: Run) -> None:
