@@ -127,12 +127,13 @@ class LedgerWriter:
     def close(self, change: Callable[[Head], Head] | None = None) -> None:
         """Commit for the last time, and delete the Secrets that a killed run has left."""
         found = self.store.secret_names()  # while no later run can have made any
+        before = secrets_of(self.ledger.head.parts.values())  # the commit deletes what it replaces
         self.commit(change, is_over=True, writing=(), claims=())
         self.is_open = False
         known = secrets_of(self._read.head.parts.values()) | secrets_of(
             self.ledger.head.parts.values()
         )
-        self.store.delete_secrets([name for name in found if name not in known])
+        self.store.delete_secrets([name for name in found if name not in known | before])
 
     def _still_ours(self, head: Head) -> None:
         try:
