@@ -17,6 +17,7 @@ from appset_bridge._guard.objects.inline import findings_of_change
 from appset_bridge._guard.objects.verdicts import ObjectVerdicts
 from appset_bridge._guard.other_namespaces import unseen_namespaces
 from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
+from appset_bridge._guard.renamed_fleet import changes_under_a_new_name
 from appset_bridge._guard.takeover import takeover_problems
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.hand_over import unused_hand_overs
@@ -48,6 +49,7 @@ def guard(comparison: Comparison) -> Verdict:
         *bundle.warnings,
         *history_stops(transition),
         *lost_ledger(transition),
+        *changes_under_a_new_name(transition),
         *addon_key_readers(transition),
         *comparison.problems,
         *shared_names(bundle, outcomes),

@@ -124,7 +124,8 @@ def _waves(addon: AddonRun) -> dict[str, TrialWave]:
         for trial in [TrialWave(wave.order.name, wave.order.reached)]
         for batch in wave.order.batches[: wave.opened]
         for cluster in batch
-        if not addon.restored
+        # One that another set must first give up cannot prove anything in this run.
+        if not addon.restored and addon.order.installations[cluster].applications
     }
 
 

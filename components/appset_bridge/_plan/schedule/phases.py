@@ -23,6 +23,7 @@ class Phase(StrEnum):
     REMOVED_KEYS = "keys that leave Secrets on destination clusters"
     REMOVED_SETS = "removed ApplicationSets"
     REMOVED_APPLICATIONS = "removed Applications"
+    REMADE_APPLICATIONS = "Applications that are made anew"
     REMOVED_SECRETS = "removed Secrets on destination clusters"
     REMOVED_CLUSTERS = "removed clusters"
     REMOVED_OTHERS = "other removed objects"
