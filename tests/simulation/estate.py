@@ -22,6 +22,7 @@ class Estate:
         """``observer`` sees every write to the hub and to the clusters."""
         self.now = 1_900_000_000.0
         self.troubles = {}  # by cluster: "sick", "slow" or "dead"
+        self.troubled_since = {}
         self.actor = None  # the run that is making a request, "hand", or None for a controller
         self.clusters = {name: ApiServer(name) for name in CLUSTERS}
         self.apps = AppController(self)
@@ -37,6 +38,7 @@ class Estate:
 
     def set_trouble(self, cluster, trouble):
         self.troubles[cluster], self._is_settled = trouble, False
+        self.troubled_since[cluster] = self.now
 
     def sleep(self, seconds):
         self.now += seconds

@@ -9,7 +9,7 @@ import json
 import re
 from fnmatch import fnmatch
 
-from simulation.app_controller import cluster_at, is_bad
+from simulation.app_controller import cluster_at
 from simulation.fleet import SECRET
 from simulation.memory import Memory
 from simulation.set_controller import entries_in
@@ -120,7 +120,21 @@ class Judge:
                 if value != (then or {}).get(field):
                     why = memory.why_unproven(run, place, field, value)
                     require(not why, 4, f"{place} gets {field} {value}, which {why}")
-        memory.written(run, place, then)
+            self._check_canaries(run, place, now)
+        memory.written(run, place, then, now, self.estate.now)
+
+    def _check_canaries(self, run, place, now):
+        """A canary that was ailing when its soak began lets nothing pass, except a way back."""
+        memory, estate, addon = self.memory, self.estate, place[0]
+        if not memory.waits_for_canary(run.fleet, place) or memory.has_run_well(place, now):
+            return
+        for canary in run.fleet.canaries(addon):
+            own, trouble = (addon, canary), estate.troubles.get(canary)
+            began = max(run.started, memory.written_at.get(own, 0))
+            if trouble in ("sick", "dead") and estate.troubled_since[canary] <= began:
+                is_excused = memory.may_be_frozen(run, own) or _says_held(run, own)
+                is_remade = _allows(run, "-".join(own))
+                require(is_excused or is_remade, 4, f"{place} changes behind a {trouble} canary")
 
     def _may_change(self, run, place, what):
         require(not self.memory.is_overtaken(run), 3, f"by an outdated run, {place} {what}")
@@ -160,8 +174,33 @@ class Judge:
                 require(_says_held(run, place), 5, f"{place} is neither on the hub nor held")
             self._check_ready(run)
             self._check_secrets(run)
-        failing = {place for place, it in self._entries.items() if is_bad(it["version"])}
-        self.memory.ended(run, {place: self._entries[place]["version"] for place in failing})
+        self.memory.ended(run)
+
+    def at_rest(self, run):
+        """Judge the hub and the clusters once Argo CD has caught up with a run that held nothing."""
+        estate, fleet, wanted = self.estate, run.fleet, run.fleet.wanted(run.state)
+        for each in estate.hub.list("applications"):
+            name = each["metadata"]["name"]
+            require(
+                name.startswith("rival") or tuple(name.split("-")) in wanted, 6, f"{name} stays"
+            )
+        for (addon, cluster), fields in wanted.items():
+            workload = estate.apps.workloads.get(f"{addon}-{cluster}")
+            has = workload and {"password": None, "version": workload.version, **workload.data}
+            require(has == fields, 6, f"{addon} runs {has} on {cluster}")
+            secret = estate.clusters[cluster].objects.get(
+                ("secrets", cluster, f"{addon}-login"), {}
+            )
+            keys = set(fleet.addons[addon].keys)
+            has = secret.get("data", {}).keys()
+            require(has == keys or not keys, 6, f"the Secret of {addon} on {cluster} has {has}")
+        registered = {
+            each["metadata"]["name"].removeprefix("cluster-"): {
+                key: each["metadata"]["labels"][key] for key in ("ring", "tier")
+            }
+            for each in estate.hub.list("secrets", "argocd.argoproj.io/secret-type=cluster")
+        }
+        require(registered == fleet.clusters, 6, f"the hub has the clusters {registered}")
 
     def missing(self, run):
         """The places where the hub does not have what the run's fleet asks for."""
@@ -170,14 +209,19 @@ class Judge:
         return sorted(each for each in places if wanted.get(each) != self._entries.get(each))
 
     def _check_ready(self, run):
-        apps = self.estate.apps
+        apps, memory = self.estate.apps, self.memory
+        for place in memory.awaited & self._entries.keys() & run.fleet.wanted(run.state).keys():
+            is_held = memory.may_be_held(run, place) or _says_held(run, place)
+            if run.fleet.waits_for(place[0]) and not is_held:
+                is_ready = memory.has_run_well(place, self._entries[place])
+                require(is_ready, 5, f"the run has succeeded, and {place} has never been ready")
         for place in self.memory.changed_by(run) & self._entries.keys():
             if run.fleet.waits_for(place[0]):
                 name, entry = "-".join(place), self._entries[place]
                 is_there = name in apps.workloads and apps.workloads[name][0] == entry["version"]
                 is_ready = is_there and apps.health(name, place[1]) == "Healthy"
-                if run.fault and run.fault.kind == "meanwhile":  # it may have fallen sick since
-                    is_ready |= self.memory.has_run_well(place, entry["version"])
+                if run.fault and run.fault.action:  # it may have fallen sick since
+                    is_ready |= self.memory.has_run_well(place, entry)
                 require(is_ready, 5, f"the run has succeeded, and {name} is not ready")
 
     def _check_secrets(self, run):

@@ -1,10 +1,11 @@
 """The state machine. Each step is one move, which a deploy may follow, which a fault may strike."""
 
 from collections import Counter
+from itertools import compress
 
 from hypothesis import HealthCheck, Phase, Verbosity, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from simulation import edits, mishaps  # noqa: F401  They register their moves.
 from simulation.moves import MOVES, writes
@@ -16,6 +17,15 @@ from simulation.wiring import wired
 _SEQUELS = st.sampled_from(["up", "up", None, "quick up", "strict up"]) | st.tuples(
     st.sampled_from(FAULTS), writes
 )
+# What a fleet may have from the start, so that short sequences reach these too.
+_FEATURES = [
+    ("toggle_dependency", {}),
+    ("secret_keys", {"addon": "dns", "keys": ("one", "two")}),
+    ("toggle_rollback", {"addon": "dns"}),
+    ("split", {"addon": "dns", "sets": 2}),
+    ("toggle_inline_secret", {"addon": "mesh"}),
+    ("add_or_remove_cluster", {"cluster": "d", "ring": "canary"}),
+]
 
 
 def step(team, name, then, /, **arguments):
@@ -45,23 +55,29 @@ def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.team, self.story = Team(), []
+            self.team, self.setup, self.story = Team(), [], []
 
-        @rule(chosen=st.one_of([_move(name) for name in moves or MOVES]), then=_SEQUELS)
-        def take(self, chosen, then):
-            name, arguments = chosen
+        @initialize(features=st.tuples(*[st.booleans()] * len(_FEATURES)))
+        def start(self, features):
+            for name, arguments in compress(_FEATURES, features):
+                self.setup.append((name, None, arguments))
+                step(self.team, name, None, **arguments)
+
+        def take(self, name, then, arguments):
             self.story.append((name, then, arguments))
             try:
                 step(self.team, name, then, **arguments)
             except Exception as error:
-                error.add_note("play(\n" + "".join(f"    {each},\n" for each in self.story) + ")")
-                error.story = self.story
+                error.story = self.setup + self.story
+                error.add_note("play(\n" + "".join(f"    {each},\n" for each in error.story) + ")")
                 raise
 
         def teardown(self):
             counts.update(steps=len(self.story), runs=len(self.team.runs))
             counts.update(run.outcome for run in self.team.runs)
 
+    for name in moves or MOVES:  # with a rule each, every sequence draws on only some of them
+        setattr(Machine, name, _rule(name))
     options = settings(
         max_examples=sequences,
         stateful_step_count=steps,
@@ -77,5 +93,9 @@ def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
     return counts
 
 
-def _move(name):
-    return st.tuples(st.just(name), st.fixed_dictionaries(MOVES[name][1]))
+def _rule(name):
+    def take(machine, then, arguments):
+        machine.take(name, then, arguments)
+
+    take.__name__ = name
+    return rule(then=_SEQUELS, arguments=st.fixed_dictionaries(MOVES[name][1]))(take)

@@ -4,20 +4,39 @@ Where a run was cut short, the product may or may not have stored something. The
 whichever forbids less.
 """
 
+from dataclasses import dataclass, field
+
+from simulation.app_controller import is_bad
+
+
+@dataclass
+class Trial:
+    """A bad version that a run has given to a canary."""
+
+    run: object
+    clusters: set = field(default_factory=set)  # the canaries of that time
+
+    @property
+    def has_failed(self):
+        return self.run.outcome == "failed" and self.run.fault is None
+
 
 class Memory:
     def __init__(self):
         self.serial = 0  # of the newest state that has reached the hub
+        self.awaited = set()  # the places whose entry was written by a run that waits
+        self.written_at = {}  # by place
         self._commit = 0  # the newest that has
         self._known = set()  # the clusters that are not new
         self._caught = {}  # by freeze: the clusters that it surely holds
         self._ever_caught = {}  # and those that it may hold
         self._healthy = {}  # by (add-on, field, value): where it has run well
-        self._failed = {}  # by (add-on, version): the clusters that may have it
+        self._trials = {}  # by (add-on, version)
         self._before = {}  # by run, and then by place: what the run found there
 
     def lose_ledger(self, fleet):
-        self.serial, self._commit, self._caught, self._failed = 0, 0, {}, {}
+        self.serial, self._commit, self._caught, self._trials = 0, 0, {}, {}
+        self.awaited = set()
         self._known &= fleet.clusters.keys()
 
     def started(self, run):
@@ -27,27 +46,30 @@ class Memory:
         for freeze in fleet.freezes:
             self._ever_caught.setdefault(freeze, set()).update(fleet.caught_by(freeze))
         wanted = {(place[0], it["version"]) for place, it in fleet.wanted(run.state).items()}
-        self._failed = {key: own for key, own in self._failed.items() if key in wanted}
-        for addon in fleet.allowed.get("allowUnproven", ()):
-            self._failed = {key: own for key, own in self._failed.items() if key[0] != addon}
+        overruled = fleet.allowed.get("allowUnproven", ())
+        self._trials = {
+            key: own
+            for key, own in self._trials.items()
+            if key in wanted and key[0] not in overruled
+        }
 
-    def written(self, run, place, then):
+    def written(self, run, place, then, now, time):
+        (addon, cluster), fleet, version = place, run.fleet, now["version"]
         self._before.setdefault(run, {}).setdefault(place, then)
+        self.written_at[place] = time
+        (self.awaited.add if fleet.waits_for(addon) else self.awaited.discard)(place)
+        is_trial = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
+        is_new = version != (then or {}).get("version") and self.before(run, place) != now
+        if is_trial and is_new and is_bad(version) and cluster in self._known:
+            trial = self._trials.setdefault((addon, version), Trial(run))
+            trial.clusters.update(fleet.canaries(addon))
         self._reached_hub(run)
 
-    def ended(self, run, bad_versions):
-        """``bad_versions`` are those on the hub, by place."""
+    def ended(self, run):
         if run.outcome == "ok" and not self.is_overtaken(run):
             self._reached_hub(run)
         if run.outcome == "ok" or self.changed_by(run):
             self._known |= run.fleet.clusters.keys()
-        is_noticed = run.outcome == "failed" and run.fault is None
-        for addon, cluster in self.changed_by(run) & bad_versions.keys() if is_noticed else ():
-            version = bad_versions[addon, cluster]
-            is_tried = run.fleet.addons[addon].has_waves and cluster in run.fleet.canaries(addon)
-            then = self.before(run, (addon, cluster))
-            if is_tried and then and then["version"] != version:
-                self._failed[addon, version] = set(run.fleet.canaries(addon))
         self._before.pop(run, None)
 
     def _reached_hub(self, run):
@@ -57,11 +79,13 @@ class Memory:
             self._caught.setdefault(freeze, set()).update(run.fleet.caught_by(freeze))
 
     def was_healthy(self, place, fields):
-        for field, value in fields.items():
-            self._healthy.setdefault((place[0], field, value), set()).add(place[1])
+        for key, value in fields.items():
+            self._healthy.setdefault((place[0], key, value), set()).add(place[1])
 
-    def has_run_well(self, place, version):
-        return place[1] in self._healthy.get((place[0], "version", version), ())
+    def has_run_well(self, place, fields):
+        addon, cluster = place
+        given = ((key, value) for key, value in fields.items() if value is not None)
+        return all(cluster in self._healthy.get((addon, *each), ()) for each in given)
 
     def before(self, run, place):
         return self._before.get(run, {}).get(place)
@@ -78,29 +102,37 @@ class Memory:
     def may_be_frozen(self, run, place):
         return _is_caught(run.fleet, self._ever_caught, place)
 
+    def may_be_held(self, run, place):
+        is_later = place[1] not in run.fleet.canaries(place[0])
+        return self.may_be_frozen(run, place) or (is_later and run.fleet.addons[place[0]].until)
+
     def hold_on(self, run, place):
         if self.is_frozen(run, place):
             return "frozen"
         addon = run.fleet.addons.get(place[0])
-        if addon and addon.until and self._waits_for_canary(run.fleet, place):
+        if addon and addon.until and self.waits_for_canary(run.fleet, place):
             return f"after until: {addon.until}"
         return None
 
-    def why_unproven(self, run, place, field, value):
+    def why_unproven(self, run, place, key, value):
         """Why a place may not get a value yet, if it may not."""
         (addon, cluster), fleet = place, run.fleet
-        if cluster not in self._failed.get((addon, value), [cluster]):
-            return "has failed on the canary"
-        if value is None or (addon, field, value) in self._healthy:
+        if (trial := self._trials.get((addon, value))) and cluster not in trial.clusters:
+            if trial.has_failed:
+                return "has failed on the canary"
+            may_try = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
+            if cluster in self._known and not may_try:
+                return "the canary has got and not proven"
+        if value is None or (addon, key, value) in self._healthy:
             return None
         wanted = fleet.wanted(run.state)
-        if self._waits_for_canary(fleet, place) and any(
-            wanted[addon, canary][field] == value for canary in fleet.canaries(addon)
+        if self.waits_for_canary(fleet, place) and any(
+            wanted[addon, canary][key] == value for canary in fleet.canaries(addon)
         ):
             return "no canary has run well"
         return None
 
-    def _waits_for_canary(self, fleet, place):
+    def waits_for_canary(self, fleet, place):
         addon, cluster = place
         is_later = cluster in fleet.selected(addon) and cluster not in fleet.canaries(addon)
         return fleet.addons[addon].has_waves and is_later and cluster in self._known

@@ -19,10 +19,11 @@ def trouble(team, cluster, trouble):
     team.estate.set_trouble(cluster, trouble)
 
 
-@move(cluster=clusters, at=writes)
-def falls_sick_during_a_run(team, cluster, at):
+@move(cluster=clusters, trouble=st.sampled_from(["sick", "dead"]), at=writes)
+def trouble_during_a_run(team, cluster, trouble, at):
     edits.good_version(team, "dns")
-    team.deploy(Fault("meanwhile", at, partial(team.estate.set_trouble, cluster, "sick")))
+    team.deploy(Fault("meanwhile", at, partial(team.estate.set_trouble, cluster, trouble)))
+    team.estate.set_trouble(cluster, None)
 
 
 @move(days=st.sampled_from([1, 100]))
@@ -50,16 +51,22 @@ def emptied_output(team):
     team.state = replace(state, serial=team.fresh())
 
 
-@move(at=writes, cluster=clusters, kill_at=st.none() | writes)
-def second_run(team, at, cluster, kill_at=None):
-    """While a version rolls out, a later commit freezes a cluster."""
+@move(
+    when=st.sampled_from(["meanwhile", "while reading"]),
+    at=writes,
+    cluster=clusters,
+    kill_at=st.none() | writes,
+)
+def second_run(team, when, at, cluster, kill_at=None):
+    """While a version and a password roll out, a later commit freezes a cluster."""
 
     def overtake():
         edits.freeze_cluster(team, cluster)
         team.deploy(None if kill_at is None else Fault("kill", kill_at))
 
     edits.good_version(team, "dns")
-    team.deploy(Fault("meanwhile", at, overtake))
+    edits.terraform_apply(team, "password")
+    team.deploy(Fault(when, at, overtake))
     edits.unfreeze(team)
 
 
@@ -101,6 +108,7 @@ def rebuild_hub(team):
 def edit_by_hand(team, what, addon, cluster):
     hub, own = team.estate.hub, team.estate.clusters[cluster]
     secret = ("secrets", cluster, f"{addon}-login")
+    overwritten = dict.fromkeys(own.objects.get(secret, {}).get("data", ()), "bWluZQ==")
     server, key, changes = {
         "set": (
             hub,
@@ -113,7 +121,7 @@ def edit_by_hand(team, what, addon, cluster):
             ("secrets", "argocd", f"cluster-{cluster}"),
             {"metadata": {"labels": {"ring": "mine"}}},
         ),
-        "secret": (own, secret, {"data": {"one": "bWluZQ=="}}),
+        "secret": (own, secret, {"data": overwritten}),
         "no secret": (own, secret, None),
     }[what]
     if key in server.objects:
@@ -133,13 +141,23 @@ def recover(team):
         if addon.version.endswith("-bad"):
             edits.good_version(team, name)
     run = team.deploy()
-    if run.outcome == "ok" and team.judge.missing(run):  # no wave is left that could prove it
+    if run.outcome == "ok" and team.judge.missing(run) and _has_moved_canaries(team):
         run = team.deploy(allowed={"allowUnproven": list(team.fleet.addons)})
     require(run.outcome == "ok", 6, f"with no fault left, a run has {run.outcome}: {run.text}")
     require(not team.judge.missing(run), 6, f"{team.judge.missing(run)} never arrive")
     team.estate.settle()
+    team.judge.at_rest(run)
     if again := team.up(run.commit).writes:  # it may note that what it did not wait for is ready
         is_ledger = ("-ledger" in each or each.endswith("/argocd/secrets") for each in again)
         require(all(is_ledger), 6, f"the next run writes {again}")
         again = team.up(run.commit).writes
         require(not again, 6, f"every run writes {again}")
+
+
+def _has_moved_canaries(team):
+    """Whether the wave that could prove a change may be gone, so that only allowUnproven helps."""
+    seen = {}
+    for fleet in team.commits:
+        for name, addon in fleet.addons.items():
+            seen.setdefault(name, set()).add(addon.has_waves and tuple(fleet.canaries(name)))
+    return any(len(each) > 1 for each in seen.values())

@@ -8,7 +8,7 @@ MOVES = {}  # by name: the function, and its strategies
 
 addons = st.sampled_from(["dns", "mesh"])
 clusters = st.sampled_from(CLUSTERS[:4])
-writes = st.integers(0, 24)  # the number of a write within its run
+writes = st.integers(0, 36)  # the number of a write within its run
 
 
 def move(**strategies):

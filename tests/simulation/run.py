@@ -19,12 +19,14 @@ class Killed(BaseException):
 class Fault(NamedTuple):
     """It strikes at the run's write number ``at``, counted from 0."""
 
-    kind: str  # one of FAULTS, or "meanwhile", which calls ``action`` just before the write
+    # One of FAULTS, or "meanwhile", which calls ``action`` just before the write, or "while
+    # reading", which counts every request.
+    kind: str
     at: int
     action: Callable | None = None
 
 
-FAULTS = ("kill", "lost reply", "conflict", "busy", "outage")
+FAULTS = ("kill", "kill", "kill", "lost reply", "conflict", "busy", "outage")
 
 
 @dataclass(eq=False)
@@ -36,6 +38,7 @@ class Run:
     fault: Fault | None = None
     is_argo_quick: bool = False  # the controllers act after each write, and not only in a pause
 
+    started: float = 0
     output: list = field(default_factory=list)
     outcome: str | None = None  # "ok", "refused", "failed" or "killed"
     writes: list = field(default_factory=list)
@@ -50,6 +53,8 @@ class Run:
         if self.outcome == "killed":
             raise Killed
         kind = None
+        if self.fault and self.fault[:2] == ("while reading", self._requests):
+            self.fault.action()
         if is_write(method, target):
             if self.fault and self.fault.at == len(self.writes):
                 kind = self.fault.kind

@@ -28,6 +28,7 @@ _KUBECONFIG = {
     "clusters": [{"name": "hub", "cluster": {"server": "https://hub.test"}}],
     "users": [{"name": "hub", "user": {"token": "token"}}],
 }
+_HUB = Connection(json.dumps(_KUBECONFIG))
 
 
 class _Files:
@@ -44,8 +45,9 @@ class _Files:
 
 
 class Stack:
-    def __init__(self, name, estate):
-        self.name, self._estate = name, estate
+    def __init__(self, name, estate, hub=_HUB, site=None, directory=Path("/simulated")):
+        self.name, self._estate, self._directory = name, estate, directory
+        self._config, self._site = StackConfig("demo", name, hub=hub), site or SimulatedSite()
         self._parent = f"urn:pulumi:{name}::demo::{type_token('Fleet')}"
         self._resources = {}  # Pulumi's state
 
@@ -57,11 +59,10 @@ class Stack:
         outer = vars(current).copy()
         vars(current).update(estate=self._estate, run=run, resources=self._resources)
         forget_hubs()
-        config = StackConfig("demo", self.name, hub=Connection(json.dumps(_KUBECONFIG)))
-        files = _Files(run.fleet.files(run.state, SimulatedSite()))
+        files = _Files(run.fleet.files(run.state, self._site))
         claim = Claim(f"{self._parent}::fleet")
         try:
-            work(Project(Path("/simulated"), config, claim, files=files, live=True, strict=True))
+            work(Project(self._directory, self._config, claim, files=files, live=True, strict=True))
             run.outcome = "ok"
         except (BadInput, DeployFailure, KubeError) as error:
             run.outcome = "refused" if isinstance(error, BadInput) else "failed"

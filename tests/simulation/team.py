@@ -61,6 +61,7 @@ class Team:
 
     def finish(self, stack, run):
         self.runs.append(run)
+        run.started = self.estate.now
         stack.up(run)
         self.judge.ended(run)
         return run

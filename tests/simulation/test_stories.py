@@ -1,5 +1,7 @@
 """Short sequences in which the simulation has found a fault. The judge watches each."""
 
+import pytest
+
 from simulation.judge import entries_on
 from simulation.machine import play
 
@@ -23,3 +25,20 @@ def test_a_new_name_remakes_every_application_and_waits_for_it():
     team = play(FIRST_DEPLOY, slow, ("rename_fleet", "up", {}))
     assert team.runs[-1].outcome == "ok"
     assert versions(team) == dict.fromkeys("abc", "1.0.0")
+
+
+@pytest.mark.parametrize("write", range(3, 12))
+@pytest.mark.parametrize(("first", "second", "third"), [(1, 4, 2), (4, 2, 4), (1, 4, 4)])
+def test_no_application_is_lost_after_a_killed_move_between_sets(first, second, third, write):
+    team = play(
+        ("split", "up", DNS | {"sets": first}),
+        ("split", ("kill", write), DNS | {"sets": second}),
+        ("split", "up", DNS | {"sets": third}),
+    )
+    assert [run.outcome for run in team.runs] == ["ok", "killed", "ok"]
+
+
+def test_a_run_deletes_each_part_of_the_ledger_once():
+    [run] = play(FIRST_DEPLOY).runs
+    deletions = [each for each in run.writes if each.startswith("DELETE")]
+    assert len(set(deletions)) == len(deletions) > 0

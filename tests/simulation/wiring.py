@@ -28,13 +28,19 @@ current = SimpleNamespace(estate=None, run=None, resources=None)
 
 
 @contextmanager
-def wired():
+def without_pulumi():
     with pytest.MonkeyPatch.context() as patch:
+        _pulumi(patch)
+        patch.setattr(commits, "git", _git)
+        yield patch
+
+
+@contextmanager
+def wired():
+    with without_pulumi() as patch:
         _network(patch)
         _one_thread(patch)
         _time(patch)
-        _pulumi(patch)
-        patch.setattr(commits, "git", _git)
         yield
 
 
