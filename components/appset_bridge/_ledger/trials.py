@@ -80,7 +80,7 @@ class Trial(LedgerModel):
             if value == (digest_at(old, field) if old else ABSENT):
                 continue
             if value in known.failed:
-                is_blocked = new.cluster not in self.tried
+                is_blocked = not (is_in_wave and new.cluster in self.tried)
             elif is_new and not known.failed:
                 is_blocked = False
             else:
