@@ -119,6 +119,11 @@ def secret_keys(team, addon, keys):
     team.addon(addon).keys = keys
 
 
+@move(addon=addons)
+def toggle_secrets_in_waves(team, addon):
+    team.addon(addon).secrets_in_waves ^= True
+
+
 @move(addon=addons, sets=st.sampled_from([2, 4, 1, None]))
 def split(team, addon, sets):
     team.addon(addon).sets = sets

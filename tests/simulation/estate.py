@@ -47,11 +47,12 @@ class Estate:
         self.reconcile()
 
     def reconcile(self):
-        """Give each controller one turn."""
+        """Give the controllers one turn."""
         if not self._is_settled:
             actor, self.actor, self._is_settled = self.actor, None, True
             reconcile_sets(self.hub)
             self.apps.reconcile()
+            reconcile_sets(self.hub)  # so an Application may be made anew between two looks
             self.actor = actor
 
     def settle(self):

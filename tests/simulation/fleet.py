@@ -15,6 +15,7 @@ class Addon:
     until: str | None = None
     on_failure: str = "halt"
     keys: tuple = ()  # of its Secret on each cluster
+    secrets_in_waves: bool = False
     sets: int | None = None
     needs: str | None = None
     inlines_secret: bool = False
@@ -114,13 +115,14 @@ def _addon(name, addon, site):
         {"name": "prod", "batch": 1},
     ]
     rollout = {"waves": waves, "timeout": "30s", "onFailure": addon.on_failure}
+    rollout |= {"until": addon.until, "secrets": addon.secrets_in_waves and "inWaves"}
     data = {"colour": addon.colour, "endpoint": "${{ sources.infra.outputs.endpoint }}"}
     keys = {
         "values": {"data": _given(data | {"password": addon.inlines_secret and password})},
         "inlineSensitive": addon.inlines_secret,
         "select": addon.tier and f"tier={addon.tier}",
         "overrides": [{"clusters": [c], "version": v} for c, v in addon.pins.items()],
-        "rollout": addon.has_waves and _given(rollout | {"until": addon.until}),
+        "rollout": addon.has_waves and _given(rollout),
         "secrets": addon.keys and {f"{name}-login": dict.fromkeys(addon.keys, password)},
         "sets": addon.sets,
         "dependsOn": addon.needs and [addon.needs],

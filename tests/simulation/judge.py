@@ -229,7 +229,11 @@ class Judge:
         for addon, cluster in run.fleet.wanted(run.state):
             place, keys = (addon, cluster), run.fleet.addons[addon].keys
             is_dead = self.estate.troubles.get(cluster) == "dead"
-            if keys and not is_dead and not self.memory.may_be_frozen(run, place):
+            is_held = self.memory.may_be_frozen(run, place) or (
+                run.fleet.addons[addon].secrets_in_waves
+                and (self.memory.may_be_held(run, place) or _says_held(run, place))
+            )
+            if keys and not is_dead and not is_held:
                 key = ("secrets", cluster, f"{addon}-login")
                 data = self.estate.clusters[cluster].objects.get(key, {}).get("data", {})
                 is_there = all(data.get(each) == password for each in keys)

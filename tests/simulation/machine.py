@@ -21,6 +21,7 @@ _SEQUELS = st.sampled_from(["up", "up", None, "quick up", "strict up"]) | st.tup
 _FEATURES = [
     ("toggle_dependency", {}),
     ("secret_keys", {"addon": "dns", "keys": ("one", "two")}),
+    ("toggle_secrets_in_waves", {"addon": "dns"}),
     ("toggle_rollback", {"addon": "dns"}),
     ("split", {"addon": "dns", "sets": 2}),
     ("toggle_inline_secret", {"addon": "mesh"}),

@@ -24,6 +24,7 @@ def test_a_new_name_remakes_every_application_and_waits_for_it():
     slow = ("trouble", None, {"cluster": "c", "trouble": "slow"})
     team = play(FIRST_DEPLOY, slow, ("rename_fleet", "up", {}))
     assert team.runs[-1].outcome == "ok"
+    assert "has not finished deleting" not in team.runs[-1].text
     assert versions(team) == dict.fromkeys("abc", "1.0.0")
 
 
@@ -42,3 +43,15 @@ def test_a_run_deletes_each_part_of_the_ledger_once():
     [run] = play(FIRST_DEPLOY).runs
     deletions = [each for each in run.writes if each.startswith("DELETE")]
     assert len(set(deletions)) == len(deletions) > 0
+
+
+def test_a_failed_version_does_not_follow_a_canary_into_a_later_wave():
+    team = play(
+        ("add_or_remove_cluster", None, {"cluster": "d", "ring": "canary"}),
+        ("toggle_rollback", "up", DNS),
+        ("bad_version", "up", DNS),
+        ("freeze_cluster", None, {"cluster": "a"}),
+        ("relabel", "up", {"cluster": "d", "label": "ring"}),
+    )
+    assert team.runs[-1].outcome == "ok"
+    assert versions(team) == dict.fromkeys("abcd", "1.0.0")

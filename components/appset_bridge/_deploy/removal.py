@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from appset_bridge._core import names
@@ -57,27 +57,33 @@ class Remover:
         }
         for stage in removal_stages(found, needs):  # an add-on before those that it depends on
             deleted = [key for key in stage if despite_conflicts(partial(self._delete, key))]
-            self.wait_until_gone([*self._applications_of(deleted), *deleted])
+            applications = self._applications_of(deleted)
+            self.wait_until_gone([*applications, *deleted], applications)
         if any(key.startswith("Secret/") for key in found):
             self._retry_given_up()
 
-    def wait_until_gone(self, keys: Iterable[str]) -> None:
+    def wait_until_gone(self, keys: Iterable[str], uids: Mapping[str, str] | None = None) -> None:
         """Wait for objects to be deleted, and give up with a warning if the deletion stalls.
 
         An unreachable cluster would otherwise block the run for ever. Argo CD releases that
-        cluster's Applications once the cluster's Secret is deleted.
+        cluster's Applications once the cluster's Secret is deleted. ``uids`` tell an object from
+        the one that another set makes in its place.
         """
+
+        def is_there(key: str, live: Manifest) -> bool:
+            return (uids or {}).get(key) in (None, live["metadata"]["uid"])
+
         left = list(keys)
         progressed, pause = self._clock.now(), 0.02
         while left:
             live = self._hub.get(left[0])
-            if live is None:
+            if live is None or not is_there(left[0], live):
                 del left[0]
                 progressed, pause = self._clock.now(), 0.02
                 continue
             waited = self._clock.now() - progressed
             if waited > FAILING_SECONDS:
-                remaining = dict(self._hub.get_many(left))
+                remaining = {k: it for k, it in self._hub.get_many(left) if is_there(k, it)}
                 if len(remaining) < len(left):
                     left, progressed = [key for key in left if key in remaining], self._clock.now()
                 elif waited > STALLED_SECONDS or _are_failing(remaining.values()):
@@ -128,18 +134,18 @@ class Remover:
             found += [key for key, live in listing if is_terminating(live)]
         return found
 
-    def _applications_of(self, keys: Collection[str]) -> list[str]:
-        """The Applications that are deleted with these sets, except sets that orphan theirs."""
+    def _applications_of(self, keys: Collection[str]) -> dict[str, str]:
+        """The uid of each Application that is deleted with these sets. Some sets orphan theirs."""
         sets = {
             live["metadata"]["uid"]
             for _, live in self._hub.get_many([k for k in keys if k.startswith("ApplicationSet/")])
             if _propagation(live) != "Orphan"
         }
-        return [
-            key
+        return {
+            key: live["metadata"]["uid"]
             for key, live in (self._hub.each("Application", metadata_only=True) if sets else ())
             if any(each["uid"] in sets for each in live["metadata"].get("ownerReferences") or ())
-        ]
+        }
 
 
 def _propagation(live: Manifest) -> str:
