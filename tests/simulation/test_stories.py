@@ -6,6 +6,7 @@ from simulation.judge import entries_on
 from simulation.machine import play
 
 FIRST_DEPLOY = (None, "up", {})
+RECOVER = ("recover", None, {})
 DNS = {"addon": "dns"}
 
 
@@ -55,3 +56,14 @@ def test_a_failed_version_does_not_follow_a_canary_into_a_later_wave():
     )
     assert team.runs[-1].outcome == "ok"
     assert versions(team) == dict.fromkeys("abcd", "1.0.0")
+
+
+@pytest.mark.parametrize("write", range(8, 20, 2))
+def test_a_killed_rename_can_be_taken_back(write):
+    play(FIRST_DEPLOY, ("rename_fleet", ("kill", write), {}), ("rename_fleet", None, {}), RECOVER)
+
+
+@pytest.mark.parametrize("request_number", range(36, 46))
+def test_a_run_that_has_been_overtaken_writes_no_secret(request_number):
+    moment = {"when": "while reading", "at": request_number, "cluster": "a"}
+    play(("secret_keys", "up", DNS | {"keys": ("one",)}), ("second_run", None, moment))

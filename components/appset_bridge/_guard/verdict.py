@@ -49,7 +49,7 @@ def guard(comparison: Comparison) -> Verdict:
         *bundle.warnings,
         *history_stops(transition),
         *lost_ledger(transition),
-        *changes_under_a_new_name(transition),
+        *changes_under_a_new_name(comparison),
         *addon_key_readers(transition),
         *comparison.problems,
         *shared_names(bundle, outcomes),
