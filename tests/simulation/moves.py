@@ -8,6 +8,7 @@ MOVES = {}  # by name: the function, and its strategies
 
 addons = st.sampled_from(["dns", "mesh"])
 clusters = st.sampled_from(CLUSTERS[:4])
+requests = st.integers(1, 80)  # the number of a request within its run
 writes = st.integers(0, 36)  # the number of a write within its run
 
 

@@ -38,6 +38,8 @@ class Run:
     fault: Fault | None = None
     is_argo_quick: bool = False  # the controllers act after each write, and not only in a pause
 
+    command: str = "up"
+
     started: float = 0
     output: list = field(default_factory=list)
     outcome: str | None = None  # "ok", "refused", "failed" or "killed"
@@ -55,6 +57,7 @@ class Run:
         kind = None
         if self.fault and self.fault[:2] == ("while reading", self._requests):
             self.fault.action()
+            self.is_in_flight = is_write(method, target)
         if is_write(method, target):
             if self.fault and self.fault.at == len(self.writes):
                 kind = self.fault.kind

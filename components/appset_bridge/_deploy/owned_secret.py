@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,6 +44,8 @@ class OwnedSecret:
     annotations: dict[str, str]
     owner: str
     former_owners: Collection[str] = ()
+    # Raises if it may no longer be written. It follows the read, which a cluster may drag out.
+    check: Callable[[], None] = lambda: None
 
     def is_held_by(self, live: Manifest | None) -> bool:
         """Whether a live Secret has all of this one. It may have more keys."""
@@ -76,6 +78,7 @@ class OwnedSecret:
             manifest["data"] = {key: present[key] for key in others} | self.data
         if self.is_held_by(live) and not (trims and others) and not self._has_more_metadata(live):
             return set(manifest["data"])
+        self.check()
         if live and live["type"] != self.type:  # which Kubernetes cannot change in place
             _check_valid(client, manifest)
             client.delete(*address, preconditions=version_of(live))
