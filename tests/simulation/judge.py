@@ -63,7 +63,7 @@ class Judge:
         run, (plural, _, name) = self.estate.actor, key
         if plural == "configmaps":
             require(not _has_secret(json.dumps(new)), 7, f"ConfigMap {name} holds a secret")
-            if run != "hand" and run.stack == self.stack:
+            if run != "hand" and (run.stack, run.command) == (self.stack, "up"):
                 self.memory.started(run)
         if plural == "applications":
             self._application(name, old, new, by_hand=run == "hand")
@@ -71,8 +71,10 @@ class Judge:
             pass
         elif server.name == "hub" and old and stack_of(old) not in (None, run.stack):
             raise Broken(1, f"stack {run.stack} writes {name}, which is another stack's")
-        elif run.stack != self.stack:
+        elif run.stack != self.stack or run.command == "restore":
             pass
+        elif run.command != "up" and plural == "applicationsets":
+            self._set_by_command(run, entries_on(server, self.stack))
         elif server.name != "hub":
             self._secret(run, (name.removesuffix("-login"), server.name), old, new)
         elif plural == "applicationsets":
@@ -107,6 +109,15 @@ class Judge:
             then, now = runs(old[name]) if name in old else self._entries.get(place), runs(entry)
             if then != now:
                 self._entry(run, place, then, now)
+
+    def _set_by_command(self, run, after):
+        require(after.keys() == self._entries.keys(), 1, f"{run.command} adds or removes entries")
+        for place, now in after.items():
+            if (then := self._entries[place]) != now:
+                is_back = run.command == "rollback" and now in self.memory.had.get(place, ())
+                require(is_back, 4, f"{run.command} gives {place} {now}, which it never had")
+                require(not self.memory.stays_frozen(place), 3, f"frozen {place} is rolled back")
+                self.memory.rolled_back(run, place, then, now)
 
     def _entry(self, run, place, then, now):
         memory, what = self.memory, f"goes from {then} to {now}"
@@ -169,6 +180,11 @@ class Judge:
             require(not run.writes, 5, f"a run was refused after {run.writes}")
         if run.stack != self.stack:
             return
+        if run.command != "up":
+            for place in self.memory.changed_by(run) if run.outcome == "ok" else ():
+                is_ready = self.estate.apps.health("-".join(place), place[1]) == "Healthy"
+                require(is_ready, 5, f"{run.command} has succeeded, and {place} is not ready")
+            return
         if run.outcome == "ok" and not self.memory.is_overtaken(run):
             for place in self.missing(run):
                 require(_says_held(run, place), 5, f"{place} is neither on the hub nor held")
@@ -177,7 +193,7 @@ class Judge:
         self.memory.ended(run)
 
     def at_rest(self, run):
-        """Judge the hub and the clusters once Argo CD has caught up with a run that held nothing."""
+        """Judge the hub and the clusters once Argo CD has caught up. The run held nothing."""
         estate, fleet, wanted = self.estate, run.fleet, run.fleet.wanted(run.state)
         for each in estate.hub.list("applications"):
             name = each["metadata"]["name"]

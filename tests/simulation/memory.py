@@ -26,6 +26,10 @@ class Memory:
         self.serial = 0  # of the newest state that has reached the hub
         self.awaited = set()  # the places whose entry was written by a run that waits
         self.written_at = {}  # by place
+        self.had = {}  # by place: each entry that it has had
+        self.stopped = set()  # add-ons, or None for all
+        self.may_be_rolled_back = set()  # add-ons
+        self._undone = set()  # by `rollback`, as (place, field, value)
         self._commit = 0  # the newest that has
         self._known = set()  # the clusters that are not new
         self._caught = {}  # by freeze: the clusters that it surely holds
@@ -34,7 +38,11 @@ class Memory:
         self._trials = {}  # by (add-on, version)
         self._before = {}  # by run, and then by place: what the run found there
 
+    def resume(self):
+        self.stopped, self.may_be_rolled_back, self._undone = set(), set(), set()
+
     def lose_ledger(self, fleet):
+        self.resume()
         self.serial, self._commit, self._caught, self._trials = 0, 0, {}, {}
         self.awaited = set()
         self._known &= fleet.clusters.keys()
@@ -46,6 +54,12 @@ class Memory:
         for freeze in fleet.freezes:
             self._ever_caught.setdefault(freeze, set()).update(fleet.caught_by(freeze))
         wanted = {(place[0], it["version"]) for place, it in fleet.wanted(run.state).items()}
+        fields = fleet.wanted(run.state)
+        self._undone = {
+            (place, key, value)
+            for place, key, value in self._undone
+            if place in fields and fields[place][key] == value
+        }
         overruled = fleet.allowed.get("allowUnproven", ())
         self._trials = {
             key: own
@@ -57,6 +71,7 @@ class Memory:
         (addon, cluster), fleet, version = place, run.fleet, now["version"]
         self._before.setdefault(run, {}).setdefault(place, then)
         self.written_at[place] = time
+        self.had.setdefault(place, []).append(now)
         (self.awaited.add if fleet.waits_for(addon) else self.awaited.discard)(place)
         is_trial = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
         is_new = version != (then or {}).get("version") and self.before(run, place) != now
@@ -64,6 +79,10 @@ class Memory:
             trial = self._trials.setdefault((addon, version), Trial(run))
             trial.clusters.update(fleet.canaries(addon))
         self._reached_hub(run)
+
+    def rolled_back(self, run, place, then, now):
+        self._before.setdefault(run, {}).setdefault(place, then)
+        self._undone |= {(place, key, then[key]) for key in then if then[key] != now[key]}
 
     def ended(self, run):
         if run.outcome == "ok" and not self.is_overtaken(run):
@@ -97,18 +116,28 @@ class Memory:
         return run.commit < self._commit
 
     def is_frozen(self, run, place):
-        return _is_caught(run.fleet, self._caught, place)
+        """A stop counts as a freeze."""
+        return bool(self.stopped & {None, place[0]}) or _is_caught(run.fleet, self._caught, place)
+
+    def stays_frozen(self, place):
+        """Whether the last fleet that was deployed has frozen it."""
+        caught = self._caught.items()
+        return any(freeze.addon in (None, place[0]) and place[1] in own for freeze, own in caught)
 
     def may_be_frozen(self, run, place):
-        return _is_caught(run.fleet, self._ever_caught, place)
+        return self.is_frozen(run, place) or _is_caught(run.fleet, self._ever_caught, place)
 
     def may_be_held(self, run, place):
+        if place[0] in self.may_be_rolled_back:
+            return True
         is_later = place[1] not in run.fleet.canaries(place[0])
         return self.may_be_frozen(run, place) or (is_later and run.fleet.addons[place[0]].until)
 
     def hold_on(self, run, place):
         if self.is_frozen(run, place):
-            return "frozen"
+            return "frozen or stopped"
+        if place[1] in run.fleet.clusters and any(each[0][0] == place[0] for each in self._undone):
+            return "rolled back"
         addon = run.fleet.addons.get(place[0])
         if addon and addon.until and self.waits_for_canary(run.fleet, place):
             return f"after until: {addon.until}"

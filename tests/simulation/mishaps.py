@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from simulation import edits
 from simulation.fleet import Addon, Fleet, State
 from simulation.judge import require, stack_of
-from simulation.moves import addons, clusters, move, writes
+from simulation.moves import addons, clusters, move, requests, writes
 from simulation.run import Fault, Run
 from simulation.set_controller import key_of
 from simulation.stack import Stack
@@ -53,7 +53,7 @@ def emptied_output(team):
 
 @move(
     when=st.sampled_from(["meanwhile", "while reading"]),
-    at=writes,
+    at=writes | requests,
     cluster=clusters,
     kill_at=st.none() | writes,
 )

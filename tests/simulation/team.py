@@ -59,6 +59,14 @@ class Team:
         run = Run(self.stack.name, self.commits[commit], self.state, commit, fault, is_argo_quick)
         return self.finish(self.stack, run)
 
+    def command(self, name, work, fault=None):
+        """Call ``work`` with the project and the run, which is its log."""
+        run = Run(self.stack.name, self.fleet, self.state, 0, fault, command=name)
+        self.runs.append(run)
+        self.stack.perform(run, lambda project: work(project, run))
+        self.judge.ended(run)
+        return run
+
     def finish(self, stack, run):
         self.runs.append(run)
         run.started = self.estate.now
