@@ -109,6 +109,7 @@ class AppController:
         revision = {"revision": source["targetRevision"]}
         return {
             "phase": phase,
+            "message": "the cluster cannot be reached" if phase == "Failed" else "it is synced",
             "operation": live.get("operation", {"sync": revision}),
             "syncResult": {"source": source, **revision},
             "startedAt": self._time(),

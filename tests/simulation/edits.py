@@ -144,3 +144,8 @@ def terraform_apply(team, output):
     number = team.fresh()
     value = f"db-{number}" if output == "endpoint" else f"{SECRET}-{number}"
     team.state = replace(team.state, serial=number, **{output: value})
+
+
+@move(addon=addons)
+def toggle_long_soak(team, addon):
+    team.addon(addon).soaks_a_day ^= True

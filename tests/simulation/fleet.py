@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 SECRET = "CANARY"  # in every sensitive value
+OPEN_HOURS = range(9, 17)  # of a window, in UTC
 
 
 @dataclass
@@ -16,6 +17,8 @@ class Addon:
     on_failure: str = "halt"
     keys: tuple = ()  # of its Secret on each cluster
     secrets_in_waves: bool = False
+    soaks_a_day: bool = False  # which `maxWait` leaves to a later run
+    has_window: bool = False  # of prod
     sets: int | None = None
     needs: str | None = None
     inlines_secret: bool = False
@@ -110,12 +113,14 @@ class Fleet:
 
 def _addon(name, addon, site):
     password = "${{ sources.infra.outputs.password }}"
+    window = {"schedule": f"0 {OPEN_HOURS.start} * * *", "duration": f"{len(OPEN_HOURS)}h"}
     waves = [
-        {"name": "canary", "select": "ring=canary", "soak": "2s"},
-        {"name": "prod", "batch": 1},
+        {"name": "canary", "select": "ring=canary", "soak": "1d" if addon.soaks_a_day else "2s"},
+        _given({"name": "prod", "batch": 1, "window": addon.has_window and window}),
     ]
     rollout = {"waves": waves, "timeout": "30s", "onFailure": addon.on_failure}
     rollout |= {"until": addon.until, "secrets": addon.secrets_in_waves and "inWaves"}
+    rollout |= {"maxWait": addon.soaks_a_day and "15m"}
     data = {"colour": addon.colour, "endpoint": "${{ sources.infra.outputs.endpoint }}"}
     keys = {
         "values": {"data": _given(data | {"password": addon.inlines_secret and password})},

@@ -10,7 +10,7 @@ import re
 from fnmatch import fnmatch
 
 from simulation.app_controller import cluster_at
-from simulation.fleet import SECRET
+from simulation.fleet import OPEN_HOURS, SECRET
 from simulation.memory import Memory
 from simulation.set_controller import entries_in
 
@@ -132,7 +132,20 @@ class Judge:
                     why = memory.why_unproven(run, place, field, value)
                     require(not why, 4, f"{place} gets {field} {value}, which {why}")
             self._check_canaries(run, place, now)
+        if not is_undoing and not memory.has_run_well(place, now):
+            self._check_time(run, place, then, now)
         memory.written(run, place, then, now, self.estate.now)
+
+    def _check_time(self, run, place, then, now):
+        addon, memory = run.fleet.addons[place[0]], self.memory
+        if not memory.waits_for_canary(run.fleet, place):
+            return
+        if addon.has_window:
+            hours = {int(time // 3600 % 24) for time in (run.started, self.estate.now)}
+            require(not hours.isdisjoint(OPEN_HOURS), 3, f"{place} changes outside its window")
+        began = memory.long_soaks.get((place[0], now["version"]))
+        if began and now["version"] != (then or {}).get("version"):
+            require(self.estate.now >= began + 86_400, 3, f"{place} changes within the soak")
 
     def _check_canaries(self, run, place, now):
         """A canary that was ailing when its soak began lets nothing pass, except a way back."""

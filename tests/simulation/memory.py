@@ -26,6 +26,7 @@ class Memory:
         self.serial = 0  # of the newest state that has reached the hub
         self.awaited = set()  # the places whose entry was written by a run that waits
         self.written_at = {}  # by place
+        self.long_soaks = {}  # by (add-on, version): when the first canary got it
         self.had = {}  # by place: each entry that it has had
         self.stopped = set()  # add-ons, or None for all
         self.may_be_rolled_back = set()  # add-ons
@@ -43,6 +44,7 @@ class Memory:
 
     def lose_ledger(self, fleet):
         self.resume()
+        self.long_soaks = {}
         self.serial, self._commit, self._caught, self._trials = 0, 0, {}, {}
         self.awaited = set()
         self._known &= fleet.clusters.keys()
@@ -61,6 +63,12 @@ class Memory:
             if place in fields and fields[place][key] == value
         }
         overruled = fleet.allowed.get("allowUnproven", ())
+        self.long_soaks = {
+            (name, version): time
+            for (name, version), time in self.long_soaks.items()
+            if (name, version) in wanted and name not in overruled
+            if fleet.addons[name].has_waves and fleet.addons[name].soaks_a_day
+        }
         self._trials = {
             key: own
             for key, own in self._trials.items()
@@ -71,13 +79,17 @@ class Memory:
         (addon, cluster), fleet, version = place, run.fleet, now["version"]
         self._before.setdefault(run, {}).setdefault(place, then)
         self.written_at[place] = time
-        self.had.setdefault(place, []).append(now)
         (self.awaited.add if fleet.waits_for(addon) else self.awaited.discard)(place)
         is_trial = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
         is_new = version != (then or {}).get("version") and self.before(run, place) != now
         if is_trial and is_new and is_bad(version) and cluster in self._known:
             trial = self._trials.setdefault((addon, version), Trial(run))
             trial.clusters.update(fleet.canaries(addon))
+        had = (it for (name, _), own in self.had.items() if name == addon for it in own)
+        is_unseen = all(each["version"] != version for each in had)
+        if is_trial and then and is_unseen and fleet.addons[addon].soaks_a_day:
+            self.long_soaks[addon, version] = time
+        self.had.setdefault(place, []).append(now)
         self._reached_hub(run)
 
     def rolled_back(self, run, place, then, now):
@@ -131,7 +143,9 @@ class Memory:
         if place[0] in self.may_be_rolled_back:
             return True
         is_later = place[1] not in run.fleet.canaries(place[0])
-        return self.may_be_frozen(run, place) or (is_later and run.fleet.addons[place[0]].until)
+        addon = run.fleet.addons[place[0]]
+        is_gated = addon.until or addon.has_window or addon.soaks_a_day
+        return self.may_be_frozen(run, place) or (is_later and is_gated)
 
     def hold_on(self, run, place):
         if self.is_frozen(run, place):

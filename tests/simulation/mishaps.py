@@ -26,9 +26,9 @@ def trouble_during_a_run(team, cluster, trouble, at):
     team.estate.set_trouble(cluster, None)
 
 
-@move(days=st.sampled_from([1, 100]))
-def days_pass(team, days):
-    team.estate.sleep(days * 86_400)
+@move(hours=st.sampled_from([17, 5, 24, 2400]))
+def time_passes(team, hours):
+    team.estate.sleep(hours * 3600)
 
 
 @move(back=st.integers(1, 3))
@@ -138,6 +138,7 @@ def recover(team):
     team.fleet.freezes = ()
     for name, addon in team.fleet.addons.items():
         addon.until, addon.pins, addon.tier = None, {}, None
+        addon.soaks_a_day = addon.has_window = False
         if addon.version.endswith("-bad"):
             edits.good_version(team, name)
     run = team.deploy()
