@@ -35,6 +35,7 @@ class Memory:
         self._known = set()  # the clusters that are not new
         self._caught = {}  # by freeze: the clusters that it surely holds
         self._ever_caught = {}  # and those that it may hold
+        self._tried = set()  # the places that have been written as canaries
         self._healthy = {}  # by (add-on, field, value): where it has run well
         self._trials = {}  # by (add-on, version)
         self._before = {}  # by run, and then by place: what the run found there
@@ -81,6 +82,7 @@ class Memory:
         self.written_at[place] = time
         (self.awaited.add if fleet.waits_for(addon) else self.awaited.discard)(place)
         is_trial = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
+        self._tried.update([place] * (is_trial and then is not None))
         is_new = version != (then or {}).get("version") and self.before(run, place) != now
         if is_trial and is_new and is_bad(version) and cluster in self._known:
             trial = self._trials.setdefault((addon, version), Trial(run))
@@ -166,7 +168,8 @@ class Memory:
             may_try = fleet.addons[addon].has_waves and cluster in fleet.canaries(addon)
             if cluster in self._known and not may_try:
                 return "the canary has got and not proven"
-        if value is None or (addon, key, value) in self._healthy:
+        # A canary that has been relabelled may still try the fix for what it has got.
+        if value is None or (addon, key, value) in self._healthy or place in self._tried:
             return None
         wanted = fleet.wanted(run.state)
         if self.waits_for_canary(fleet, place) and any(
