@@ -49,8 +49,11 @@ def play(*story):
     return team
 
 
-def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
-    """Run the machine, the same way for the same ``start``. Returns counts of what happened."""
+def explore(*, sequences, steps, moves=None, start=0, shrinks=False, is_plain=False):
+    """Run the machine, the same way for the same ``start``. Returns counts of what happened.
+
+    With ``is_plain`` the fleet starts with no features, and no fault strikes a deploy.
+    """
     counts = Counter()
 
     class Machine(RuleBasedStateMachine):
@@ -60,7 +63,7 @@ def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
 
         @initialize(features=st.tuples(*[st.booleans()] * len(_FEATURES)))
         def start(self, features):
-            for name, arguments in compress(_FEATURES, features):
+            for name, arguments in () if is_plain else compress(_FEATURES, features):
                 self.setup.append((name, None, arguments))
                 step(self.team, name, None, **arguments)
 
@@ -78,7 +81,7 @@ def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
             counts.update(run.outcome for run in self.team.runs)
 
     for name in moves or MOVES:  # with a rule each, every sequence draws on only some of them
-        setattr(Machine, name, _rule(name))
+        setattr(Machine, name, _rule(name, st.sampled_from(["up", None]) if is_plain else _SEQUELS))
     options = settings(
         max_examples=sequences,
         stateful_step_count=steps,
@@ -94,9 +97,9 @@ def explore(*, sequences, steps, moves=None, start=0, shrinks=False):
     return counts
 
 
-def _rule(name):
+def _rule(name, sequels):
     def take(machine, then, arguments):
         machine.take(name, then, arguments)
 
     take.__name__ = name
-    return rule(then=_SEQUELS, arguments=st.fixed_dictionaries(MOVES[name][1]))(take)
+    return rule(then=sequels, arguments=st.fixed_dictionaries(MOVES[name][1]))(take)

@@ -6,7 +6,7 @@ from functools import partial
 from hypothesis import strategies as st
 
 from simulation import edits
-from simulation.fleet import Addon, Fleet, State
+from simulation.fleet import Addon, Fleet
 from simulation.judge import require, stack_of
 from simulation.moves import addons, clusters, move, requests, writes
 from simulation.run import Fault, Run
@@ -38,7 +38,7 @@ def old_commit(team, back):
 
 @move()
 def outdated_state(team):
-    state, team.state = team.state, State()
+    state, team.state = team.state, team.earlier_state
     team.deploy(consents=False)
     team.state = state
 

@@ -61,5 +61,6 @@ def two_stacks_take_one_cluster(patch):
 def test_a_planted_fault_is_found(monkeypatch, plant, moves, law):
     plant(monkeypatch)
     with pytest.raises(Broken) as found:
-        explore(sequences=60, steps=6, moves=moves)
+        for start in range(100):
+            explore(sequences=5, steps=5, moves=moves, start=start, is_plain=True)
     assert found.value.law == law, found.value
