@@ -143,7 +143,6 @@ def revert(team, back=1):
 def terraform_apply(team, output):
     number = team.fresh()
     value = f"db-{number}" if output == "endpoint" else f"{SECRET}-{number}"
-    team.earlier_state = team.state
     team.state = replace(team.state, serial=number, **{output: value})
 
 

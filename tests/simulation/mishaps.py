@@ -38,7 +38,11 @@ def old_commit(team, back):
 
 @move()
 def outdated_state(team):
-    state, team.state = team.state, team.earlier_state
+    """One run deploys a new state, and the next reads the state before it."""
+    earlier = team.state
+    edits.terraform_apply(team, "endpoint")
+    team.deploy()
+    state, team.state = team.state, earlier
     team.deploy(consents=False)
     team.state = state
 

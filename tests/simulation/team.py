@@ -26,7 +26,6 @@ class Team:
         rings = {"a": "canary", "b": "prod", "c": "prod"}
         clusters = {name: {"ring": ring, "tier": "x"} for name, ring in rings.items()}
         self.fleet, self.state = Fleet(clusters, {"dns": Addon()}), State()
-        self.earlier_state = self.state
         self.commits = [deepcopy(self.fleet)]  # a commit's number is its index
         self.runs = []
         self._accepted = deepcopy(self.fleet)

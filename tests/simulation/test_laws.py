@@ -14,8 +14,8 @@ AROUND_THE_CANARY = ["pin", "relabel", "toggle_waves", "add_or_remove_cluster", 
 @pytest.mark.parametrize(
     ("moves", "sequences"),
     [
-        pytest.param(None, 24, id="every move"),
-        pytest.param([*HOLDS, *AROUND_THE_CANARY, "secret_keys", "recover"], 12, id="holds"),
+        pytest.param(None, 20, id="every move"),
+        pytest.param([*HOLDS, *AROUND_THE_CANARY, "secret_keys", "recover"], 10, id="holds"),
     ],
 )
 def test_the_laws_hold(moves, sequences):

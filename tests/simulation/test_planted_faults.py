@@ -50,7 +50,7 @@ def two_stacks_take_one_cluster(patch):
 @pytest.mark.parametrize(
     ("plant", "moves", "law"),
     [
-        (only_a_successful_run_is_guarded, ["bad_version", "terraform_apply", "outdated_state"], 2),
+        (only_a_successful_run_is_guarded, ["bad_version", "good_version", "outdated_state"], 2),
         (clusters_stay_new_after_a_failed_run, ["bad_version", "add_addon"], 4),
         (an_earlier_run_goes_on, ["good_version", "second_run"], 3),
         (an_older_commit_deploys, ["good_version", "freeze_cluster", "old_commit"], 3),
