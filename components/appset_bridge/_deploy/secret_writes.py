@@ -51,7 +51,6 @@ def write_secrets(steps: Sequence[WriteSecret], run: Run) -> None:
         def request(client: Client) -> set[str]:
             return owned.write(client, earlier_keys=note.keys, trims=step.trims, adopts=step.adopts)
 
-        run.ledger.check()
         try:
             with failing_with(f"cannot write {owned.place.title}"):
                 keys = _unless_silent(run.destinations, owned.place, request, step, run)
@@ -100,6 +99,11 @@ def _unless_silent(
 def _in_clear(secret: DestinationSecret, run: Run) -> OwnedSecret:
     data, labels, annotations = revealed([secret.data, secret.labels, secret.annotations])
     owner, *former = run.secret_owners
+
+    def check() -> None:
+        with failing_with("cannot read the ledger"):  # or the cluster would seem silent
+            run.ledger.check()
+
     return OwnedSecret(
-        SecretPlace.of(secret.key), secret.type, data, labels, annotations, owner, former
+        SecretPlace.of(secret.key), secret.type, data, labels, annotations, owner, former, check
     )

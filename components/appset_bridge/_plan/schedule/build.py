@@ -15,6 +15,7 @@ from appset_bridge._plan.forecast import Forecast
 from appset_bridge._plan.hand_over import HandOver
 from appset_bridge._plan.schedule.ledger_steps import LedgerSteps
 from appset_bridge._plan.schedule.phases import Phase
+from appset_bridge._plan.schedule.remade import wait_for_remade
 from appset_bridge._plan.schedule.rights import rights_needed
 from appset_bridge._plan.schedule.secret_steps import secret_writes
 from appset_bridge._plan.schedule.stages import (
@@ -140,6 +141,8 @@ def _addon_steps(work: Work) -> _Placed:
             if item.role is Role.SET and key in delivery.orders
         }
         yield Phase.ROLLOUT, RollOut(delivery, QuotableSecrets(transition.bundle), hand_written)
+    if remade := wait_for_remade(delivery, work.forecast.gone):
+        yield Phase.REMADE_APPLICATIONS, RollOut(remade, QuotableSecrets(transition.bundle))
 
 
 def _ownership_steps(work: Work) -> _Placed:
