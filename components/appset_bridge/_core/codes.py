@@ -25,15 +25,15 @@ _WARNINGS = """
 
 _ERRORS_ONLY = """
     accept addon-key address amount api-version backend-pointer backend-settings backend-unsupported
-    base base64 binary binary-plan certificate choice cluster-destroyed cluster-info
+    backup base base64 binary binary-plan certificate choice cluster-destroyed cluster-info
     cluster-replaced config configuration conflict control-character cut-off cycle destroyed-in-use
     directory documents duplicate duration emptied empty-file empty-values encoding exists
     expression expression-limit expression-syntax expression-type file first-run foreign frozen
     gained-finalizer generator git glob glob-no-match hand-over helm ignored-field included
     invisible-character j2-structure j2-unsupported kind kubeconfig login lost-ledger lost-state
     manifest manifests-chart mark-unmatched missing-dependency missing-extra missing-file
-    missing-key missing-var moved name nesting no-access no-chart no-sets no-wave not-a-chart
-    not-a-kustomization not-converted not-initialised not-known not-selected not-state
+    missing-key missing-var moved name nesting no-access no-chart no-rollback no-sets no-wave
+    not-a-chart not-a-kustomization not-converted not-initialised not-known not-selected not-state
     nothing-to-import owner passphrase-missing passphrase-wrong path plan-errored plan-source
     program provider pruned pulumi python-only removal repository required reserved secret selector
     selector-flat-list selector-key selector-operator selector-too-large selector-values sensitive

@@ -145,12 +145,15 @@ class LedgerWriter:
 def end_run(
     store: LedgerStore, run: str | None = None, change: Callable[[Head], Head] | None = None
 ) -> Head:
-    """End the run that is writing, or only the one named. Afterwards it can write no set."""
+    """End the run that is writing, or only the one named. Afterwards it can write no set.
+
+    ``change`` is made in the same step, and sees the head with that run still active.
+    """
 
     def ended(head: Head) -> Head:
         is_meant = head.active_writer and run in (None, head.active_writer.id)
-        head = head.with_writer(is_over=True) if is_meant else head
-        return change(head) if change else head
+        head = change(head) if change else head
+        return head.with_writer(is_over=True) if is_meant else head
 
     head = store.update_head(ended).head
     fence(store, head)
@@ -180,10 +183,9 @@ def _ours(head: Head, me: Writer) -> Head:
             f"a later run, which {head.writer.by} started, has taken over, so this one stops"
         )
     if head.writer.is_over:
-        stops = sorted(head.stops.values(), key=lambda each: each.since)
-        if stops and stops[-1].since >= me.started:
-            reason = f": {stops[-1].reason}" if stops[-1].reason else ""
-            raise RunEnded(f"this run was stopped by {stops[-1].by}{reason}")
+        if stop := head.writer.stopped:
+            reason = f": {stop.reason}" if stop.reason else ""
+            raise RunEnded(f"this run was stopped by {stop.by}{reason}")
         raise RunEnded("a later run or a hold has ended this one")
     return head
 

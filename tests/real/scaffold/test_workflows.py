@@ -93,7 +93,7 @@ def on_gitlab(directory, address, stack, status="failed"):
 def test_the_github_workflows_pass_actionlint(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     commit(tmp_path)  # it finds the local actions and workflows from the repository's root
-    assert "Found 0 errors in 5 files" in run("actionlint", "-verbose", cwd=tmp_path).ok().stderr
+    assert "Found 0 errors in 6 files" in run("actionlint", "-verbose", cwd=tmp_path).ok().stderr
 
 
 def test_init_writes_for_gitlab_in_place_of_github(tmp_path):
