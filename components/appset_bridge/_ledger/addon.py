@@ -15,6 +15,7 @@ from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._ledger.entries import StoredEntries
 from appset_bridge._ledger.fields import deploys_the_same
 from appset_bridge._ledger.head import LedgerModel
+from appset_bridge._ledger.ingredients import IngredientLedger
 from appset_bridge._ledger.trials import EntryChange, Trial, unfinished
 
 
@@ -43,6 +44,11 @@ class TrialWave(NamedTuple):
     clusters: frozenset[str]  # its own, and those of the waves before it
 
 
+class FirstSeen(NamedTuple):
+    digest: str  # of the wanted entries
+    since: float
+
+
 _UNMARKED = Mark(Proof.WRITTEN, 0)
 
 
@@ -58,6 +64,8 @@ class AddonLedger(LedgerModel):
     last_change: dict[str, str] = Field(default_factory=dict)
     undone: dict[str, frozenset[str]] = Field(default_factory=dict)  # by `rollback`: field, values
     notified: str | None = None  # the state that `notify` last sent, unless that was finished
+    ingredients: IngredientLedger = Field(default_factory=IngredientLedger)
+    first_seen: FirstSeen | None = None  # kept once a window applies, to tell if one passes unused
 
     @field_serializer("marks")
     def _grouped(self, marks: dict[str, Mark]) -> list[tuple[str, float, list[str]]]:
@@ -83,6 +91,9 @@ class AddonLedger(LedgerModel):
     def named(self, *proofs: Proof) -> list[str]:
         return [name for name, mark in self.marks.items() if mark.proof in proofs]
 
+    def proven_since(self) -> dict[str, float]:
+        return {name: mark.since for name, mark in self.marks.items() if mark.proof is Proof.PROVEN}
+
     def goes_back(self, entry: Entry) -> bool:
         """Whether an entry is the one that its Application had proven before the present one."""
         return deploys_the_same(self.previous.by_name.get(entry.name), entry)
@@ -91,7 +102,12 @@ class AddonLedger(LedgerModel):
         """A mark that has this proof already keeps its time."""
         mark = Mark(proof, round(now, 3))
         news = {n: mark for n in applications if n not in self.marks or self.mark(n).proof != proof}
-        return self.model_copy(update={"marks": self.marks | news}) if news else self
+        update: dict[str, object] = {"marks": self.marks | news}
+        if news and proof is Proof.FAILED:
+            blamed = {each for name in news for each in self.ingredients.new_in(name)}
+            known = self.ingredients.settled(self.proven_since())
+            update["ingredients"] = known.without_proofs(blamed)
+        return self.model_copy(update=update) if news else self
 
     def writing(
         self,
@@ -107,6 +123,10 @@ class AddonLedger(LedgerModel):
         proven = {n.name: o for o, n in real if o and self.mark(n.name).proof is Proof.PROVEN}
         mark = Mark(proof, round(now, 3))
         update: dict[str, object] = {"marks": self.marks | {new.name: mark for _, new in real}}
+        if real:
+            back = {new.name for _, new in real if self.goes_back(new)}
+            known = self.ingredients.settled(self.proven_since())
+            update["ingredients"] = known.writing(real, proven, back)
         if proven:
             update["previous"] = StoredEntries.of(addon, {**self.previous.by_name, **proven})
             update["previous_data"] = _replaced(self.previous_data, data, proven)

@@ -11,6 +11,7 @@ from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._ledger.addon import AddonLedger, Proof
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.forecast import Forecast
+from appset_bridge._plan.gates import Gate
 from appset_bridge._plan.holds import Hold, Holding, apply_holds
 from appset_bridge._plan.hub_entries import SetChange, unreadable_problem
 from appset_bridge._plan.transition import Transition
@@ -35,6 +36,7 @@ class Delivery:
     no_longer_held: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lifted: Sequence[str] = ()  # a sentence for each hold that the fleet lifts
     problems: Sequence[Problem] = ()
+    gates: Mapping[str, Gate] = field(default_factory=dict)  # by add-on
 
 
 def plan_delivery(
@@ -51,6 +53,7 @@ def plan_delivery(
         no_longer_held=_no_longer_held(transition, holding),
         lifted=holding.lifted,
         problems=holding.problems,
+        gates=holding.gates,
     )
     if not (policy.waits or any(each.depended_on for each in changes.values())):
         return plain

@@ -22,6 +22,7 @@ from appset_bridge._fleet.entries.addon_set import (
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._fleet.objects.record import Record
+from appset_bridge._ledger.addon import AddonLedger
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.prediction import cluster_secrets, external_outcomes, predict, snapshot_of
 
@@ -65,6 +66,16 @@ class OtherNamespaces:
     is_forbidden: bool = False  # there is no right to list them
 
 
+@dataclass(frozen=True, slots=True)
+class EarlierStack:
+    """One add-on in the stack that its `promotion` names."""
+
+    ledger: AddonLedger = field(default_factory=AddonLedger)
+    broken: frozenset[str] = frozenset()  # its Applications that have failed, as they are now
+    trouble: str | None = None  # why it proves nothing, as the end of a sentence about the stack
+    is_unreadable: bool = False
+
+
 @dataclass(frozen=True)
 class Deployed:
     """The objects and Applications that exist before the change.
@@ -93,6 +104,9 @@ class Deployed:
     has_ledger_in_record: bool = False  # a run that kept a ledger has succeeded
     has_lost_ledger: bool = False
     read_at: float | None = None  # the time at which the hub was read. A revision has none
+    # Of the Applications that a window or a promotion may keep from going back, those not ready.
+    ailing: frozenset[str] = frozenset()
+    earlier_stacks: Mapping[str, EarlierStack] = field(default_factory=dict)  # by add-on
     _parts: dict[str, list[AddonSet] | None] = field(default_factory=dict, repr=False)
 
     @cached_property

@@ -16,12 +16,14 @@ from appset_bridge._plan import hold_reasons
 from appset_bridge._plan.deployed import Deployed
 from appset_bridge._plan.first_ledger import first_ledger
 from appset_bridge._plan.freezes import caught_by, freezes_on, lifted_freezes
+from appset_bridge._plan.gates import Gate, gate_of
 from appset_bridge._plan.hold_reasons import Why
 from appset_bridge._plan.hub_entries import SetChange, set_changes, unreadable_problem
 from appset_bridge._plan.pinning import Pinning
 from appset_bridge._plan.prediction import place_of
 from appset_bridge._plan.set_counts import with_enough_sets
 from appset_bridge._plan.soaks import soak_reasons
+from appset_bridge._plan.windows import projects_with_windows
 
 _Reasons = Mapping[str, Mapping[str, Why]]  # by add-on, and then by cluster
 
@@ -51,6 +53,7 @@ class Holding:
     lifted: Sequence[str]  # a sentence for each hold that this fleet lifts
     problems: Sequence[Problem]
     unread: Collection[str]  # the Applications that must be read to pin what is due
+    gates: Mapping[str, Gate]  # by add-on
 
 
 def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
@@ -70,11 +73,13 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
         for addon, change in wanted.items()
     }
     standing = {addon: set(own) for addon, own in reasons.items()}
+    gates, overruled = _add_gates(reasons, wanted, bundle, deployed, ledger, fresh)
+    problems.extend(_unreadable_stacks(gates, bundle, deployed))
     for addon, rollout in bundle.rollout_policy.rollouts.items():
         if addon in wanted and deployed.read_at:
             known, held = ledger.addon(addon), reasons[addon]
             held |= soak_reasons(wanted[addon], rollout, known, held, fresh, deployed.read_at)
-    overruled = _add_unproven(reasons, wanted, bundle, ledger, fresh)
+    overruled |= _add_unproven(reasons, wanted, bundle, ledger, fresh)
     hold_reasons.hold_dependencies(wanted, reasons)
     problems.extend(_unused_allowances(bundle, ledger, overruled))
     problems.extend(_rename_problems(bundle, deployed, reasons))
@@ -114,6 +119,7 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
         lifted=[*lifted, *(f"allowUnproven lets {a} go on: {why}" for a, why in overruled.items())],
         problems=[*problems.errors, *problems.warnings],
         unread=pinning.unread,
+        gates=gates,
     )
 
 
@@ -152,6 +158,43 @@ def _without_what_has_ended(
     head = ledger.head.model_copy(update={"rollbacks": rollbacks})
     fleet = ledger.fleet.model_copy(update={"freezes": caught_by(bundle, ledger.fleet.freezes)})
     return Ledger(head, fleet, addons), lifted
+
+
+def _add_gates(
+    reasons: dict[str, dict[str, Why]],
+    changes: Mapping[str, SetChange],
+    bundle: Bundle,
+    deployed: Deployed,
+    ledger: Ledger,
+    fresh: frozenset[str],
+) -> tuple[dict[str, Gate], dict[str, str]]:
+    """Hold what waits for a window or a promotion. Also returns what `allowUnproven` overrules."""
+    projects, gates, overruled = projects_with_windows(bundle, deployed), {}, {}
+    for addon in (name for name in changes if name in bundle.addons):
+        known, held = ledger.addon(addon), reasons[addon]
+        gate = gates[addon] = gate_of(
+            changes[addon], bundle, deployed, known, projects, held, fresh
+        )
+        held |= gate.closed
+        if addon not in bundle.allow_unproven:
+            held |= gate.unproven
+        elif gate.unproven:
+            overruled[addon] = min(why.reason for why in gate.unproven.values())
+    return gates, overruled
+
+
+def _unreadable_stacks(
+    gates: Mapping[str, Gate], bundle: Bundle, deployed: Deployed
+) -> list[Problem]:
+    """Held is exit 0, so a lost ledger or an expired login must not pass unnoticed."""
+    fix = "check promotion's context and its login, or deploy that stack or restore its backup"
+    found = (
+        warning("promotion", promotion.at, f"stack {promotion.stack} {earlier.trouble}", fix)
+        for addon, earlier in deployed.earlier_stacks.items()
+        if earlier.is_unreadable and gates[addon].unproven
+        for promotion in [bundle.rollout_policy.promotions[addon]]
+    )
+    return list(dict.fromkeys(found))
 
 
 def _add_unproven(

@@ -16,6 +16,7 @@ from appset_bridge._core.marks import Manifest, Unknown, Value
 from appset_bridge._core.names import type_token
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, suggestion, warning
 from appset_bridge._core.text import decode
+from appset_bridge._deploy.gate_reading import with_gates
 from appset_bridge._deploy.reader import Claim, Namespace, View, reading
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.build import build, source_requests
@@ -201,7 +202,15 @@ class Project:
 
     def deployed(self, bundle: Bundle) -> Deployed:
         uses_info = any(item.role is Role.INFO for item in bundle.others)
-        return self.view(bundle.namespace).deployed(uses_info=uses_info)
+        deployed = self.view(bundle.namespace).deployed(uses_info=uses_info)
+        return with_gates(deployed, bundle, self._hub_client, self._stacks)
+
+    def _hub_client(self, context: str | None) -> Client:
+        own = self.connection()
+        return _client(replace(own, context=context) if context else own)
+
+    def _stacks(self) -> list[str]:
+        return ProjectFiles(self.root or self.directory, self.files).stacks()
 
     def namespace(self) -> str:
         """Argo CD's namespace, taken from the fleet file without loading any source."""

@@ -96,6 +96,11 @@ class StatusReader:
         secrets = [bare(live_set), QuotableSecrets(self._bundle).logins]
         return " ".join(redacted(error, secrets).split())
 
+    def _projects(self, bundle: Bundle) -> list[Manifest]:
+        own = (item.manifest for item in bundle.others if item.key.startswith("AppProject/"))
+        with reading(self._at):
+            return [*self._namespace.projects, *own]
+
     def _holds(self) -> dict[str, str]:
         bundle = self._bundle
         if bundle is None:
@@ -104,6 +109,8 @@ class StatusReader:
         if not (
             bundle.rollout_policy.may_hold
             or bundle.rollout_policy.waits
+            or bundle.rollout_policy.promotions
+            or any(each.get("spec", {}).get("syncWindows") for each in self._projects(bundle))
             or head.stops
             or head.rollbacks
         ):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from appset_bridge._argocd.globs import glob_matches
 from appset_bridge._core.marks import Manifest, Value
 from appset_bridge._core.problems import BadInput
 from appset_bridge._core.text import decode
 from appset_bridge._core.yaml_read import read_yaml
-from appset_bridge._guard.checks.project_rules import glob_matches
 from appset_bridge._render.failures import NotRendered, WillNotSync
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")

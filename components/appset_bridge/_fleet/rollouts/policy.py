@@ -1,4 +1,4 @@
-"""A fleet's `wait`, `dependsOn`, `rollout` and `freeze`, after evaluation."""
+"""A fleet's `wait`, `dependsOn`, `rollout`, `promotion` and `freeze`, after evaluation."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from appset_bridge._core.problems import Location
+from appset_bridge._core.windows import Window
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.rollouts.checks import Check
 from appset_bridge._selectors.selector import Labels, Selector
@@ -97,6 +98,14 @@ class Typo:
 
 
 @dataclass(frozen=True, slots=True)
+class Promotion:
+    stack: str  # that must prove a change first
+    context: str | None  # of that stack's hub, if it is another
+    proven_for: float  # seconds
+    at: Location  # of `from`
+
+
+@dataclass(frozen=True, slots=True)
 class RolloutPolicy:
     wait: float | None = None  # the seconds that `wait` allows; None if the fleet does not wait
     rollouts: Mapping[str, AddonRollout] = field(default_factory=dict)  # by add-on
@@ -106,6 +115,9 @@ class RolloutPolicy:
     typos: Sequence[Typo] = ()  # which another stack may yet excuse
     # By add-on: the `rollout` or `dependsOn` that makes it change cluster by cluster.
     ordered_at: Mapping[str, Location] = field(default_factory=dict)
+    # By add-on, and then by cluster: the window of the cluster's wave.
+    windows: Mapping[str, Mapping[str, Window]] = field(default_factory=dict)
+    promotions: Mapping[str, Promotion] = field(default_factory=dict)  # by add-on
 
     @property
     def waits(self) -> bool:

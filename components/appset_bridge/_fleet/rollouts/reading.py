@@ -1,4 +1,4 @@
-"""Evaluate and check a fleet's `wait`, `dependsOn`, `rollout` and `freeze`."""
+"""Evaluate and check a fleet's `wait`, `dependsOn`, `rollout`, `promotion` and `freeze`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ from appset_bridge._fleet.rollouts.policy import (
     Freeze,
     RolloutPolicy,
 )
+from appset_bridge._fleet.rollouts.promotion import promotion_of
 from appset_bridge._fleet.rollouts.waves import RolloutReader
+from appset_bridge._fleet.rollouts.windows import WindowReader
 from appset_bridge._fleet.spec.rollout import Freezes, seconds_in
 from appset_bridge._selectors.names import KnownNames
 
@@ -47,6 +49,7 @@ def rollout_policy(
     problems.extend(_without_a_canary(addons, rollouts))
     problems.extend(_moving_past_waves(addons, rollouts))
     names = KnownNames({*addons, *context.renames.old_by_new}, "add-on")
+    windows = WindowReader(context.clusters, problems)
     return RolloutPolicy(
         wait=wait,
         rollouts=rollouts,
@@ -54,6 +57,8 @@ def rollout_policy(
         freezes=[each for file in freezes for each in _freezes(file, choices, names, context)],
         typos=choices.typos,
         ordered_at=ordered_at,
+        windows={n: own for n, it in rollouts.items() if (own := windows.read(addons[n], it))},
+        promotions={n: own for n, it in addons.items() if (own := promotion_of(it))},
     )
 
 

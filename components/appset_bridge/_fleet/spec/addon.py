@@ -40,7 +40,7 @@ from appset_bridge._fleet.spec.kinds import (
     KustomizeSource,
     OtherSpecFields,
 )
-from appset_bridge._fleet.spec.rollout import RolloutSetting
+from appset_bridge._fleet.spec.rollout import PromotionSpec, RolloutSetting
 
 
 class ValuesRepo(Model):
@@ -223,6 +223,8 @@ class Defaults(Settings):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     rollout: RolloutSetting | None = None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
+    promotion: PromotionSpec | None = None
+    """Holds a new chart version or values file until another stack has proven it."""
     ignore_application_differences: list[IgnoredFields] | None = None
     """Fields of an Application that may be changed by hand. No deploy changes them either."""
     preserved_fields: PreservedKeys | None = None

@@ -1,20 +1,22 @@
-"""The models of `rollout`, `wait` and `freeze`."""
+"""The models of `rollout`, `wait`, `promotion` and `freeze`."""
 
 from __future__ import annotations
 
 import re
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, WithJsonSchema
 from pydantic_core import core_schema
 
 from appset_bridge._core.durations import SECOND, parse_duration
 from appset_bridge._core.marks import Sensitive, Unknown, Value
 from appset_bridge._core.validation import Model, invalid
+from appset_bridge._core.windows import is_schedule, is_time_zone
 from appset_bridge._fleet.spec.fields import Filled, Patterns, SelectorData
 from appset_bridge._fleet.spec.verify import CheckSpec
 
 _PERCENTAGE = re.compile(r"(100|[1-9]?[0-9])%")
+_STACK_NAME = re.compile(r"[A-Za-z0-9_.-]{0,100}")
 _DAYS = re.compile(r"([0-9]{1,5}(?:\.[0-9]+)?)d(?![-+])")
 
 
@@ -40,6 +42,33 @@ def _time_limit(text: str) -> str:
     if seconds_in(_duration(text)) == 0:
         raise invalid("duration", "nothing gets ready in no time", "give a limit such as 10m")
     return text
+
+
+def _window_length(text: str) -> str:
+    if not 60 <= seconds_in(_duration(text)) <= 366 * 86400:
+        raise invalid("duration", "a window lasts from a minute to a year", "write one such as 8h")
+    return text
+
+
+def _schedule(text: str) -> str:
+    if not is_schedule(text):
+        fix = 'give the minute, hour, day, month and weekday of a real date, such as "0 9 * * 1-4"'
+        raise invalid("schedule", "this is not a cron schedule", fix)
+    return text
+
+
+def _time_zone(name: str) -> str:
+    if not is_time_zone(name):
+        fix = "give a name of the IANA database, such as Europe/Berlin or UTC"
+        raise invalid("schedule", f'there is no time zone "{name}"', fix)
+    return name
+
+
+def _stack_name(name: str) -> str:
+    if not _STACK_NAME.fullmatch(name):
+        fix = "name a stack of this project, without its organization or project"
+        raise invalid("name", f'"{name}" is not the name of a stack', fix)
+    return name
 
 
 def _or_flag(inner: object, *flags: bool) -> GetPydanticSchema:
@@ -78,6 +107,17 @@ Duration: TypeAlias = Annotated[str, AfterValidator(_duration)]
 _TimeLimit: TypeAlias = Annotated[str, AfterValidator(_time_limit)]
 
 
+class WindowSpec(Model):
+    """The times at which a wave's batches may start."""
+
+    schedule: Annotated[str, AfterValidator(_schedule)]
+    """When the window opens, as five cron fields, such as "0 9 * * 1-4"."""
+    duration: Annotated[str, AfterValidator(_window_length)]
+    """How long it stays open, such as 8h."""
+    time_zone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    """The zone of `schedule`, such as Europe/Berlin. By default, UTC."""
+
+
 class WaveSpec(Model):
     """Clusters that get a change together, before those of the next wave."""
 
@@ -95,6 +135,8 @@ class WaveSpec(Model):
     """How many of its clusters may fail before the rollout stops. By default, none."""
     verify: list[CheckSpec] | None = None
     """Metrics and commands that each of its clusters must pass, once it is ready."""
+    window: WindowSpec | None = None
+    """Outside it, a change to the wave's clusters is held. It may read `cluster`."""
 
 
 class RolloutSpec(Model):
@@ -114,6 +156,17 @@ class RolloutSpec(Model):
     """Only the first wave follows a branch or range. Later ones get the revision that it proved."""
     secrets: Literal["first", "inWaves"] | None = None
     """`first`, the default, writes `secrets:` before any wave. `inWaves` sends them along."""
+
+
+class PromotionSpec(Model):
+    """Holds a new chart version or values file until another stack has proven it."""
+
+    from_: Annotated[str, AfterValidator(_stack_name)] | None = Field(default=None, alias="from")
+    """A stack of this project. Null or an empty text is none."""
+    proven_for: Duration | None = None
+    """How long ago that stack must have proven it, such as 24h. By default, 0."""
+    context: str | None = None
+    """The kubeconfig context of that stack's hub. By default, this stack's hub."""
 
 
 class FreezeSpec(Model):

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from appset_bridge._argocd.globs import glob_matches, is_pattern
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.repository_urls import normalized_url
-
-_GLOB_PIECE = re.compile(r"\*\*+|\[!?[^\]]+\]|\\.|.", re.DOTALL)
-_PATTERN = re.compile(r"^!|[*?[{\\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +61,7 @@ class ProjectRules:
         index: dict[str | None, list[Manifest]] = {}
         for rule in self.destinations:
             texts = {rule.get("name") or "", rule.get("server") or ""} - {""}
-            for key in [None] if any(map(_PATTERN.search, texts)) else texts:
+            for key in [None] if any(map(is_pattern, texts)) else texts:
                 index.setdefault(key, []).append(rule)
         return index
 
@@ -124,21 +121,6 @@ class ProjectRules:
         allows_none = self.spec.get("namespaceResourceWhitelist") == []
         return not allows_none and {"group": "*", "kind": "*"} not in denied
 
-    def windows_of(self, application: str, cluster: str, namespace: str) -> Iterator[Manifest]:
-        """The sync windows that apply to an Application.
-
-        ``cluster`` is the server or the name, whichever the Application gives.
-        """
-        for window in self.spec.get("syncWindows") or ():
-            given = {"applications": application, "clusters": cluster, "namespaces": namespace}
-            matches = [
-                any(glob_matches(str(pattern), text) for pattern in window[key])
-                for key, text in given.items()
-                if window.get(key) and isinstance(window[key], list)
-            ]
-            if matches and (all(matches) if window.get("andOperator") else any(matches)):
-                yield window
-
 
 def _matches_url(pattern: str, url: str) -> bool:
     wanted = normalized_url(pattern.removeprefix("!"))
@@ -150,31 +132,3 @@ def _matches_url(pattern: str, url: str) -> bool:
 
 def _matches_or_denies(pattern: str, text: str) -> bool:
     return glob_matches(pattern.removeprefix("!"), text) != pattern.startswith("!")
-
-
-def glob_matches(pattern: str, text: str, any_character: str = ".") -> bool:
-    """Match a glob, where * and ? use ``any_character``, ** is any text and {a,b} is a choice."""
-    if not _PATTERN.search(pattern):
-        return pattern == text
-    return bool(_compiled(pattern, any_character).fullmatch(text))
-
-
-@lru_cache(maxsize=4096)
-def _compiled(pattern: str, any_character: str) -> re.Pattern[str]:
-    """Turn a glob into a regular expression. A malformed glob matches nothing."""
-    parts, depth = [], 0
-    for piece in _GLOB_PIECE.findall(pattern):
-        if piece in ("*", "?") or piece.startswith("**"):
-            parts.append({"*": f"{any_character}*", "?": any_character}.get(piece, ".*"))
-        elif piece.startswith("[") and piece != "[":
-            members = re.escape(piece[1:-1].removeprefix("!")).replace(r"\-", "-")
-            parts.append(f"[{'^' * piece.startswith('[!')}{members}]")
-        elif piece == "{" or (depth and piece in ",}"):
-            parts.append({"{": "(?:", ",": "|", "}": ")"}[piece])
-            depth += (piece == "{") - (piece == "}")
-        else:
-            parts.append(re.escape(piece[-1]))
-    try:
-        return re.compile("".join(parts), re.DOTALL)
-    except re.error:
-        return re.compile("(?!)")

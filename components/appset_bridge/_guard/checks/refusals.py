@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from appset_bridge._applications.application import App, is_unknown, sources_of
-from appset_bridge._core.durations import parse_duration
+from appset_bridge._argocd.globs import glob_matches
+from appset_bridge._argocd.sync_windows import read_window, windows_of
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
 from appset_bridge._core.problems import Problem, listed
@@ -16,7 +17,7 @@ from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._guard.checks.hub_rules import HubRules
 from appset_bridge._guard.checks.needs import ApplicationGroup, Destination, Needs
 from appset_bridge._guard.checks.objects import object_faults
-from appset_bridge._guard.checks.project_rules import ClusterLimits, ProjectRules, glob_matches
+from appset_bridge._guard.checks.project_rules import ClusterLimits, ProjectRules
 from appset_bridge._guard.checks.repositories import near_misses
 from appset_bridge._guard.checks.source_fields import Fault, field_faults
 from appset_bridge._plan.prediction import place_of
@@ -99,7 +100,7 @@ def _hub_faults(rules: HubRules, group: ApplicationGroup) -> Iterator[tuple[str,
         if project and not is_open:
             if refusal := _destination_fault(rules, project, needs, destination):
                 yield name, refusal
-            for window in project.windows_of(name, max(destination), needs.namespace):
+            for window in windows_of(project.spec, name, max(destination), needs.namespace):
                 yield from ((name, fault) for fault in _window_faults(window, needs.project))
 
 
@@ -192,7 +193,7 @@ def _window_faults(window: Manifest, project: str) -> Iterator[Fault]:
     """Warn of a sync window that is malformed or that denies syncs at all times."""
     fields = str(window.get("schedule", "")).split()
     name = f"a sync window of AppProject {project}"
-    if len(fields) != len(_EVERY_MINUTE) or parse_duration(str(window.get("duration"))) is None:
+    if read_window(window) is None:
         cause = f"Argo CD cannot read {name}, and then refuses every sync"
         fix = 'give it a schedule of five fields and a duration in h, m or s, such as "24h"'
         yield Fault("sync-window", cause, fix, "warning")
