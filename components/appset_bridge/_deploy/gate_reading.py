@@ -79,9 +79,7 @@ class _OtherStacks:
         if isinstance(ledgers, str):
             return EarlierStack(trouble=f"cannot be read: {ledgers}", is_unreadable=True)
         if not ledgers and promotion.stack not in (stacks := self._stacks()):
-            cause = (
-                f'stack "{promotion.stack}" has no file in the project, and no ledger'
-            )
+            cause = f'stack "{promotion.stack}" has no file in the project, and no ledger'
             fix = suggestion(promotion.stack, set(stacks) - {self._me.stack}, "The other stacks")
             raise BadInput(Problem("stack", promotion.at, cause, fix))
         if not ledgers:

@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from pydantic import Field, field_serializer, field_validator
 
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._ledger.fields import digest_of
+from appset_bridge._fleet.entries.pins import unpinned
+from appset_bridge._ledger.fields import deploys_the_same, digest_of
 from appset_bridge._ledger.head import LedgerModel
 from appset_bridge._ledger.trials import EntryChange
 
@@ -33,12 +34,17 @@ NOTHING: Ingredients = frozenset()
 
 def charts_of(entry: Entry) -> Ingredients:
     """The ingredients that the entry itself shows."""
-    found = NOTHING
+    entry, found = unpinned(entry), NOTHING
     for source in (entry.source, *entry.further_sources):
         name = source.get("chart") or source.get("path") or source.get("ref")
         own = _chart(name, source.get("targetRevision"), source.get("repoURL"))
         found = found | own if found else own
     return found
+
+
+def unpinned_digest(entry: Entry) -> str:
+    """A pin is no ingredient: a branch or a range is promoted by its name."""
+    return digest_of(unpinned(entry))
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +54,7 @@ def _chart(*fields: object) -> Ingredients:
 
 
 class IngredientLedger(LedgerModel):
-    """An ingredient is proven once every Application that is to have it has proven an entry with it.
+    """An ingredient is proven once each Application that wants it has a proven entry with it.
 
     That can be read from the marks, so ``proven`` is brought up to date only before they change.
     """
@@ -109,9 +115,11 @@ class IngredientLedger(LedgerModel):
         running, previous, written = dict(self.running), dict(self.previous), dict(self.written)
         undone = set[Ingredient]()
         for old, new in changes:
+            if old and deploys_the_same(unpinned(old), unpinned(new)):
+                continue
             name, then = new.name, running.pop(new.name, NOTHING)
             if old:
-                written[name] = digest_of(new)
+                written[name] = unpinned_digest(new)
             is_wanted = old is None or written[name] == self.targets.get(name)
             if is_wanted and name in self.wanted:
                 running[name] = self.wanted[name]

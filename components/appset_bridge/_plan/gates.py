@@ -8,9 +8,11 @@ from functools import cache
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.bundle import Bundle
+from appset_bridge._fleet.entries.pins import unpinned
 from appset_bridge._fleet.rollouts.policy import Promotion
 from appset_bridge._ledger.addon import AddonLedger, FirstSeen
-from appset_bridge._ledger.fields import deploys_the_same, digest_of
+from appset_bridge._ledger.fields import deploys_the_same
+from appset_bridge._ledger.ingredients import unpinned_digest
 from appset_bridge._plan.deployed import Deployed, EarlierStack
 from appset_bridge._plan.gated import gated_entries
 from appset_bridge._plan.hold_reasons import Why
@@ -45,16 +47,16 @@ class Gate:
         return self._with_ingredients(ledger)
 
     def _with_ingredients(self, ledger: AddonLedger) -> AddonLedger:
-        change, known, wanted = self.change, ledger.ingredients, self.ingredients.by_application
+        change, known, entries = self.change, ledger.ingredients, self.change.after.entries
+        wanted = self.ingredients.by_application
         changed = [
             (old, new)
             for old, new in change.pairs(change.changed)
-            if old and not deploys_the_same(old, new)
+            if old and not deploys_the_same(unpinned(old), unpinned(new))
         ]
         # A run may have ended between noting an entry and writing it.
-        astray = {
-            o.name for o, _ in changed if known.written.get(o.name) not in (None, digest_of(o))
-        }
+        noted = (old for old, _ in changed if old.name in known.written)
+        astray = {old.name for old in noted if known.written[old.name] != unpinned_digest(old)}
         true = {name: own for name, own in known.running.items() if name not in astray}
         running = dict(wanted)
         for name in change.created:
@@ -62,18 +64,19 @@ class Gate:
         for old, _ in changed:
             running.pop(old.name, None)
             running |= {old.name: true[old.name]} if old.name in true else {}
-        promotion, entries = self.promotion, change.after.entries
+        promotion, by_cluster = self.promotion, change.after.by_cluster if self.frozen else {}
+        frozen = {each.name for cluster in self.frozen for each in by_cluster.get(cluster, ())}
         update = {
-            "wanted": {n: it for n, it in wanted.items() if entries[n].cluster not in self.frozen},
+            "wanted": {n: it for n, it in wanted.items() if n not in frozen},
             "running": running,
-            "targets": known.targets | {new.name: digest_of(new) for _, new in changed},
+            "targets": known.targets | {new.name: unpinned_digest(new) for _, new in changed},
             "defined_in": self.ingredients.addon.fragment.at.file,
             "promoted_from": promotion and (promotion.stack, promotion.context),
         }
         if all(getattr(known, key) == value for key, value in update.items()):
             return ledger
         known = known.model_copy(update={"running": true}).settled(ledger.proven_since())
-        known = known.model_copy(update=update).only(entries)
+        known = known.model_copy(update=update).only(entries.keys() | wanted.keys())
         return ledger.model_copy(update={"ingredients": known})
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from appset_bridge._core.names import short_hash
 from appset_bridge._expr.template import compile_tree
@@ -46,6 +46,11 @@ class AddonIngredients:
     def _files(self, release: Release) -> Iterator[Ingredient]:
         for path in release.files:
             if (text := self.addon.context.inputs.text(path)) is not None:
-                yield Ingredient("file", path, short_hash(text.replace("\r\n", "\n"), 16))
+                yield Ingredient("file", path, _digest(text))
             elif path in self.files_of_every_stack:  # so that its deletion is promoted too
                 yield Ingredient("file", path, _ABSENT)
+
+
+@lru_cache(maxsize=256)
+def _digest(text: str) -> str:
+    return short_hash(text.replace("\r\n", "\n"), 16)

@@ -10,7 +10,6 @@ from appset_bridge._core.validation import NotKnown, validate
 from appset_bridge._core.windows import Window
 from appset_bridge._expr.template import Template
 from appset_bridge._fleet.addons.addon import Addon
-from appset_bridge._fleet.addons.cluster_windows import cluster_windows
 from appset_bridge._fleet.evaluation import compiled
 from appset_bridge._fleet.model import FleetCluster
 from appset_bridge._fleet.rollouts.policy import AddonRollout
@@ -26,15 +25,17 @@ class WindowReader:
 
     def read(self, addon: Addon, rollout: AddonRollout) -> dict[str, Window]:
         """By cluster."""
-        at, found = addon.rollout.place_of("waves"), dict[str, Window]()
-        layers = (each for each in (addon.context.defaults, addon.fragment) if each)
-        varying = next((cluster_windows(it) for it in layers if it.at.child("rollout") == at), {})
+        found: dict[str, Window] = {}
         specs = addon.rollout.get("waves") or ()
         for index, (wave, spec) in enumerate(zip(rollout.waves, specs, strict=True)):
-            if spec.window:
+            if spec.window:  # the whole list of waves is one expression
                 found |= dict.fromkeys(wave.clusters, _window(spec.window))
-            elif fragment := varying.get(index):
+            elif fragment := addon.rollout.per_cluster.get((index, "window")):
                 template = compiled(fragment, self._problems)
+                if "cluster" not in template.names:
+                    if own := self._evaluated(template, fragment.at, addon, None):
+                        found |= dict.fromkeys(wave.clusters, own)
+                    continue
                 key = fragment.at, addon.name if "addon" in template.names else None
                 known = self._known.setdefault(key, {})
                 members = wave.clusters & addon.selection.keys()
@@ -44,10 +45,11 @@ class WindowReader:
         return found
 
     def _evaluated(
-        self, template: Template, at: Location, addon: Addon, cluster: str
+        self, template: Template, at: Location, addon: Addon, cluster: str | None
     ) -> Window | None:
         errors: list[Problem] = []
-        data = template.evaluate(addon.scope_on(self._clusters[cluster], None), errors)
+        scope = addon.scope_on(self._clusters[cluster], None) if cluster else addon.scope
+        data = template.evaluate(scope, errors)
         try:
             if data is not None and not errors:
                 return _window(validate(WindowSpec, data, at))
@@ -55,7 +57,9 @@ class WindowReader:
             errors += error.problems
         except NotKnown:  # as in a preview. It is known by the time that anything is written
             pass
-        self._problems.extend(replace(each, clusters=(cluster,)) for each in errors)
+        self._problems.extend(
+            replace(each, clusters=(cluster,)) if cluster else each for each in errors
+        )
         return None
 
 
