@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
+from itertools import chain
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -73,6 +74,18 @@ class Timetable:
     def opens_at(self, now: float) -> float | None:
         """The first time from ``now`` on at which it is open. None if there seems to be none."""
         return _opens_at(self, now)
+
+    def opens_anew(self, after: float) -> float | None:
+        """The same, but past the opening that ``after`` may lie in."""
+        return _opens_anew(self, after)
+
+
+@lru_cache(maxsize=1024)
+def _opens_anew(timetable: Timetable, after: float) -> float | None:
+    if timetable.opens_at(after) == after:
+        windows = chain(timetable.denied, *timetable.allowed)
+        after = min(each.next_opening(after) for each in windows)
+    return timetable.opens_at(after)
 
 
 @lru_cache(maxsize=1024)

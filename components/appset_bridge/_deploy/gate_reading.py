@@ -80,7 +80,9 @@ class _OtherStacks:
             return EarlierStack(trouble=f"cannot be read: {ledgers}", is_unreadable=True)
         if not ledgers and promotion.stack not in (stacks := self._stacks()):
             cause = f'stack "{promotion.stack}" has no file in the project, and no ledger'
-            fix = suggestion(promotion.stack, set(stacks) - {self._me.stack}, "The other stacks")
+            fix = "deploy that stack first"
+            if others := set(stacks) - {self._me.stack}:
+                fix = suggestion(promotion.stack, others, "The other stacks")
             raise BadInput(Problem("stack", promotion.at, cause, fix))
         if not ledgers:
             where = f"context {promotion.context}" if promotion.context else "this hub"

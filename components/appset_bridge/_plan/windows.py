@@ -111,7 +111,7 @@ class WindowCheck:
             turn = self.windows.turns[cluster]
             behind = f"it comes after wave {self.windows.waves[turn].name}, and {reason}"
             self._waiting.setdefault(turn, Why(behind, _LIFTED_BY))
-        if due_since and (missed := own.whole.opens_at(due_since)) and missed < now:
+        if due_since and (missed := own.whole.opens_anew(due_since)) and missed < now:
             reason += f", and the one at {timestamp(missed)} has passed unused"
         return Why(reason, _LIFTED_BY)
 
@@ -147,14 +147,15 @@ def wanted_digest(change: SetChange) -> str:
 def _due_since(
     windows: AddonWindows, change: SetChange, ledger: AddonLedger, held: Mapping[str, Why]
 ) -> dict[int, float]:
-    """By wave: since when a run has known the change, and the waves before have proven it."""
+    """By wave: since when the change has stood still. Waves that wait for another are left out."""
     if not (ledger.first_seen and ledger.first_seen.digest == wanted_digest(change)):
         return {}
     due = {0: ledger.first_seen.since}
     for turn, wave in enumerate(windows.waves):
         clusters = (wave.clusters & change.after.by_cluster.keys()) - held.keys()
         marks = [ledger.mark(it.name) for each in clusters for it in change.after.by_cluster[each]]
+        due[turn] = max([due[turn], *(mark.since for mark in marks)])
         if not clusters.isdisjoint(change.written) or any(m.proof != Proof.PROVEN for m in marks):
             break
-        due[turn + 1] = max([due[turn], *(mark.since for mark in marks)])
+        due[turn + 1] = due[turn]
     return due

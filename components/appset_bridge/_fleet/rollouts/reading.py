@@ -58,7 +58,7 @@ def rollout_policy(
         typos=choices.typos,
         ordered_at=ordered_at,
         windows={n: own for n, it in rollouts.items() if (own := windows.read(addons[n], it))},
-        promotions={n: own for n, it in addons.items() if (own := promotion_of(it))},
+        promotions={n: given for n, it in addons.items() if (given := promotion_of(it))},
     )
 
 
