@@ -93,6 +93,19 @@ def test_each_has_its_own_clock_and_an_earlier_proof_still_counts(it):
     assert it.versions() == "222"
 
 
+def test_an_edit_that_changes_nothing_there_has_its_clock_too(it):
+    it.own["prod"]["promotion"]["provenFor"] = "1h"
+    it.own["staging"]["values"] = {"data": {"shop": 0}}
+    it.up("staging")
+    it.estate.sleep(2 * HOUR)
+    edit(it, "shop")
+    it.held("staging")
+    assert "shop.yaml must stay proven" in it.held()
+    it.estate.sleep(HOUR)
+    it.up()
+    assert it.data()["shop"] == 2
+
+
 def test_a_stack_that_does_not_wait_proves_with_its_next_run(it):
     it.version, it.keys = "2.0.0", {}
     it.up("staging")
@@ -144,6 +157,18 @@ def test_going_back_takes_the_proof_back_until_it_is_proven_anew(it):
     it.version = "2.0.0"
     assert NOT_PROVEN in it.held()
     it.up("staging")
+    it.up()
+    assert it.versions() == "222"
+
+
+def test_a_halt_that_rolls_back_leaves_what_was_proven_before(it):
+    it.version = "2.0.0"
+    it.own["staging"]["rollout"] = {"onFailure": "rollback", "timeout": "30s"}
+    it.up("staging")
+    it.version = "3.0.0-bad"
+    it.up("staging", "failed")
+    assert "has not proven version 3.0.0-bad" in it.held()
+    it.version = "2.0.0"
     it.up()
     assert it.versions() == "222"
 

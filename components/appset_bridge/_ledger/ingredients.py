@@ -63,9 +63,11 @@ class IngredientLedger(LedgerModel):
     wanted: dict[str, Any] = Field(default_factory=dict)  # by the last run, unless it is frozen
     running: dict[str, Any] = Field(default_factory=dict)
     previous: dict[str, Any] = Field(default_factory=dict)  # of the last proven entry before that
-    # By Application, the digest of the entry that a change was to give, and of the last written.
+    # By Application, an entry's digest: the one that a change was to give, the last written, and
+    # the one that ``previous`` belongs to.
     targets: dict[str, str] = Field(default_factory=dict)
     written: dict[str, str] = Field(default_factory=dict)
+    replaced: dict[str, str] = Field(default_factory=dict)
     proven: tuple[tuple[Ingredient, float], ...] = ()  # with the time, oldest first
     defined_in: str = ""  # the file that has the add-on
     promoted_from: tuple[str, str | None] | None = None  # a stack, and its hub's context
@@ -112,28 +114,39 @@ class IngredientLedger(LedgerModel):
         self, changes: Iterable[EntryChange], proven: Collection[str], going_back: Collection[str]
     ) -> IngredientLedger:
         """The ledger before these entries are written. A rollback takes back what it undoes."""
-        running, previous, written = dict(self.running), dict(self.previous), dict(self.written)
-        undone = set[Ingredient]()
+        running, previous = dict(self.running), dict(self.previous)
+        written, replaced, undone = dict(self.written), dict(self.replaced), set[Ingredient]()
         for old, new in changes:
+            name = new.name
             if old and deploys_the_same(unpinned(old), unpinned(new)):
                 continue
-            name, then = new.name, running.pop(new.name, NOTHING)
-            if old:
-                written[name] = unpinned_digest(new)
-            is_wanted = old is None or written[name] == self.targets.get(name)
-            if is_wanted and name in self.wanted:
+            then = running.pop(name, NOTHING)
+            if old is None:
+                written.pop(name, None)
+                running |= {name: self.wanted[name]} if name in self.wanted else {}
+                continue
+            digest = written[name] = unpinned_digest(new)
+            is_wanted = digest == self.targets.get(name) and name in self.wanted
+            if is_wanted:
                 running[name] = self.wanted[name]
-            elif name in going_back and name in previous:
+            elif digest == replaced.get(name):
                 running[name] = previous[name]
+            else:  # it goes back further than that
+                undone |= previous.get(name, NOTHING) - charts_of(new)
             if name in going_back or not is_wanted:
                 undone |= then - running.get(name, charts_of(new))
             if name in proven:
-                previous[name] = then
-        update = {"running": running, "previous": previous, "written": written}
+                previous[name], replaced[name] = then, unpinned_digest(old)
+        update = {
+            "running": running,
+            "previous": previous,
+            "written": written,
+            "replaced": replaced,
+        }
         return self.model_copy(update=update).without_proofs(undone)
 
     def only(self, applications: Collection[str]) -> IngredientLedger:
-        keys = ("wanted", "running", "previous", "targets", "written")
+        keys = ("wanted", "running", "previous", "targets", "written", "replaced")
         return self.model_copy(
             update={
                 key: {name: it for name, it in getattr(self, key).items() if name in applications}

@@ -44,40 +44,43 @@ class Gate:
             digest = wanted_digest(self.change)
             if not (ledger.first_seen and ledger.first_seen.digest == digest):
                 ledger = ledger.model_copy(update={"first_seen": FirstSeen(digest, round(now))})
-        return self._with_ingredients(ledger)
+        return self._with_ingredients(ledger, now)
 
-    def _with_ingredients(self, ledger: AddonLedger) -> AddonLedger:
-        change, known, entries = self.change, ledger.ingredients, self.change.after.entries
-        wanted = self.ingredients.by_application
-        changed = [
-            (old, new)
+    def _with_ingredients(self, ledger: AddonLedger, now: float) -> AddonLedger:
+        change, known, every = self.change, ledger.ingredients, self.ingredients.by_application
+        changed = {
+            new.name: (old, new)
             for old, new in change.pairs(change.changed)
             if old and not deploys_the_same(unpinned(old), unpinned(new))
-        ]
-        # A run may have ended between noting an entry and writing it.
-        noted = (old for old, _ in changed if old.name in known.written)
-        astray = {old.name for old in noted if known.written[old.name] != unpinned_digest(old)}
-        true = {name: own for name, own in known.running.items() if name not in astray}
-        running = dict(wanted)
-        for name in change.created:
-            running.pop(name, None)
-        for old, _ in changed:
-            running.pop(old.name, None)
-            running |= {old.name: true[old.name]} if old.name in true else {}
-        promotion, by_cluster = self.promotion, change.after.by_cluster if self.frozen else {}
-        frozen = {each.name for cluster in self.frozen for each in by_cluster.get(cluster, ())}
+        }
+        never_landed = {  # a run has ended between noting an entry and writing it
+            name
+            for name, (old, _) in changed.items()
+            if name in known.written and known.written[name] != unpinned_digest(old)
+        }
+        landed = {name: own for name, own in known.running.items() if name not in never_landed}
+        behind = {*change.created, *changed}
+        running = {name: own for name, own in every.items() if name not in behind}
+        running |= {name: landed[name] for name in changed if name in landed}
+        frozen = {it.name for each in self.frozen for it in change.after.by_cluster.get(each, ())}
+        wanted = {name: own for name, own in every.items() if name not in frozen}
+        # A target stays while it describes what is wanted, so that an idle run has no news.
+        targets = {n: it for n, it in known.targets.items() if known.wanted.get(n) == wanted.get(n)}
         update = {
-            "wanted": {n: it for n, it in wanted.items() if n not in frozen},
+            "wanted": wanted,
             "running": running,
-            "targets": known.targets | {new.name: unpinned_digest(new) for _, new in changed},
+            "targets": targets | {name: unpinned_digest(new) for name, (_, new) in changed.items()},
             "defined_in": self.ingredients.addon.fragment.at.file,
-            "promoted_from": promotion and (promotion.stack, promotion.context),
+            "promoted_from": self.promotion and (self.promotion.stack, self.promotion.context),
         }
         if all(getattr(known, key) == value for key, value in update.items()):
             return ledger
-        known = known.model_copy(update={"running": true}).settled(ledger.proven_since())
-        known = known.model_copy(update=update).only(entries.keys() | wanted.keys())
-        return ledger.model_copy(update={"ingredients": known})
+        proven_since = ledger.proven_since()
+        noted = known.model_copy(update={"running": landed}).settled(proven_since)
+        noted = noted.model_copy(update=update).only(change.after.entries.keys() | every.keys())
+        if known.defined_in:  # an edit that changes no entry is proven at once, but only from now
+            noted = noted.settled(dict.fromkeys(proven_since, now))
+        return ledger.model_copy(update={"ingredients": noted})
 
 
 def gate_of(
