@@ -125,6 +125,22 @@ def test_a_sync_window_holds_only_what_it_matches(it, has_waves):
     assert it.versions() == "222"
 
 
+def test_the_sync_windows_of_a_project_that_is_not_the_fleets_count(it):
+    spec = project(NIGHTS | {"clusters": ["https://e.*"]})["shops"]
+    theirs = DEFAULT_PROJECT | {"metadata": {"name": "shops", "namespace": "argocd"}, "spec": spec}
+    it.estate.hub.create(("appprojects", "argocd", "shops"), theirs, "argocd")
+    it.addon["project"], it.keys = "shops", {}
+    it.up()
+    it.version = "2.0.0"
+    it.at("2030-01-07T23:00")
+    it.up()
+    assert "closed until 2030-01-08T06:00:00Z" in it.held()
+    assert it.versions() == "211"
+    it.at("2030-01-08T06:00")
+    it.up()
+    assert it.versions() == "222"
+
+
 @pytest.mark.parametrize(
     "hold",
     [
