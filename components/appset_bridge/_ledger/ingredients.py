@@ -36,8 +36,9 @@ def charts_of(entry: Entry) -> Ingredients:
     """The ingredients that the entry itself shows."""
     entry, found = unpinned(entry), NOTHING
     for source in (entry.source, *entry.further_sources):
-        name = source.get("chart") or source.get("path") or source.get("ref")
-        own = _chart(name, source.get("targetRevision"), source.get("repoURL"))
+        known = {key: text for key, text in source.items() if isinstance(text, str)}
+        name = known.get("chart") or known.get("path") or known.get("ref", "")
+        own = _chart(name, known.get("targetRevision", ""), known.get("repoURL", ""))
         found = found | own if found else own
     return found
 
@@ -48,8 +49,7 @@ def unpinned_digest(entry: Entry) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _chart(*fields: object) -> Ingredients:
-    name, version, url = (each if isinstance(each, str) else "" for each in fields)
+def _chart(name: str, version: str, url: str) -> Ingredients:
     return frozenset([Ingredient("chart", name, version), Ingredient("repository", name, url)])
 
 

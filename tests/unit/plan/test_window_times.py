@@ -1,12 +1,16 @@
 """When a window is open, and what a fleet may say of windows and promotion."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from appset_bridge._argocd.sync_windows import sync_timetable
+from appset_bridge._core.marks import Unknown
 from appset_bridge._core.windows import Timetable, Window
+from appset_bridge._fleet.entries.entry import Entry
+from appset_bridge._ledger.ingredients import charts_of
 from appset_bridge._pulumi.components.spelling import fleet_as_in_files
 from support.fleets import CHART, addon, cluster
 
@@ -157,3 +161,11 @@ def test_python_spells_the_keys_its_own_way():
     assert fleet_as_in_files(given) == {
         "defaults": {"promotion": {"from": "qa", "provenFor": "1h"}}
     }
+
+
+def test_a_chart_that_is_not_known_yet_is_no_proven_one():
+    source = {"repoURL": "https://charts.test", "chart": "dns", "targetRevision": "1.0.0"}
+    entry = Entry("dns-a", "a", "https://a.test", "dns", "default", source, {}, {}, {}, {})
+    for key in source:
+        unknown = replace(entry, source=source | {key: Unknown("an output")})
+        assert charts_of(unknown) - charts_of(entry)
