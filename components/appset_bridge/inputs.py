@@ -147,6 +147,8 @@ class AddonArgsDict(TypedDict, total=False):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     rollout: NestedOutput | RolloutArgsDict | Literal[False] | None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
+    promotion: NestedOutput | PromotionArgsDict | None
+    """Holds a new chart version or values file until another stack has proven it."""
     ignore_application_differences: (
         NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
     )
@@ -799,6 +801,8 @@ class DefaultsArgsDict(TypedDict, total=False):
     """Add-ons that must be ready on a cluster before this one is created or changed there."""
     rollout: NestedOutput | RolloutArgsDict | Literal[False] | None
     """Delivers a change in waves, and stops when one fails. False drops the one in `defaults`."""
+    promotion: NestedOutput | PromotionArgsDict | None
+    """Holds a new chart version or values file until another stack has proven it."""
     ignore_application_differences: (
         NestedOutput | Sequence[NestedOutput | IgnoredFieldsArgsDict] | None
     )
@@ -1891,6 +1895,19 @@ class PrometheusArgsDict(TypedDict, total=False):
     """More headers, such as Authorization or X-Scope-OrgID."""
 
 
+class PromotionArgsDict(TypedDict, total=False):
+    """Holds a new chart version or values file until another stack has proven it."""
+
+    from_: Input[str | None]
+    """A stack of this project. Null or an empty text is none."""
+    proven_for: Input[str | None]
+    """How long ago that stack must have proven it, such as 24h. By default, 0."""
+    provenFor: Input[str | None]
+    """How long ago that stack must have proven it, such as 24h. By default, 0."""
+    context: Input[str | None]
+    """The kubeconfig context of that stack's hub. By default, this stack's hub."""
+
+
 class PullFilterArgsDict(TypedDict, total=False):
     """Regular expressions, of which each that is given must match."""
 
@@ -2568,6 +2585,8 @@ class WaveArgsDict(TypedDict, total=False):
     """How many of its clusters may fail before the rollout stops. By default, none."""
     verify: NestedOutput | Sequence[NestedOutput | CheckArgsDict] | None
     """Metrics and commands that each of its clusters must pass, once it is ready."""
+    window: NestedOutput | WindowArgsDict | None
+    """Outside it, a change to the wave's clusters is held. It may read `cluster`."""
 
 
 class WebhookArgsDict(TypedDict, total=False):
@@ -2579,3 +2598,16 @@ class WebhookArgsDict(TypedDict, total=False):
     """What it hears of. By default, all three."""
     headers: Input[Mapping[str, Input[str]] | None]
     """More headers, such as Authorization."""
+
+
+class WindowArgsDict(TypedDict, total=False):
+    """The times at which a wave's batches may start."""
+
+    schedule: Required[Input[str]]
+    """When the window opens, as five cron fields, such as "0 9 * * 1-4"."""
+    duration: Required[Input[str]]
+    """How long it stays open, such as 8h."""
+    time_zone: Input[str | None]
+    """The zone of `schedule`, such as Europe/Berlin. By default, UTC."""
+    timeZone: Input[str | None]
+    """The zone of `schedule`, such as Europe/Berlin. By default, UTC."""

@@ -14,7 +14,7 @@ _WARNINGS = """
     namespace no-canary no-effect no-info no-match no-match-file no-stack-file not-evaluated
     not-in-unlabelled not-predicted not-text null-dropped oci-url old-set-returns older-commit
     overruled-value plan-new-state policy-ignored post-selector-version project project-destination
-    project-kinds project-namespace project-object project-source random-secret refused
+    project-kinds project-namespace project-object project-source promotion random-secret refused
     renders-nothing replaced repository-mismatch rounded rule selector-template set-stopped
     several-reads shared-objects source source-held source-unknown surprise sync-deadlock
     sync-option sync-window tainted text-false too-large two-owners unfilled unknown-key
@@ -35,17 +35,17 @@ _ERRORS_ONLY = """
     missing-key missing-var moved name nesting no-access no-chart no-rollback no-sets no-wave
     not-a-chart not-a-kustomization not-converted not-initialised not-known not-selected not-state
     nothing-to-import owner passphrase-missing passphrase-wrong path plan-errored plan-source
-    program provider pruned pulumi python-only removal repository required reserved secret selector
-    selector-flat-list selector-key selector-operator selector-too-large selector-values sensitive
-    server shard shared-name source-empty source-kind source-missing source-unreachable stack
-    state-credentials state-damaged state-destroyed state-empty state-encryption state-forbidden
-    state-lineage state-missing state-refused state-stale state-tls state-too-new state-too-old
-    state-truncated state-unavailable state-unreachable state-unreadable store stranded strict
-    terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter unknown-function
-    unknown-instance unknown-method unknown-name unknown-output unknown-resource unknown-set
-    unknown-source unknown-test unknown-var unknown-wave unpredicted unreadable unreadable-entries
-    unrendered unwritable usage value values-cut values-documents values-repo values-type version
-    wave-order yaml
+    program provider pruned pulumi python-only removal repository required reserved schedule secret
+    selector selector-flat-list selector-key selector-operator selector-too-large selector-values
+    sensitive server shard shared-name source-empty source-kind source-missing source-unreachable
+    stack state-credentials state-damaged state-destroyed state-empty state-encryption
+    state-forbidden state-lineage state-missing state-refused state-stale state-tls state-too-new
+    state-too-old state-truncated state-unavailable state-unreachable state-unreadable store
+    stranded strict terragrunt too-deep type unknown unknown-addon unknown-cluster unknown-filter
+    unknown-function unknown-instance unknown-method unknown-name unknown-output unknown-resource
+    unknown-set unknown-source unknown-test unknown-var unknown-wave unpredicted unreadable
+    unreadable-entries unrendered unwritable usage value values-cut values-documents values-repo
+    values-type version wave-order yaml
 """
 
 WARNING_CODES = frozenset(_WARNINGS.split())

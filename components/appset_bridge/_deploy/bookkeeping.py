@@ -36,7 +36,9 @@ def begin(step: Begin, run: Run) -> None:
     def observed(change: SetChange) -> tuple[str, AddonLedger]:
         own = ledger.addon(change.addon)
         is_awaited = change.addon in step.awaited
-        return change.addon, observe(change, own, step.left_soaking, run, is_awaited=is_awaited)
+        own = observe(change, own, step.left_soaking, run, is_awaited=is_awaited)
+        gate = step.gates.get(change.addon)
+        return change.addon, gate.noted(own, run.clock.now()) if gate else own
 
     addons = {**ledger.addons, **dict(run.hub.side_by_side(observed, step.changes, 4))}
     if run.has_work:

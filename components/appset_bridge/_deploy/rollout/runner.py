@@ -17,6 +17,7 @@ from appset_bridge._deploy.rollout.refreshes import Refreshes
 from appset_bridge._deploy.rollout.stuck_syncs import StuckSyncs
 from appset_bridge._deploy.rollout.syncs import Syncs
 from appset_bridge._deploy.rollout.travelling_secrets import TravellingSecrets
+from appset_bridge._deploy.rollout.window_checks import WindowChecks
 from appset_bridge._deploy.rollout.writes import StagedWrites, note_failure, note_progress
 from appset_bridge._deploy.run import Run
 from appset_bridge._deploy.verify.verifier import Verifier
@@ -83,6 +84,7 @@ class _Runner:
         }
         self._refreshes = Refreshes(run.hub)
         self._stuck = StuckSyncs(run.hub, run.clock)
+        self._windows = WindowChecks(step.delivery, run.clock)
         self._log = ProgressLog(self._rollout)
         self._watch = run.hub.watch_applications(_selector(step.delivery, orders))
         self._longest_outage = max(order.timeout for order in orders)
@@ -214,6 +216,8 @@ class _Runner:
         order, held = self._rollout.addons[addon].order, self._run.held
         written = order.installations[cluster].written
         if reason := next((held[name] for name in written if name in held), None):
+            return reason
+        if reason := self._windows.why_held(addon, cluster):
             return reason
         if wave is None or order.may_be_unproven or addon not in self._delivery.staged:
             return None

@@ -12,7 +12,7 @@ from appset_bridge._fleet.inputs import Fragment, Scope
 from appset_bridge._fleet.spec.addon import Defaults
 from appset_bridge._fleet.spec.rollout import RolloutSpec
 
-_PER_CLUSTER = ("verify",)  # the keys of a wave that may read `cluster`
+_PER_CLUSTER = ("verify", "window")  # the keys of a wave that may read `cluster`
 
 
 @dataclass(frozen=True, slots=True)

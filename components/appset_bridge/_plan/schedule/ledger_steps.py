@@ -48,6 +48,7 @@ class LedgerSteps:
                 if each.held and each.soaking_since
                 for name in each.applications
             ),
+            gates=self._delivery.gates,
             claims=sorted(self._claims()),
             secrets=secrets,
             timeouts={n: self._bundle.rollout_policy.timeout_of(n) for n in self._delivery.wanted},

@@ -13,6 +13,7 @@ from appset_bridge._core.marks import Manifest
 from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._ledger.ledger import FleetLedger, Ledger
 from appset_bridge._plan.delivery import Delivery
+from appset_bridge._plan.gates import Gate
 from appset_bridge._plan.hub_entries import SetChange
 from appset_bridge._plan.schedule.phases import Phase
 
@@ -49,6 +50,7 @@ class Begin:
     changes: Sequence[SetChange] = ()  # of each add-on, as if nothing were held
     awaited: frozenset[str] = frozenset()  # the add-ons that only a rollout can prove
     left_soaking: frozenset[str] = frozenset()  # Applications whose soak outlasts `maxWait`
+    gates: Mapping[str, Gate] = field(default_factory=dict)  # by add-on
     # What the run is about to take on the hub: objects as KIND/NAME, clusters and servers.
     claims: Sequence[str] = ()
     secrets: Sequence[DestinationSecret] = ()  # that it is about to write
