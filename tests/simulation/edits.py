@@ -149,3 +149,8 @@ def terraform_apply(team, output):
 @move(addon=addons)
 def toggle_long_soak(team, addon):
     team.addon(addon).soaks_a_day ^= True
+
+
+@move(addon=addons)
+def toggle_window(team, addon):
+    team.addon(addon).has_window ^= True
