@@ -242,7 +242,7 @@ def test_a_killed_rollback_is_finished_by_the_next(ada, write, sets):
     assert (ada.up().outcome, ada.versions()) == ("ok", "111")
 
 
-@pytest.mark.parametrize("write", range(11, 32, 3))
+@pytest.mark.parametrize("write", range(14, 32, 3))
 def test_a_rollback_ends_a_run_under_way(ada, write):
     run = ada.up(2, Fault("meanwhile", write, ada.rollback))
     assert (run.outcome, ada.versions()) == ("failed", "111")

@@ -60,10 +60,13 @@ def safety_changes(old: Bundle, new: Bundle) -> dict[str, list[Field]]:
 
     before, after = _sections(old), _sections(new)
     found = {}
+    # An add-on's new name in `dependsOn` stands for the same dependency.
+    is_same_order = old.rollout_policy.dependencies == new.rollout_policy.dependencies
     for subject, (model, fragments) in after.items():
         if subject in before:  # the rules of what comes or goes are part of that change
             sides = (before[subject][1], old.scope), (fragments, new.scope)
-            if fields := [f for key in _KEYS[model] for f in _of_key(model, key, sides, known)]:
+            keys = [key for key in _KEYS[model] if not (key == "dependsOn" and is_same_order)]
+            if fields := [f for key in keys for f in _of_key(model, key, sides, known)]:
                 found[subject] = fields
     return found
 
