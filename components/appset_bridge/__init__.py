@@ -16,7 +16,7 @@ __all__ = [
     "TerraformState",
     "predict_applications",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "SensitiveValues": "_pulumi.components.sensitive_values",
