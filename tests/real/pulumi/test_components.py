@@ -252,7 +252,7 @@ def test_the_code_in_the_manual(hub, make_project):
     files = {"__main__.py": "".join(blocks), "eks.tfstate": eks, "fleet.yaml": "{}"}
     preview = Preview(make_project(files, hub).stack())
     assert preview.operations["create"] >= {
-        *("fleet-record", "platform-cluster-eu", "platform-platform-ingress"),
+        *("fleet-record", "platform-cluster-eu", "platform-rollout"),
         *("lab-cluster-lab", "old-cluster-old", "guestbook-guestbook", "dns"),
     }
     assert "CANARY" not in preview.output

@@ -41,14 +41,11 @@ EVERYTHING = {
     "fleet-hub",
     "fleet-record",
     "fleet-teardown",
-    "fleet-deletions",
+    "fleet-rollout",
     "fleet-apps",
     "fleet-cluster-edge",
     "fleet-cluster-more",
     "fleet-cluster-theirs",
-    "fleet-dev-web",
-    "fleet-dev-db",
-    "fleet-edge/db/login",
 }
 
 
@@ -89,10 +86,7 @@ def test_outputs_that_are_secret_or_unknown(hub, destination, make_project):
         return found
 
     leaves = preview(values={"other": 1}, token="CANARY-2", repo="https://git.test/b")
-    assert leaves.operations["update"] == {
-        *("fleet-cluster-edge", "fleet-dev-web"),
-        *("fleet-apps", "fleet-edge/db/login"),
-    }
+    assert leaves.operations["update"] == {"fleet-cluster-edge", "fleet-apps", "fleet-rollout"}
     assert leaves.inputs["fleet-apps"]["spec"]["sourceRepos"] == [UNKNOWN]
     assert "not predicted" not in leaves.messages
     assert re.findall(r"values\.(\w+).*\(known after apply\)", leaves.messages)[:1] == ["late"]
@@ -124,8 +118,8 @@ def test_the_example(hub, make_project):
     stack = make_project(ROOT / "examples/python-outputs", hub).stack()
     preview = Preview(stack)
     assert preview.operations["create"] == {
-        *("fleet-hub", "fleet-record", "fleet-dev-podinfo"),
-        *("fleet-cluster-eu", "fleet-cluster-us", "fleet-teardown", "fleet-deletions"),
+        *("fleet-hub", "fleet-record", "fleet-rollout"),
+        *("fleet-cluster-eu", "fleet-cluster-us", "fleet-teardown"),
     }
     shown = stack.up().output
     apps = hub.applications(2)

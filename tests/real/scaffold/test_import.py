@@ -41,7 +41,8 @@ def content(hub):
         data = decoded(secret)
         return data | {"config": json.loads(data.get("config", "null"))}
 
-    found = {f"Secret/{each['metadata']['name']}": said(each) for each in hub.list("Secret")}
+    secrets = hub.list("Secret", selector="!appset-bridge/ledger")
+    found = {f"Secret/{each['metadata']['name']}": said(each) for each in secrets}
     for kind in ("ApplicationSet", "AppProject"):
         found |= {f"{kind}/{each['metadata']['name']}": each["spec"] for each in hub.list(kind)}
     return found

@@ -216,5 +216,6 @@ def test_one_comment_for_each_stack_is_kept_up_to_date(tmp_path, job):
 
     dev, prod = comments[120:]
     assert comments[:120] == others
-    assert dev["body"] == marker + "The plan for stack `dev` failed. The job's log says why.\n"
+    assert dev["body"].startswith(marker + "### Plan for stack `dev`\n\n**There is no plan")
+    assert "typo" in dev["body"]
     assert '"z-old" -> "z-new"' in prod["body"]
