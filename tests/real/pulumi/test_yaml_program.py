@@ -99,7 +99,7 @@ def test_every_component_and_what_crosses(hub, destination, make_project):
 
     preview = Preview(stack)
     assert preview.operations["create"] >= {
-        *("file-cluster-a", "file-dev-web", "inline-cluster-b", "inline-inline-api"),
+        *("file-cluster-a", "file-rollout", "inline-cluster-b", "inline-rollout"),
         *("lone-cluster-lone", "labels-cluster-theirs", "set-set", "login"),
     }
     shown = preview.output + stack.up().output
