@@ -60,7 +60,11 @@ def write_secrets(steps: Sequence[WriteSecret], run: Run) -> None:
             notes[step.secret.key] = SecretNote(digest=step.digest, keys=frozenset(keys))
         return None
 
+    earlier = set(run.unwritten_secrets)
     failures = [each for each in run.hub.side_by_side(write, steps, CLUSTERS_AT_ONCE) if each]
+    # The run may end with another error before it comes to its error for these.
+    if silent := {place.cluster for place in run.unwritten_secrets.keys() - earlier}:
+        run.log.warn(f"No answer from {listed(sorted(silent))}, so Secrets there are not written.")
     run.ledger.put_fleet(run.ledger.ledger.fleet.model_copy(update={"secrets": notes}))
     run.ledger.commit()
     if failures:
