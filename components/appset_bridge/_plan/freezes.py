@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from appset_bridge._core.problems import listed
+from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.rollouts.policy import Freeze
@@ -33,6 +33,22 @@ def freezes_on(bundle: Bundle, caught: Mapping[str, Caught]) -> dict[str, list[F
         for cluster in caught[freeze.identity].clusters:
             found.setdefault(cluster, []).append(freeze)
     return found
+
+
+def warnings_that_stand(bundle: Bundle, caught: Mapping[str, Caught]) -> list[Problem]:
+    """The fleet's warnings, less those that call a freeze idle while it keeps what it caught."""
+    keeping = {
+        (each.at.file, each.at.child("select").path)
+        for each in bundle.rollout_policy.freezes
+        if any(
+            it in bundle.clusters for it in caught[each.identity].clusters - each.clusters.members
+        )
+    }
+    return [
+        each
+        for each in bundle.warnings
+        if each.code != "matches-nothing" or (each.at.file, each.at.path) not in keeping
+    ]
 
 
 def lifted_freezes(
