@@ -52,15 +52,16 @@ def test_what_is_held_undeployed_removed_or_broken(stack, hub, tmp_path, monkeyp
     monkeypatch.setenv("KUBECONFIG", hub.account("reader", [rights], tmp_path)["KUBECONFIG"])
     done = stack.run("status", "-o", "json")
     assert done.code == 4
+    frozen = "frozen: INC-42; lifted by removing it from freeze"
     waiting = "the Application does not have the wanted source yet"
     assert states(done) == {
         "dns-dev": ("progressing", "1.0.0", "2.0.0", waiting),
-        "dns-eu": ("held", "1.0.0", "2.0.0", "frozen: INC-42"),
+        "dns-eu": ("held", "1.0.0", "2.0.0", frozen),
         "dns-us": (
             "failed",
             "1.0.0",
             "2.0.0",
-            "Degraded: no login for (sensitive) (frozen: INC-42)",
+            f"Degraded: no login for (sensitive) ({frozen})",
         ),
         "new-dev": ("missing", None, "1.0.0", "ApplicationSet default-new is not on the hub"),
         "old-dev": ("progressing", "1.0.0", None, "the fleet no longer has it"),
@@ -72,7 +73,7 @@ def test_what_is_held_undeployed_removed_or_broken(stack, hub, tmp_path, monkeyp
         "dns    1.0.0 -> 2.0.0 HELD\n"
         "web    1.0.0\n\n"
         "held: dns-eu\n"
-        "    frozen: INC-42\n"
+        f"    {frozen}\n"
     )
     for arguments, said in (
         (("-l", "env=prd"), "no Application of this stack has these labels"),

@@ -69,6 +69,8 @@ def repair(stack, world):
     settle(stack, world.hub, runs=1)
     assert (versions(world, "dns", "abc"), versions(world, "mesh", "a")) == ("222", "2")
     assert_held(world)
+    assert "addons.appset-bridge/" not in json.dumps(world.hub.list("Secret"))
+    assert world.hub.get("ApplicationSet", "dev-big.set2")
 
 
 @each_release
