@@ -28,10 +28,16 @@ def synced(hub):
             for name in [name for name in found if specs.get(name) != found[name]["spec"]]:
                 compared = {"ignoreDifferences": found[name]["spec"].get("ignoreDifferences")}
                 status = deployed(found[name], sync={"comparedTo": compared})["status"]
+                status["operationState"]["operation"] = None  # in place of an earlier dry run
                 with suppress(KubeError):  # it was deleted meanwhile
                     hub.patch("Application", name, {"status": status})
                     specs[name] = found[name]["spec"]
                     order.append(name)
+            for name, live in found.items():
+                if "operation" in live:  # a dry run, which asks whether the cluster answers
+                    state = {"operation": live["operation"], "phase": "Succeeded"}
+                    answer = {"operation": None, "status": {"operationState": state}}
+                    hub.patch("Application", name, answer)
 
     (thread := threading.Thread(target=report)).start()
     yield order
