@@ -20,6 +20,7 @@ from appset_bridge._guard.ownership import drift, history_stops, ownership_stops
 from appset_bridge._guard.renamed_fleet import changes_under_a_new_name
 from appset_bridge._guard.takeover import takeover_problems
 from appset_bridge._plan.comparison import Comparison
+from appset_bridge._plan.freezes import warnings_that_stand
 from appset_bridge._plan.hand_over import unused_hand_overs
 from appset_bridge._plan.prediction import shared_names
 
@@ -46,7 +47,7 @@ def guard(comparison: Comparison) -> Verdict:
     objects = ObjectVerdicts(bundle)
     objects.add(findings_of_change(comparison))
     found = [
-        *bundle.warnings,
+        *warnings_that_stand(bundle, comparison.holding.ledger.fleet.freezes),
         *history_stops(transition),
         *lost_ledger(transition),
         *changes_under_a_new_name(comparison),
