@@ -3,12 +3,6 @@
 from copy import deepcopy
 
 import pytest
-from simulation.estate import Estate
-from simulation.fleet import SECRET, Addon, Fleet, Freeze, State
-from simulation.judge import entries_on
-from simulation.run import Fault, Run
-from simulation.stack import Stack
-from simulation.wiring import wired
 
 from appset_bridge._core.problems import Location
 from appset_bridge._deploy import announcements
@@ -25,6 +19,12 @@ from appset_bridge._ledger.history import day_parts
 from appset_bridge._plan.rollback import RollbackRequest
 from appset_bridge._project.commits import new_writer
 from appset_bridge._selectors.parse import parse_selector
+from simulation.estate import Estate
+from simulation.fleet import SECRET, Addon, Fleet, Freeze, State
+from simulation.judge import entries_on
+from simulation.run import Fault, Run
+from simulation.stack import Stack
+from simulation.wiring import wired
 
 AT = Location("test")
 
