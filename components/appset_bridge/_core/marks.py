@@ -85,7 +85,9 @@ class JsonText:
 _PLAIN = frozenset({str, int, float, bool, type(None)})
 # JSON allows these bare, but a YAML parser rejects or folds them, and Helm reads our JSON as YAML.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
 
 
 def to_json(data: Value) -> str:

@@ -38,7 +38,7 @@ from appset_bridge._fleet.includes import SETTINGS_KEYS, Parts, gather
 from appset_bridge._fleet.inputs import Fragment, Inputs, Scope
 from appset_bridge._fleet.kinds.sources import chart_source
 from appset_bridge._fleet.known_secrets import login_secrets, mark_copies, other_secrets
-from appset_bridge._fleet.model import DestinationSecret, FleetCluster, UndecidedPart
+from appset_bridge._fleet.model import DestinationSecret, FleetCluster, Release, UndecidedPart
 from appset_bridge._fleet.objects import sizes
 from appset_bridge._fleet.objects.declared import (
     application_sets,
@@ -256,21 +256,24 @@ def _addons(
         )
 
     reuse = Reuse(context, earlier) if earlier else None
-    kept = {name: reuse.releases(addon) if reuse else {} for name, addon in addons.items()}
-    counted = context.inputs.progress(clusters.items(), len(clusters))
-    for name, cluster in counted:
-        known = len(problems.errors)
-        for addon in addons.values():
-            if name in addon.selection:
-                if releases := kept[addon.name].get(name):
-                    addon.keep(releases)
-                else:
-                    addon.add(cluster)
-        if any(problem.code == "too-large" for problem in problems.errors[known:]):
-            break  # measuring huge values again for every cluster would take long
+    # One add-on at a time keeps its releases together in memory, which speeds up every later pass.
+    for addon in context.inputs.progress(addons.values(), len(addons)):
+        _evaluate(addon, reuse.releases(addon) if reuse else {})
     for addon in addons.values() if problems.errors and not clusters else ():
         addon.look_for_problems()
     return addons
+
+
+def _evaluate(addon: Addon, kept: Mapping[str, list[Release]]) -> None:
+    errors = addon.context.problems.errors
+    for name, cluster in addon.context.clusters.items():
+        if releases := kept.get(name):
+            addon.keep(releases)
+        elif name in addon.selection:
+            known = len(errors)
+            addon.add(cluster)
+            if len(errors) > known and any(each.code == "too-large" for each in errors[known:]):
+                return  # measuring huge values again for every cluster would take long
 
 
 def _manifests_chart(settings: FleetSettings, at: Location, problems: Problems) -> Manifest | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Sensitive, Unknown, Value
@@ -87,8 +87,7 @@ class Instance:
         return {"key": self.key, "value": self.value}
 
 
-@dataclass(frozen=True, slots=True)
-class Release:
+class Release(NamedTuple):
     """An add-on, or an instance of it, on one cluster: its entry, and what that came from."""
 
     addon: str

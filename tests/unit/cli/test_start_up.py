@@ -70,7 +70,7 @@ def test_progress_shows_on_a_terminal_and_is_cleared(project):
     for descriptor in (screen, terminal):
         os.close(descriptor)
     assert done.returncode == 0
-    assert "Clusters: 0 of 4" in shown
+    assert ": 0 of 10" in shown
     assert shown.endswith("\r\x1b[K")
     assert b"\x1b" not in done.stdout
 

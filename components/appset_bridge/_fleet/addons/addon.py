@@ -99,6 +99,7 @@ class Addon:
         self._has_manifests = any(
             k in each.templates for each in self.layers for k in MANIFEST_KEYS
         )
+        self._has_secrets = any("secrets" in each.templates for each in self.layers)
         self._entries = EntryBuilder(name, fragment.at, context, self._values, inline=self.inline)
         self._options: dict[Hashable, Options] = {}
         self.instances = (
@@ -286,7 +287,9 @@ class Addon:
             raise
         computed = self._values.compute(_with_values(layers, options), scope, found)
         scope["values"] = computed.values
-        secrets = destination_secrets(layers, scope, options.namespace, found)
+        secrets: tuple[DestinationSecret, ...] = ()
+        if self._has_secrets:
+            secrets = destination_secrets(layers, scope, options.namespace, found)
         if secrets and self.has_secrets_in_waves:  # so that a rotation is a change to the entry
             revision = {REVISION_ANNOTATION: self._revision(secrets, cluster, instance)}
             options = replace(options, annotations={**options.annotations, **revision})

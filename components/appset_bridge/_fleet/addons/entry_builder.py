@@ -50,7 +50,9 @@ class EntryBuilder:
         source, further = options.source, options.further_sources
         if self._lacks_tag_prefix and any(TAG_PREFIX in each for each in (source or (), *further)):
             problems.add(ignored_prefix(self._at.child("sources")))
-        parts = [source, *further, *(each.manifest for each in objects.values())]
+        parts = [source, *further]
+        if objects:
+            parts += [each.manifest for each in objects.values()]
         values_repo, values, size = None, None, 0
         if options.kind == "chart":
             values_repo, values = self._split(computed, options)

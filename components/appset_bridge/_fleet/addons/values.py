@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from appset_bridge._core.helm_text import loses_last_line
 from appset_bridge._core.marks import Sensitive, Unknown, Value, has_type, marks_in
@@ -13,7 +14,7 @@ from appset_bridge._core.validation import sensitive_problem
 from appset_bridge._expr.j2 import J2, compile_j2
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._expr.misplaced import dollars_in_j2, expressions_in_plain_file
-from appset_bridge._expr.template import BROKEN
+from appset_bridge._expr.template import BROKEN, Template
 from appset_bridge._expr.truth import FALSE_TEXTS
 from appset_bridge._expr.values_file import read_values
 from appset_bridge._fleet.addons.layers import PER_RELEASE, Layer
@@ -30,10 +31,10 @@ _MOST_EXACT = 2**53  # Helm rounds a larger number
 _MOST_BYTES_A_CHARACTER = 7  # \\u0000
 _SMALL_BYTES = 8 * 1024
 _NOT_PLAIN = _SMALL_BYTES + 1
+_PER_ADDON = ("addon", "each", "values")  # names that differ between the add-ons of a cluster
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """One layer of Helm values: a values file, or one `values` key."""
 
     data: Value
@@ -77,6 +78,8 @@ class ValuesFiles:
         self.warnings: dict[str, list[Problem]] = {}  # by path
         self.filled: dict[str, bool] = {}  # by path: whether it has more than white space
         self.optional: dict[tuple[str, tuple[Step, ...], int], OptionalFile] = {}
+        # The pieces that add-ons share: by `_shared_key`, and then by the cluster's name.
+        self.shared: dict[Hashable, dict[str, Piece]] = {}
 
     def note_optional(self, layer: Fragment, index: int, path: str, *, found: bool) -> None:
         key = (layer.at.file, layer.at.path, index)
@@ -123,7 +126,8 @@ class Values:
         self._pieces: dict[tuple[int, int], tuple[Value, Piece]] = {}
         self._merges: dict[tuple[int, int], tuple[Value, Value, Value]] = {}
         self._constant_files: dict[Layer, list[_File]] = {}
-        self._digits_checked: set[int] = set()  # the ids of `values` keys and templates
+        self._shared: dict[int, dict[str, Piece] | None] = {}  # by the id of a source
+        self._merges_counted = 0
         self._copied_keys = 0
 
     def compute(self, layers: Sequence[Layer], scope: Scope, problems: Problems) -> Computed:
@@ -138,10 +142,9 @@ class Values:
         if base is _NOTHING:
             return layer
         key = (id(base), id(layer))
-        if key not in self._merges:
-            self._merges[key] = (base, layer, merge_values(base, layer))
-            self._copied_keys += _keys_copied(base, layer)
-        return self._merges[key][2]
+        if (known := self._merges.get(key)) is None:
+            known = self._merges[key] = (base, layer, merge_values(base, layer))
+        return known[2]
 
     def split(self, computed: Computed) -> tuple[list[str], Value]:
         """Split values into plain files that Argo CD can read from Git, and the rest."""
@@ -152,6 +155,9 @@ class Values:
             in_git = self.merged(in_git, piece.data)
         for piece in pieces[leading:]:
             carried = self.merged(carried, piece.data)
+        news = islice(reversed(self._merges.values()), len(self._merges) - self._merges_counted)
+        self._copied_keys += sum(_keys_copied(base, layer) for base, layer, _ in news)
+        self._merges_counted = len(self._merges)
         if self._copied_keys > MAX_COPIED_KEYS:
             cause = (
                 "the clusters' own values change maps that hold too many keys: "
@@ -215,6 +221,14 @@ class Values:
         key = (id(source), id(earlier) if "values" in source.names else 0)
         if key in self._pieces:
             return self._pieces[key][1]
+        written = None if j2 else layer.fragment.data["values"]
+        is_first = id(source) not in self._shared
+        if is_first:
+            known = _shared_key(source, written)
+            self._shared[id(source)] = self._files.shared.setdefault(known, {}) if known else None
+        shared = self._shared[id(source)]
+        if shared and not is_first and (same := shared.get(scope["cluster"]["name"])):
+            return same if j2 else Piece(same.data, layer.values_at, same.size, None, written)
         if "values" in source.names:
             scope = {**scope, "values": earlier}
         if j2:
@@ -223,23 +237,25 @@ class Values:
             except BadInput as error:
                 problems.extend(error.problems)
                 return Piece(BROKEN, layer.fragment.at)
-            data, at, written = document.data, document.at, None
+            data, at = document.data, document.at
         else:
             data = layer.templates["values"].evaluate(scope, problems.errors)
-            at, written = layer.values_at, layer.fragment.data["values"]
-        if id(source) not in self._digits_checked:
-            self._digits_checked.add(id(source))
+            at = layer.values_at
+        if is_first:
             problems.extend(lost_digits(data, at))
         size = _plain_size(data) if type(data) is dict else _NOT_PLAIN
-        if size > _SMALL_BYTES:  # most are small and plain, and there is one for each Application
+        needs_checks = size > _SMALL_BYTES  # few do, and there is a piece for each Application
+        if needs_checks:
             if faults := list(self._faults(data, at)):
                 problems.extend(faults)
                 data = BROKEN
             problems.add(*rounding_warnings(data, at), *false_texts(data, at, written))
             size = stored_size(data)
-        piece = Piece(data, at, size, written=written, j2=j2)
+        piece = Piece(data, at, size, None, written, j2)
         if source.names.isdisjoint(PER_RELEASE):
             self._pieces[key] = (earlier, piece)
+        elif shared is not None and not needs_checks:
+            shared[scope["cluster"]["name"]] = piece
         return piece
 
     def _faults(self, data: Value, at: Location) -> Iterator[Problem]:
@@ -249,6 +265,16 @@ class Values:
             for path, mark in marks_in(data):
                 if isinstance(mark, Sensitive):
                     yield sensitive_problem(mark, at.child(*path), helm_values=True)
+
+
+def _shared_key(source: J2 | Template, written: Value) -> Hashable:
+    """Equal for sources that give one result on a cluster, as `defaults` does for each add-on.
+
+    None if the result may depend on the add-on.
+    """
+    if not source.names.isdisjoint(_PER_ADDON) or any(marks_in(written)):
+        return None
+    return id(source) if isinstance(source, J2) else repr(written)
 
 
 def _plain_size(value: Value) -> int:

@@ -143,7 +143,8 @@ class AddonSet:
             head.pop("project", None)
         yield from pieces.rewritten(pieces.unclosed_maps(heads, rows), text.without_values_key)
         yield pieces.Column(rows, text.VALUES_KEY)
-        yield from pieces.json_columns([entry.values_text for entry in entries], rows)
+        values = [entry.values for entry in entries]
+        yield from pieces.json_columns(values, [not entry.unpadded for entry in entries], rows)
         yield pieces.Column(rows, "}")
 
 

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import groupby, pairwise, repeat
+from itertools import compress, groupby, pairwise, repeat
 from operator import attrgetter, is_
 from typing import NamedTuple, TypeAlias, TypeGuard
 
@@ -49,9 +49,11 @@ def columns_of(values: Sequence[Value], rows: Rows) -> Iterator[Column]:
             pass
     kinds = set(map(type, values))
     if kinds == {str}:
-        yield from _texts(values, rows)
+        yield from (Column(rows, text) for text in _text_columns(tuple(values)))
     elif kinds <= {str, int, float, bool, type(None)}:
-        yield _each(rows, list(map(to_json, values)))
+        distinct = dict(zip(map(id, values), values, strict=True))  # 1 == True, so not by value
+        texts: dict[int, Piece] = {key: to_json(value) for key, value in distinct.items()}
+        yield _each(rows, list(map(texts.__getitem__, map(id, values))))
     elif len(kinds) > 1:
         for group in _grouped(type, values, rows):
             yield from columns_of(*group)
@@ -60,20 +62,20 @@ def columns_of(values: Sequence[Value], rows: Rows) -> Iterator[Column]:
     elif kinds == {list}:
         yield from _lists(values, rows)
     elif kinds == {JsonText}:
-        inner = json_columns(values, rows)
+        for_helm = [each.for_helm for each in values]
+        inner = json_columns([each.value for each in values], for_helm, rows)
         yield from (Column(rows, '"'), *rewritten(inner, _escaped), Column(rows, '"'))
     else:
         yield from _marks(values, rows)
 
 
-def json_columns(texts: Sequence[JsonText], rows: Rows) -> Iterator[Column]:
-    """The texts as columns. Only a row whose text Helm would lose gets a column of padding."""
-    columns = list(columns_of([each.value for each in texts], rows))
+def json_columns(values: Sequence[Value], for_helm: Sequence[bool], rows: Rows) -> Iterator[Column]:
+    """The values' JSON as columns. Only a row whose text Helm would lose gets one of padding."""
+    columns = list(columns_of(values, rows))
     yield from columns
-    if any(each.for_helm for each in texts):
+    if any(for_helm):
         lengths = _byte_lengths(columns, rows)
-        pairs = zip(rows, texts, strict=True)
-        if lost := [row for row, each in pairs if each.for_helm and fills_buffer(lengths[row])]:
+        if lost := [row for row in compress(rows, for_helm) if fills_buffer(lengths[row])]:
             yield Column(lost, " ")
 
 
@@ -152,18 +154,17 @@ def _grouped(
         yield [values[n] for n in group], [rows[n] for n in group]
 
 
-def _texts(values: Sequence[str], rows: Rows) -> Iterator[Column]:
+@lru_cache(maxsize=64)  # every add-on has the clusters' names, servers and labels
+def _text_columns(values: tuple[str, ...]) -> Sequence[str | list[Piece]]:
     distinct = set(values)
     if len(distinct) == 1:
-        yield Column(rows, to_json(values[0]))
-        return
+        return [to_json(values[0])]
     start = _common_start(distinct)
     end = _common_start([each[len(start) :][::-1] for each in distinct])[::-1]
     middle = slice(len(start), -len(end) or None)
     middles: list[Piece] = [each[middle] for each in values] if start or end else list(values)
-    yield Column(rows, f'"{_escaped(start)}')
-    yield from rewritten([Column(rows, middles)], _escaped)
-    yield Column(rows, f'{_escaped(end)}"')
+    [escaped] = rewritten([Column((), middles)], _escaped)
+    return [f'"{_escaped(start)}', escaped.text, f'{_escaped(end)}"']
 
 
 def _common_start(texts: Iterable[str]) -> str:
