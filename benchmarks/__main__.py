@@ -1,6 +1,7 @@
 """Runs each benchmark module's ``run()``, and prints a Markdown table.
 
 An argument is a benchmark's name. ``NAME=CLUSTERS`` sets the size of one that has a size.
+APPSET_BRIDGE_PEER names another checkout, with which some of them then compare.
 """
 
 import importlib
@@ -9,6 +10,7 @@ import os
 import platform
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -65,9 +67,14 @@ def main(arguments: list[str]) -> int:
     missed, durations = False, []
     for name, benchmark in benchmarks.items():
         started = time.monotonic()
-        for result in benchmark():
-            print(row(result), flush=True)
-            missed |= result.missed
+        try:
+            for result in benchmark():
+                print(row(result), flush=True)
+                missed |= result.missed
+        except Exception:  # the others still run, since all of them take long
+            traceback.print_exc()
+            print(f"| `{name}` FAILED | | | | |", flush=True)
+            missed = True
         durations.append(f"`{name}` {time.monotonic() - started:,.0f} s")
     print(f"\nThe benchmarks took: {', '.join(durations)}.")
     return 1 if missed else 0

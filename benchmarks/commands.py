@@ -13,7 +13,7 @@ from statistics import median
 
 from appset_bridge._core.marks import Manifest
 from benchmarks.fleet import Shape, commit
-from benchmarks.measure import Cost, Result, check_same, measure, medians
+from benchmarks.measure import PEER, Cost, Result, check_same, environment, measure, medians
 
 COMMAND = str(Path(sys.executable).with_name("appset-bridge"))
 BUDGET_MIB = 1024
@@ -34,9 +34,26 @@ def run(clusters: int = 1000) -> Iterator[Result]:
             f"{work}; peer: {small.clusters} clusters", ours.seconds, peer.seconds, "s", 12
         )
         yield Result(f"{work}: peak memory; peer: 1 GiB", ours.peak_mib, BUDGET_MIB, "MiB", 1)
+    yield from _against_the_peer(large, size) if PEER else ()
     for where, plan in zip(_CHANGES, plans, strict=True):
         work = f"`plan --base`, one of {large.clusters:,} clusters changed {where}; peer: `apps`"
         yield Result(work, plan.seconds, apps.seconds, "s", 1.5)
+
+
+def _against_the_peer(shape: Shape, size: str) -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as name:
+        commit(shape.write(Path(name)))
+        directory = replace(shape, rebuilt=True).write(Path(name))
+        for title, rest in (("apps", []), ("plan --base", ["HEAD", "-o", "json"])):
+            side = partial(measure, [COMMAND, *title.split(), *rest], cwd=directory)
+            ours, peer = medians(side, partial(side, env=environment(PEER)), rounds=3)
+            listed = (
+                [each["name"] for each in json.loads(it)["applications"]] if rest else it
+                for it in (ours.stdout, peer.stdout)
+            )
+            check_same("the Applications", *listed)
+            work = f"`{title}`, {size}; peer: the other checkout"
+            yield Result(work, ours.seconds, peer.seconds, "s", 0.5)
 
 
 def _help() -> Result:

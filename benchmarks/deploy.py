@@ -1,98 +1,100 @@
-"""`pulumi preview`, three kinds of `up` and the hub's readers, with every Application there."""
+"""`pulumi preview` and four kinds of `up`, with checkpoints and with every Application there.
+
+With a peer, that checkout deploys the stack first, and ours takes it over.
+"""
 
 import json
-import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchmarks.fleet import Shape
-from benchmarks.measure import Result, check_same, medians
-from benchmarks.stacks import Pair, Run, Stack, deployed
+from appset_bridge._core import names
+from appset_bridge._core.yaml_write import write_yaml
+from appset_bridge._sandbox.manifests import ARGO, NAMESPACE
+from benchmarks.fleet import Shape, cluster_name
+from benchmarks.measure import PEER, Cost, Result, check_same
+from benchmarks.stacks import Stack, deployed
 
-_BUDGET_MIB = 2048
-_GUARD = """
-import pathlib
-from appset_bridge._deploy.comparing import compare_with_hub
-from appset_bridge._guard.verdict import guard
-from appset_bridge._project.project import Project
-
-project = Project.open(pathlib.Path.cwd(), None, live=True)
-bundle = project.bundle()
-hub = project.view(bundle.namespace)
-deployed = project.deployed(bundle).with_listing(hub.listing())
-comparison = compare_with_hub(hub, deployed, bundle, project.git)
-assert not guard(comparison).stops
-print(*comparison.deployed.applications_metadata, sep="\\n")
-"""
-_ONE_REPLY = """
-import json
-from appset_bridge._kube.connection import Connection, resolve
-from appset_bridge._kube.session import Session
-
-path = "/apis/argoproj.io/v1alpha1/namespaces/argocd/applications"
-reply = Session(*resolve(Connection())).send("GET", path, {}, None, False)
-print(*(item["metadata"]["name"] for item in json.loads(reply.data)["items"]), sep="\\n")
-"""
+_BUDGET_MIB = 1024
+_MOST_WITH_A_PASSWORD = 200
 
 
-def run(clusters: int | None = None) -> Iterator[Result]:
-    shapes = [Shape(clusters)] if clusters else [Shape(100), Shape(1000)]
-    for shape in shapes:
-        with deployed(shape) as pair:
-            if shape is shapes[-1]:
-                yield from reading(shape, pair.ours)
-            yield from deploying(shape, pair)
+def run(clusters: int = 1000) -> Iterator[Result]:
+    shape, size = Shape(clusters), f"{clusters:,} clusters"
+    with deployed(shape, PEER) as first:
+        peer = (first.preview(), first.state_mib()) if PEER else None
+        stack = replace(first, clone=None)
+        proving = stack.up(checkpoints=not PEER)
+        preview = stack.preview()
+        if peer:
+            against = f"{size}; peer: the other checkout"
+            work = f"`pulumi preview`, {against}"
+            yield Result(work, preview.seconds, peer[0].seconds, "s", 0.75)
+            yield Result(f"Pulumi's state, {against}", stack.state_mib(), peer[1], "MiB", 0.5)
+        work = f"`pulumi preview`: peak memory, {size}; peer: 1 GiB"
+        yield Result(work, preview.peak_mib, _BUDGET_MIB, "MiB", 1)
+
+        def row(work: str, cost: Cost, target: float | None) -> Result:
+            work = f"{work}, {size}; peer: our own preview"
+            return Result(work, cost.seconds, preview.seconds, "s", target)
+
+        yield row("The one run that finds every Application ready", proving, None)
+        shape = replace(shape, version="1.4.1")
+        yield row("A version bump", _up(stack, shape, applicationsets=1), 1.4)
+        shape = replace(shape, added=1)
+        yield row("A new cluster", _up(stack, shape, applicationsets=shape.addons, secrets=1), 2)
+        shape = replace(shape, relabelled=True)
+        cost = _up(stack, shape, applicationsets=shape.addons, secrets=1)
+        yield row("A relabelled cluster", cost, 2)
+        users = min(clusters, _MOST_WITH_A_PASSWORD)
+        yield row(f"A password in `secrets:` rotated on {users}", _rotation(stack, shape, users), 3)
 
 
-def deploying(shape: Shape, pair: Pair) -> Iterator[Result]:
-    rounds = 7 if shape.clusters <= 250 else 3
-    size = f"{shape.clusters:,} clusters"
-    bare = f"{size}; peer: a bare program"
-    preview, peer = medians(pair.ours.preview, pair.peer.preview, rounds=rounds)
-    yield Result(f"`pulumi preview`, {bare}", preview.seconds, peer.seconds, "s")
-    work = f"`pulumi preview`: peak memory, {size}; peer: 2 GiB"
-    yield Result(work, preview.peak_mib, _BUDGET_MIB, "MiB", 1)
-    yield Result(f"Pulumi's state, {bare}", pair.ours.state_mib(), pair.peer.state_mib(), "MiB")
-
-    shapes = [replace(shape, version=f"1.4.{n + 1}") for n in range(rounds)]
-    bump = _median(pair, shapes, sets=1, secrets=0)
-    work = "A version bump on every cluster, which writes one set and no Secret"
-    yield Result(f"{work}, {bare}", bump.ours.seconds, bump.peer.seconds, "s")
-    work = f"That version bump, {size}; peer: our own preview"
-    yield Result(work, bump.ours.seconds, preview.seconds, "s", 2)
-    work = f"That version bump: peak memory, {bare}"
-    yield Result(work, bump.ours.peak_mib, bump.peer.peak_mib, "MiB")
-
-    rotated = replace(shapes[-1], rotated=True)
-    token = _median(pair, [rotated], sets=0, secrets=1)
-    work = "One rotated token, which writes one Secret and no set"
-    yield Result(f"{work}, {bare}", token.ours.seconds, token.peer.seconds, "s")
-
-    new = _median(pair, [replace(rotated, added=1)], sets=shape.addons, secrets=1)
-    work = "A new cluster, which writes its Secret and every set"
-    yield Result(f"{work}, {bare}", new.ours.seconds, new.peer.seconds, "s")
+def _up(stack: Stack, shape: Shape, **expected: int) -> Cost:
+    """The run must write just so many sets and cluster Secrets."""
+    shape.write(stack.directory)
+    before = _versions(stack)
+    cost = stack.up()
+    written = Counter(plural for plural, _, _ in _versions(stack) - before)
+    check_same("how many sets and Secrets are written", written, expected)
+    return cost
 
 
-def _median(pair: Pair, shapes: list[Shape], *, sets: int, secrets: int) -> Run:
-    """Deploy each in turn, with checkpoints. Every run must write just so many objects."""
-    runs = [pair.up(shape) for shape in shapes]
-    for each in runs:
-        written = [each.count("applicationsets"), each.count("secrets")]
-        check_same("how many sets and Secrets are written", written, [sets, secrets])
-    return sorted(runs, key=lambda each: each.ours.seconds)[len(runs) // 2]
+def _versions(stack: Stack) -> set[tuple[str, str, str]]:
+    kinds = (("v1", "secrets", names.SECRET_TYPE_LABEL), (ARGO, "applicationsets", ""))
+    return {
+        (plural, live["metadata"]["name"], live["metadata"]["resourceVersion"])
+        for version, plural, selector in kinds
+        for live in stack.hub.client.list(
+            version, plural, NAMESPACE, selector=selector, metadata_only=True
+        )
+    }
 
 
-def reading(shape: Shape, stack: Stack) -> Iterator[Result]:
-    peer = stack.run(sys.executable, "-c", _ONE_REPLY)
-    expected = sorted(peer.stdout.split())
-    check_same("how many Applications there are", len(expected), shape.applications)
-    guard = stack.run(sys.executable, "-c", _GUARD)
-    check_same("the Applications", sorted(guard.stdout.split()), expected)
-    live = stack.run("appset-bridge", "apps", "--live", "-o", "json")
-    listed = sorted(each["metadata"]["name"] for each in json.loads(live.stdout))
-    check_same("the Applications", listed, expected)
+def _rotation(stack: Stack, shape: Shape, count: int) -> Cost:
+    """Each cluster is a namespace on the hub."""
+    users = [cluster_name(number) for number in range(count)]
+    addon = {
+        "chart": {"repo": "https://charts.example.com", "name": "db", "version": "1.0.0"},
+        "select": f"{names.CLUSTER_NAME_LABEL} in ({','.join(users)})",
+        "namespace": "${{ cluster.name }}",
+        "secrets": {"db": {"password": "${{ sources.db.outputs.password }}"}},
+    }
+    fragment = {"sources": {"db": {"terraform": "db.tfstate"}}, "addons": {"db": addon}}
+    replace(shape, access=str(stack.hub.kubeconfig)).write(stack.directory)
+    (stack.directory / "addons/db.yaml").write_text(write_yaml(fragment))
 
-    size = f"{shape.applications:,} Applications; peer: one list request"
-    for name, ours in (("The build and the guard", guard), ("`apps --live -o json`", live)):
-        yield Result(f"{name}, {size}", ours.seconds, peer.seconds, "s")
-        yield Result(f"{name}: peak memory, {size}", ours.peak_mib, peer.peak_mib, "MiB")
+    def deploy(serial: int) -> tuple[Cost, dict[str, str]]:
+        output = {"value": f"made-up-Password-{serial}", "type": "string", "sensitive": True}
+        state = {"version": 4, "serial": serial, "lineage": "db", "outputs": {"password": output}}
+        (stack.directory / "addons/db.tfstate").write_text(json.dumps(state))
+        return stack.up(), {
+            live["metadata"]["namespace"]: live["data"]["password"]
+            for live in stack.hub.client.list("v1", "secrets", None)
+            if live["metadata"]["name"] == "db"
+        }
+
+    (_, before), (cost, after) = deploy(1), deploy(2)
+    rotated = [name for name in users if before[name] != after[name]]
+    check_same("which clusters get the password", rotated, users)
+    return cost

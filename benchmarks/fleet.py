@@ -85,6 +85,8 @@ class Shape:
     overridden: bool = False  # the fleet file gives one cluster its own value for one add-on
     rebuilt: bool = False  # the state gives that cluster another VPC, subnets and role
     rotated: bool = False  # the state gives that cluster another token
+    relabelled: bool = False  # the state gives that cluster another region
+    access: str | None = None  # the kubeconfig with which the deployer reaches every cluster
     added: int = 0  # clusters more, or fewer, than `clusters`
 
     @property
@@ -102,7 +104,7 @@ class Shape:
             "__main__.py": "from appset_bridge import Fleet\n\nFleet.from_stack()\n",
         }
         files = {name: text for name, text in files.items() if not (directory / name).exists()}
-        files["fleet.yaml"] = write_yaml(_FLEET)
+        files["fleet.yaml"] = write_yaml(self._fleet())
         files["eks.tfstate"] = json.dumps(self._state(), indent=2)
         files["values/subnets.yaml.j2"] = _J2_VALUES
         for number in range(self.addons):
@@ -113,6 +115,10 @@ class Shape:
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_text(text)
         return directory
+
+    def _fleet(self) -> Manifest:
+        access = {"access": {"kubeconfig": self.access}} if self.access else {}
+        return _FLEET | {"clusters": [each | access for each in _FLEET["clusters"]]}
 
     def _addon(self, number: int) -> Manifest:
         name, version = addon_name(number), f"1.{number}.2" if number else self.version
@@ -135,12 +141,13 @@ class Shape:
         for number in range(self.clusters + self.added):
             name = cluster_name(number)
             generation = int(self.rebuilt and name == self.changed_cluster)
+            moved = int(self.relabelled and name == self.changed_cluster)
             noise = sha512(f"{name}/{generation}".encode()).hexdigest()
             clusters[name] = {
                 "endpoint": f"https://{name}.eks.test",
                 "ca_data": _authority(name),
                 "env": _ENVIRONMENTS[number % 4],
-                "region": _REGIONS[number % 5],
+                "region": _REGIONS[(number + moved) % 5],
                 "vpc_id": f"vpc-{noise[:17]}",
                 "subnets": [f"subnet-{noise[at : at + 17]}" for at in (20, 40, 60)],
             }
@@ -156,7 +163,7 @@ class Shape:
         return {"version": 4, "serial": serial, "lineage": "eks", "outputs": outputs}
 
 
-_FLEET = {
+_FLEET: Manifest = {
     "include": ["addons/*.yaml"],
     "sources": {"eks": {"terraform": "eks.tfstate"}},
     "clusters": [

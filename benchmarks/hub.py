@@ -23,7 +23,7 @@ from benchmarks.fleet import STACK, Shape
 
 _OWNER_UID = "00000000-0000-0000-0000-000000000000"  # no garbage collector looks it up
 _WORKLOADS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "Service", "Deployment")
-_NOON = "2026-01-01T12:00:00Z"
+NOON = "2026-01-01T12:00:00Z"
 # A current etcd tells the API server on demand that its cache is fresh enough to serve a list's
 # pages. The sandbox's old one only does so on a timer, and pages from etcd cost ten times as much.
 _FRESH_CACHE = "--experimental-watch-progress-notify-interval=1s"
@@ -121,16 +121,16 @@ def synced(application: Manifest, set_name: str) -> Manifest:
     resources = [{"kind": kind, **place, "status": "Synced"} for kind in _WORKLOADS]
     deployment = {"revision": source["targetRevision"], "source": source}
     status = {
-        "health": {"status": "Healthy", "lastTransitionTime": _NOON},
+        "health": {"status": "Healthy", "lastTransitionTime": NOON},
         "sync": {"status": "Synced", "comparedTo": {"source": source, "destination": destination}},
-        "history": [{"id": 0, "deployedAt": _NOON, **deployment}],
+        "history": [{"id": 0, "deployedAt": NOON, **deployment}],
         "operationState": {
             "phase": "Succeeded",
-            "startedAt": _NOON,
-            "finishedAt": _NOON,
+            "startedAt": NOON,
+            "finishedAt": NOON,
             "syncResult": {"resources": resources, **deployment},
         },
-        "reconciledAt": _NOON,
+        "reconciledAt": NOON,
         "resources": resources,
     }
     references = [owner | {"controller": True, "blockOwnerDeletion": True}]

@@ -1,6 +1,7 @@
 """What every benchmark shares: its result, and the cost of a subprocess."""
 
 import contextlib
+import os
 import resource
 import subprocess
 import tempfile
@@ -10,6 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+from tools.python import CLONE_VARIABLE
+
+PEER = os.environ.get("APPSET_BRIDGE_PEER")  # another checkout to compare with, if any
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +76,11 @@ def measure(
             output = stdout.read()[-2000:] + stderr.read()[-2000:]
             raise RuntimeError(f"{command[0]} ended with {process.returncode}:\n{output}")
         return Cost(seconds, peak / 2**20, stdout.read(), _cpu_of_children() - cpu_before)
+
+
+def environment(clone: str | None) -> dict[str, str]:
+    """The variables with which a command runs another checkout's code. None: this one's."""
+    return os.environ | ({CLONE_VARIABLE: clone} if clone else {})
 
 
 def medians(*sides: Callable[[], Cost], rounds: int) -> list[Cost]:

@@ -1,32 +1,39 @@
-"""A version that `pulumi up` rolls out in ten batches, on a real API server.
+"""A version that `pulumi up` rolls out in two waves and ten batches, on a real API server.
 
 A thread stands in for Argo CD's two controllers, which could not sync to so many clusters here.
-It gives each changed entry its Application, and reports that as synced and healthy.
+It gives each changed entry its Application, and reports that as synced and healthy. Another
+answers the dry runs with which the run asks whether a cluster is alive.
 """
 
+import math
 import re
 import ssl
 import statistics
-import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import urllib3
 
+from appset_bridge._applications.operations import is_probe
 from appset_bridge._core.marks import Manifest, revealed
 from appset_bridge._fleet.entries.addon_set import read_addon_set
+from appset_bridge._kube.connection import KubeError
 from appset_bridge._sandbox.kubernetes import ApiServer
 from appset_bridge._sandbox.manifests import ARGO, NAMESPACE
-from benchmarks.fleet import STACK, Shape
-from benchmarks.hub import quiet_hub, synced
+from benchmarks.fleet import Shape
+from benchmarks.hub import NOON, synced
 from benchmarks.measure import Result, check_same
-from benchmarks.stacks import Stack
-from tools.provider import ensure_provider
+from benchmarks.stacks import deployed
 
-_ROLLOUT = "defaults: {rollout: {waves: [{name: all, batch: 10%}]}}\n"
+_ROLLOUT = """
+defaults:
+  rollout:
+    waves: [{name: dev, select: env=dev, batch: 40%, soak: 1s}, {name: rest, batch: 15%}]
+"""
 _ALLOWED_SECONDS = 2.0
 # The guard lists the Applications at most twice, and the wait once before it watches.
 _ALLOWED_LISTINGS = 3
@@ -36,31 +43,30 @@ _LISTS = re.compile(
 
 
 def run(clusters: int = 1000) -> Iterator[Result]:
-    ensure_provider()
     shape = Shape(clusters, addons=1)
     bumped = replace(shape, version="1.5.0")
-    with quiet_hub() as hub, tempfile.TemporaryDirectory() as directory:
-        stack = Stack(shape.write(Path(directory)), hub.api)
-        stack.run("pulumi", "stack", "init", STACK)
-        stack.up(checkpoints=False)
-        hub.add_applications(shape)
+    with deployed(shape) as stack:
+        hub = stack.hub
         with (bumped.write(stack.directory) / "fleet.yaml").open("a") as fleet:
             fleet.write(_ROLLOUT)
 
-        argocd, before = _StandIn(hub.api, bumped), _list_requests(hub.api)
+        argocd, before = _StandIn(hub, bumped), _list_requests(hub)
         argocd.start()
-        stack.up()
-        during = _list_requests(hub.api) - before
+        minutes = math.ceil(stack.up().seconds / 60)
+        during = _list_requests(hub) - before
         check_same("how many Applications change", len(argocd.updated), clusters)
-        for _ in hub.api.client.list(ARGO, "applications", NAMESPACE):
+        for _ in hub.client.list(ARGO, "applications", NAMESPACE):
             pass
-        listing = _list_requests(hub.api) - before - during
+        listing = _list_requests(hub) - before - during
 
     for figure, seconds in (("median", statistics.median), ("longest", max)):
         work = f"From a ready batch to the next of {clusters:,} clusters, {figure}; peer: the limit"
         yield Result(work, seconds(argocd.delays), _ALLOWED_SECONDS, "s", target=1)
     work = "Requests that list Applications in that whole run; peer: one listing"
     yield Result(work, during, listing, "requests", target=_ALLOWED_LISTINGS)
+    check_same("how many clusters are probed", len(argocd.probes), math.ceil(clusters / 4))
+    work = "The most probes of one cluster in that run; peer: one for each minute begun"
+    yield Result(work, max(argocd.probes.values()), minutes, "requests", target=1)
 
 
 class _StandIn(threading.Thread):
@@ -70,8 +76,24 @@ class _StandIn(threading.Thread):
         self._ready_at: float | None = None
         self.updated: set[str] = set()
         self.delays: list[float] = []
+        self.probes = Counter[str]()
+
+    def _answer_probes(self) -> None:
+        with suppress(KubeError, urllib3.exceptions.HTTPError):  # the hub has stopped
+            while True:
+                for event in self._client.events(ARGO, "applications", NAMESPACE):
+                    if is_probe(operation := event["object"].get("operation")):
+                        self._answer(event["object"]["metadata"]["name"], operation)
+
+    def _answer(self, name: str, operation: Manifest) -> None:
+        self.probes[name] += 1
+        self._ready_at = time.perf_counter()  # the next wave waits for the last answer
+        state = {"operation": operation, "phase": "Succeeded", "startedAt": NOON}
+        changes = {"operation": None, "status": {"operationState": state | {"finishedAt": NOON}}}
+        self._client.patch(ARGO, "applications", NAMESPACE, name, changes)
 
     def run(self) -> None:
+        threading.Thread(target=self._answer_probes, daemon=True).start()
         while len(self.updated) < self._wanted.clusters:
             for event in self._client.events(ARGO, "applicationsets", NAMESPACE):
                 if event["type"] != "BOOKMARK":

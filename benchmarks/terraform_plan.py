@@ -4,7 +4,6 @@ The peer is this code. Set APPSET_BRIDGE_PEER to another checkout, to take `plan
 """
 
 import json
-import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,8 +14,7 @@ from pathlib import Path
 from appset_bridge._core.marks import Manifest
 from benchmarks.commands import COMMAND
 from benchmarks.fleet import Shape, commit
-from benchmarks.measure import Result, check_same, measure, medians
-from tools.python import CLONE_VARIABLE
+from benchmarks.measure import PEER, Result, check_same, environment, measure, medians
 
 _PER_CLUSTER = 20
 _ONE_IN = 10  # of the resources is destroyed
@@ -24,7 +22,6 @@ _ONE_IN = 10  # of the resources is destroyed
 
 def run(clusters: int = 1000) -> Iterator[Result]:
     shape = Shape(clusters)
-    peer = os.environ.get("APPSET_BRIDGE_PEER")
     with tempfile.TemporaryDirectory() as name:
         ours, theirs = shape.write(Path(name, "ours")), shape.write(Path(name, "theirs"))
         state = json.loads((ours / "eks.tfstate").read_text())
@@ -33,10 +30,9 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         replace(shape, rebuilt=True).write(theirs)
         guard = [COMMAND, "plan", "--tf-plan", "eks=next.json", "-o", "json"]
         plan = [COMMAND, "plan", "--base", "HEAD", "-o", "json"]
-        env = {**os.environ, CLONE_VARIABLE: peer} if peer else None
         guarded, planned = medians(
             partial(measure, guard, cwd=ours, exit_codes=(3,)),
-            partial(measure, plan, cwd=theirs, env=env),
+            partial(measure, plan, cwd=theirs, env=environment(PEER)),
             rounds=3,
         )
     stops = sorted(each["code"] for each in json.loads(guarded.stdout)["stops"])
