@@ -35,19 +35,23 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         yield Result(work, preview.peak_mib, _BUDGET_MIB, "MiB", 1)
 
         def row(work: str, cost: Cost, target: float | None) -> Result:
-            work = f"{work}, {size}; peer: our own preview"
+            work = f"{size}: {work}; peer: our own preview"
             return Result(work, cost.seconds, preview.seconds, "s", target)
 
-        yield row("The one run that finds every Application ready", proving, None)
+        yield row("the one run that finds every Application ready", proving, None)
         shape = replace(shape, version="1.4.1")
-        yield row("A version bump", _up(stack, shape, applicationsets=1), 1.4)
+        yield row("a version bump", _up(stack, shape, applicationsets=1), 1.4)
         shape = replace(shape, added=1)
-        yield row("A new cluster", _up(stack, shape, applicationsets=shape.addons, secrets=1), 2)
+        yield row("a new cluster", _up(stack, shape, applicationsets=shape.addons, secrets=1), 2)
         shape = replace(shape, relabelled=True)
         cost = _up(stack, shape, applicationsets=shape.addons, secrets=1)
-        yield row("A relabelled cluster", cost, 2)
+        yield row("a relabelled cluster", cost, 2)
         users = min(clusters, _MOST_WITH_A_PASSWORD)
-        yield row(f"A password in `secrets:` rotated on {users}", _rotation(stack, shape, users), 3)
+        yield row(
+            f"a password in `secrets:` rotated on {users} of them",
+            _rotation(stack, shape, users),
+            3,
+        )
 
 
 def _up(stack: Stack, shape: Shape, **expected: int) -> Cost:
