@@ -22,7 +22,6 @@ from appset_bridge._ledger.changes import outdated_changes
 from appset_bridge._ledger.head import Head
 from appset_bridge._ledger.history import Outcome, outdated_days
 from appset_bridge._ledger.ledger import FleetLedger, Ledger
-from appset_bridge._plan.hub_entries import SetChange
 from appset_bridge._plan.schedule.stages import Begin, End, EndRollback
 
 
@@ -32,15 +31,10 @@ def begin(step: Begin, run: Run) -> None:
     if step.ledger is None:
         return
     ledger, writer = step.ledger, run.ledger
-
-    def observed(change: SetChange) -> tuple[str, AddonLedger]:
-        own = ledger.addon(change.addon)
-        is_awaited = change.addon in step.awaited
-        own = observe(change, own, step.left_soaking, run, is_awaited=is_awaited)
-        gate = step.gates.get(change.addon)
-        return change.addon, gate.noted(own, run.clock.now()) if gate else own
-
-    addons = {**ledger.addons, **dict(run.hub.side_by_side(observed, step.changes, 4))}
+    addons = dict(ledger.addons)
+    for name, own in observe(step, ledger, run).items():
+        gate = step.gates.get(name)
+        addons[name] = gate.noted(own, run.clock.now()) if gate else own
     if run.has_work:
         writer.open(hashed(step.claims))
         _check_last_write(run)

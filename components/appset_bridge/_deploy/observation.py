@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 
 from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._applications.resources import data_objects_of, left_over_in
@@ -13,48 +13,74 @@ from appset_bridge._deploy.run import Run
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._ledger.addon import AddonLedger, Proof
 from appset_bridge._ledger.fields import deploys_the_same
+from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.hub_entries import SetChange
+from appset_bridge._plan.schedule.stages import Begin
+
+# A list makes the API server pass over every Application, whatever its selector. Getting one by
+# name costs as much as passing over this many.
+_GET_COST = 5
+_MOST_IN_MEMORY = 250
 
 
-def observe(
-    change: SetChange,
-    ledger: AddonLedger,
-    left_soaking: Collection[str],
-    run: Run,
-    *,
-    is_awaited: bool,
-) -> AddonLedger:
-    """The ledger with the entries that are ready now as proven.
+def observe(step: Begin, ledger: Ledger, run: Run) -> dict[str, AddonLedger]:
+    """Each add-on's ledger, with the entries that are ready now as proven.
 
     It also tells the run which of the Applications that it may change are ailing or hold data.
-    ``left_soaking`` are those whose soak this run does not watch. One that has failed is marked so.
     """
-    on_hub, now = change.before, run.clock.now()
-    open_proofs = (
-        [Proof.WRITTEN] if is_awaited else [each for each in Proof if each != Proof.PROVEN]
+
+    observations = run.hub.side_by_side(
+        lambda change: _Observation(change, ledger.addon(change.addon), step, run), step.changes, 4
     )
-    unproven = [name for name in on_hub.entries if ledger.mark(name).proof in open_proofs]
-    replaced = [
-        new.name for old, new in change.pairs(change.changed) if not deploys_the_same(old, new)
-    ]
-    soaking = set(ledger.named(Proof.SOAKING)).intersection(left_soaking).difference(replaced)
-    wanted = {*replaced, *unproven, *soaking}
-    if len(replaced) <= FEW < len(unproven):  # a sample saves listing an add-on that runs nowhere
-        sample = unproven[int(now) % 7 :: len(unproven) // 3]
-        if not any(_is_ready(live, on_hub) for live in _applications(sample, on_hub, run)):
-            wanted = {*replaced, *soaking}
-    ready = set()
-    for live in _applications(wanted, on_hub, run):
-        name = live["metadata"]["name"]
-        ready.update([name] * _is_ready(live, on_hub))
-        if name in soaking and _readiness(live, on_hub).state is State.FAILED:
+    by_name = {name: each for each in observations for name in each.wanted}
+    if len(by_name) > max(FEW, sum(len(each.on_hub.entries) for each in observations) // _GET_COST):
+        found = _listed([each.on_hub for each in observations if each.wanted], run)
+    else:
+        found = _one_by_one(sorted(by_name), run)
+    for live in found:
+        if observation := by_name.get(live["metadata"]["name"]):
+            observation.take(live)
+    return {each.on_hub.addon: each.concluded() for each in observations}
+
+
+class _Observation:
+    """One add-on's. An Application that has failed in a soak that no run watched is marked so."""
+
+    def __init__(self, change: SetChange, ledger: AddonLedger, step: Begin, run: Run) -> None:
+        self.on_hub, self._ledger, self._run = change.before, ledger, run
+        self._now, self._is_awaited = run.clock.now(), change.addon in step.awaited
+        open_proofs = {Proof.WRITTEN} if self._is_awaited else set(Proof) - {Proof.PROVEN}
+        self._unproven = [n for n in self.on_hub.entries if ledger.mark(n).proof in open_proofs]
+        pairs = change.pairs(change.changed)
+        self._replaced = {new.name for old, new in pairs if not deploys_the_same(old, new)}
+        self._soaking = (set(ledger.named(Proof.SOAKING)) & step.left_soaking) - self._replaced
+        self._ready: set[str] = set()
+        self.wanted = self._replaced | self._soaking
+        if not (len(self._replaced) <= FEW < len(self._unproven)) or self._runs_somewhere():
+            self.wanted.update(self._unproven)
+
+    def _runs_somewhere(self) -> bool:
+        """Judged by a sample, which saves listing an add-on that runs nowhere."""
+        sample = self._unproven[int(self._now) % 7 :: len(self._unproven) // 3]
+        found = self._run.hub.get_many([f"Application/{name}" for name in sample])
+        return any(_is_ready(live, self.on_hub) for _, live in found)
+
+    def take(self, live: Manifest) -> None:
+        name, run = live["metadata"]["name"], self._run
+        if _is_ready(live, self.on_hub):
+            self._ready.add(name)
+        if name in self._soaking and _readiness(live, self.on_hub).state is State.FAILED:
             run.failed_soaks.add(name)
-            ledger = ledger.failed_in_its_soak(on_hub.entries[name], now)
+            self._ledger = self._ledger.failed_in_its_soak(self.on_hub.entries[name], self._now)
         run.data[name], run.left_over[name] = data_objects_of(live), left_over_in(live)
-    run.unready.update(set(replaced) - ready)
-    proven = [name for name in unproven if name in ready]
-    ledger = ledger.marked(proven, Proof.PROVEN, now)
-    return ledger if is_awaited else ledger.vouched_for([on_hub.entries[name] for name in proven])
+
+    def concluded(self) -> AddonLedger:
+        self._run.unready.update(self._replaced - self._ready)
+        proven = [name for name in self._unproven if name in self._ready]
+        ledger = self._ledger.marked(proven, Proof.PROVEN, self._now)
+        if self._is_awaited:
+            return ledger
+        return ledger.vouched_for([self.on_hub.entries[name] for name in proven])
 
 
 def _is_ready(live: Manifest, on_hub: AddonSet) -> bool:
@@ -67,7 +93,13 @@ def _readiness(live: Manifest, on_hub: AddonSet) -> Readiness:
     return readiness(live, wanted, ignored=ignored)
 
 
-def _applications(wanted: Collection[str], on_hub: AddonSet, run: Run) -> Iterator[Manifest]:
-    selector = f"{names.FLEET_LABEL}={on_hub.fleet},{names.ADDON_LABEL}={on_hub.addon}"
-    keys = [f"Application/{name}" for name in wanted]
-    return (live for _, live in run.hub.get_many(keys, selector=selector))
+def _listed(sets: Sequence[AddonSet], run: Run) -> Iterator[Manifest]:
+    addons = ",".join(each.addon for each in sets)
+    selector = f"{names.FLEET_LABEL}={sets[0].fleet},{names.ADDON_LABEL} in ({addons})"
+    return (live for _, live in run.hub.each("Application", selector=selector))
+
+
+def _one_by_one(applications: Sequence[str], run: Run) -> Iterator[Manifest]:
+    for start in range(0, len(applications), _MOST_IN_MEMORY):
+        keys = [f"Application/{name}" for name in applications[start : start + _MOST_IN_MEMORY]]
+        yield from filter(None, run.hub.side_by_side(run.hub.get, keys))
