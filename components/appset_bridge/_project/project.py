@@ -372,7 +372,7 @@ class Project:
         return last_deploy(self.view(namespace).deployed()) if self.live else None
 
     def progress(self, items: Iterable[T], total: int) -> Iterable[T]:
-        return counting(items, "Clusters", total)
+        return counting(items, "Add-ons", total)
 
     def rotation_key(self, namespace: str) -> RotationKey | Unknown:
         if not self.live:
