@@ -22,6 +22,7 @@ from appset_bridge._core.marks import (
     Value,
     masked,
 )
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.entries.text import SENSITIVE_ORIGIN, marked_values, with_parsed_values
@@ -56,6 +57,11 @@ class App:
     def of_entry(cls, entry: Entry, addon_set: AddonSet, release: Release | None = None) -> App:
         make = partial(entry.application, addon_set.namespace)
         return cls(entry.name, addon_set.name, make, release, entry)
+
+    @property
+    def set_key(self) -> ObjectKey:
+        """The key of the ApplicationSet that owns it. With no owner, it is the key of no object."""
+        return ObjectKey.of("ApplicationSet", self.set_name or "")
 
     @property
     def manifest(self) -> Manifest:

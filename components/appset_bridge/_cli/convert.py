@@ -13,6 +13,7 @@ from appset_bridge._cli.common import open_project
 from appset_bridge._cli.main import BAD_INPUT
 from appset_bridge._cli.manifest_files import read_manifests
 from appset_bridge._cli.output import print_problems
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import (
     BadInput,
     Location,
@@ -106,7 +107,7 @@ def _text(converted: _Converted) -> str:
         sections.append(comment + write_yaml({"addons": conversion.addons}).partition("\n")[2])
     text = "addons:\n" + "\n".join(sections)
     adopt = [
-        f"Application/{name}"
+        ObjectKey.of("Application", name)
         for chosen, conversion in converted
         for name in conversion.applications
         if chosen.deployer == "other"

@@ -24,7 +24,8 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 def scalar(text: str, quotes: str | None = None) -> yaml.ScalarEvent:
     """A YAML scalar event. The emitter picks other quotes if ``quotes`` cannot hold the text."""
-    return yaml.ScalarEvent(None, None, (True, True), text, style=quotes)
+    # The C emitter refuses a subclass of str.
+    return yaml.ScalarEvent(None, None, (True, True), str(text), style=quotes)
 
 
 def _portable_scalar(value: Value) -> yaml.ScalarEvent:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from appset_bridge._core.names import DIGEST_ANNOTATION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.announcements import announcing
 from appset_bridge._deploy.claims import check_claims, hashed
@@ -111,7 +112,7 @@ def _close(run: Run, otherwise: Outcome | None) -> None:
 def _check_last_write(run: Run) -> None:
     """Stop if the run before this one got a write in after the hub was read."""
     earlier = run.ledger.ledger.head.active_writer
-    keys = [f"ApplicationSet/{name}" for name in (earlier.writing if earlier else ())]
+    keys = [ObjectKey.of("ApplicationSet", name) for name in (earlier.writing if earlier else ())]
     for key, live in run.hub.get_many(keys, brief=True):
         if annotation(live, DIGEST_ANNOTATION) != run.set_digests.get(live["metadata"]["name"]):
             raise DeployFailure(

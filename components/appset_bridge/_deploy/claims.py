@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from appset_bridge._core import names
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
@@ -46,7 +47,7 @@ def _rival_claims(claims: Collection[str], run: Run) -> Iterator[tuple[str, list
 
 
 def _taken(claims: set[str], run: Run) -> Iterator[tuple[str | None, str]]:
-    keys = [each for each in claims if " " not in each]
+    keys = [ObjectKey(each) for each in claims if " " not in each]
     for key, live in run.hub.get_many(keys, brief=True):
         if not run.removal.is_ours(live):
             yield owner_of(live), key

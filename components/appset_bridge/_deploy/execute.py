@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy import bookkeeping
 from appset_bridge._deploy.adoption import adopt
 from appset_bridge._deploy.failure import DeployFailure
@@ -100,7 +101,7 @@ def _remove(
     run: Run,
 ) -> None:
     run.removal.wait_until_gone(
-        f"Application/{name}" for step in waits for name in step.applications
+        ObjectKey.of("Application", name) for step in waits for name in step.applications
     )
     if keys := [step.key for step in deletions if step.target is StepTarget.HUB]:
         run.removal.delete(keys)

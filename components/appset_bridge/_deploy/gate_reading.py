@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from appset_bridge._applications.readiness import State, readiness
 from appset_bridge._core import names
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import BadInput, Problem, Problems, suggestion
 from appset_bridge._deploy.ledger_store import LedgerDamaged, LedgerStore
@@ -64,7 +65,9 @@ def _states(
     hub: HubObjects, applications: Collection[str], fleet: str, addon: str
 ) -> Iterator[tuple[str, State]]:
     selector = f"{names.FLEET_LABEL}={fleet},{names.ADDON_LABEL}={addon}"
-    for _, live in hub.get_many([f"Application/{n}" for n in applications], selector=selector):
+    for _, live in hub.get_many(
+        [ObjectKey.of("Application", n) for n in applications], selector=selector
+    ):
         yield live["metadata"]["name"], readiness(live, None).state
 
 

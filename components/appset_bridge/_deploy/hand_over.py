@@ -11,6 +11,7 @@ from collections.abc import Collection
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.failure import DeployFailure
@@ -25,10 +26,14 @@ _ASK_AGAIN_SECONDS = 2
 
 def orphan(hub: HubObjects, applications: Collection[str], clock: Clock) -> None:
     """Detach Applications from their sets."""
-    by_set: dict[str, list[str]] = {}
-    for _, live in hub.get_many([f"Application/{name}" for name in applications], brief=True):
+    by_set: dict[ObjectKey, list[str]] = {}
+    for _, live in hub.get_many(
+        [ObjectKey.of("Application", name) for name in applications], brief=True
+    ):
         if owner := owning_set(live):
-            by_set.setdefault(f"ApplicationSet/{owner}", []).append(live["metadata"]["name"])
+            by_set.setdefault(ObjectKey.of("ApplicationSet", owner), []).append(
+                live["metadata"]["name"]
+            )
     for key in by_set:
         hub.edit(key, _ignoring_owners)
     deadline = clock.now() + CONTROLLER_SECONDS
@@ -36,11 +41,11 @@ def orphan(hub: HubObjects, applications: Collection[str], clock: Clock) -> None
     while held := [key for key, own in by_set.items() if _holds_any(hub, key, own)]:
         for key in held:
             for name in by_set[key]:
-                hub.edit(f"Application/{name}", _without_set)
+                hub.edit(ObjectKey.of("Application", name), _without_set)
         reconcile(hub, held, clock, deadline)
 
 
-def disown(hub: HubObjects, key: str, owners: Collection[str]) -> None:
+def disown(hub: HubObjects, key: ObjectKey, owners: Collection[str]) -> None:
     """Remove our owner annotation from an object that is still ours, so `adopt` can take it."""
 
     def changes(live: Manifest) -> Manifest:
@@ -65,7 +70,7 @@ def _without_set(live: Manifest) -> Manifest:
     return {} if others == owners else {"metadata": {"ownerReferences": others or None}}
 
 
-def _holds_any(hub: HubObjects, key: str, applications: Collection[str]) -> bool:
+def _holds_any(hub: HubObjects, key: ObjectKey, applications: Collection[str]) -> bool:
     """Whether a set still owns any of the Applications, on the hub or in its status.
 
     The status shows the controller's cache, which is what the controller uses to decide deletions.
@@ -73,12 +78,12 @@ def _holds_any(hub: HubObjects, key: str, applications: Collection[str]) -> bool
     status = (hub.get(key) or {}).get("status") or {}
     if any(each["name"] in applications for each in status.get("resources") or ()):
         return True
-    found = hub.get_many([f"Application/{name}" for name in applications])
+    found = hub.get_many([ObjectKey.of("Application", name) for name in applications])
     return any(_without_set(live) for _, live in found)
 
 
 def reconcile(
-    hub: HubObjects, sets: Collection[str], clock: Clock, deadline: float | None = None
+    hub: HubObjects, sets: Collection[ObjectKey], clock: Clock, deadline: float | None = None
 ) -> None:
     """Make the controller reconcile these sets, and wait until it has done so without an error."""
     deadline = deadline or clock.now() + CONTROLLER_SECONDS

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._fleet.objects.record import ledger_name
@@ -55,7 +56,7 @@ class LedgerStore:
         self._id = names.short_hash(record, 16)  # a label's value is too short for the name
 
     def read_head(self) -> StoredHead:
-        live = self.hub.get(f"ConfigMap/{self.name}")
+        live = self.hub.get(ObjectKey.of("ConfigMap", self.name))
         if live is None:
             return StoredHead(Head(), None)
         return StoredHead(head_in(live), live["metadata"]["resourceVersion"])
@@ -70,7 +71,11 @@ class LedgerStore:
                 self.hub.each("Secret", selector=f"{self._selector},{_KIND_LABEL}=state")
             )
             parts = {name: part for name, part in head.parts.items() if _is_state(name)}
-            if all(f"Secret/{n}" in secrets for part in parts.values() for n in part.secrets):
+            if all(
+                ObjectKey.of("Secret", n) in secrets
+                for part in parts.values()
+                for n in part.secrets
+            ):
                 fleet = self._decoded(parts.pop(FLEET_PART), secrets, FleetLedger)
                 addons = {
                     name.removeprefix(ADDON_PREFIX): self._decoded(part, secrets, AddonLedger)
@@ -83,8 +88,8 @@ class LedgerStore:
         raise LedgerDamaged(f"a Secret that ConfigMap {self.name} names is missing")
 
     def read_part(self, part: Part, model: type[M]) -> M:
-        secrets = {f"Secret/{name}": self.hub.get(f"Secret/{name}") for name in part.secrets}
-        return self._decoded(part, secrets, model)
+        keys = (ObjectKey.of("Secret", name) for name in part.secrets)
+        return self._decoded(part, {key: self.hub.get(key) for key in keys}, model)
 
     def create_part(self, name: str, content: LedgerModel, suffix: str) -> Part:
         """Store a part, which counts once the head names it. ``suffix`` must be new each time."""
@@ -121,7 +126,7 @@ class LedgerStore:
                 else:
                     manifest["metadata"]["resourceVersion"] = version
                     live = self.hub.client.patch(
-                        *self.hub.address(f"ConfigMap/{self.name}"), manifest
+                        *self.hub.address(ObjectKey.of("ConfigMap", self.name)), manifest
                     )
             except KubeError as error:  # a head that has been deleted must be read again too
                 raise (
@@ -138,13 +143,13 @@ class LedgerStore:
 
     def delete_secrets(self, secrets: Collection[str]) -> None:
         address, delete = self.hub.address, self.hub.client.delete
-        self.hub.side_by_side(lambda name: delete(*address(f"Secret/{name}")), secrets)
+        self.hub.side_by_side(lambda name: delete(*address(ObjectKey.of("Secret", name))), secrets)
 
     def other_heads(self) -> Iterator[tuple[Manifest, Head]]:
         """The heads of the other fleets on the hub that can be read."""
         for key, live in self.hub.each("ConfigMap", selector=names.LEDGER_LABEL):
             try:
-                yield from [(live, head_in(live))] if key != f"ConfigMap/{self.name}" else ()
+                yield from [(live, head_in(live))] if key.name != self.name else ()
             except LedgerDamaged:
                 continue
 
@@ -161,9 +166,11 @@ class LedgerStore:
         }
         return {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": data}
 
-    def _decoded(self, part: Part, secrets: Mapping[str, Manifest | None], model: type[M]) -> M:
+    def _decoded(
+        self, part: Part, secrets: Mapping[ObjectKey, Manifest | None], model: type[M]
+    ) -> M:
         try:
-            found = (secrets[f"Secret/{name}"] or {} for name in part.secrets)
+            found = (secrets[ObjectKey.of("Secret", name)] or {} for name in part.secrets)
             packed = b"".join(base64.b64decode(each["data"]["part"]) for each in found)
             return model.model_validate_json(zlib.decompress(packed))
         except (KeyError, TypeError, ValueError, zlib.error):

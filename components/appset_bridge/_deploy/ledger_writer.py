@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from appset_bridge._core import names
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.ledger_store import LedgerStore, StoredHead, secrets_of
 from appset_bridge._deploy.objects import NOTES_MANAGER
@@ -167,7 +168,7 @@ def fence(store: LedgerStore, head: Head) -> None:
 
     def touched(name: str) -> None:
         try:
-            address = store.hub.address(f"ApplicationSet/{name}")
+            address = store.hub.address(ObjectKey.of("ApplicationSet", name))
             store.hub.client.patch(*address, touch, manager=NOTES_MANAGER)
         except KubeError as error:
             if error.status != 404:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.hand_over import reconcile
 from appset_bridge._deploy.objects import owning_set
 from appset_bridge._deploy.run import Run
@@ -47,7 +48,9 @@ def _places(layout: Mapping[str, Collection[str]], run: Run) -> dict[str, str]:
     """The set of each entry. One that a killed move left in two is where its Application is."""
     places = {name: set_name for set_name, own in layout.items() for name in own}
     doubled = {name for set_name, own in layout.items() for name in own if places[name] != set_name}
-    for _, live in run.hub.get_many([f"Application/{name}" for name in doubled], brief=True):
+    for _, live in run.hub.get_many(
+        [ObjectKey.of("Application", name) for name in doubled], brief=True
+    ):
         if (owner := owning_set(live)) and owner in layout:
             places[live["metadata"]["name"]] = owner
     return places
@@ -55,12 +58,14 @@ def _places(layout: Mapping[str, Collection[str]], run: Run) -> dict[str, str]:
 
 def _give(going: Mapping[str, Collection[str]], run: Run) -> None:
     for target, applications in going.items():
-        owner = run.hub.get(f"ApplicationSet/{target}")
+        owner = run.hub.get(ObjectKey.of("ApplicationSet", target))
         assert owner
         run.check()
         edit = partial(run.hub.edit, changes_to=partial(_owned_by, owner))
-        run.hub.side_by_side(edit, [f"Application/{name}" for name in sorted(applications)])
-    reconcile(run.hub, [f"ApplicationSet/{target}" for target in going], run.clock)
+        run.hub.side_by_side(
+            edit, [ObjectKey.of("Application", name) for name in sorted(applications)]
+        )
+    reconcile(run.hub, [ObjectKey.of("ApplicationSet", target) for target in going], run.clock)
 
 
 def _owned_by(application_set: Manifest, live: Manifest) -> Manifest:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from appset_bridge._appsets.info_objects import INFO_API_VERSION
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.application_watch import ApplicationWatch
 from appset_bridge._kube.client import Client
 from appset_bridge._kube.conflicts import despite_conflicts
@@ -69,36 +70,35 @@ def set_error(application_set: Manifest) -> str:
 
 
 class HubObjects:
-    """The objects in Argo CD's namespace, by KIND/NAME. Nothing is cached."""
+    """The objects in Argo CD's namespace. Nothing is cached."""
 
     def __init__(self, client: Client, namespace: str) -> None:
         self.client = client
         self.namespace = namespace
 
-    def address(self, key: str) -> tuple[str, str, str, str]:
-        kind, _, name = key.partition("/")
-        return API_VERSIONS[kind], plural(kind), self.namespace, name
+    def address(self, key: ObjectKey) -> tuple[str, str, str, str]:
+        return API_VERSIONS[key.kind], plural(key.kind), self.namespace, key.name
 
-    def get(self, key: str) -> Manifest | None:
+    def get(self, key: ObjectKey) -> Manifest | None:
         return self.client.get(*self.address(key))
 
     def each(
         self, kind: str, *, selector: str = "", metadata_only: bool = False
-    ) -> Iterator[tuple[str, Manifest]]:
+    ) -> Iterator[tuple[ObjectKey, Manifest]]:
         place = API_VERSIONS[kind], plural(kind), self.namespace
         for live in self.client.list(*place, selector=selector, metadata_only=metadata_only):
-            yield f"{kind}/{live['metadata']['name']}", live
+            yield ObjectKey.of(kind, live["metadata"]["name"]), live
 
     def get_many(
-        self, keys: Collection[str], *, selector: str = "", brief: bool = False
-    ) -> Iterator[tuple[str, Manifest]]:
+        self, keys: Collection[ObjectKey], *, selector: str = "", brief: bool = False
+    ) -> Iterator[tuple[ObjectKey, Manifest]]:
         """Read several objects, and yield the key and manifest of each that exists.
 
         They must all match ``selector``. With ``brief``, their metadata is enough.
         """
-        by_kind: dict[str, set[str]] = {}
+        by_kind: dict[str, set[ObjectKey]] = {}
         for key in keys:
-            by_kind.setdefault(key.partition("/")[0], set()).add(key)
+            by_kind.setdefault(key.kind, set()).add(key)
         for kind, wanted in by_kind.items():
             if len(wanted) > FEW:
                 found = self.each(kind, selector=selector, metadata_only=brief)
@@ -106,7 +106,7 @@ class HubObjects:
             else:
                 yield from ((key, live) for key in sorted(wanted) if (live := self.get(key)))
 
-    def edit(self, key: str, changes_to: Callable[[Manifest], Manifest]) -> None:
+    def edit(self, key: ObjectKey, changes_to: Callable[[Manifest], Manifest]) -> None:
         """Patch an object, if it exists, with the changes that it needs as it is at that moment."""
 
         def attempt() -> None:

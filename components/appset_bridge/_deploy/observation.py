@@ -8,6 +8,7 @@ from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._applications.resources import data_objects_of, left_over_in
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.objects import FEW
 from appset_bridge._deploy.run import Run
 from appset_bridge._fleet.entries.addon_set import AddonSet
@@ -62,7 +63,7 @@ class _Observation:
     def _runs_somewhere(self) -> bool:
         """Judged by a sample, which saves listing an add-on that runs nowhere."""
         sample = self._unproven[int(self._now) % 7 :: len(self._unproven) // 3]
-        found = self._run.hub.get_many([f"Application/{name}" for name in sample])
+        found = self._run.hub.get_many([ObjectKey.of("Application", name) for name in sample])
         return any(_is_ready(live, self.on_hub) for _, live in found)
 
     def take(self, live: Manifest) -> None:
@@ -101,5 +102,8 @@ def _listed(sets: Sequence[AddonSet], run: Run) -> Iterator[Manifest]:
 
 def _one_by_one(applications: Sequence[str], run: Run) -> Iterator[Manifest]:
     for start in range(0, len(applications), _MOST_IN_MEMORY):
-        keys = [f"Application/{name}" for name in applications[start : start + _MOST_IN_MEMORY]]
+        keys = [
+            ObjectKey.of("Application", name)
+            for name in applications[start : start + _MOST_IN_MEMORY]
+        ]
         yield from filter(None, run.hub.side_by_side(run.hub.get, keys))

@@ -7,6 +7,7 @@ from functools import partial
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.objects import HubObjects, annotation, is_terminating, version_of
@@ -37,13 +38,13 @@ class Remover:
         self._hub = hub
         self._owners = owners
         self._warn = warn
-        self._given_up: set[str] = set()
+        self._given_up: set[ObjectKey] = set()
 
     def is_ours(self, live: Manifest) -> bool:
         return annotation(live, names.OWNER_ANNOTATION) in self._owners
 
-    def delete(self, keys: Iterable[str]) -> None:
-        """Delete the objects, given as KIND/NAME, and wait until they are gone."""
+    def delete(self, keys: Iterable[ObjectKey]) -> None:
+        """Delete the objects, and wait until they are gone."""
         # It loads the fleet's models, and the provider starts in every run, while few delete.
         from appset_bridge._fleet.entries.addon_set import first_set_of
         from appset_bridge._fleet.rollouts.sets import DEPENDS_ON_ANNOTATION, names_in
@@ -51,7 +52,7 @@ class Remover:
         found = {key: live for key, live in self._hub.get_many([*keys]) if self.is_ours(live)}
         self.wait_until_gone(set(self._being_deleted_from(found.values())) - self._given_up)
         needs = {
-            key: [each for each in found if first_set_of(each.partition("/")[2])[0] in needed]
+            key: [each for each in found if first_set_of(each.name)[0] in needed]
             for key, live in found.items()
             if (needed := names_in(live, DEPENDS_ON_ANNOTATION))
         }
@@ -59,10 +60,12 @@ class Remover:
             deleted = [key for key in stage if despite_conflicts(partial(self._delete, key))]
             applications = self._applications_of(deleted)
             self.wait_until_gone([*applications, *deleted], applications)
-        if any(key.startswith("Secret/") for key in found):
+        if any(key.kind == "Secret" for key in found):
             self._retry_given_up()
 
-    def wait_until_gone(self, keys: Iterable[str], uids: Mapping[str, str] | None = None) -> None:
+    def wait_until_gone(
+        self, keys: Iterable[ObjectKey], uids: Mapping[ObjectKey, str] | None = None
+    ) -> None:
         """Wait for objects to be deleted, and give up with a warning if the deletion stalls.
 
         An unreachable cluster would otherwise block the run for ever. Argo CD releases that
@@ -70,7 +73,7 @@ class Remover:
         the one that another set makes in its place.
         """
 
-        def is_there(key: str, live: Manifest) -> bool:
+        def is_there(key: ObjectKey, live: Manifest) -> bool:
             return (uids or {}).get(key) in (None, live["metadata"]["uid"])
 
         left = list(keys)
@@ -92,7 +95,7 @@ class Remover:
             self._clock.sleep(pause := min(pause * 1.5, 2))
             self._check()
 
-    def _give_up(self, keys: list[str]) -> None:
+    def _give_up(self, keys: list[ObjectKey]) -> None:
         self._given_up.update(keys)
         self._warn(
             f"Argo CD has not finished deleting {listed(sorted(keys))}, and the run goes on."
@@ -104,7 +107,7 @@ class Remover:
         refresh = {"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}
         for key in sorted(self._given_up):
             try:
-                if key.startswith("Application/"):
+                if key.kind == "Application":
                     self._hub.client.patch(*self._hub.address(key), refresh)
             except KubeError as error:
                 if error.status == 403:  # the right is optional
@@ -112,7 +115,7 @@ class Remover:
                 if error.status != 404:
                     raise
 
-    def _delete(self, key: str) -> bool:
+    def _delete(self, key: ObjectKey) -> bool:
         """Delete one object. Return False if it is already gone, or now has another owner."""
         live = self._hub.get(key)
         if live is None or not self.is_ours(live):
@@ -122,7 +125,7 @@ class Remover:
             *self._hub.address(key), preconditions=version_of(live), propagation=_propagation(live)
         )
 
-    def _being_deleted_from(self, objects: Iterable[Manifest]) -> list[str]:
+    def _being_deleted_from(self, objects: Iterable[Manifest]) -> list[ObjectKey]:
         """The Applications that are being deleted from the clusters among these objects."""
         labels = (live["metadata"].get("labels") or {} for live in objects)
         clusters = sorted({name for each in labels if (name := each.get(names.CLUSTER_NAME_LABEL))})
@@ -134,11 +137,11 @@ class Remover:
             found += [key for key, live in listing if is_terminating(live)]
         return found
 
-    def _applications_of(self, keys: Collection[str]) -> dict[str, str]:
+    def _applications_of(self, keys: Collection[ObjectKey]) -> dict[ObjectKey, str]:
         """The uid of each Application that is deleted with these sets. Some sets orphan theirs."""
         sets = {
             live["metadata"]["uid"]
-            for _, live in self._hub.get_many([k for k in keys if k.startswith("ApplicationSet/")])
+            for _, live in self._hub.get_many([k for k in keys if k.kind == "ApplicationSet"])
             if _propagation(live) != "Orphan"
         }
         return {

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, revealed, without_nulls
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.objects import (
@@ -49,7 +50,7 @@ def put_back(hub: HubObjects, manifest: Manifest, clock: Clock) -> None:
     restore(hub, manifest)
 
 
-def wait_for_deletion(hub: HubObjects, key: str, clock: Clock) -> None:
+def wait_for_deletion(hub: HubObjects, key: ObjectKey, clock: Clock) -> None:
     deadline = clock.now() + TERMINATING_SECONDS
     while (live := hub.get(key)) and is_terminating(live):
         if clock.now() > deadline:
@@ -66,7 +67,7 @@ def holds(live: Manifest, wanted: Manifest) -> bool:
     return holds_metadata(live, wanted) and _content(live) == _content(wanted)
 
 
-def keep_skip_reconcile(hub: HubObjects, key: str) -> None:
+def keep_skip_reconcile(hub: HubObjects, key: ObjectKey) -> None:
     """Let the annotation that pauses a cluster outlast our next write to its Secret.
 
     The Kubernetes provider takes over the fields that kubectl set, and then drops them. A field

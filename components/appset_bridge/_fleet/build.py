@@ -11,6 +11,7 @@ from typing import Literal
 from appset_bridge._core import names
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, arranged
 from appset_bridge._core.validation import NotKnown
 from appset_bridge._engine.reads import Reads, reads_of
@@ -150,7 +151,9 @@ def build(
         fix = f"remove it from the entry at {clusters[name].fragment.at}, or from handOver"
         problems.add(Problem("hand-over", hand_over[name], cause, fix))
     addon_sets = _addon_sets(addons, policy, problems, earlier)
-    own_sets = {item.key for item in sets} | {f"ApplicationSet/{name}" for name in addon_sets}
+    own_sets = {item.key for item in sets} | {
+        ObjectKey.of("ApplicationSet", name) for name in addon_sets
+    }
     external = external_sets(parts.listed["externalApplicationSets"], own_sets, context)
     hand_written = (reads_of(item.manifest) for item in (*sets, *external) if item.role is Role.SET)
     premature = _NO_MATCH_WARNINGS if undecided_parts else ()
@@ -303,14 +306,21 @@ def _addon_sets(
 def _clashes(
     context: BuildContext, addons: Mapping[str, Addon], others: list[HubObject]
 ) -> Iterator[Problem]:
-    taken = {f"Secret/{each.secret_name}": each.fragment.at for each in context.clusters.values()}
-    taken |= {f"ApplicationSet/{addon.set_name}": addon.fragment.at for addon in addons.values()}
+    taken = {
+        ObjectKey.of("Secret", each.secret_name): each.fragment.at
+        for each in context.clusters.values()
+    }
+    taken |= {
+        ObjectKey.of("ApplicationSet", addon.set_name): addon.fragment.at
+        for addon in addons.values()
+    }
     for addon in addons.values():
         if first_set_of(addon.set_name)[0] != addon.set_name:
             cause = 'a name that ends in ".set" and a number is kept for further ApplicationSets'
             yield Problem("name", addon.fragment.at, cause, "rename the add-on")
     for item in others:
-        if place := taken.get(first_set_of(item.key)[0] if item.role is Role.SET else item.key):
+        key = ObjectKey(first_set_of(item.key)[0]) if item.role is Role.SET else item.key
+        if place := taken.get(key):
             cause = f"{item.key} is made here and at {place}"
             yield Problem("duplicate", item.at, cause, "rename one of the two")
         taken[item.key] = item.at

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.patterns import NamePatterns, ObjectPatterns
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.reads import Reads
@@ -104,8 +105,8 @@ class Bundle:
         return manifests.cluster_secret(cluster, self.namespace, self.metadata_of(cluster))
 
     @cached_property
-    def objects(self) -> dict[str, HubObject]:
-        """What the fleet owns on the hub, by KIND/NAME, before the owner is recorded on it."""
+    def objects(self) -> dict[ObjectKey, HubObject]:
+        """What the fleet owns on the hub, before the owner is recorded on it."""
         found = [self.secret_of(each) for each in self.clusters.values() if not each.discovered]
         for each in self.addon_sets.values():
             addon = self.addons.get(each.addon)  # a freeze may hold one that the fleet has dropped

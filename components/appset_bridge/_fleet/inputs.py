@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from appset_bridge._core.marks import Manifest, Unknown, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problems, Step
 from appset_bridge._expr.usage import Unread
 from appset_bridge._fleet.spec.source import SourceSpec
@@ -66,7 +67,7 @@ class Written(NamedTuple):
 
 
 class LastDeploy(NamedTuple):
-    objects: Mapping[str, Written]  # the fleet's own on the hub, by KIND/NAME
+    objects: Mapping[ObjectKey, Written]  # the fleet's own on the hub
     members: Mapping[str, Sequence[str]]  # by source: those that were in use
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from appset_bridge._core import names
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.entries.addon_set import addon_of
 from appset_bridge._plan.prediction import place_of
@@ -27,7 +28,7 @@ def addon_key_readers(transition: Transition) -> Iterator[Problem]:
             for key in read
             if key.startswith(names.ADDON_PREFIX)
         }
-        if f"ApplicationSet/{name}" not in bundle.objects:
+        if ObjectKey.of("ApplicationSet", name) not in bundle.objects:
             addons &= bundle.addons.keys()
         if addons:
             keys = listed(names.ADDON_PREFIX + addon for addon in sorted(addons))

@@ -10,6 +10,7 @@ from appset_bridge._applications.application import sources_of
 from appset_bridge._applications.data_kinds import DATA_KINDS
 from appset_bridge._core.marks import same
 from appset_bridge._core.names import FLEET_LABEL
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problem, counted, listed, warning
 from appset_bridge._fleet.kinds.manifests_source import split_sources
 from appset_bridge._guard.allow_replace import unnamed_replacements
@@ -167,7 +168,10 @@ class AllowDelete:
                 app
                 for app in loss.apps
                 if not self._allows(app.name) and app.name not in refused_already
-                if not (app.set_name in at_risk and self._allows(f"ApplicationSet/{app.set_name}"))
+                if not (
+                    app.set_name in at_risk
+                    and self._allows(ObjectKey.of("ApplicationSet", app.set_name))
+                )
             ]
             if names := sorted({app.name for app in apps}):
                 fate, way = _BYSTANDERS[loss.need]
@@ -215,7 +219,7 @@ class AllowDelete:
     def _risks(self) -> Iterator[_Unallowed]:
         for risk in self._comparison.forecast.risks:
             names = self._at_risk(risk)
-            whole = f"ApplicationSet/{risk.set_name}"
+            whole = ObjectKey.of("ApplicationSet", risk.set_name)
             refused = [name for name in names or [whole] if not self._allows(name, whole)]
             if not refused:
                 continue

@@ -12,6 +12,7 @@ from enum import Enum
 
 from appset_bridge._applications.application import App, is_unknown
 from appset_bridge._core.marks import Manifest, masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import listed
 from appset_bridge._guard.checks.needs import grouped
 from appset_bridge._guard.checks.repositories import RepositoryLogin, logins_in, without_login
@@ -141,7 +142,7 @@ def _lost_clusters(transition: Transition) -> dict[str, str]:
 
 def _lost_projects(transition: Transition) -> set[str]:
     removed = (key for key, change in transition.changes.items() if change.after is None)
-    return {key.removeprefix("AppProject/") for key in removed if key.startswith("AppProject/")}
+    return {key.name for key in removed if key.kind == "AppProject"}
 
 
 def _lost_logins(transition: Transition) -> dict[str, RepositoryLogin]:
@@ -151,7 +152,7 @@ def _lost_logins(transition: Transition) -> dict[str, RepositoryLogin]:
     return {key: login for key, login in before.items() if login not in after.values()}
 
 
-def _logins(objects: Mapping[str, Manifest]) -> dict[str, RepositoryLogin]:
+def _logins(objects: Mapping[ObjectKey, Manifest]) -> dict[ObjectKey, RepositoryLogin]:
     found = logins_in(objects).items()
     return {k: login for k, login in found if set(objects[k]["stringData"]) - _ADDRESS_KEYS}
 
@@ -208,7 +209,7 @@ def _of_projects_and_logins(transition: Transition, apps: Sequence[App]) -> Iter
             for group in groups
             for app in (group.apps if group.needs.project == project else ())
             # For the fleet's own sets this is the error `project`, which nothing lifts.
-            if f"ApplicationSet/{app.set_name}" not in transition.bundle.objects
+            if app.set_key not in transition.bundle.objects
         ]
         if users:
             yield Loss(Need.PROJECT, f"AppProject/{project} is removed", users)

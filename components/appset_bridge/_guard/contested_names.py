@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._guard.allow_delete import fleet_line
@@ -19,13 +20,13 @@ def contested_names(comparison: Comparison) -> dict[tuple[str | None, str], list
     bundle, forecast = comparison.bundle, comparison.forecast
     found: dict[tuple[str | None, str], list[str]] = {}
     for set_name, outcome in forecast.outcomes.items():
-        ours = f"ApplicationSet/{set_name}" in bundle.objects
+        ours = ObjectKey.of("ApplicationSet", set_name) in bundle.objects
         for name in outcome.apps:
             metadata = comparison.deployed.applications_metadata.get(name)
             if metadata is None or metadata.set_name == set_name or name in forecast.gone:
                 continue
             if metadata.set_name is None:
-                handed_over = not ours or f"Application/{name}" in bundle.adoptable
+                handed_over = not ours or ObjectKey.of("Application", name) in bundle.adoptable
             else:
                 handed_over = metadata.set_name in forecast.released
             if not handed_over:
@@ -43,6 +44,6 @@ def contested_name_problems(
             cause = (
                 f"the hub already holds Application {listed(names)}, which no ApplicationSet owns"
             )
-            line = fleet_line("adopt", (f"Application/{name}" for name in names))
+            line = fleet_line("adopt", (ObjectKey.of("Application", name) for name in names))
             fix = f"choose another name; or, to take it over, put this line in the fleet:\n{line}"
             yield Problem("shared-name", place_of(bundle, set_name), cause, fix)

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 
 from appset_bridge._core.marks import first_sensitive, masked, same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
@@ -33,7 +34,7 @@ def ownership_stops(transition: Transition) -> Iterator[Problem]:
         yield _taken(items, owner, bundle.owner)
     yield from _doubled_clusters(transition)
     for cluster in bundle.clusters.values():
-        found = stored.get(f"Secret/{cluster.secret_name}")
+        found = stored.get(ObjectKey.of("Secret", cluster.secret_name))
         if cluster.discovered and found:
             for kind, ours in bundle.metadata_of(cluster).items():
                 theirs = found.kept.get(kind, {})
@@ -83,7 +84,9 @@ def _doubled_clusters(transition: Transition) -> Iterator[Problem]:
         if isinstance(value := stored.manifest["stringData"].get(field), str)
     }
     for cluster in bundle.clusters.values():
-        old = transition.before.get(f"Secret/{cluster.secret_name}", {}).get("stringData", {})
+        old = transition.before.get(ObjectKey.of("Secret", cluster.secret_name), {}).get(
+            "stringData", {}
+        )
         for field, value in (("name", cluster.name), ("server", cluster.server)):
             if isinstance(value, str) and (field, value) in theirs and old.get(field) != value:
                 cause = f'Secret {theirs[field, value]} already registers the {field} "{value}"'

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, warning
 from appset_bridge._guard.checks.needs import ApplicationGroup
 from appset_bridge._plan.prediction import place_of
@@ -16,7 +17,7 @@ def missing_projects(
     projects, bundle = transition.new.projects, transition.bundle
     fix = "declare it under projects:, or choose another"
     for set_name, project in sorted({(each.set_name, each.needs.project) for each in groups}):
-        key = f"AppProject/{project}"
+        key = ObjectKey.of("AppProject", project)
         if key in transition.before and key not in transition.after:
             user = "add-on" if set_name in bundle.addon_sets else "ApplicationSet"
             cause = f"{key} is removed, but the {user} still uses it"

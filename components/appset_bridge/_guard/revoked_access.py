@@ -51,7 +51,7 @@ def revoked_access(transition: Transition, apps: Iterable[App]) -> Iterator[tupl
     old, new = HubRules(bundle, transition.before), HubRules(bundle, transition.after)
     found: dict[str, list[App]] = {}
     for app in apps:
-        if f"ApplicationSet/{app.set_name}" not in bundle.objects:
+        if app.set_key not in bundle.objects:
             cause = _refusal(new, app)
             if cause and not _refusal(old, app):
                 found.setdefault(cause, []).append(app)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._guard.verdict import Verdict
 from appset_bridge._plan.comparison import Comparison
 from appset_bridge._plan.deployed import ApplicationMetadata, Deployed, Stored
@@ -18,7 +19,7 @@ _LOSSES = ("removal", "unpredicted", "cut-off", "stranded")
 class Pending:
     """The writes that earlier components plan for one namespace of one hub. None is a deletion."""
 
-    objects: dict[str, Manifest | None] = field(default_factory=dict)
+    objects: dict[ObjectKey, Manifest | None] = field(default_factory=dict)
     applications: dict[str, ApplicationMetadata | None] = field(default_factory=dict)
     shared: list[Manifest] = field(default_factory=list)
 

@@ -25,7 +25,7 @@ def stranded_workloads(comparison: Comparison) -> Iterator[Problem]:
     }
     found: dict[str, dict[str, str]] = {}  # by set and Application: its cluster's Secret
     for app in _losing_their_cluster(comparison):
-        kept = transition.after.get(f"ApplicationSet/{app.set_name}")
+        kept = transition.after.get(app.set_key)
         if kept is None or app.set_name in bundle.addon_sets:
             continue
         secret = secrets.get(app.server(servers))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed, warning
 from appset_bridge._guard.external_sets import foreign_sets
 from appset_bridge._plan.comparison import Comparison
@@ -23,7 +24,7 @@ def adopted_applications(comparison: Comparison) -> dict[str, str | None]:
         for change in comparison.changes
         if change.before and change.after and change.after.entry
         if known[change.name].set_name is None
-        if f"Application/{change.name}" in comparison.bundle.adoptable
+        if ObjectKey.of("Application", change.name) in comparison.bundle.adoptable
     }
 
 

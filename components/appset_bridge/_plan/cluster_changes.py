@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, masked, same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._engine.reads import Reads
 
 METADATA = ("labels", "annotations")
@@ -16,7 +17,7 @@ _OUR_LABELS = (names.ADDON_PREFIX, names.FLEET_LABEL, names.SHARD_LABEL, names.C
 class ObjectChange:
     """An object before and after. It may be unchanged, if a value could not be compared."""
 
-    key: str
+    key: ObjectKey
     before: Manifest | None
     after: Manifest | None
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from appset_bridge._applications.application import App
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._engine.versions import Version
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import (
@@ -83,7 +84,7 @@ class Deployed:
     Of a hub it holds only the Applications that the change needs, which ``compare_with_hub`` reads.
     """
 
-    objects: Mapping[str, Stored]  # by KIND/NAME
+    objects: Mapping[ObjectKey, Stored]
     applications_metadata: Mapping[str, ApplicationMetadata]  # of all, if ``is_listed``
     applications: Mapping[str, App | None]  # None: it was asked for, and the hub lacks it
     record: Record | None
@@ -127,9 +128,9 @@ class Deployed:
     def set_digests(self) -> dict[str, str | None]:
         """The digest of each set that is the fleet's, or nobody's."""
         return {
-            key.removeprefix("ApplicationSet/"): stored.digest
+            key.name: stored.digest
             for key, stored in self.objects.items()
-            if key.startswith("ApplicationSet/") and (stored.ours or stored.owner is None)
+            if key.kind == "ApplicationSet" and (stored.ours or stored.owner is None)
         }
 
     def addon_parts(self, name: str, like: AddonSet | None = None) -> list[AddonSet] | None:
@@ -142,7 +143,7 @@ class Deployed:
         if name not in self._parts:
             own = self.addon_set_names.get(name, [])
             found = [self._read(each, like) for each in own]
-            is_foreign = f"ApplicationSet/{name}" in self.objects and name not in own
+            is_foreign = ObjectKey.of("ApplicationSet", name) in self.objects and name not in own
             self._parts[name] = None if is_foreign or None in found else list(filter(None, found))
         return self._parts[name]
 
@@ -151,7 +152,7 @@ class Deployed:
         return joined(parts) if (parts := self.addon_parts(name)) else None
 
     def _read(self, name: str, like: AddonSet | None) -> AddonSet | None:
-        manifest = self.objects[f"ApplicationSet/{name}"].manifest
+        manifest = self.objects[ObjectKey.of("ApplicationSet", name)].manifest
         twin = next((each for each in like.parts if each.name == name), None) if like else None
         if twin and same(manifest.get("spec"), twin.manifest["spec"]):
             return twin

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.format1 import UNCONFIRMED_ANNOTATION
 from appset_bridge._fleet.rollouts.sets import names_in
@@ -19,11 +20,15 @@ from appset_bridge._plan.hub_entries import SetChange
 def first_ledger(bundle: Bundle, deployed: Deployed, changes: Mapping[str, SetChange]) -> Ledger:
     """The ledger that the record and the sets imply. Its marks are stamped when it is stored."""
     record = deployed.record
-    secrets = {*record.objects, *(f"Secret/{name}" for name in record.labelled)} if record else ()
+    secrets = (
+        {*record.objects, *(ObjectKey.of("Secret", name) for name in record.labelled)}
+        if record
+        else ()
+    )
     clusters = {
         name
         for name, each in bundle.clusters.items()
-        if deployed.has_lost_ledger or f"Secret/{each.secret_name}" in secrets
+        if deployed.has_lost_ledger or ObjectKey.of("Secret", each.secret_name) in secrets
     }
     if base := deployed.bundle:
         fleet = FleetLedger(clusters=frozenset(clusters), freezes=caught_by(base, {}))
@@ -31,7 +36,7 @@ def first_ledger(bundle: Bundle, deployed: Deployed, changes: Mapping[str, SetCh
     addons = {}
     for name, change in changes.items():
         clusters.update(change.before.by_cluster)
-        if noted := _unconfirmed(deployed, f"ApplicationSet/{change.name}"):
+        if noted := _unconfirmed(deployed, ObjectKey.of("ApplicationSet", change.name)):
             addons[name] = _addon_ledger(change, noted, bundle)
     for item in bundle.others:
         if noted := _unconfirmed(deployed, item.key):
@@ -43,7 +48,7 @@ def first_ledger(bundle: Bundle, deployed: Deployed, changes: Mapping[str, SetCh
     return Ledger(deployed.ledger.head, FleetLedger(clusters=frozenset(clusters)), addons)
 
 
-def _unconfirmed(deployed: Deployed, key: str) -> set[str]:
+def _unconfirmed(deployed: Deployed, key: ObjectKey) -> set[str]:
     stored = deployed.objects.get(key)
     return set(names_in(stored.manifest, UNCONFIRMED_ANNOTATION) if stored and stored.ours else ())
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from appset_bridge._applications.application import App, Identity
 from appset_bridge._core.marks import Manifest, Value, masked, same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._engine.reads import reads_of
 from appset_bridge._engine.versions import described
@@ -84,7 +85,7 @@ class Forecaster:
             old = old_sets.get(name)
             if name in self._bundle.addon_sets:
                 self._addon(self._bundle.addon_sets[name])
-            elif item := self._bundle.objects.get(f"ApplicationSet/{name}"):
+            elif item := self._bundle.objects.get(ObjectKey.of("ApplicationSet", name)):
                 if item.role is Role.SET:  # an add-on's further sets count as its first
                     self._own_set(name, old, new)
             else:
@@ -95,7 +96,7 @@ class Forecaster:
         return self._result
 
     def _changed(self, set_name: str) -> bool:
-        return f"ApplicationSet/{set_name}" in self._transition.changes
+        return ObjectKey.of("ApplicationSet", set_name) in self._transition.changes
 
     def _addon(self, addon_set: AddonSet) -> None:
         transition, name, result = self._transition, addon_set.name, self._result
@@ -115,7 +116,7 @@ class Forecaster:
     def _own_set(self, name: str, old: Manifest | None, new: Manifest) -> None:
         transition, result = self._transition, self._result
         outcome = result.outcomes[name] = transition.new.run(
-            new, self._bundle.objects[f"ApplicationSet/{name}"].at
+            new, self._bundle.objects[ObjectKey.of("ApplicationSet", name)].at
         )
         affected = self._changed(name) or bool(self._clusters) or transition.context_changes
         if not affected and transition.deployed.live:
@@ -194,7 +195,9 @@ class Forecaster:
         members = self._members.get(name, ())
         policy = (manifest["metadata"].get("annotations") or {}).get(_DELETION_POLICY, "")
         # Pulumi reads the policy from its state, which lacks one that was set by hand.
-        by_hand = transition.deployed.objects[f"ApplicationSet/{name}"].kept.get("annotations", {})
+        by_hand = transition.deployed.objects[ObjectKey.of("ApplicationSet", name)].kept.get(
+            "annotations", {}
+        )
         if policy.lower() != "orphan" or _DELETION_POLICY in by_hand:
             result.gone |= dict.fromkeys(members, f"ApplicationSet {name} is removed")
             is_predicted = not (transition.deployed.live or transition.deployed.addon_set(name))
@@ -283,7 +286,7 @@ class Forecaster:
                 "two writes, and no order of the set and its clusters is safe"
             )
             fix = "take two runs: add the new key and change the set, then drop the old key"
-            at = self._bundle.objects[f"ApplicationSet/{name}"].at
+            at = self._bundle.objects[ObjectKey.of("ApplicationSet", name)].at
             result.problems.append(Problem("empty-values", at, cause, fix))
 
     def _note_doubts(self, name: str, before: _Side, after: _Side) -> None:
@@ -304,7 +307,10 @@ class Forecaster:
             # Repairing a template is no sign that the Applications were others.
             repaired = old | {"spec": new["spec"] | {"generators": old["spec"].get("generators")}}
             self._note_risks(name, repaired if earlier.stopped else old, new)
-        elif earlier.not_predicted and f"ApplicationSet/{name}" not in self._bundle.objects:
+        elif (
+            earlier.not_predicted
+            and ObjectKey.of("ApplicationSet", name) not in self._bundle.objects
+        ):
             self._note_risks(name, old, new)  # of our own set, the hub shows exactly what goes
 
     def _note_risks(self, name: str, old: Manifest, new: Manifest) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from appset_bridge._applications.application import Identity
 from appset_bridge._core.marks import masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, warning
 from appset_bridge._plan.cluster_changes import cluster_name
 from appset_bridge._plan.forecast import Forecast
@@ -22,8 +23,8 @@ class LeftApplication:
 @dataclass(frozen=True)
 class HandOver:
     applications: Mapping[str, LeftApplication] = field(default_factory=dict)  # by name
-    secrets: Mapping[str, str] = field(default_factory=dict)  # the cluster of each Secret/NAME
-    labelled: Mapping[str, str] = field(default_factory=dict)  # the same for discovered clusters
+    secrets: Mapping[ObjectKey, str] = field(default_factory=dict)  # the cluster of each Secret
+    labelled: Mapping[ObjectKey, str] = field(default_factory=dict)  # the same, if discovered
     destination_secrets: Sequence[str] = ()
 
     @property
@@ -43,11 +44,15 @@ def plan_hand_over(transition: Transition, forecast: Forecast) -> HandOver:
     applications = {}
     for app in deployed.whole(forecast.gone.keys() & deployed.applications_metadata.keys()):
         cluster = cluster_at.get(masked(Identity.of(app.manifest, servers).server))
-        maker = deployed.objects.get(f"ApplicationSet/{app.set_name}")
+        maker = deployed.objects.get(app.set_key)
         if cluster and app.set_name and maker and maker.ours:
             applications[app.name] = LeftApplication(app.set_name, cluster)
     recorded = deployed.record.secrets if deployed.record else {}
-    labelled = [f"Secret/{name}" for name in deployed.record.labelled] if deployed.record else []
+    labelled = (
+        [ObjectKey.of("Secret", name) for name in deployed.record.labelled]
+        if deployed.record
+        else []
+    )
     found = {
         key: cluster_name(transition.before[key]) for key in labelled if key in deployed.objects
     }

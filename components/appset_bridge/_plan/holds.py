@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from appset_bridge._core.marks import same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, Problems, suggestion, warning
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
@@ -92,7 +93,7 @@ def apply_holds(bundle: Bundle, deployed: Deployed) -> Holding:
             holds |= own
             problems.extend(_address_problems(change, reasons[addon], bundle))
             change = replace(change, after=change.keeping(own))
-            if f"ApplicationSet/{change.name}" in own:
+            if ObjectKey.of("ApplicationSet", change.name) in own:
                 change = replace(
                     change, after=replace(change.after, settings=change.before.settings)
                 )
@@ -262,7 +263,7 @@ def _holds(change: SetChange, reasons: Mapping[str, Why]) -> Iterator[tuple[str,
     whole = [c for c, why in reasons.items() if why.is_whole and c in change.before.by_cluster]
     if whole and not same(dict(change.before.settings), dict(change.after.settings)):
         yield (
-            f"ApplicationSet/{change.name}",
+            ObjectKey.of("ApplicationSet", change.name),
             Hold(change.addon, whole[0], "change", reasons[whole[0]]),
         )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from appset_bridge._core.marks import same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import AddonSet, joined
@@ -110,13 +111,17 @@ def set_changes(bundle: Bundle, deployed: Deployed) -> Iterator[SetChange]:
         parts = deployed.addon_parts(name)
         if parts and parts[0].addon not in bundle.addons:
             old = joined(parts)
-            theirs = deployed.objects[f"ApplicationSet/{parts[0].name}"].kept.get("annotations", {})
+            theirs = deployed.objects[ObjectKey.of("ApplicationSet", parts[0].name)].kept.get(
+                "annotations", {}
+            )
             ours = {key: text for key, text in old.annotations.items() if key not in theirs}
             yield _change(parts, replace(old, entries={}, annotations=ours), deployed)
 
 
 def _change(parts: Sequence[AddonSet], wanted: AddonSet, deployed: Deployed) -> SetChange:
-    manifests = [deployed.objects[f"ApplicationSet/{each.name}"].manifest for each in parts]
+    manifests = [
+        deployed.objects[ObjectKey.of("ApplicationSet", each.name)].manifest for each in parts
+    ]
     return SetChange(
         before=joined(parts),
         after=wanted,

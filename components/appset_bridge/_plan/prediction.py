@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from appset_bridge._applications.application import App
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Unknown, first_unknown, masked, revealed
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problem, listed
 from appset_bridge._engine.reads import reads_of
 from appset_bridge._engine.versions import Behaviour, Version, parse_version
@@ -159,7 +160,7 @@ def cluster_secrets(bundle: Bundle) -> Iterator[Manifest]:
     """The fleet's clusters as Secrets. A discovered one has both its owner's metadata and ours."""
     for cluster in bundle.clusters.values():
         if not cluster.discovered:
-            yield bundle.objects[f"Secret/{cluster.secret_name}"].manifest
+            yield bundle.objects[ObjectKey.of("Secret", cluster.secret_name)].manifest
             continue
         manifest = bundle.secret_of(cluster).manifest
         metadata = manifest["metadata"]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from appset_bridge._core.marks import Manifest, Value, same, without_nulls
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._engine.reads import Reads, reads_of
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import joined
@@ -56,7 +57,7 @@ class Transition:
         self.old = self._snapshot(self.before, deployed.git or git)
         self.new = self._snapshot(self.after, git)
 
-    def sets(self, objects: Mapping[str, Manifest]) -> dict[str, Manifest]:
+    def sets(self, objects: Mapping[ObjectKey, Manifest]) -> dict[str, Manifest]:
         found = (each for each in objects.values() if each["kind"] == "ApplicationSet")
         return {each["metadata"]["name"]: each for each in found}
 
@@ -89,9 +90,7 @@ class Transition:
     @cached_property
     def context_changes(self) -> bool:
         """Whether an object changes that is neither a Secret nor a set, and generators may read."""
-        return any(
-            key.partition("/")[0] not in ("Secret", "ApplicationSet") for key in self.changes
-        )
+        return any(key.kind not in ("Secret", "ApplicationSet") for key in self.changes)
 
     @cached_property
     def metadata_keys(self) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
@@ -120,7 +119,7 @@ class Transition:
 
         return replace(snapshot, secrets=list(map(filled, snapshot.secrets)))
 
-    def _after(self) -> dict[str, Manifest]:
+    def _after(self) -> dict[ObjectKey, Manifest]:
         bundle, stored = self.bundle, self.deployed.objects
         adopted = set(self.adopted)
         after = {}
@@ -143,13 +142,15 @@ class Transition:
         if any(
             part.only_new_clusters for part in bundle.undecided_parts
         ):  # they may still be discovered
-            known = {f"Secret/{cluster.secret_name}" for cluster in bundle.clusters.values()}
+            known = {
+                ObjectKey.of("Secret", cluster.secret_name) for cluster in bundle.clusters.values()
+            }
             after |= {
                 k: old.manifest for k, old in stored.items() if k not in known and not old.ours
             }
         return after
 
-    def _snapshot(self, objects: Mapping[str, Manifest], git: Git | None) -> HubSnapshot:
+    def _snapshot(self, objects: Mapping[ObjectKey, Manifest], git: Git | None) -> HubSnapshot:
         manifests = objects.values()
         projects = frozenset(m["metadata"]["name"] for m in manifests if m["kind"] == "AppProject")
         context = [*self.deployed.context, *(manifest for _, manifest in self.bundle.shared)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from appset_bridge._argocd.sync_windows import sync_timetable, windows_of
 from appset_bridge._core.marks import Manifest, first_unknown, masked, to_json
 from appset_bridge._core.names import short_hash
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.windows import Timetable
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.entry import Entry
@@ -28,15 +29,15 @@ def projects_with_windows(bundle: Bundle, deployed: Deployed) -> dict[str, Manif
     manifests = {key: it.manifest for key, it in deployed.objects.items() if _is_project(key)}
     manifests |= {item.key: item.manifest for item in bundle.others if _is_project(item.key)}
     return {
-        key.partition("/")[2]: masked(spec)
+        key.name: masked(spec)
         for key, manifest in manifests.items()
         if isinstance(spec := manifest.get("spec"), dict) and spec.get("syncWindows")
         if first_unknown(spec["syncWindows"]) is None
     }
 
 
-def _is_project(key: str) -> bool:
-    return key.startswith("AppProject/")
+def _is_project(key: ObjectKey) -> bool:
+    return key.kind == "AppProject"
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,7 +97,7 @@ class StatusReader:
         return " ".join(redacted(error, secrets).split())
 
     def _projects(self, bundle: Bundle) -> list[Manifest]:
-        own = (item.manifest for item in bundle.others if item.key.startswith("AppProject/"))
+        own = (item.manifest for item in bundle.others if item.key.kind == "AppProject")
         with reading(self._at):
             return [*self._namespace.projects, *own]
 

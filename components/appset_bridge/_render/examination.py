@@ -246,7 +246,7 @@ class Examination:
         It is not if the Application was already broken, and is either unchanged or not the fleet's.
         """
         assert affected.after
-        is_ours = f"ApplicationSet/{affected.after.set_name}" in self._comparison.bundle.objects
+        is_ours = affected.after.set_key in self._comparison.bundle.objects
         return not failed_before or (is_ours and affected.before is not affected.after)
 
     def _missing_apis(self, job: Job) -> list[str]:

@@ -8,6 +8,7 @@ from functools import cache
 from appset_bridge._applications.application import App
 from appset_bridge._core.marks import Value, masked
 from appset_bridge._core.names import ADDON_LABEL, INSTANCE_LABEL, REVISION_ANNOTATION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import dotted
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.layers import PER_RELEASE
@@ -59,7 +60,7 @@ class AddonCauses:
         sides, name = self._sides, release.cluster.name
         addon = sides.new.addons[release.addon]
         before = sides.comparison.transition.before
-        if f"ApplicationSet/{addon.set_name}" not in before:
+        if ObjectKey.of("ApplicationSet", addon.set_name) not in before:
             if sides.old and addon.name in sides.old.addons:
                 return f"its ApplicationSet is now {addon.set_name}"
             return f"add-on {addon.name} is new ({addon.fragment.at})"
@@ -127,7 +128,7 @@ class AddonCauses:
     def _label_causes(self, refusal: Exclusion, name: str) -> str:
         sides = self._sides
         cluster = sides.new.clusters[name]
-        secret = sides.comparison.transition.before.get(f"Secret/{cluster.secret_name}")
+        secret = sides.comparison.transition.before.get(ObjectKey.of("Secret", cluster.secret_name))
         old = (secret["metadata"].get("labels") or {}) if secret else {}
         return joined(
             f"{_label_change(key, masked(cluster.labels.get(key)))}: "

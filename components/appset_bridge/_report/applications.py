@@ -16,6 +16,7 @@ from appset_bridge._core.marks import (
     first_unknown,
     masked,
 )
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._engine.reads import Reads
 from appset_bridge._fleet.explain import ABSENT, lookup
 from appset_bridge._fleet.kinds.manifests_source import split_sources
@@ -154,7 +155,7 @@ class Applications:
             return ""
         if before.set_name != after.set_name:
             return f"add-on {release.addon} takes it over"
-        keys = {f"ApplicationSet/{after.set_name}", f"Secret/{release.cluster.secret_name}"}
+        keys = {after.set_key, ObjectKey.of("Secret", release.cluster.secret_name)}
         if drifted := sorted(keys & self._sides.drifted):
             return f"{drifted[0]} was changed on the hub"
         return _LAGS if keys.isdisjoint(self._transition.changes) else ""
@@ -192,7 +193,8 @@ class Applications:
     def _reads_of_set(self, name: str | None) -> Reads:
         transition = self._transition
         sides = (
-            side.get(f"ApplicationSet/{name}") for side in (transition.before, transition.after)
+            side.get(ObjectKey.of("ApplicationSet", name or ""))
+            for side in (transition.before, transition.after)
         )
         return reduce(or_, map(transition.reads, filter(None, sides)), Reads())
 

@@ -9,6 +9,7 @@ from functools import partial
 from appset_bridge._core import names
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Manifest, Unknown, Value, first_unknown, marks_in, masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import counted, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.addon_set import first_set_of, without_entries
@@ -112,11 +113,11 @@ def _addon_set(
         return replace(change, cause=f"inlineSensitive is turned {state}")
     shown = (_shaped(each | {"spec": without_entries(each["spec"])}) for each in (before, after))
     own = _fields(sides, next(shown), next(shown))
-    if own and f"ApplicationSet/{change.name}" in sides.drifted:
+    if own and ObjectKey.of("ApplicationSet", change.name) in sides.drifted:
         return replace(change, fields=tuple(own))
     if was and was.settings != wanted.settings:
         old_spec, new_spec = ({"spec": dict(each.settings)} for each in (was, wanted))
-        at = sides.new.objects[f"ApplicationSet/{change.name}"].at
+        at = sides.new.objects[ObjectKey.of("ApplicationSet", change.name)].at
         fields = sides.differ.fields(old_spec, new_spec)
         return replace(change, cause=f"the add-on's settings changed ({at})", fields=tuple(fields))
     unknown = first_unknown(after)
@@ -191,7 +192,7 @@ def _handed_over(sides: Sides) -> Iterator[PlannedChange]:
         orphaned = change(Category.APPLICATION, "Application", name, left.cluster)
         yield replace(orphaned, application_set=left.set_name, addon=left.set_name)
     for key, cluster in hand_over.secrets.items():
-        yield change(Category.CLUSTER, "Secret", key.removeprefix("Secret/"), cluster)
+        yield change(Category.CLUSTER, "Secret", key.name, cluster)
 
 
 def _destination_secrets(sides: Sides) -> Iterator[PlannedChange]:

@@ -12,6 +12,7 @@ from appset_bridge._core.names import (
     SECRET_TYPE_LABEL,
     SHARD_LABEL,
 )
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.explain import ABSENT, Origin, Path, lookup, of_cluster, trace
@@ -98,7 +99,7 @@ class Sides:
         pair = (trace((), ABSENT, fragment, place, there.scope), origin)
         return between(*(pair if comes else pair[::-1])) or written
 
-    def object_cause(self, key: str, path: Path) -> str:
+    def object_cause(self, key: ObjectKey, path: Path) -> str:
         """Explain a changed field of a hand-written ApplicationSet, a project or a repository."""
 
         def origin(bundle: Bundle) -> Origin | None:
@@ -109,7 +110,7 @@ class Sides:
             if fragment is None:
                 return Origin(path, ABSENT, at.child(*path), None)
             # A project or a repository is written without its manifest's outer keys.
-            place = path if key.startswith("ApplicationSet/") else path[1:]
+            place = path if key.kind == "ApplicationSet" else path[1:]
             for end in range(len(place), 1 if place is path else 0, -1):
                 found = trace(path, ABSENT, fragment, place[:end], bundle.scope)
                 if found.written is not ABSENT or "generators" not in place[: end - 1]:

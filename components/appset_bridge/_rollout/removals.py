@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+SetName = TypeVar("SetName", bound=str)
 
 
 def removal_stages(
-    going: Collection[str], dependencies: Mapping[str, Iterable[str]]
-) -> list[list[str]]:
+    going: Collection[SetName], dependencies: Mapping[SetName, Iterable[SetName]]
+) -> list[list[SetName]]:
     """Sort the sets in ``going`` into groups, each removed after the previous one is gone.
 
     ``dependencies`` is keyed by set name. A chain of dependencies may pass through sets that stay.
     """
-    dependents: dict[str, set[str]] = {name: set() for name in going}
+    dependents: dict[SetName, set[SetName]] = {name: set() for name in going}
     for name, needed in dependencies.items():
         for each in needed:
             dependents.setdefault(each, set()).add(name)

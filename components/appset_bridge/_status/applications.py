@@ -11,6 +11,7 @@ from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._engine.sources import main_source
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.objects.manifests import Role
@@ -122,7 +123,9 @@ class Survey:
         """
         if self.bundle is None or self.bundle.may_keep(set_name, cluster):
             return False
-        return not any(item.key == f"ApplicationSet/{set_name}" for item in self.bundle.others)
+        return not any(
+            item.key == ObjectKey.of("ApplicationSet", set_name) for item in self.bundle.others
+        )
 
     def _not_arrived(self, row: Row, live: Manifest | None, secrets: Value) -> Row:
         """The row for a change that has not reached the hub.

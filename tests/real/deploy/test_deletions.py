@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from appset_bridge._core.names import OWNER_ANNOTATION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy import destinations
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.managed import destination_secret
@@ -35,7 +36,7 @@ def test_an_object_goes_only_if_it_is_ours_at_that_moment(hub, place, monkeypatc
         return Client.delete(*arguments, **options)
 
     monkeypatch.setattr(Client, "delete", delete_after_another_write)
-    Remover(HubObjects(hub.client, "argocd"), [ME], pytest.fail, Clock()).delete([KEY])
+    Remover(HubObjects(hub.client, "argocd"), [ME], pytest.fail, Clock()).delete([ObjectKey(KEY)])
     assert (hub.get("Secret", "cluster-eu") is not None) == stays
 
 

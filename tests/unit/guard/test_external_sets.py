@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
@@ -192,7 +193,7 @@ def test_a_takeover_waits_until_the_old_set_cannot_return(workspace, present, co
 
     orphans = deployed_from(bundle(copy=KEEPING), None, bundle(copy=None))
     objects = dict(deployed_from(bundle(copy=present), None).objects)
-    objects["AppProject/default"] = Stored(app_project("default"), None, False)
+    objects[ObjectKey.of("AppProject", "default")] = Stored(app_project("default"), None, False)
     hub = replace(orphans, bundle=None, objects=objects, awaited_sets=awaited)
     addons = {"dns": ADDON | {"preserveResourcesOnDeletion": True}}
     verdict = guard(compare(hub, bundle(copy=copy, addons=addons, adopt="Application/*"), None))

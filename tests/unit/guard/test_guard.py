@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from appset_bridge._core.names import CLUSTER_NAME_LABEL
+from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
@@ -177,9 +178,7 @@ def test_an_orphan_policy_that_was_set_by_hand_does_not_count(workspace):
 def test_a_clash_between_sets_of_others_stops_only_the_change_that_makes_it(workspace):
     sets = [appset(name, selecting(env="prod"), app="x-{{ .name }}") for name in "ab"]
     deployed = deployed_from(built(workspace, fleet(sets=sets[:1])), None)
-    theirs = {
-        f"ApplicationSet/{each['metadata']['name']}": Stored(each, None, False) for each in sets
-    }
+    theirs = {key_of(each): Stored(each, None, False) for each in sets}
     deployed = replace(deployed, objects={**deployed.objects, **theirs})
 
     def stops(*clusters):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._guard.verdict import guard
 from appset_bridge._plan.comparison import compare
 from appset_bridge._plan.deployed import Stored, deployed_from
@@ -32,10 +33,7 @@ def compared(workspace):
 
     def run(before, after, *foreign_sets):
         deployed = deployed_from(bundle(before), None)
-        theirs = {
-            f"ApplicationSet/{each['metadata']['name']}": Stored(each, None, False)
-            for each in foreign_sets
-        }
+        theirs = {key_of(each): Stored(each, None, False) for each in foreign_sets}
         return compare(
             replace(deployed, objects={**deployed.objects, **theirs}), bundle(after), None
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._core.problems import BadInput, Location, Problem
 from appset_bridge._deploy.clock import Clock
@@ -44,15 +45,15 @@ class Backup(LedgerModel):
 
 class Restored(NamedTuple):
     head: Head
-    created: Sequence[str]  # as KIND/NAME
+    created: Sequence[ObjectKey]
     kept: Sequence[str]  # the add-ons whose sets on the hub differ from the backup's
 
 
 def back_up(store: LedgerStore, clock: Clock) -> Backup:
     """The ledger and the sets at one moment. After a run's commit, only the news are read."""
-    hub, known = store.hub, dict[tuple[str, object], Manifest | None]()
+    hub, known = store.hub, dict[tuple[ObjectKey, object], Manifest | None]()
 
-    def read(version: tuple[str, object]) -> Manifest | None:
+    def read(version: tuple[ObjectKey, object]) -> Manifest | None:
         if version not in known:
             known[version] = (live := hub.get(version[0])) and _as_written(live, store)
         return known[version]
@@ -63,7 +64,7 @@ def back_up(store: LedgerStore, clock: Clock) -> Backup:
         versions = [*map(_version, listed)]
         sets = hub.side_by_side(read, versions, 4)
         secrets = sorted(secrets_of(head.parts.values()))
-        parts = hub.side_by_side(read, [(f"Secret/{name}", None) for name in secrets])
+        parts = hub.side_by_side(read, [(ObjectKey.of("Secret", name), None) for name in secrets])
         if store.read_head().head.parts == head.parts:
             break
     else:
@@ -78,7 +79,7 @@ def back_up(store: LedgerStore, clock: Clock) -> Backup:
         head=_at_rest(head),
         parts=list(filter(None, parts)),
         sets=list(filter(None, sets)),
-        key=read((f"Secret/{key_secret_name(store.record)}", None)),
+        key=read((ObjectKey.of("Secret", key_secret_name(store.record)), None)),
     )
 
 
@@ -114,7 +115,7 @@ def restore(client: Client, clock: Clock, backup: Backup, at: Location) -> Resto
     try:
         standing = end_run(store) if store.read_head().version else Head()
     except LedgerDamaged:
-        client.delete(*hub.address(f"ConfigMap/{store.name}"))
+        client.delete(*hub.address(ObjectKey.of("ConfigMap", store.name)))
         standing = Head()
 
     def write(manifest: Manifest) -> None:
@@ -138,8 +139,10 @@ def restore(client: Client, clock: Clock, backup: Backup, at: Location) -> Resto
     return Restored(wanted, [key_of(each) for each in missing], sorted(kept))
 
 
-def _version(live: Manifest) -> tuple[str, object]:
-    return f"ApplicationSet/{live['metadata']['name']}", live["metadata"]["resourceVersion"]
+def _version(live: Manifest) -> tuple[ObjectKey, object]:
+    return ObjectKey.of("ApplicationSet", live["metadata"]["name"]), live["metadata"][
+        "resourceVersion"
+    ]
 
 
 def _addon_of(manifest: Manifest) -> str:
@@ -162,7 +165,7 @@ def _at_rest(head: Head) -> Head:
     return head.with_writer(is_over=True, writing=(), claims=()) if head.writer else head
 
 
-def _foreign(live: Mapping[str, Manifest], backup: Backup, at: Location) -> Iterator[Problem]:
+def _foreign(live: Mapping[ObjectKey, Manifest], backup: Backup, at: Location) -> Iterator[Problem]:
     for key, each in live.items():
         if (owner := owner_of(each)) != backup.owner:
             cause = f"{key} on the hub belongs to {Owner.of(owner) if owner else 'someone else'}"

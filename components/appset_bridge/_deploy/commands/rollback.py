@@ -10,6 +10,7 @@ from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._applications.readiness import State, readiness
 from appset_bridge._applications.resources import data_objects_of
 from appset_bridge._core import names
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import BadInput, Location, Problem, listed, printable
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.commands.history import history
@@ -156,7 +157,7 @@ def _read_sets(store: LedgerStore, addon: str) -> tuple[SetChange, dict[str, str
 def _observe(hub: HubObjects, on_hub: AddonSet) -> Iterator[tuple[str, Observed]]:
     """A cluster that cannot be reached is not called broken, or the others would wait for it."""
     selector = f"{names.FLEET_LABEL}={on_hub.fleet},{names.ADDON_LABEL}={on_hub.addon}"
-    keys = [f"Application/{name}" for name in on_hub.entries]
+    keys = [ObjectKey.of("Application", name) for name in on_hub.entries]
     for _, live in hub.get_many(keys, selector=selector):
         is_broken = readiness(live, None).state not in (State.READY, State.UNREACHABLE)
         yield live["metadata"]["name"], Observed(is_broken, data_objects_of(live))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import replace
 
 from appset_bridge._core.names import short_hash, type_token
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.failure import failing_with
@@ -60,9 +61,9 @@ class TeardownKind(Kind):
             return
         changes = {"metadata": {"annotations": {_claim_key(new): claim}}}
         with failing_with(f"cannot annotate {new['anchor']}"):
-            hub = hub_of(new)
-            if hub.get(new["anchor"]):
-                hub.client.patch(*hub.address(new["anchor"]), changes, manager=_MANAGER)
+            hub, anchor = hub_of(new), ObjectKey(new["anchor"])
+            if hub.get(anchor):
+                hub.client.patch(*hub.address(anchor), changes, manager=_MANAGER)
 
     def delete(self, claim: str, old: Properties) -> None:
         if old["owner"] in self._declared:
@@ -87,7 +88,7 @@ class TeardownKind(Kind):
         from appset_bridge._deploy.destroy_secrets import destroy_secrets
         from appset_bridge._deploy.ledger_store import LedgerStore
 
-        store = LedgerStore(hub, old["anchor"].removeprefix("ConfigMap/"), old["owner"])
+        store = LedgerStore(hub, ObjectKey(old["anchor"]).name, old["owner"])
         destroy_secrets(store, old["owner"], connection_of(old), _logins(old), self.warn)
         store.delete_secrets(store.secret_names())
 
@@ -101,7 +102,7 @@ def _logins(properties: Properties) -> dict[str, Connection]:
     return {cluster: connection_of(login) for cluster, login in found.items()}
 
 
-def _owned(hub: HubObjects, removal: Remover, kind: str) -> Iterator[str]:
+def _owned(hub: HubObjects, removal: Remover, kind: str) -> Iterator[ObjectKey]:
     """Our objects of one kind, read from the hub to include what an interrupted run wrote."""
     try:
         yield from (
@@ -119,5 +120,6 @@ def _claim_key(properties: Properties) -> str:
 
 
 def _claim_on_anchor(properties: Properties) -> str | None:
-    live = hub_of(properties).get(properties["anchor"]) if properties.get("anchor") else None
+    anchor = properties.get("anchor")
+    live = hub_of(properties).get(ObjectKey(anchor)) if anchor else None
     return annotation(live, _claim_key(properties)) if live else None

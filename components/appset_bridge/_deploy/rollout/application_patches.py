@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.objects import NOTES_MANAGER, HubObjects
 from appset_bridge._kube.client import KubeError
 
@@ -27,7 +28,9 @@ def starting(operation: Manifest) -> Manifest:
 def patch_as_seen(hub: HubObjects, name: str, resource_version: str, changes: Manifest) -> Patched:
     changes = {"metadata": {"resourceVersion": resource_version}, **changes}
     try:
-        hub.client.patch(*hub.address(f"Application/{name}"), changes, manager=NOTES_MANAGER)
+        hub.client.patch(
+            *hub.address(ObjectKey.of("Application", name)), changes, manager=NOTES_MANAGER
+        )
     except KubeError as error:
         if error.status not in (403, 404, 409):
             raise

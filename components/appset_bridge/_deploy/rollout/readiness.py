@@ -9,6 +9,7 @@ from typing import NamedTuple
 from appset_bridge._applications.application import App
 from appset_bridge._applications.readiness import Readiness, State, readiness
 from appset_bridge._core.marks import Manifest, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.redaction import redacted
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
@@ -75,9 +76,9 @@ class Verdicts:
     def report_again(self, names: Iterable[str]) -> None:
         self._news.update(names)
 
-    def take_set_error(self, key: str, message: str) -> None:
+    def take_set_error(self, key: ObjectKey, message: str) -> None:
         """Record a set's error as the reason why its Applications are missing or out of date."""
-        name, hand_written = key.partition("/")[2], self._step.hand_written.get(key)
+        name, hand_written = key.name, self._step.hand_written.get(key)
         own = {n: each for n, each in self._expected.items() if each.set_name == name}
         entries = [app.entry for it in own.values() for app in (it.wanted, it.earlier) if app]
         hidden = [
@@ -114,7 +115,7 @@ def waits_for_its_set(verdict: Readiness) -> bool:
 
 def _expected(step: RollOut, order: AddonOrder) -> dict[str, _Expected]:
     names = {name for each in order.installations.values() for name in each.applications}
-    if hand_written := step.hand_written.get(order.name):
+    if hand_written := step.hand_written.get(ObjectKey(order.name)):
         manifest, hidden = hand_written.manifest, step.secrets.anywhere()  # on any cluster
         ignored = manifest["spec"].get("ignoreApplicationDifferences") or []
         return {

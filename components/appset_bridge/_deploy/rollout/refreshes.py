@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from appset_bridge._applications.readiness import Readiness, State
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.objects import NOTES_MANAGER, HubObjects, set_error
 from appset_bridge._kube.client import KubeError
 
@@ -32,14 +33,14 @@ class _Pause:
 class Refreshes:
     def __init__(self, hub: HubObjects) -> None:
         self._hub = hub
-        self._pauses: dict[str, _Pause] = {}
+        self._pauses: dict[ObjectKey, _Pause] = {}
         self._asked_at = 0.0
 
-    def ask(self, unready: Mapping[str, Readiness], now: float) -> dict[str, str]:
+    def ask(self, unready: Mapping[ObjectKey, Readiness], now: float) -> dict[ObjectKey, str]:
         """Refresh the objects that are due, and return the errors of the sets among them.
 
-        ``unready`` is keyed by KIND/NAME. The pause between two refreshes of an object doubles each
-        time, and is reset when its readiness changes.
+        The pause between two refreshes of an object doubles each time, and is reset when its
+        readiness changes.
         """
         pauses = {}
         for key, verdict in unready.items():
@@ -56,14 +57,14 @@ class Refreshes:
             self._asked_at, pause = now, pauses[key]
             pause.seconds = min(2 * pause.seconds, _LONGEST_PAUSE)
             pause.ends = now + pause.seconds
-            if key.startswith("ApplicationSet/"):
+            if key.kind == "ApplicationSet":
                 errors[key] = set_error(self._hub.get(key) or {})
             if errors.get(key) != "":  # a set that reports no error is only busy
                 self._refresh(key)
         return errors
 
-    def _refresh(self, key: str) -> None:
-        changes = {"metadata": {"annotations": _ANNOTATIONS[key.partition("/")[0]]}}
+    def _refresh(self, key: ObjectKey) -> None:
+        changes = {"metadata": {"annotations": _ANNOTATIONS[key.kind]}}
         try:
             self._hub.client.patch(*self._hub.address(key), changes, manager=NOTES_MANAGER)
         except KubeError as error:

@@ -8,6 +8,7 @@ from contextlib import closing
 from appset_bridge._applications.readiness import Readiness, State
 from appset_bridge._core import names
 from appset_bridge._core.marks import Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import listed
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.rollout.first_wave import FirstWave
@@ -200,7 +201,7 @@ class _Runner:
         }
         ended = list(self._stuck.end(blocked))
         unready = dict(self._unready())
-        awaited = {key.removeprefix("Application/") for key in unready}
+        awaited = {key.name for key in unready if key.kind == "Application"}
         self._judge.report_again(self._syncs.start(awaited))
         self._probes.ask(self._rollout.questions(), self._time)
         self._verifier.ask(self._rollout.soaks(), self._time + self._lag)
@@ -270,15 +271,15 @@ class _Runner:
             for entry in first_wave.pin(write.applications):
                 self._judge.expect(entry, self._delivery.changes[write.addon].after)
 
-    def _unready(self) -> Iterator[tuple[str, Readiness]]:
+    def _unready(self) -> Iterator[tuple[ObjectKey, Readiness]]:
         """The objects that Argo CD must process next, each with the readiness that waits on it."""
         for addon in self._rollout.addons.values():
             for application in addon.unready():
                 verdict = self._syncs.applied_to(application, self._judge.verdict(application))
                 if waits_for_its_set(verdict):
-                    yield f"ApplicationSet/{self._judge.set_of(application)}", NOT_SEEN
+                    yield ObjectKey.of("ApplicationSet", self._judge.set_of(application)), NOT_SEEN
                 elif verdict.state is not State.READY:
-                    yield f"Application/{application}", verdict
+                    yield ObjectKey.of("Application", application), verdict
 
     def _report_held(self, addon: AddonRun) -> None:
         by_reason: dict[str, list[str]] = {}

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from appset_bridge._core.marks import to_json
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.run import Run
 from appset_bridge._deploy.set_writes import SetsWrite, entries_now, write_entries
 from appset_bridge._fleet.entries.addon_set import AddonSet
@@ -56,7 +57,7 @@ class StagedWrites:
         """Remove the entries that these add-ons lose, and wait for their Applications to go."""
         self._write({addon: self._kept[addon] & self._run.held.keys() for addon in addons}, None)
         leaving = (name for addon in addons for name in self._delivery.leaving[addon])
-        self._run.removal.wait_until_gone(f"Application/{name}" for name in leaving)
+        self._run.removal.wait_until_gone(ObjectKey.of("Application", name) for name in leaving)
 
     def _write(self, kept: dict[str, set[str]], rollout: RolloutRun | None) -> None:
         changes = self._delivery.changes

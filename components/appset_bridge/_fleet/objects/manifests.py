@@ -22,6 +22,7 @@ from appset_bridge._core.marks import (
     transformed,
 )
 from appset_bridge._core.names import ARGO_API_VERSION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location
 from appset_bridge._core.repository_urls import OCI_SCHEME
 from appset_bridge._core.url_logins import may_hold_login
@@ -64,7 +65,7 @@ class HubObject:
         return str(self.manifest["metadata"]["name"])
 
     @property
-    def key(self) -> str:
+    def key(self) -> ObjectKey:
         return key_of(self.manifest)
 
     @property
@@ -85,8 +86,8 @@ class HubObject:
         return self.manifest | {"metadata": metadata | {"annotations": annotations}}
 
 
-def key_of(manifest: Manifest) -> str:
-    return f"{manifest['kind']}/{manifest['metadata']['name']}"
+def key_of(manifest: Manifest) -> ObjectKey:
+    return ObjectKey.of(manifest["kind"], manifest["metadata"]["name"])
 
 
 def secret(name: str, namespace: str, metadata: Mapping[str, Value], data: Value) -> Manifest:

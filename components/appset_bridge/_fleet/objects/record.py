@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, to_json
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.bundle import Bundle
@@ -50,7 +51,7 @@ def retained_secrets(bundle: Bundle) -> set[str]:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    objects: Sequence[str]  # as KIND/NAME
+    objects: Sequence[ObjectKey]
     labelled: Sequence[str]  # the Secrets of discovered clusters
     secrets: Mapping[str, Sequence[str]]  # CLUSTER/NAMESPACE/NAME: the Applications that use it
     states: Mapping[str, Stamp]
@@ -95,7 +96,7 @@ class Record:
             data = {key: json.loads(text) for key, text in config_map["data"].items()}
             states = {k: Stamp(s["lineage"], int(s["serial"])) for k, s in data["states"].items()}
             return cls(
-                objects=list(data["objects"]),
+                objects=list(map(ObjectKey, data["objects"])),
                 labelled=list(data["labelled"]),
                 secrets=dict(data["secrets"]),
                 states=states,

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from appset_bridge._applications.application import App, sources_of
 from appset_bridge._core.build_environment import loses_text
 from appset_bridge._core.marks import masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed, warning
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.prediction import Outcome, place_of
@@ -17,7 +18,7 @@ _FIX = 'write $$ for each $, as | replace("$", "$$") does, or move it to the val
 def dropped_dollars(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
     """The warning quotes no value, which is often a password's hash."""
     for set_name, outcome in outcomes.items():
-        if f"ApplicationSet/{set_name}" not in bundle.objects:
+        if ObjectKey.of("ApplicationSet", set_name) not in bundle.objects:
             continue
         known: dict[Hashable, list[str]] = {}
         users: dict[str, list[str]] = {}

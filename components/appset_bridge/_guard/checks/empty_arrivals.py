@@ -11,6 +11,7 @@ from functools import cache, cached_property, partial, reduce
 
 from appset_bridge._core.emptiness import Loss, Lost, Path, empty_form, is_empty, losses
 from appset_bridge._core.marks import JsonText, Manifest, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._expr.merge import merge_values
 from appset_bridge._fleet.addons.addon import Addon
 from appset_bridge._fleet.addons.values import Piece
@@ -91,7 +92,9 @@ class _AddonArrivals:
                     yield Arrival(self._owners(release), lost.path, lost, origins, old is None)
 
     def _owners(self, release: Release) -> tuple[str, str]:
-        return f"Application/{release.name}", f"ApplicationSet/{self._addon.set_name}"
+        return ObjectKey.of("Application", release.name), ObjectKey.of(
+            "ApplicationSet", self._addon.set_name
+        )
 
     @cached_property
     def _deployed_by_instance(self) -> dict[str | None, list[Release]]:
@@ -204,7 +207,11 @@ def _secret_origins(addon: Addon, release: Release, name: str, key: str) -> list
 
 def _cluster_logins(transition: Transition) -> Iterator[Arrival]:
     bundle = transition.bundle
-    clusters = {f"Secret/{c.secret_name}": c for c in bundle.clusters.values() if not c.discovered}
+    clusters = {
+        ObjectKey.of("Secret", c.secret_name): c
+        for c in bundle.clusters.values()
+        if not c.discovered
+    }
 
     def peers() -> Iterator[Value]:
         return (each.config for key, each in clusters.items() if key in transition.before)

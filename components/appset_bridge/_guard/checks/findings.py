@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from appset_bridge._applications.application import sources_of
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem
 from appset_bridge._engine.missing_parameters import gap_warnings
 from appset_bridge._fleet.bundle import Bundle
@@ -36,7 +37,9 @@ def check_change(comparison: Comparison) -> Findings:
     transition, bundle = comparison.transition, comparison.bundle
     outcomes = comparison.forecast.outcomes
     own = {
-        name: each for name, each in outcomes.items() if f"ApplicationSet/{name}" in bundle.objects
+        name: each
+        for name, each in outcomes.items()
+        if ObjectKey.of("ApplicationSet", name) in bundle.objects
     }
     groups = grouped(outcomes)
     external = {item.name for item in bundle.external_sets or ()}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from appset_bridge._applications.application import App, is_unknown, sources_of
 from appset_bridge._core.helm_text import loses_last_line
 from appset_bridge._core.marks import masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._plan.prediction import Outcome, place_of
@@ -15,7 +16,7 @@ from appset_bridge._plan.prediction import Outcome, place_of
 def cut_values(bundle: Bundle, outcomes: Mapping[str, Outcome]) -> Iterator[Problem]:
     """Such text comes from a template, which cannot be padded for one Application alone."""
     for name, outcome in outcomes.items():
-        if name in bundle.addon_sets or f"ApplicationSet/{name}" not in bundle.objects:
+        if name in bundle.addon_sets or ObjectKey.of("ApplicationSet", name) not in bundle.objects:
             continue
         if cut := sorted(app.name for app in outcome.apps.values() if _is_cut(app)):
             cause = (

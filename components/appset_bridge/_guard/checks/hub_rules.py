@@ -8,6 +8,7 @@ from typing import Literal
 
 from appset_bridge._applications.application import is_unknown
 from appset_bridge._core.marks import Manifest, Value, first_unknown, masked
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._guard.checks.needs import Destination
 from appset_bridge._guard.checks.project_rules import ClusterLimits, ProjectRules
@@ -16,7 +17,7 @@ from appset_bridge._plan.deployed import is_cluster
 
 
 class HubRules:
-    def __init__(self, bundle: Bundle, hub: Mapping[str, Manifest] | None) -> None:
+    def __init__(self, bundle: Bundle, hub: Mapping[ObjectKey, Manifest] | None) -> None:
         """``hub`` holds the hub's objects after the change, or None to use only the fleet's."""
         self._bundle = bundle
         self._hub = hub
@@ -47,7 +48,7 @@ class HubRules:
     def project(self, name: str) -> ProjectRules | None:
         """The rules of an AppProject, or None if it is absent or has unknown values."""
         if name not in self._projects:
-            manifest = self._objects.get(f"AppProject/{name}")
+            manifest = self._objects.get(ObjectKey.of("AppProject", name))
             self._projects[name] = None
             if manifest and first_unknown(manifest.get("spec")) is None:
                 logins, clusters = self.logins.values(), self.clusters.values()
@@ -64,7 +65,7 @@ class HubRules:
         A project that the fleet does not own may still change, and one with labels may inherit
         permissions from a global project.
         """
-        own = self._own.get(f"AppProject/{project}")
+        own = self._own.get(ObjectKey.of("AppProject", project))
         is_certain = own and not own["metadata"].get("labels") and not self._bundle.undecided_parts
         return "error" if is_certain else "warning"
 

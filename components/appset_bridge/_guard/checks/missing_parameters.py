@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problem
 from appset_bridge._engine.missing_parameters import Gap, gap_warnings
 from appset_bridge._fleet.entries.addon_set import addon_of
@@ -21,14 +22,17 @@ def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> It
     for name, outcome in (comparison.forecast.outcomes | _untouched_sets(comparison)).items():
         if not outcome.gaps:
             continue
-        key = f"ApplicationSet/{name}"
+        key = ObjectKey.of("ApplicationSet", name)
         before = transition.old.run(transition.before[key]).gaps if key in transition.before else ()
         known = set(map(_identity, before))
         caused = [gap for gap in outcome.gaps if gap.is_certain and _identity(gap) not in known]
         refused = {
             gap
             for gap in caused
-            if not (allowance.allows(key) | allowance.allows(f"Application/{gap.application}"))
+            if not (
+                allowance.allows(key)
+                | allowance.allows(ObjectKey.of("Application", gap.application))
+            )
         }
         at = place_of(bundle, name)
         others = [gap for gap in outcome.gaps if gap not in refused]
@@ -36,7 +40,7 @@ def unfilled_parameters(comparison: Comparison, allowance: EmptyAllowance) -> It
             at = Location(f"ApplicationSet {name} on the hub")
             others = [gap for gap in others if gap.cluster in bundle.clusters]
         yield from gap_warnings(others, at)
-        names = sorted({f"Application/{gap.application}" for gap in refused})
+        names = sorted({ObjectKey.of("Application", gap.application) for gap in refused})
         line = allowance.line(names if len(names) <= _MOST_NAMED else [key])
         for problem in gap_warnings((gap for gap in caused if gap in refused), at):
             fix = f"{problem.fix}. If this is meant, put this line in the fleet:\n{line}"

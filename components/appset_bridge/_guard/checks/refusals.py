@@ -9,6 +9,7 @@ from appset_bridge._argocd.globs import glob_matches
 from appset_bridge._argocd.sync_windows import read_window, windows_of
 from appset_bridge._core.marks import Manifest, to_json
 from appset_bridge._core.names import IN_CLUSTER_SERVER
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Problem, listed
 from appset_bridge._core.repository_urls import OCI_SCHEME, host_and_path
 from appset_bridge._fleet.bundle import Bundle
@@ -26,7 +27,9 @@ _EVERY_MINUTE = ["*"] * 5
 
 
 def refusals(
-    bundle: Bundle, groups: Sequence[ApplicationGroup], hub: Mapping[str, Manifest] | None = None
+    bundle: Bundle,
+    groups: Sequence[ApplicationGroup],
+    hub: Mapping[ObjectKey, Manifest] | None = None,
 ) -> Iterator[Problem]:
     """Report the Applications that Argo CD would refuse to sync.
 
@@ -49,7 +52,9 @@ def refusals(
 
 
 def refused_objects(
-    bundle: Bundle, hub: Mapping[str, Manifest], rendered: Iterable[tuple[App, Iterable[Manifest]]]
+    bundle: Bundle,
+    hub: Mapping[ObjectKey, Manifest],
+    rendered: Iterable[tuple[App, Iterable[Manifest]]],
 ) -> Iterator[Problem]:
     """Report the rendered objects that Argo CD would refuse to sync."""
     rules = HubRules(bundle, hub)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from appset_bridge._applications.application import is_unknown
 from appset_bridge._core.marks import Manifest, revealed
 from appset_bridge._core.names import SECRET_TYPE_LABEL
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Problem, listed, warning
 from appset_bridge._core.repository_urls import OCI_SCHEME, host_and_path, normalized_url
 from appset_bridge._guard.checks.needs import ApplicationGroup, NeededSource
@@ -27,7 +28,7 @@ class RepositoryLogin(NamedTuple):
         return own == wanted and self.project in ("", project)
 
 
-def logins_in(objects: Mapping[str, Manifest]) -> dict[str, RepositoryLogin]:
+def logins_in(objects: Mapping[ObjectKey, Manifest]) -> dict[ObjectKey, RepositoryLogin]:
     found = {}
     for key, each in objects.items():
         kind = (each["metadata"].get("labels") or {}).get(SECRET_TYPE_LABEL)
@@ -39,7 +40,7 @@ def logins_in(objects: Mapping[str, Manifest]) -> dict[str, RepositoryLogin]:
 
 
 def without_login(
-    groups: Iterable[ApplicationGroup], logins: Mapping[str, RepositoryLogin]
+    groups: Iterable[ApplicationGroup], logins: Mapping[ObjectKey, RepositoryLogin]
 ) -> dict[tuple[NeededSource, str], list[str]]:
     """The names of the Applications that have no matching login, by source and project."""
     found: dict[tuple[NeededSource, str], list[str]] = {}
@@ -55,8 +56,8 @@ def without_login(
 
 def near_misses(
     groups: Sequence[ApplicationGroup],
-    logins: Mapping[str, RepositoryLogin],
-    places: Mapping[str, Location],
+    logins: Mapping[ObjectKey, RepositoryLogin],
+    places: Mapping[ObjectKey, Location],
 ) -> Iterator[Problem]:
     """Warn of a login in the fleet whose URL almost matches a source that has no login.
 
@@ -65,7 +66,7 @@ def near_misses(
     """
     used = {(source.url, group.needs.project) for group in groups for source in group.needs.sources}
     own = {key: login for key, login in logins.items() if key in places}
-    missed: dict[tuple[str, str, str], dict[str, None]] = {}
+    missed: dict[tuple[ObjectKey, str, str], dict[str, None]] = {}
     for (source, project), names in (without_login(groups, logins) if own else {}).items():
         for key, login in own.items():
             if fix := _how_to_match(login, source, project, used):

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from appset_bridge._applications.application import App
 from appset_bridge._core.marks import Manifest, masked, to_json
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
@@ -111,7 +112,7 @@ def _findings(
         return
     carriers: dict[str | None, list[App]] = {}  # those with inline objects, by cluster
     for set_name, outcome in outcomes.items():
-        if f"ApplicationSet/{set_name}" not in bundle.objects:
+        if ObjectKey.of("ApplicationSet", set_name) not in bundle.objects:
             continue
         by_settings: dict[int, list[Finding]] = {}
         for name, app in outcome.apps.items():

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from appset_bridge._applications.application import App
 from appset_bridge._applications.quotable_secrets import QuotableSecrets
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.objects.manifests import Role, key_of
 from appset_bridge._plan.delivery import Delivery
 from appset_bridge._plan.deployed import is_cluster
@@ -96,7 +97,7 @@ def _changes_something(step: Step) -> bool:
     return not isinstance(step, Write) or (step.changes and step.target is not StepTarget.SHARED)
 
 
-def _is_due(transition: Transition, key: str) -> bool:
+def _is_due(transition: Transition, key: ObjectKey) -> bool:
     """Whether an object of the fleet must be written, as one that is being deleted must."""
     stored = transition.deployed.objects.get(key)
     return key in transition.changes or bool(stored and (stored.is_terminating or not stored.ours))
@@ -106,7 +107,10 @@ def _pulumi_writes(work: Work) -> _Placed:
     transition = work.transition
     bundle = transition.bundle
     # Orphaning edits a set on the hub, so that set is written again.
-    edited = {f"ApplicationSet/{each.set_name}" for each in work.hand_over.applications.values()}
+    edited = {
+        ObjectKey.of("ApplicationSet", each.set_name)
+        for each in work.hand_over.applications.values()
+    }
     for _, manifest in bundle.shared:
         yield Phase.FOUNDATIONS, Write(StepTarget.SHARED, key_of(manifest), True)
     for key, item in bundle.objects.items():
@@ -120,7 +124,7 @@ def _pulumi_writes(work: Work) -> _Placed:
         yield phase, Write(StepTarget.HUB, key, key in edited or _is_due(transition, key))
     for cluster in bundle.clusters.values():
         if cluster.discovered:
-            key = f"Secret/{cluster.secret_name}"
+            key = ObjectKey.of("Secret", cluster.secret_name)
             yield Phase.CLUSTERS, Write(StepTarget.LABELS, key, key in transition.changes)
 
 
@@ -166,9 +170,9 @@ def _deletions(transition: Transition, dropped_secrets: Iterable[str]) -> _Place
     known = {cluster.secret_name for cluster in bundle.clusters.values()}
     for name in record.labelled if record and not bundle.may_hold("Secret") else ():
         if name not in known:
-            yield Phase.REMOVED_CLUSTERS, Delete(StepTarget.LABELS, f"Secret/{name}")
-    for key in dropped_secrets:  # while the cluster's Secret still gives a login
-        yield Phase.REMOVED_SECRETS, DeleteSecret(key)
+            yield Phase.REMOVED_CLUSTERS, Delete(StepTarget.LABELS, ObjectKey.of("Secret", name))
+    for secret in dropped_secrets:  # while the cluster's Secret still gives a login
+        yield Phase.REMOVED_SECRETS, DeleteSecret(secret)
 
 
 def _goes_with_its_set(transition: Transition, app: App) -> bool:
@@ -176,5 +180,5 @@ def _goes_with_its_set(transition: Transition, app: App) -> bool:
 
     One that comes from a cluster generator may remain until its cluster's Secret is deleted.
     """
-    kept = transition.after.get(f"ApplicationSet/{app.set_name}")
+    kept = transition.after.get(app.set_key)
     return kept is None or "clusters" not in transition.reads(kept).generators

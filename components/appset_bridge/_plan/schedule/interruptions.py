@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from appset_bridge._applications.application import App, Identity
 from appset_bridge._core.marks import Manifest, same
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._plan.prediction import HubSnapshot, Outcome
 from appset_bridge._plan.transition import Transition
 
@@ -79,7 +80,9 @@ def _note_emptied(
 
     ``running`` is the version of the set that sees the clusters meant for the ``other`` version.
     """
-    set_first = running is transition.after.get(f"ApplicationSet/{running['metadata']['name']}")
+    set_first = running is transition.after.get(
+        ObjectKey.of("ApplicationSet", running["metadata"]["name"])
+    )
     gained, lost = transition.metadata_keys
     reads = transition.reads(running)
     keys = {each for each in (gained if set_first else lost) if reads.metadata(*each)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._plan.schedule.stages import (
     Adopt,
     Delete,
@@ -40,7 +41,7 @@ def _rights(step: Step) -> Iterator[Right]:
         case Adopt(manifest):
             yield Right("patch", manifest["kind"], f"to adopt {manifest['metadata']['name']}")
         case WriteEntries(change):
-            yield from _to_write(f"ApplicationSet/{change.name}")
+            yield from _to_write(ObjectKey.of("ApplicationSet", change.name))
         case Move(change) if change.moved:
             yield Right("patch", "Application", f"to move those of {change.addon} to another set")
         case Orphan(clusters, applications) if applications:
@@ -48,10 +49,10 @@ def _rights(step: Step) -> Iterator[Right]:
         case RollOut(delivery) if any(order.is_due for order in delivery.orders.values()):
             yield Right("watch", "Application", "to wait until they are ready")
         case Delete(StepTarget.HUB, key):
-            yield Right("delete", key.partition("/")[0], f"to delete {key}")
+            yield Right("delete", key.kind, f"to delete {key}")
         case Disown(key):
-            yield Right("patch", key.partition("/")[0], f"to hand {key} over")
+            yield Right("patch", key.kind, f"to hand {key} over")
 
 
-def _to_write(key: str) -> Iterator[Right]:
-    return (Right(verb, key.partition("/")[0], f"to write {key}") for verb in ("create", "patch"))
+def _to_write(key: ObjectKey) -> Iterator[Right]:
+    return (Right(verb, key.kind, f"to write {key}") for verb in ("create", "patch"))

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 
 from appset_bridge._core.marks import revealed, same
 from appset_bridge._core.names import REVISION_ANNOTATION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.model import DestinationSecret, FleetCluster
 from appset_bridge._ledger.ledger import Ledger, SecretNote
@@ -78,5 +79,5 @@ def secret_digest(secret: DestinationSecret, cluster: FleetCluster) -> str:
 def _adopts(transition: Transition, application: str) -> bool:
     """Whether the run takes over this Application, and so the Secrets that it asks for."""
     found = transition.deployed.applications_metadata.get(application)
-    is_named = f"Application/{application}" in transition.bundle.adoptable
+    is_named = ObjectKey.of("Application", application) in transition.bundle.adoptable
     return is_named and found is not None and found.set_name is None

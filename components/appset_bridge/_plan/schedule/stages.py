@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from appset_bridge._applications.application import App
 from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.model import DestinationSecret
 from appset_bridge._ledger.ledger import FleetLedger, Ledger
 from appset_bridge._plan.delivery import Delivery
@@ -31,7 +32,7 @@ class Write:
     """A write that Pulumi makes. ``execute`` carries out every other step."""
 
     target: StepTarget
-    key: str
+    key: ObjectKey
     changes: bool  # False if the hub holds it already. It is declared to Pulumi all the same.
 
 
@@ -123,7 +124,7 @@ class RollOut:
 
     delivery: Delivery
     secrets: QuotableSecrets
-    hand_written: Mapping[str, HandWrittenSet] = field(default_factory=dict)  # by KIND/NAME
+    hand_written: Mapping[ObjectKey, HandWrittenSet] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +137,7 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class Delete:
     target: StepTarget  # Pulumi removes labels, once the program has succeeded
-    key: str
+    key: ObjectKey
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +149,7 @@ class DeleteSecret:
 class Disown:
     """Leave a hub object in place, with no owner."""
 
-    key: str
+    key: ObjectKey
 
 
 @dataclass(frozen=True, slots=True)

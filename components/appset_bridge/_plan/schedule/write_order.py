@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.objects.manifests import Role
 from appset_bridge._plan.schedule.interruptions import Harm, harm_between_writes
 from appset_bridge._plan.schedule.phases import Phase
@@ -26,7 +27,7 @@ def order_sets(transition: Transition) -> dict[str, SetWrite]:
     return {item.name: _hand_written(transition, item.key) for item in sets}
 
 
-def _hand_written(transition: Transition, key: str) -> SetWrite:
+def _hand_written(transition: Transition, key: ObjectKey) -> SetWrite:
     if key not in transition.before:
         return SetWrite()
     old, new = transition.before[key], transition.after[key]

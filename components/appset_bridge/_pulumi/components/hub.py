@@ -15,6 +15,7 @@ from pulumi import UNKNOWN, Input, ResourceOptions
 from appset_bridge import inputs
 from appset_bridge._core import names
 from appset_bridge._core.names import ARGO_API_VERSION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Layout, Location
 from appset_bridge._fleet.inputs import Fragment
 from appset_bridge._project.project import FLEET_RESOURCE
@@ -86,7 +87,7 @@ class _OnTheHub(pulumi.ComponentResource):
         applications = sorted(
             name
             for set_name, outcome in outcomes.items()
-            if f"ApplicationSet/{set_name}" in bundle.objects
+            if ObjectKey.of("ApplicationSet", set_name) in bundle.objects
             for name in outcome.apps
         )
         # Pulumi skips an apply on an unknown Output, so a test of one would pass unchecked.

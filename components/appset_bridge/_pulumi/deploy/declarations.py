@@ -123,6 +123,7 @@ class Declarations:
         opts = self._options(None, name, self._depends_on)
         opts.protect = self._protect
         opts.ignore_changes = ["anchor"] if bundle.undecided_parts else None
+        anchor = min(bundle.objects, default=None) if self._alone else self._checked.record.key
         logins = {cluster: login(it) for cluster, it in sorted(self._checked.logins.items())}
         return self._noted(
             own.Teardown(
@@ -130,9 +131,7 @@ class Declarations:
                 **login(self._checked.hub),
                 namespace=bundle.namespace,
                 owner=bundle.owner,
-                anchor=min(bundle.objects, default=None)
-                if self._alone
-                else self._checked.record.key,
+                anchor=anchor and str(anchor),
                 logins=pulumi.Output.json_dumps(logins) if logins else None,
                 opts=opts,
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from appset_bridge._core.marks import Manifest
 from appset_bridge._core.names import SENSITIVE_ANNOTATION
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._fleet.entries.addon_set import addon_of, first_set_of
 from appset_bridge._plan.schedule.stages import Delete
 from appset_bridge._pulumi.deploy.declarations import Declarations
@@ -26,7 +27,7 @@ def keep_leftovers(declare: Declarations, checked: Checked) -> None:
             declare.unchanged_labels(secret_name)
 
 
-def _undecided(checked: Checked) -> dict[str, Manifest]:
+def _undecided(checked: Checked) -> dict[ObjectKey, Manifest]:
     """What an unknown value may still keep, which a preview must not show as deleted."""
     bundle, transition = checked.bundle, checked.comparison.transition
     return {
@@ -37,7 +38,7 @@ def _undecided(checked: Checked) -> dict[str, Manifest]:
     }
 
 
-def _of_earlier_formats(checked: Checked) -> dict[str, Manifest]:
+def _of_earlier_formats(checked: Checked) -> dict[ObjectKey, Manifest]:
     """What leaves Pulumi's state, and must first be stored once more with other options.
 
     Pulumi reads `retain_on_delete` from its state, and format 1 lacks it. And until a set has left

@@ -8,6 +8,7 @@ from typing import assert_never
 
 import pulumi
 
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.bookkeeping import give_up
 from appset_bridge._fleet.objects.manifests import key_of
 from appset_bridge._plan.schedule import stages
@@ -38,7 +39,9 @@ class Registration:
         self._declare = Declarations(component, name, checked, depends_on, alone=alone)
         self._gates = Gates(self._give_up)
         self._shared = {key_of(manifest): (plural, manifest) for plural, manifest in bundle.shared}
-        self._clusters = {f"Secret/{each.secret_name}": each for each in bundle.clusters.values()}
+        self._clusters = {
+            ObjectKey.of("Secret", each.secret_name): each for each in bundle.clusters.values()
+        }
         if run := checked.run:  # a preview has none, and its gates call nothing
             assert isinstance(run.log, PulumiLog)
             run.log.component = component

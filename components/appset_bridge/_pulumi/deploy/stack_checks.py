@@ -51,7 +51,7 @@ def noting_lost_ledger(project: Project, deployed: Deployed) -> Deployed:
 
 def claimed_twice(bundle: Bundle, claims: dict[str, tuple[str, Location]]) -> Iterator[Problem]:
     """Report an object, a cluster or a server that two components of the program declare."""
-    wanted = {key: item.at for key, item in bundle.objects.items()}
+    wanted: dict[str, Location] = {key: item.at for key, item in bundle.objects.items()}
     for cluster in bundle.clusters.values():
         if not cluster.discovered:
             wanted[f'cluster "{cluster.name}"'] = cluster.fragment.at

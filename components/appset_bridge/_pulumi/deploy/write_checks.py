@@ -13,6 +13,7 @@ import pulumi
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.objects import annotation, holds_metadata, is_terminating
 from appset_bridge._deploy.repair import as_sent, holds, keep_skip_reconcile
 from appset_bridge._plan.deployed import is_cluster
@@ -54,20 +55,20 @@ class WriteChecks:
         skipped += await in_thread(lambda: self._check_labels(labelled))
         return sorted(set(skipped))
 
-    async def _restore(self, phase: Phase, keys: Sequence[str]) -> bool:
+    async def _restore(self, phase: Phase, keys: Sequence[ObjectKey]) -> bool:
         steps = [Restore(self._manifest(key)) for key in keys]
         return not steps or await self._execution.take(Stage(phase, steps))
 
-    def _is_paused(self, key: str) -> bool:
+    def _is_paused(self, key: ObjectKey) -> bool:
         stored = self._deployed.objects.get(key)
         return bool(stored and _pauses(stored.manifest))
 
-    def _manifest(self, key: str) -> Manifest:
+    def _manifest(self, key: ObjectKey) -> Manifest:
         record = self._checked.record
         item = record if key == record.key else self._bundle.objects[key]
         return item.owned_by(self._bundle.owner)
 
-    def _was_written(self, key: str) -> bool:
+    def _was_written(self, key: ObjectKey) -> bool:
         """Whether Pulumi's state may record the object as existing."""
         record, is_record = self._deployed.record, key == self._checked.record.key
         if key in self._deployed.objects:
@@ -77,7 +78,7 @@ class WriteChecks:
         written, _ = last_written(self._checked.project.claim)
         return written.record is not None if is_record else key in written.objects
 
-    def _prepare(self, written: Collection[str]) -> list[str]:
+    def _prepare(self, written: Collection[ObjectKey]) -> list[ObjectKey]:
         """Keep the clusters paused that are, and return the objects that are gone or going."""
         found = {key: live for key, live in self._hub.get_many(written) if not is_terminating(live)}
         for key, live in found.items():
@@ -85,7 +86,9 @@ class WriteChecks:
                 keep_skip_reconcile(self._hub, key)
         return [key for key in written if key not in found]
 
-    def _check_objects(self, stored: Mapping[str, Manifest | None]) -> tuple[list[str], list[str]]:
+    def _check_objects(
+        self, stored: Mapping[ObjectKey, Manifest | None]
+    ) -> tuple[list[ObjectKey], list[ObjectKey]]:
         """The objects that Pulumi has not written, and those that it takes for written."""
         found, skipped, drifted = dict(self._hub.get_many(stored)), [], []
         for key, in_state in stored.items():
@@ -100,8 +103,11 @@ class WriteChecks:
                 skipped.append(key)
         return skipped, drifted
 
-    def _check_labels(self, keys: Collection[str]) -> list[str]:
-        clusters = {f"Secret/{each.secret_name}": each for each in self._bundle.clusters.values()}
+    def _check_labels(self, keys: Collection[ObjectKey]) -> list[ObjectKey]:
+        clusters = {
+            ObjectKey.of("Secret", each.secret_name): each
+            for each in self._bundle.clusters.values()
+        }
         return [
             key
             for key, live in self._hub.get_many(keys)

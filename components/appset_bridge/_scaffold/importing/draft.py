@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from appset_bridge._core.marks import Manifest, Sensitive, Value, revealed
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Location, Step
 from appset_bridge._core.yaml_write import write_yaml
 from appset_bridge._fleet.spec.fleet import FleetSettings
@@ -57,16 +58,16 @@ class Draft:
     def __init__(
         self,
         frame: Frame,
-        objects: Mapping[str, Manifest],
-        entries: Mapping[str, Value],
+        objects: Mapping[ObjectKey, Manifest],
+        entries: Mapping[ObjectKey, Value],
         copies: Mapping[str, str],
     ) -> None:
         """``copies`` are the files of the sets that something else deploys."""
         self._frame = frame
         self._used = set(frame.used_secrets)
-        self._places: dict[tuple[Step, ...], str] = {}
+        self._places: dict[tuple[Step, ...], ObjectKey] = {}
         self.files: dict[str, str] = {}
-        self.written: dict[str, Value] = {}  # by KIND/NAME
+        self.written: dict[ObjectKey, Value] = {}
         self.secrets: dict[str, str] = {}
         self.references = 0
 
@@ -90,11 +91,11 @@ class Draft:
         sections.append(_ADOPT_NOTE + write_yaml({"adopt": list(objects)}))
         self.files[frame.fleet_file] = f"{_SCHEMA_LINE}{SCHEMA_FILE}\n" + "\n".join(sections)
 
-    def object_at(self, at: Location) -> str | None:
-        """The KIND/NAME of the object that is written at a place."""
+    def object_at(self, at: Location) -> ObjectKey | None:
+        """The key of the object that is written at a place."""
         return self._places.get((at.file,)) or self._places.get((at.file, *at.path[:2]))
 
-    def _add(self, fleet: dict[str, Value], key: str, live: Manifest, entry: Value) -> None:
+    def _add(self, fleet: dict[str, Value], key: ObjectKey, live: Manifest, entry: Value) -> None:
         name, file = live["metadata"]["name"], self._frame.fleet_file
         if live["kind"] == "ApplicationSet":
             stem = file_stem(name)
@@ -111,7 +112,7 @@ class Draft:
             self._places[file, section, name] = key
             fleet[section][name] = self._entry(key, entry, name)
 
-    def _entry(self, key: str, entry: Value, name: str) -> Value:
+    def _entry(self, key: ObjectKey, entry: Value, name: str) -> Value:
         written = self.written[key] = self._hidden(escaped(entry), (name,))
         found = self._frame.outputs.of_annotations(entry.get("annotations", {}), name)
         for annotation, expression in found.items():

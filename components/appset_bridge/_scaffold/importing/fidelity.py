@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest, Value, revealed, to_json
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import Step, dotted
 from appset_bridge._deploy.normalize import bare
 from appset_bridge._fleet.bundle import Bundle
@@ -27,7 +28,7 @@ _READS_OUR_KEYS = re.compile(
 )
 
 
-def altered_objects(bundle: Bundle, objects: Mapping[str, Manifest]) -> dict[str, str]:
+def altered_objects(bundle: Bundle, objects: Mapping[ObjectKey, Manifest]) -> dict[ObjectKey, str]:
     found = {}
     for key, live in objects.items():
         hub, ours = _meaning(live), _meaning(_as_stored(bundle.objects[key].manifest))
@@ -66,7 +67,9 @@ def _differences(one: Value, other: Value, path: tuple[Step, ...]) -> Iterator[t
         yield path
 
 
-def disturbed_clusters(transition: Transition, objects: Mapping[str, Manifest]) -> dict[str, str]:
+def disturbed_clusters(
+    transition: Transition, objects: Mapping[ObjectKey, Manifest]
+) -> dict[ObjectKey, str]:
     """The clusters where the labels and annotations that adoption adds would affect some set."""
     bundle = transition.bundle
     before = {
@@ -82,7 +85,7 @@ def disturbed_clusters(transition: Transition, objects: Mapping[str, Manifest]) 
         return replace(transition.old, secrets=secrets)
 
     old, new = scene(*before.values()), scene(*(before | after).values())
-    found: dict[str, str] = {}
+    found: dict[ObjectKey, str] = {}
     for name, manifest in transition.sets(transition.before).items():
         then, now = old.run(manifest), new.run(manifest)
         if then.not_predicted and _READS_OUR_KEYS.search(json.dumps(revealed(manifest["spec"]))):

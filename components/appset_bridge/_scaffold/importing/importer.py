@@ -11,6 +11,7 @@ from pathlib import Path
 
 from appset_bridge._core.copies import Secrets
 from appset_bridge._core.marks import Sensitive, Value
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import BadInput, Location, Problem, Problems, dotted
 from appset_bridge._core.url_logins import logins_in, may_hold_login
 from appset_bridge._deploy.comparing import compare_with_hub
@@ -116,7 +117,7 @@ def settle(project: Project, frame: Frame, hub: Survey) -> tuple[Draft, Comparis
     raise BadInput(Problem("nothing-to-import", Location("the hub"), cause, fix))
 
 
-def _entries(hub: Survey) -> dict[str, Value]:
+def _entries(hub: Survey) -> dict[ObjectKey, Value]:
     """The entries of all objects, even those not imported, whose credentials others may repeat."""
     entries = {}
     for key, live in hub.objects.items():
@@ -133,11 +134,11 @@ def current_copies(project: Project, hub: Survey, own_keys: Collection[str]) -> 
     return copies_of(others, posixpath.dirname(project.config.fleet), _credentials(_entries(hub)))
 
 
-def _credentials(entries: Mapping[str, Value]) -> Secrets:
+def _credentials(entries: Mapping[ObjectKey, Value]) -> Secrets:
     return Secrets((text.strip(), key) for key, e in entries.items() for text in credentials_in(e))
 
 
-def _exposing(draft: Draft, entries: Mapping[str, Value]) -> dict[str, str]:
+def _exposing(draft: Draft, entries: Mapping[ObjectKey, Value]) -> dict[ObjectKey, str]:
     """The objects whose files would hold a credential in clear."""
     credentials = _credentials(entries)
     texts = {key: plain_text(written) for key, written in draft.written.items()}
@@ -155,11 +156,11 @@ def _built(project: Project, draft: Draft) -> Bundle:
     return replace(project, config=config, files=files, notes=[]).bundle()
 
 
-def _blamed(error: BadInput, draft: Draft) -> dict[str, str]:
+def _blamed(error: BadInput, draft: Draft) -> dict[ObjectKey, str]:
     found = {}
     for problem in error.problems:
         if problem.severity == "error" and (key := draft.object_at(problem.at)):
-            inner = problem.at.path[0 if key.startswith("ApplicationSet/") else 2 :]
+            inner = problem.at.path[0 if key.kind == "ApplicationSet" else 2 :]
             found[key] = f"a fleet cannot hold its {dotted(inner) or 'content'}: {problem.cause}"
     if not found:
         raise error

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
+from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.owner import Owner
 from appset_bridge._deploy.managed.kind import CLAIM_ANNOTATION
 from appset_bridge._deploy.normalize import owner_of
@@ -30,11 +31,11 @@ _SECRET_TYPES = ("cluster", "repository", "repo-creds")
 
 @dataclass(frozen=True)
 class Survey:
-    objects: dict[str, Manifest]  # every cluster, repository, project and set, by KIND/NAME
-    left: dict[str, str]  # why some are left alone; it grows as more is found
+    objects: dict[ObjectKey, Manifest]  # every cluster, repository, project and set
+    left: dict[ObjectKey, str]  # why some are left alone; it grows as more is found
 
     @property
-    def taken(self) -> dict[str, Manifest]:
+    def taken(self) -> dict[ObjectKey, Manifest]:
         return {key: live for key, live in self.objects.items() if key not in self.left}
 
 
