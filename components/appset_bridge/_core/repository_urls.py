@@ -1,9 +1,10 @@
-"""Compare the URLs of Git, Helm and OCI repositories."""
+"""Compare the URLs of Git, Helm and OCI repositories, and recognise a commit."""
 
 import re
 from functools import lru_cache
 
 OCI_SCHEME = "oci://"
+COMMIT = re.compile(r"[0-9a-f]{7,64}")  # in full or abbreviated
 
 _SCP_FORM = re.compile(r"[^/:]*@[^@]+")
 _BEFORE_THE_PATH = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]*)(?::\d*(?=/|$))?[:/]*")

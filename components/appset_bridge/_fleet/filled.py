@@ -5,7 +5,6 @@ Stored format. It holds names and keys, which are never sensitive, and no value.
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator, Mapping
 
 from appset_bridge._core.emptiness import Path, is_empty
@@ -14,6 +13,7 @@ from appset_bridge._core.problems import dotted
 from appset_bridge._expr.usage import sources_in
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.model import DestinationSecret
+from appset_bridge._fleet.objects.secret_data import decoded
 from appset_bridge._fleet.source_use import parts_in_use
 
 FILE = "file "  # starts the name of a values file among the inputs
@@ -74,13 +74,9 @@ def secret_texts(secret: DestinationSecret) -> dict[str, Value]:
     if not isinstance(secret.data, dict):
         return {}
     return {
-        key: value if as_unknown(value) is not None else transformed(value, _decoded)
+        key: value if as_unknown(value) is not None else transformed(value, decoded)
         for key, value in secret.data.items()
     }
-
-
-def _decoded(text: str) -> str:
-    return base64.b64decode(text).decode(errors="replace")
 
 
 def filled_keys(secret: DestinationSecret) -> list[str]:

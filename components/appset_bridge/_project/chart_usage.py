@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from appset_bridge._applications.application import sources_of
 from appset_bridge._core.marks import Manifest, masked
-from appset_bridge._core.repository_urls import OCI_SCHEME
+from appset_bridge._core.repository_urls import COMMIT, OCI_SCHEME
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.sources import gives_objects
 from appset_bridge._engine.tag_prefix import TAG_PREFIX, is_range
@@ -19,7 +19,6 @@ from appset_bridge._status.inventory import Predicted
 # A repository with several charts puts a name before each tag's version: podinfo-6.9.2.
 _TAG = re.compile(r"(.*?[-_/@]|)(v?\d+\.\d+(?:\.\d+)?(?:[-+].+)?|v\d+|\d{1,6})")
 _EXACT = re.compile(r"v?\d+\.\d+\.\d+(?:[-+].+)?")
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
 class Store(StrEnum):
@@ -75,7 +74,7 @@ def _store(repo: str, chart: str) -> Store:
 
 def is_comparable(version: str) -> bool:
     """Whether this is a version or a range, and not a branch, a commit or a digest."""
-    return not _COMMIT.fullmatch(version) and (_parsed(version) is not None or is_range(version))
+    return not COMMIT.fullmatch(version) and (_parsed(version) is not None or is_range(version))
 
 
 def newest(version: str, available: Sequence[str]) -> tuple[str | None, bool]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from appset_bridge._core.repository_urls import COMMIT
 from appset_bridge._engine.run import Rejected
 from appset_bridge._engine.template.functions.semver import Version, satisfies
 from appset_bridge._fleet.explain import leaves
@@ -114,7 +115,7 @@ class Checkouts:
                 programs.run(*git, "fetch", "--depth=1", "--", repo, name)
             else:
                 fetched = revision
-                if re.fullmatch(r"[0-9a-f]{7,64}", revision):  # only the history can tell
+                if COMMIT.fullmatch(revision):  # only the history can tell
                     programs.run(*git, "fetch", "--", repo, "+refs/*:refs/fetched/*")
         if checkout := local_checkouts({repo: folder}, None)(repo, fetched):
             return checkout

@@ -244,7 +244,7 @@ class StateSource:
 
 
 def _instances(content: bytes, origin: str, passphrases: list[str]) -> Iterable[Instance]:
-    return read_state(content, origin, passphrases).resources._list_instances()
+    return read_state(content, origin, passphrases).resources.list_instances()
 
 
 def _shows(mark: Sensitive, text: str) -> bool:

@@ -75,7 +75,7 @@ class Resources(Mapping[str, Value]):
     """Maps an instance's address to its attributes, and a resource's to all its instances."""
 
     def __init__(self, instances: Callable[[], Iterable[Instance]], origin: str) -> None:
-        self._list_instances = instances
+        self.list_instances = instances
         self._origin = origin
         self._prepared: dict[str, Value] = {}
         self._prepare: Callable[[str], Value] | None = None
@@ -130,7 +130,7 @@ class Resources(Mapping[str, Value]):
     @cached_property
     def _instances(self) -> dict[str, Instance]:
         with self._reported():
-            return {instance.address: instance for instance in self._list_instances()}
+            return {instance.address: instance for instance in self.list_instances()}
 
     @cached_property
     def _groups(self) -> dict[str, dict[Step, str]]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from appset_bridge._core.marks import Manifest, Value, same, to_json
+from appset_bridge._core.repository_urls import COMMIT
 from appset_bridge._fleet.entries.entry import Entry
 from appset_bridge._fleet.kinds.manifests_source import is_manifests_source
 
@@ -17,7 +18,7 @@ FOLLOWS_ANNOTATION = "appset-bridge/follows"
 
 # Without a login, only its form tells a tag from a branch.
 _FIXED = re.compile(
-    r"[0-9a-f]{7,64}|sha256:\w+|refs/tags/.+|([\w./-]*[-_/@])?v?\d+\.\d+\.\d+([-+][\w.+-]+)?"
+    COMMIT.pattern + r"|sha256:\w+|refs/tags/.+|([\w./-]*[-_/@])?v?\d+\.\d+\.\d+([-+][\w.+-]+)?"
 )
 _SHORT_TAG = re.compile(r"v\d+\.\d+")  # for a chart it is a range
 
