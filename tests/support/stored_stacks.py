@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import zlib
 from contextlib import suppress
 
 from appset_bridge._kube.client import KubeError
@@ -41,6 +42,14 @@ def substituted(text, replacements):
     return _BASE64.sub(inside, text)
 
 
+def with_ledger_part(manifest, convert):
+    """Compress or decompress a part of the ledger. Stored in clear, it can be substituted too."""
+    if "appset-bridge/ledger-part" not in manifest["metadata"].get("labels", {}):
+        return manifest
+    converted = convert(base64.b64decode(manifest["data"]["part"]))
+    return manifest | {"data": {"part": base64.b64encode(converted).decode()}}
+
+
 def project_files(world):
     files = (path for path in SYNCING_PROJECT.iterdir() if path.is_file())
     return {path.name: substituted(path.read_text(), local_values(world)) for path in files}
@@ -53,7 +62,8 @@ def wait_until_synced(hub):
 
 def restore(cluster, objects):
     """With their field managers, so that the cluster is as that release left it."""
-    for plural, manifest in objects:
+    for plural, stored in objects:
+        manifest = with_ledger_part(stored, zlib.compress)
         cluster.wait_for(lambda: _created(cluster, plural, manifest))  # noqa: B023
         metadata = manifest["metadata"]
         address = manifest["apiVersion"], plural, metadata.get("namespace"), metadata["name"]

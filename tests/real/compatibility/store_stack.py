@@ -4,6 +4,7 @@ import json
 import lzma
 import os
 import re
+import zlib
 from pathlib import Path
 
 import yaml
@@ -12,7 +13,13 @@ from appset_bridge._appsets.info_objects import INFO_API_VERSION, INFO_PLURAL
 from appset_bridge._sandbox.manifests import ARGO, RBAC
 from support.hub import cluster_secret
 from support.rollouts import versions
-from support.stored_stacks import local_values, project_files, substituted, wait_until_synced
+from support.stored_stacks import (
+    local_values,
+    project_files,
+    substituted,
+    wait_until_synced,
+    with_ledger_part,
+)
 from tools.python import CLONE_VARIABLE, ROOT
 from tools.stored_stack import CODE_VARIABLE, FILE_VARIABLE
 
@@ -68,7 +75,7 @@ def added(cluster, kinds, installed):
                     each["metadata"].pop(key, None)
                 if plural != INFO_PLURAL:  # whose status is its content
                     each.pop("status", None)
-                yield plural, each
+                yield plural, with_ledger_part(each, zlib.decompress)
 
 
 def test_store(world, make_project, tmp_path_factory):
@@ -83,7 +90,7 @@ def test_store(world, make_project, tmp_path_factory):
 
     files = project_files(world)
     files["__main__.py"] = NOTE_HASHED_TEXTS + files["__main__.py"]
-    stack = make_project(files, hub, env={CLONE_VARIABLE: code}).stack()
+    stack = make_project(files, hub, env={CLONE_VARIABLE: code, "GITHUB_ACTOR": "ci"}).stack()
     (hashed := stack.project.directory / "hashed").mkdir()
     assert code in stack.project.run("python", "-c", "import appset_bridge as a; print(a)").stdout
     for earlier in (first_run, second_run):
