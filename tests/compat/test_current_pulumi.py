@@ -16,6 +16,7 @@ SECONDS = 3600
 SUITES = (
     "tests/real/compatibility",
     "tests/real/guard/test_guard.py",
+    "tests/real/pulumi/deploy/test_consent.py",
     "tests/real/pulumi/deploy/test_pulumi_flags.py",
     "tests/real/pulumi/deploy/test_removals.py",
 )

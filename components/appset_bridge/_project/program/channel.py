@@ -68,7 +68,9 @@ def listening(received: list[Declared], version: str) -> Iterator[dict[str, str]
     with Listener(authkey=key.encode(), backlog=64) as listener:
         receiver = threading.Thread(target=receive, daemon=True)
         receiver.start()
-        yield {_VARIABLE: f"{version} {key} {listener.address}"}
-        with Client(listener.address, authkey=key.encode()) as last:
-            last.send(None)
-        receiver.join()
+        try:
+            yield {_VARIABLE: f"{version} {key} {listener.address}"}
+        finally:
+            with Client(listener.address, authkey=key.encode()) as last:
+                last.send(None)
+            receiver.join()
