@@ -265,6 +265,12 @@ def test_the_ledger_keeps_its_limits_also_while_every_run_fails(ada):
     assert "no longer has the entries" in ada.rollback(to=first).text
 
 
+def test_renaming_the_fleet_warns_of_no_paused_application(ada):
+    ada.fleet.name, ada.fleet.allowed = "other", {"allowDelete": ["*"]}
+    run = ada.up()
+    assert (run.outcome, "could not ask" in run.text) == ("ok", False), run.text
+
+
 def test_history_selects_by_labels(ada):
     ada.up(2)
     rows = ada.get(lambda store: [*history(store, "dns", parse_selector("ring=prod", AT))])

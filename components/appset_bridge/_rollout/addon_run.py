@@ -220,7 +220,8 @@ class AddonRun:
     def _asked(self, waves: Iterable[WaveRun] | None = None) -> Iterator[tuple[Tracker, float]]:
         for wave in () if self.is_halted or self.order.may_be_unproven else waves or self.waves:
             if (since := wave.answers_count_from) is not None:
-                yield from ((each, since) for each in wave.due if each.was_ready)
+                askable = (each for each in wave.due if each.installation.applications)
+                yield from ((each, since) for each in askable if each.was_ready)
 
     def _have_answered(self, waves: Sequence[WaveRun], now: float) -> bool:
         """An answer's age counts from when the wait began, or a large wave would never be done."""

@@ -137,6 +137,15 @@ def test_it_takes_two_failures_to_be_silent_and_they_are_not_left_in_the_status(
     assert probes.answers == {"eu": Answer(7, "connection refused")}
 
 
+def test_a_failure_with_no_message_is_no_answer(run):
+    probes = probing(run, live())
+    answering(run, probes, "Failed", 2)
+    probes.take({NAME: live(operationState=None)}, 3)
+    probes.ask(ASKED, 6)
+    answering(run, probes, "Failed", 7)
+    assert probes.answers["eu"].trouble
+
+
 def test_a_dry_run_that_hangs_is_ended(run):
     probes = probing(run, live())
     answering(run, probes, "Running", 2)

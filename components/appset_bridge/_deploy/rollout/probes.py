@@ -112,7 +112,8 @@ class Probes:
         elif state.get("phase") not in operations.ACTIVE_PHASES:
             del self._sent[cluster]
             has_failed = state.get("phase") in operations.FAILED_PHASES
-            self._answer(cluster, self._masked(name, message) if has_failed else None, now)
+            trouble = self._masked(name, message) or "a dry run of a sync failed"
+            self._answer(cluster, trouble if has_failed else None, now)
         elif not sent.is_running:
             sent.is_running, sent.deadline = True, now + _LONGEST_DRY_RUN
 
@@ -138,7 +139,7 @@ class Probes:
 
     def _chosen(self, cluster: str, question: Question, now: float) -> dict[str, Manifest]:
         seen = {name: self._seen[name] for name in question.applications if name in self._seen}
-        if not any(each.probe for each in seen.values()):
+        if seen and not any(each.probe for each in seen.values()):
             self._cannot_ask(cluster, "its Applications are paused or synced by hand")
         for name, each in seen.items():
             if each.probe and not each.is_busy:
