@@ -1,10 +1,11 @@
-"""`stop`, `rollback` and `history` on a real API server, against a preview and a revert's `up`.
+"""`stop`, `rollback` and `history` on a real API server, against a preview and an `up`.
 
 No controller runs, so a rollback is timed until its entries are on the hub, and is then ended.
 """
 
 import json
 import os
+import select
 import subprocess
 import tempfile
 import time
@@ -28,6 +29,7 @@ from tools.provider import ensure_provider
 
 _RUNS_A_DAY = 10
 _ALLOWED_MIB = 300
+_LONGEST_WAIT = 600  # seconds
 
 
 def run(clusters: int = 1000) -> Iterator[Result]:
@@ -41,42 +43,61 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         store = find_ledger(HubObjects(hub.api.client, NAMESPACE), PROJECT, STACK)
         addon = min(addon_names(store))
         replace(shape, version="1.5.0").write(stack.directory)
-        stack.up(checkpoints=False)
+        up = stack.up().seconds  # a revert would write the same sets
         preview = stack.preview().seconds
-        shape.write(stack.directory)
-        revert = stack.up().seconds
-        replace(shape, version="1.5.0").write(stack.directory)
-        stack.up(checkpoints=False)
 
         rollback = _until_back(stack, store, addon, shape.version)
-        stop = stack.run("appset-bridge", "stop")
-        check_same("that a run was under way", "Ended run" in stop.stdout, True)
+        stop = _until_stopped(stack)
         _fill_history(store, addon, clusters)
         history = stack.run("appset-bridge", "history", "-o", "json")
         rows = [row for row in json.loads(history.stdout) if row["by"] == "benchmark"]
         check_same("how many rows there are", len(rows), DAYS_KEPT * _RUNS_A_DAY)
 
     size = f"{clusters:,} clusters"
-    yield Result(f"`stop`, {size}; peer: a preview", stop.seconds, preview, "s", target=0.1)
-    work = f"`rollback` until the entries are back, {size}; peer: a revert's `pulumi up`"
-    yield Result(work, rollback, revert, "s", target=0.25)
+    yield Result(f"`stop` until it holds, {size}; peer: a preview", stop, preview, "s", target=0.1)
+    work = f"`rollback` until the entries are back, {size}; peer: the change's `pulumi up`"
+    yield Result(work, rollback, up, "s", target=0.25)
     work = f"`history -o json` of {len(rows)} runs, each on {size}"
     yield Result(f"{work}; peer: a preview", history.seconds, preview, "s", target=0.15)
     work = "That `history`: peak memory; peer: the limit"
     yield Result(work, history.peak_mib, _ALLOWED_MIB, "MiB", target=1)
 
 
+def _start(stack: Stack, *arguments: str) -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        ["appset-bridge", *arguments],
+        cwd=stack.directory,
+        env=os.environ | {"KUBECONFIG": str(stack.hub.kubeconfig)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+    )
+
+
+def _until_stopped(stack: Stack) -> float:
+    """It says that the hold stands before it looks for versions to pin."""
+    started = time.perf_counter()
+    with _start(stack, "stop") as it:
+        try:
+            assert it.stdout
+            if not select.select([it.stdout], [], [], _LONGEST_WAIT)[0]:
+                raise RuntimeError("the stop has said nothing")
+            seconds, said = time.perf_counter() - started, it.stdout.readline()
+        finally:
+            it.kill()
+    check_same("that a run was under way", said.startswith("Ended run"), True)
+    return seconds
+
+
 def _until_back(stack: Stack, store: LedgerStore, addon: str, version: str) -> float:
     def generations() -> list[int]:
         return [it["metadata"]["generation"] for it in addon_sets(store, addon, metadata_only=True)]
 
-    env = os.environ | {"KUBECONFIG": str(stack.hub.kubeconfig)}
-    command = ["appset-bridge", "rollback", addon]
     before, started = generations(), time.perf_counter()
-    with subprocess.Popen(command, cwd=stack.directory, env=env, stderr=subprocess.DEVNULL) as it:
+    with _start(stack, "rollback", addon) as it:
         try:
             while any(now == then for now, then in zip(generations(), before, strict=True)):
-                if it.poll() is not None or time.perf_counter() - started > 600:
+                if it.poll() is not None or time.perf_counter() - started > _LONGEST_WAIT:
                     raise RuntimeError("the rollback has not written its sets")
                 time.sleep(0.05)
             seconds = time.perf_counter() - started
