@@ -45,6 +45,8 @@ class _Files:
 
 
 class Stack:
+    resource = "fleet"  # the name of its component
+
     def __init__(self, name, estate, hub=_HUB, site=None, directory=Path("/simulated")):
         self.name, self._estate, self._directory = name, estate, directory
         self._config, self._site = StackConfig("demo", name, hub=hub), site or SimulatedSite()
@@ -60,7 +62,7 @@ class Stack:
         vars(current).update(estate=self._estate, run=run, resources=self._resources)
         forget_hubs()
         files = _Files(run.fleet.files(run.state, self._site))
-        claim = Claim(f"{self._parent}::fleet")
+        claim = Claim(f"{self._parent}::{self.resource}")
         try:
             work(Project(self._directory, self._config, claim, files=files, live=True, strict=True))
             run.outcome = "ok"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from appset_bridge._cli.hub_only import open_ledger, reporting_failures
+from appset_bridge._cli.hub_only import deployed_names, open_ledger, reporting_failures
 from appset_bridge._cli.listing import selector_from
 from appset_bridge._cli.output import all_or_nothing, print_manifests, print_table
 from appset_bridge._core.marks import Manifest
@@ -20,7 +20,8 @@ _CLUSTERS_NAMED = 3
 @reporting_failures
 def run(args: argparse.Namespace) -> int:
     selector = selector_from(args.selector)
-    rows = map(_as_data, history(open_ledger(args), args.addon, selector))
+    addon = args.addon and deployed_names(args, args.addon)[0]
+    rows = map(_as_data, history(open_ledger(args), addon, selector))
     if args.output == "json":
         with all_or_nothing():
             print_manifests(rows, "json")

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from appset_bridge._cli.main import BAD_INPUT
 from appset_bridge._core import names
-from appset_bridge._core.problems import BadInput, Location, Problem
+from appset_bridge._core.problems import BadInput, Location, Problem, Problems
 from appset_bridge._deploy.commands.lookup import find_ledger
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.ledger_store import LedgerDamaged, LedgerStore
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._deploy.reader import reading
+from appset_bridge._fleet.includes import gather
 from appset_bridge._fleet.spec.fleet import FleetSettings
 from appset_bridge._kube.client import Client
 from appset_bridge._kube.connection import KubeError
@@ -40,6 +41,27 @@ def reporting_failures(command: Command) -> Command:
         return BAD_INPUT
 
     return run
+
+
+class CommandLog:
+    def say(self, text: str, *, is_status: bool = False) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    def warn(self, text: str) -> None:
+        self.say(f"warning: {text}")
+
+    def check_running(self) -> None:
+        """Nothing but a signal cancels the command."""
+
+
+def deployed_names(args: argparse.Namespace, *addons: str) -> list[str]:
+    """The hub knows a renamed add-on by its first name, which only the fleet file can tell."""
+    with suppress(BadInput):
+        project = Project.open(Path.cwd(), args.stack)
+        if addons and project.has_fleet() and isinstance((root := project.fleet_file()).data, dict):
+            renames = gather(root, project.scope(root, checked=False), project, Problems()).renames
+            return [renames.deployed_name(name) for name in addons]
+    return list(addons)
 
 
 def open_hub(args: argparse.Namespace) -> tuple[Project, Client]:

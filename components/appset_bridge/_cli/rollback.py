@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from appset_bridge._cli.hub_only import open_ledger, reporting_failures
+from appset_bridge._cli.held_pins import pin_and_report
+from appset_bridge._cli.hub_only import CommandLog, deployed_names, open_ledger, reporting_failures
 from appset_bridge._cli.listing import selector_from
 from appset_bridge._cli.main import NOT_READY
 from appset_bridge._core.problems import counted
@@ -22,10 +23,11 @@ _ADVICE = "Run this again to go on, with -l to leave clusters out, or with --to 
 @reporting_failures
 def run(args: argparse.Namespace) -> int:
     selector = selector_from(args.selector)
-    request = RollbackRequest(args.addon, args.to, selector, args.reason, args.include_frozen)
+    [addon] = deployed_names(args, args.addon)
+    request = RollbackRequest(addon, args.to, selector, args.reason, args.include_frozen)
     store, code = open_ledger(args), 0
     try:
-        done = roll_back(store, Clock(), request, new_writer(None), _Log())
+        done = roll_back(store, Clock(), request, new_writer(None), CommandLog())
     except NotReady as error:
         print(f"error: {error}\n{_ADVICE}", file=sys.stderr)
         code = NOT_READY
@@ -34,15 +36,5 @@ def run(args: argparse.Namespace) -> int:
             if versions := sorted({version_of(each.entry) or "" for each in own.values()}):
                 print(f"{what}: {counted(len(own), 'Application')}, at {', '.join(versions)}.")
     print("`secrets:` are not put back.", *hold_lines(store.read_head().head), sep="\n")
-    return code
-
-
-class _Log:
-    def say(self, text: str, *, is_status: bool = False) -> None:
-        print(text, file=sys.stderr, flush=True)
-
-    def warn(self, text: str) -> None:
-        self.say(f"warning: {text}")
-
-    def check_running(self) -> None:
-        """Nothing but a signal cancels the command."""
+    pinning = pin_and_report(store, [addon], None)
+    return code or pinning

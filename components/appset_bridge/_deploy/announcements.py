@@ -56,9 +56,8 @@ def announcing(run: Run, error: str | None = None) -> Iterator[None]:
 def _was_stopped(run: Run) -> bool:
     """Whether a command has ended the run. If a later run has, that one tells how it goes on."""
     with suppress(DeployFailure, KubeError):
-        head = run.ledger.store.read_head().head
-        if head.writer and head.writer.id == run.ledger.writer.id and head.writer.stopped:
-            return True  # also by a stop that stood already, and has kept its time
-        holds = (*head.stops.values(), *head.rollbacks.values())
-        return any(each.since >= run.ledger.writer.started for each in holds)
+        head, me = run.ledger.store.read_head().head, run.ledger.writer
+        if head.writer and (stop := head.writer.stopped):  # or the writer pins for that stop
+            return head.writer.id == me.id or stop.since >= me.started
+        return any(each.since >= me.started for each in head.rollbacks.values())
     return False

@@ -74,8 +74,8 @@ def _execute(steps: Sequence[stages.Step], run: Run) -> None:
         disown(run.hub, left.key, run.owners)
     for end in each(stages.End):
         bookkeeping.end(end, run)
-    for rolled_back in each(stages.EndRollback):
-        bookkeeping.end_rollback(rolled_back, run)
+    for command in each(stages.EndCommand):
+        bookkeeping.end_command(command, run)
 
 
 def _note_clusters(step: stages.NoteClusters, run: Run) -> None:

@@ -180,14 +180,14 @@ def fence(store: LedgerStore, head: Head) -> None:
 def _ours(head: Head, me: Writer) -> Head:
     if head.writer is None:
         raise RunEnded("the ledger was deleted from the hub, so this run stops")
+    if (stop := head.writer.stopped) and (head.writer.is_over or head.writer.id != me.id):
+        reason = f": {stop.reason}" if stop.reason else ""
+        raise RunEnded(f"this run was stopped by {stop.by}{reason}")
     if head.writer.id != me.id:
         raise RunEnded(
             f"a later run, which {head.writer.by} started, has taken over, so this one stops"
         )
     if head.writer.is_over:
-        if stop := head.writer.stopped:
-            reason = f": {stop.reason}" if stop.reason else ""
-            raise RunEnded(f"this run was stopped by {stop.by}{reason}")
         raise RunEnded("a later run or a hold has ended this one")
     return head
 

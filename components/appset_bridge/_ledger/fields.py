@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from appset_bridge._core.marks import JsonText, Value, revealed, same
 from appset_bridge._core.names import REVISION_ANNOTATION, short_hash
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._fleet.entries.pins import pins_of, unpinned
+from appset_bridge._fleet.entries.pins import moving_versions, pins_of, unpinned
 
 _NOT_THERE = object()
 ABSENT = "absent"  # the digest of a field that an entry does not have
+FOLLOWED = '["follows"]'  # stands for the branches and ranges of which a revision was undone
 
 
 def changed_fields(old: Entry | None, new: Entry) -> dict[str, tuple[str, str]]:
@@ -41,6 +42,17 @@ def digest_at(entry: Entry, field: str) -> str:
 
 def digest_of(entry: Entry) -> str:
     return _digest(_tree(entry))
+
+
+def repinned_digests(old: Entry, new: Entry) -> set[str]:
+    """Of each branch or range that the two entries pin to different revisions."""
+    then = pins_of(old)
+    return {_digest(list(it)) for it, now in pins_of(new).items() if then.get(it, now) != now}
+
+
+def followed_digests(entry: Entry) -> set[str]:
+    """Of each branch or range that the fleet gives it."""
+    return {_digest(list(each)) for each in moving_versions(entry)}
 
 
 def field_name(field: str) -> str:

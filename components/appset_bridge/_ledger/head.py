@@ -39,7 +39,7 @@ class Writer(LedgerModel):
     by: str
     commit: Commit | None = None
     is_over: bool = False  # it has ended, or a hold has ended it
-    stopped: CommandHold | None = None  # the `stop` that has ended it
+    stopped: CommandHold | None = None  # the `stop` that has ended it, or for which it pins
     writing: tuple[str, ...] = ()  # the sets that its current step may write
     claims: tuple[str, ...] = ()  # hashes of the names that it is about to take on the hub
 

@@ -10,7 +10,7 @@ from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.bundle import Bundle
 from appset_bridge._fleet.rollouts.policy import AddonRollout, Freeze
 from appset_bridge._ledger.addon import AddonLedger
-from appset_bridge._ledger.fields import digest_at, field_name
+from appset_bridge._ledger.fields import FOLLOWED, digest_at, field_name, followed_digests
 from appset_bridge._ledger.head import CommandHold
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._ledger.trials import EntryChange, Trial
@@ -84,7 +84,13 @@ def _by_command(what: str, hold: CommandHold, lifted_by: str, *, is_whole: bool)
 
 
 def wants_what_was_undone(change: SetChange, ledger: AddonLedger) -> bool:
-    """Whether the fleet would bring back a value that `rollback` has taken away."""
+    """Whether the fleet would bring back a value that `rollback` has taken away.
+
+    What is held is pinned, so nothing shows whether a branch has left a revision that was undone.
+    """
+    followed = ledger.undone.get(FOLLOWED)
+    if followed and any(followed & followed_digests(it) for it in change.after.entries.values()):
+        return True
     return any(
         (value := digest_at(new, field)) in values and not (old and digest_at(old, field) == value)
         for old, new in change.pairs([*change.created, *change.changed])

@@ -9,7 +9,7 @@ from dataclasses import replace
 from appset_bridge._applications.revisions import Running, agreed
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._fleet.entries.pins import moving_versions, pinned, pins_of
+from appset_bridge._fleet.entries.pins import loose_versions, moving_versions, pinned, pins_of
 from appset_bridge._fleet.rollouts.policy import AddonRollout
 from appset_bridge._ledger.addon import AddonLedger, Proof
 from appset_bridge._plan.deployed import Deployed
@@ -46,9 +46,7 @@ class Pinning:
         """The change, in which the entries that are kept on these clusters stay where they are."""
         old = [each for name in clusters for each in change.before.by_cluster.get(name, ())]
         kept = [each for each in old if each.name in change.after.entries and moving_versions(each)]
-        running = self._running(
-            each for each in kept if moving_versions(each) - pins_of(each).keys()
-        )
+        running = self._running(filter(loose_versions, kept))
         entries = {
             each.name: pinned(each, running[each.name].revisions) if each.name in running else each
             for each in kept

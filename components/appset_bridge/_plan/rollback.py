@@ -12,7 +12,13 @@ from appset_bridge._core.problems import listed
 from appset_bridge._fleet.addons.layers import named_by
 from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._fleet.entries.entry import Entry
-from appset_bridge._fleet.entries.pins import FOLLOWS_ANNOTATION, pinned, pins_of
+from appset_bridge._fleet.entries.pins import (
+    FOLLOWS_ANNOTATION,
+    loose_versions,
+    moving_versions,
+    pinned,
+    pins_of,
+)
 from appset_bridge._fleet.kinds.pruning import prunes
 from appset_bridge._ledger.changes import Change
 from appset_bridge._ledger.fields import deploys_the_same
@@ -20,6 +26,7 @@ from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._selectors.selector import Selector
 
 _DESCRIBE_THE_SOURCES = (names.SENSITIVE_ANNOTATION, FOLLOWS_ANNOTATION)
+UNKNOWN_REVISION = "it follows a branch or a range, and its earlier revision is not known"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +63,8 @@ class Rollback:
     back: Mapping[str, Earlier]  # by Application: those that get their earlier entry
     already_back: Mapping[str, Earlier]
     skipped: Mapping[str, str]  # by Application: why
+    # Those of ``back`` and ``already_back`` whose earlier entry was not pinned.
+    without_revision: Sequence[str] = ()
 
 
 def plan_rollback(
@@ -74,6 +83,8 @@ def plan_rollback(
         for cluster in caught.clusters
     }
     had = set(changes[0].applications)
+    old_pins = {it: pin for each in earlier.values() for it, pin in pins_of(each.entry).items()}
+    unpinned = {name for name, each in earlier.items() if loose_versions(each.entry)}
     back, already_back, skipped = {}, {}, {}
     for name, now in on_hub.entries.items():
         if not request.selects(now):
@@ -81,9 +92,18 @@ def plan_rollback(
         if name not in had:
             skipped[name] = "it was not there before, and going back would remove it"
         elif not (then := earlier.get(name)):
-            continue
+            # A first wave takes a new revision with no change to its entry.
+            is_broken, pins = observed.get(name, Observed()).is_broken, pins_of(now)
+            if any(
+                is_broken or old_pins.get(it) not in (None, pins.get(it))
+                for it in moving_versions(now)
+            ):
+                skipped[name] = UNKNOWN_REVISION
         elif deploys_the_same(entry := _as_of_today(then.entry, now), now):
-            already_back[name] = then._replace(entry=now)
+            if name in unpinned and request.addon not in ledger.head.rollbacks:
+                skipped[name] = UNKNOWN_REVISION
+            else:
+                already_back[name] = then._replace(entry=now)
         elif now.cluster in frozen:
             skipped[name] = "its cluster is frozen, which --include-frozen overrules"
         elif harm := _harm(now, then, observed.get(name, Observed())):
@@ -93,7 +113,7 @@ def plan_rollback(
             back[name] = then._replace(entry=entry, between=between)
     for name in sorted(had - on_hub.entries.keys()):
         skipped[name] = "it has been removed, and going back would create it"
-    return Rollback(back, already_back, skipped)
+    return Rollback(back, already_back, skipped, sorted(unpinned & {*back, *already_back}))
 
 
 def _earlier_entries(changes: Sequence[Change]) -> dict[str, Earlier]:

@@ -40,6 +40,22 @@ def test_a_new_commit_reaches_only_the_first_wave_and_never_what_is_held(world, 
     assert "soaking for 2s" in stack.up().output
     assert versions(world, "plain", "b") + versions(world, "waved", "b") == "56"
 
+    # The commands pin what they hold, and the revision that was undone waits for `resume`.
+    done = stack.cli("rollback", "waved").ok()
+    assert "skipped waved-a: it follows a branch" in done.stderr
+    assert "Pinned to the running revision: 1 Application." in stack.cli("stop").ok().stdout
+    world.hub.wait_for(lambda: revision("plain-a") == revision("waved-a") != "main")
+    world.hub.requests()
+    assert "Pinned" not in stack.cli("stop").ok().stdout
+    assert writes(world.hub, "applicationsets", "secrets", ledger=True) == []
+    assert "no longer wants" not in stack.up().output
+    assert versions(world, "waved", "ab") == "65"
+    assert "Lifted: waved (rolled back" in stack.cli("resume").ok().stdout
+    stack.up()
+    world.hub.wait_for(lambda: revision("waved-a") == "main")
+    stack.up()
+    assert versions(world, "waved", "ab") == "66"
+
     push("7.0.0", health="Degraded")
     assert "waved-a failed" in stack.up(check=False).output
     stack.project.write(fleet("main", freeze=[{"clusters": ["a"], "addons": ["waved"]}]))

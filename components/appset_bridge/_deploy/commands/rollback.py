@@ -3,35 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._applications.readiness import State, readiness
 from appset_bridge._applications.resources import data_objects_of
 from appset_bridge._core import names
-from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._core.problems import BadInput, Location, Problem, listed, printable
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.commands.history import history
-from appset_bridge._deploy.commands.lookup import addon_names, addon_sets, check_addons
-from appset_bridge._deploy.destinations import Destinations
+from appset_bridge._deploy.commands.lookup import addon_names, check_addons
+from appset_bridge._deploy.commands.sets import command_run, read_applications, read_sets
 from appset_bridge._deploy.execute import execute
 from appset_bridge._deploy.failure import DeployFailure
 from appset_bridge._deploy.ledger_store import LedgerStore
 from appset_bridge._deploy.ledger_writer import LedgerWriter, end_run
-from appset_bridge._deploy.normalize import bare, stored
+from appset_bridge._deploy.normalize import bare
 from appset_bridge._deploy.objects import HubObjects
-from appset_bridge._deploy.run import Run, RunLog
-from appset_bridge._fleet.entries.addon_set import AddonSet, first_set_of, joined, read_addon_set
-from appset_bridge._kube.connection import KubeError
+from appset_bridge._deploy.run import RunLog
+from appset_bridge._fleet.entries.addon_set import AddonSet
 from appset_bridge._ledger.changes import Change, change_part, change_parts
 from appset_bridge._ledger.command_holds import command_hold
 from appset_bridge._ledger.head import Head, Writer
 from appset_bridge._ledger.history import Outcome
 from appset_bridge._ledger.ledger import Ledger
-from appset_bridge._plan.hub_entries import SetChange
-from appset_bridge._plan.rollback import Observed, Rollback, RollbackRequest, plan_rollback
+from appset_bridge._plan.rollback import (
+    UNKNOWN_REVISION,
+    Observed,
+    Rollback,
+    RollbackRequest,
+    plan_rollback,
+)
 from appset_bridge._plan.schedule.rollback_steps import rollback_schedule
 from appset_bridge._plan.schedule.stages import Schedule
 from appset_bridge._rollout.outcome import ADVICE
@@ -61,14 +63,10 @@ def roll_back(
         prepared = _prepare(store, request, writer)
     for line in _skipped(prepared.rollback):
         log.warn(line)
-    run = Run(
-        hub=store.hub,
-        clock=clock,
-        log=log,
-        owners=[store.owner],
-        ledger=LedgerWriter(store, prepared.ledger, writer),
-        destinations=Destinations(_no_login),
-        set_digests=prepared.set_digests,
+    if loose := prepared.rollback.without_revision:
+        log.warn(f"only the entry of {listed(loose, len(loose))} goes back: {UNKNOWN_REVISION}")
+    run = command_run(
+        LedgerWriter(store, prepared.ledger, writer), clock, log, prepared.set_digests
     )
     try:
         for stage in prepared.schedule.stages:
@@ -84,7 +82,7 @@ def _prepare(store: LedgerStore, request: RollbackRequest, writer: Writer) -> _P
     check_addons([request.addon], addon_names(store))
     ledger = store.read()
     changes = _changes_to_undo(store, ledger.head, request)
-    on_hub, digests = _read_sets(store, request.addon)
+    on_hub, digests = read_sets(store, request.addon)
     observed = dict(_observe(store.hub, on_hub.before))
     rollback = plan_rollback(request, on_hub.before, changes, ledger, observed)
     if not (rollback.back or rollback.already_back):
@@ -136,31 +134,11 @@ def _parts_after(store: LedgerStore, parts: Sequence[str], addon: str, run: str)
     return found
 
 
-def _read_sets(store: LedgerStore, addon: str) -> tuple[SetChange, dict[str, str | None]]:
-    """The add-on as the hub has it, and the digest of each of its sets."""
-    found = {
-        live["metadata"]["name"]: stored(live, [store.owner], store.record)
-        for live in addon_sets(store, addon)
-    }
-    parts = []
-    for name in sorted(found, key=first_set_of):
-        if (part := read_addon_set(found[name].manifest, ())) is None:
-            cause = f"ApplicationSet {name} does not hold entries that appset-bridge wrote"
-            raise _refusal("ADDON", cause, "run `pulumi up`, which writes it again")
-        theirs = found[name].kept.get("annotations", {})
-        ours = {key: text for key, text in part.annotations.items() if key not in theirs}
-        parts.append(replace(part, annotations=ours))
-    whole, layout = joined(parts), {each.name: each.entries.keys() for each in parts}
-    return SetChange(whole, whole, layout), {name: each.digest for name, each in found.items()}
-
-
 def _observe(hub: HubObjects, on_hub: AddonSet) -> Iterator[tuple[str, Observed]]:
     """A cluster that cannot be reached is not called broken, or the others would wait for it."""
-    selector = f"{names.FLEET_LABEL}={on_hub.fleet},{names.ADDON_LABEL}={on_hub.addon}"
-    keys = [ObjectKey.of("Application", name) for name in on_hub.entries]
-    for _, live in hub.get_many(keys, selector=selector):
+    for name, live in read_applications(hub, on_hub, on_hub.entries):
         is_broken = readiness(live, None).state not in (State.READY, State.UNREACHABLE)
-        yield live["metadata"]["name"], Observed(is_broken, data_objects_of(live))
+        yield name, Observed(is_broken, data_objects_of(live))
 
 
 def _repository_logins(hub: HubObjects) -> QuotableSecrets:
@@ -181,7 +159,3 @@ def _skipped(rollback: Rollback) -> list[str]:
 
 def _refusal(where: str, cause: str, fix: str) -> BadInput:
     return BadInput(Problem("no-rollback", Location(where), cause, fix))
-
-
-def _no_login(cluster: str) -> NoReturn:
-    raise KubeError(f"a rollback has no login for cluster {cluster}")

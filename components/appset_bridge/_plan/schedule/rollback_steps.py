@@ -8,7 +8,7 @@ from dataclasses import replace
 from appset_bridge._applications.quotable_secrets import QuotableSecrets
 from appset_bridge._ledger.addon import AddonLedger, Proof
 from appset_bridge._ledger.entries import StoredEntries
-from appset_bridge._ledger.fields import changed_fields
+from appset_bridge._ledger.fields import FOLLOWED, changed_fields, repinned_digests
 from appset_bridge._ledger.head import CommandHold
 from appset_bridge._ledger.ledger import Ledger
 from appset_bridge._plan.delivery import Delivery
@@ -18,7 +18,7 @@ from appset_bridge._plan.schedule.phases import Phase
 from appset_bridge._plan.schedule.rights import rights_needed
 from appset_bridge._plan.schedule.stages import (
     Begin,
-    EndRollback,
+    EndCommand,
     Move,
     RollOut,
     Schedule,
@@ -60,7 +60,7 @@ def rollback_schedule(
     order = AddonOrder(addon, installations, timeout, waves=waves, may_be_unproven=True)
     delivery = Delivery({addon: order}, {addon: change}, ledger=ledger, staged=frozenset([addon]))
     steps: dict[Phase, Step] = {Phase.MOVING_SETS: Move(change)} if change.moved else {}
-    steps |= {Phase.ROLLOUT: RollOut(delivery, secrets), Phase.END: EndRollback(addon)}
+    steps |= {Phase.ROLLOUT: RollOut(delivery, secrets), Phase.END: EndCommand(addon)}
     begin = Begin(rights_needed([WriteEntries(change), *steps.values()]), ledger)
     return Schedule([Stage(phase, [it]) for phase, it in {Phase.BEGIN: begin, **steps}.items()])
 
@@ -78,6 +78,8 @@ def _undoing(
         for entry in (*earlier.between, change.before.entries[name]):
             for field, (_, value) in changed_fields(earlier.entry, entry).items():
                 undone.setdefault(field, set()).add(value)
+            if versions := repinned_digests(earlier.entry, entry):
+                undone.setdefault(FOLLOWED, set()).update(versions)
     back = rollback.back.items()
     previous = {**ledger.previous.by_name, **{name: each.entry for name, each in back}}
     return ledger.marked(rollback.back, Proof.PENDING, now).model_copy(

@@ -162,10 +162,10 @@ class End:
 
 
 @dataclass(frozen=True, slots=True)
-class EndRollback:
+class EndCommand:
     """Give up the ledger, and leave the rest of it as it is."""
 
-    addon: str
+    rolled_back: str | None = None  # an add-on
 
 
 Step: TypeAlias = (
@@ -184,7 +184,7 @@ Step: TypeAlias = (
     | DeleteSecret
     | Disown
     | End
-    | EndRollback
+    | EndCommand
 )
 
 
