@@ -43,6 +43,8 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         store = find_ledger(HubObjects(hub.api.client, NAMESPACE), PROJECT, STACK)
         addon = min(addon_names(store))
         replace(shape, version="1.5.0").write(stack.directory)
+        stack.up(checkpoints=False)  # not timed, since it proves every add-on once
+        replace(shape, version="1.6.0").write(stack.directory)
         up = stack.up().seconds  # a revert would write the same sets
         preview = stack.preview().seconds
 
