@@ -18,6 +18,7 @@ from appset_bridge._deploy.ledger_store import LedgerStore
 from appset_bridge._deploy.ledger_writer import LedgerWriter
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._fleet.entries.addon_set import read_addon_set
+from appset_bridge._ledger.addon import Proof
 from appset_bridge._ledger.history import DAYS_KEPT, Day, HistoryRow, Outcome, day_part
 from appset_bridge._project.commits import new_writer
 from appset_bridge._sandbox.manifests import NAMESPACE
@@ -41,10 +42,9 @@ def run(clusters: int = 1000) -> Iterator[Result]:
         stack.up(checkpoints=False)
         hub.add_applications(shape)
         store = find_ledger(HubObjects(hub.api.client, NAMESPACE), PROJECT, STACK)
+        _mark_proven(store)
         addon = min(addon_names(store))
         replace(shape, version="1.5.0").write(stack.directory)
-        stack.up(checkpoints=False)  # not timed, since it proves every add-on once
-        replace(shape, version="1.6.0").write(stack.directory)
         up = stack.up().seconds  # a revert would write the same sets
         preview = stack.preview().seconds
 
@@ -63,6 +63,15 @@ def run(clusters: int = 1000) -> Iterator[Result]:
     yield Result(f"{work}; peer: a preview", history.seconds, preview, "s", target=0.15)
     work = "That `history`: peak memory; peer: the limit"
     yield Result(work, history.peak_mib, _ALLOWED_MIB, "MiB", target=1)
+
+
+def _mark_proven(store: LedgerStore) -> None:
+    """Or the timed `up` would read every add-on's Applications, which a fleet does only once."""
+    ledger = LedgerWriter(store, store.read(), new_writer(None))
+    ledger.open()
+    for name, own in ledger.ledger.addons.items():
+        ledger.put_addon(name, own.marked(own.marks, Proof.PROVEN, ledger.writer.started))
+    ledger.close()
 
 
 def _start(stack: Stack, *arguments: str) -> subprocess.Popen[str]:
