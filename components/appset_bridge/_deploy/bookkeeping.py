@@ -23,7 +23,7 @@ from appset_bridge._ledger.changes import outdated_changes
 from appset_bridge._ledger.head import Head
 from appset_bridge._ledger.history import Outcome, outdated_days
 from appset_bridge._ledger.ledger import FleetLedger, Ledger
-from appset_bridge._plan.schedule.stages import Begin, End, EndRollback
+from appset_bridge._plan.schedule.stages import Begin, End, EndCommand
 
 
 def begin(step: Begin, run: Run) -> None:
@@ -84,8 +84,9 @@ def _end(step: End, run: Run) -> None:
     _close(run, Outcome.WRITTEN)
 
 
-def end_rollback(step: EndRollback, run: Run) -> None:
-    run.outcomes[step.addon] = Outcome.ROLLED_BACK
+def end_command(step: EndCommand, run: Run) -> None:
+    if step.rolled_back:
+        run.outcomes[step.rolled_back] = Outcome.ROLLED_BACK
     _close(run, None)
 
 

@@ -48,6 +48,11 @@ def moving_versions(entry: Entry) -> set[Moving]:
     return {found for _, source in _sources(unpinned(entry)) if (found := moving(source))}
 
 
+def loose_versions(entry: Entry) -> set[Moving]:
+    """Those that are not pinned."""
+    return moving_versions(entry) - pins_of(entry).keys()
+
+
 def pins_of(entry: Entry) -> dict[Moving, str]:
     follows = _follows(entry)
     return {
