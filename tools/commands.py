@@ -94,7 +94,7 @@ def test(arguments: list[str]) -> int:
     """Run every check even after one fails, so that one run shows all there is to repair."""
     install(*programs.missing(programs.FOR_TESTS), "plugins")
     failed = []
-    for command in (*CHECKS, ["pytest", "-n", "2", "--dist", "loadfile", *arguments]):
+    for command in (*CHECKS, ["pytest", "-n", "3", "--dist", "loadfile", *arguments]):
         say(f"$ {' '.join(command)}")
         if subprocess.run(command, cwd=ROOT, timeout=7200).returncode:
             failed.append(" ".join(command))
