@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -27,6 +27,7 @@ API_VERSIONS = {
     "ConfigMap": "v1",
 }
 NOTES_MANAGER = "appset-bridge-rollout"  # not that of our writes, so that those leave its notes
+_MOST_IN_MEMORY = 250
 FEW = 25  # objects of one kind that are cheaper to get one by one than to list
 
 
@@ -105,6 +106,12 @@ class HubObjects:
                 yield from (pair for pair in found if pair[0] in wanted)
             else:
                 yield from ((key, live) for key in sorted(wanted) if (live := self.get(key)))
+
+    def applications_by_name(self, wanted: Sequence[str]) -> Iterator[Manifest]:
+        """Quicker than a list if they are a small part of a large hub's."""
+        for start in range(0, len(wanted), _MOST_IN_MEMORY):
+            keys = [ObjectKey.of("Application", n) for n in wanted[start : start + _MOST_IN_MEMORY]]
+            yield from filter(None, self.side_by_side(self.get, keys))
 
     def edit(self, key: ObjectKey, changes_to: Callable[[Manifest], Manifest]) -> None:
         """Patch an object, if it exists, with the changes that it needs as it is at that moment."""

@@ -21,7 +21,6 @@ from appset_bridge._plan.schedule.stages import Begin
 # A list makes the API server pass over every Application, whatever its selector. Getting one by
 # name costs as much as passing over this many.
 _GET_COST = 5
-_MOST_IN_MEMORY = 250
 
 
 def observe(step: Begin, ledger: Ledger, run: Run) -> dict[str, AddonLedger]:
@@ -37,7 +36,7 @@ def observe(step: Begin, ledger: Ledger, run: Run) -> dict[str, AddonLedger]:
     if len(by_name) > max(FEW, sum(len(each.on_hub.entries) for each in observations) // _GET_COST):
         found = _listed([each.on_hub for each in observations if each.wanted], run)
     else:
-        found = _one_by_one(sorted(by_name), run)
+        found = run.hub.applications_by_name(sorted(by_name))
     for live in found:
         if observation := by_name.get(live["metadata"]["name"]):
             observation.take(live)
@@ -98,12 +97,3 @@ def _listed(sets: Sequence[AddonSet], run: Run) -> Iterator[Manifest]:
     addons = ",".join(each.addon for each in sets)
     selector = f"{names.FLEET_LABEL}={sets[0].fleet},{names.ADDON_LABEL} in ({addons})"
     return (live for _, live in run.hub.each("Application", selector=selector))
-
-
-def _one_by_one(applications: Sequence[str], run: Run) -> Iterator[Manifest]:
-    for start in range(0, len(applications), _MOST_IN_MEMORY):
-        keys = [
-            ObjectKey.of("Application", name)
-            for name in applications[start : start + _MOST_IN_MEMORY]
-        ]
-        yield from filter(None, run.hub.side_by_side(run.hub.get, keys))

@@ -68,7 +68,7 @@ def _at_running_revisions(store: LedgerStore, on_hub: SetChange) -> SetChange:
     loose = {name: own for name, each in before.entries.items() if (own := loose_versions(each))}
     entries = {
         name: pinned(before.entries[name], running.revisions)
-        for name, live in read_applications(store.hub, before, loose)
+        for name, live in read_applications(store.hub, loose)
         if (running := running_in(live))
     }
     if not entries:

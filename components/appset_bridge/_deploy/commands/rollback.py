@@ -136,7 +136,7 @@ def _parts_after(store: LedgerStore, parts: Sequence[str], addon: str, run: str)
 
 def _observe(hub: HubObjects, on_hub: AddonSet) -> Iterator[tuple[str, Observed]]:
     """A cluster that cannot be reached is not called broken, or the others would wait for it."""
-    for name, live in read_applications(hub, on_hub, on_hub.entries):
+    for name, live in read_applications(hub, on_hub.entries):
         is_broken = readiness(live, None).state not in (State.READY, State.UNREACHABLE)
         yield name, Observed(is_broken, data_objects_of(live))
 

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NoReturn
 
-from appset_bridge._core import names
 from appset_bridge._core.marks import Manifest
-from appset_bridge._core.object_key import ObjectKey
 from appset_bridge._deploy.clock import Clock
 from appset_bridge._deploy.commands.lookup import addon_sets
 from appset_bridge._deploy.destinations import Destinations
@@ -18,7 +16,7 @@ from appset_bridge._deploy.ledger_writer import LedgerWriter
 from appset_bridge._deploy.normalize import stored
 from appset_bridge._deploy.objects import HubObjects
 from appset_bridge._deploy.run import Run, RunLog
-from appset_bridge._fleet.entries.addon_set import AddonSet, first_set_of, joined, read_addon_set
+from appset_bridge._fleet.entries.addon_set import first_set_of, joined, read_addon_set
 from appset_bridge._kube.connection import KubeError
 from appset_bridge._plan.hub_entries import SetChange
 
@@ -46,12 +44,10 @@ def read_sets(store: LedgerStore, addon: str) -> tuple[SetChange, dict[str, str 
 
 
 def read_applications(
-    hub: HubObjects, on_hub: AddonSet, applications: Iterable[str]
+    hub: HubObjects, applications: Iterable[str]
 ) -> Iterator[tuple[str, Manifest]]:
     """Those of them that exist, each with its name."""
-    selector = f"{names.FLEET_LABEL}={on_hub.fleet},{names.ADDON_LABEL}={on_hub.addon}"
-    keys = [ObjectKey.of("Application", name) for name in applications]
-    for _, live in hub.get_many(keys, selector=selector):
+    for live in hub.applications_by_name(sorted(applications)):
         yield live["metadata"]["name"], live
 
 

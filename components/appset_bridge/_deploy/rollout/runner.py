@@ -104,7 +104,7 @@ class _Runner:
             if each.unconfirmed and not (each.held or each.written)
             for name in each.applications
         }
-        self._is_finished = False
+        self._has_begun = self._is_finished = False
 
     def finish(self) -> None:
         """Raises ``DeployFailure`` or ``KubeError`` unless every change is ready or held."""
@@ -149,7 +149,9 @@ class _Runner:
         self._probes.take(news, self._time)
         now = self._run.clock.now()
         elapsed, self._last_step = max(now - self._last_step, 0), now
-        if not self._watch.is_current:
+        # The first list takes long on a large hub, and a first batch needs nothing from it.
+        is_first, self._has_begun = not (self._has_begun or self._watch.trouble), True
+        if not (self._watch.is_current or is_first):
             self._run.log.check_running()
             self._outage(self._watch.trouble)
             return
