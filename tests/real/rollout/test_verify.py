@@ -8,9 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from appset_bridge._deploy.ledger_store import head_in
 from appset_bridge._deploy.verify.verifier import Verifier
-from appset_bridge._ledger.head import CommandHold
 from appset_bridge._rollout.verification import Finding, Soak, Subject
 from appset_bridge._rollout.wording import timestamp
 from support.fleets import writes
@@ -127,14 +125,6 @@ def test_an_error_says_nothing_of_the_change(prometheus):
     assert trouble(f"{prometheus}/CANARY", "calm").endswith("it answers with status 404")
 
 
-def stop(hub):
-    """End the run that is writing, and hold every add-on."""
-    [live] = (each for each in hub.list("ConfigMap") if "head" in each.get("data", ()))
-    stops = {"*": CommandHold(since=time.time(), by="the test")}
-    head = head_in(live).with_writer(is_over=True).model_copy(update={"stops": stops})
-    hub.patch("ConfigMap", live["metadata"]["name"], {"data": {"head": head.model_dump_json()}})
-
-
 def test_a_spike_between_two_runs_stops_the_change(prometheus, world, make_project):
     def report(*values):
         """One sample for every two seconds from now on, by when they are all in the past."""
@@ -195,7 +185,7 @@ def test_a_spike_between_two_runs_stops_the_change(prometheus, world, make_proje
         pid = stack.project.directory / "pid"
         with RunningUp(stack) as running:
             wait_for(lambda: pid.exists() and pid.read_text(), explain=lambda: running.output)
-            stop(world.hub)
+            stack.cli("stop").ok()
             assert running.finished().code
             assert not psutil.pid_exists(int(pid.read_text()))
         assert up()[1] == ["stopped", "held"]
