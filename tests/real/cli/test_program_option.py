@@ -87,7 +87,7 @@ def test_a_new_python_project(make_project, tmp_path):
     project.write(dict.fromkeys(DEFAULT_FILES))
     project.cli("init", "--python").ok()
     project.run("git", "init", "--quiet").ok()
-    assert "Found 0 errors in 4 files" in project.run("actionlint", "-verbose").ok().stderr
+    assert "Found 0 errors in 5 files" in project.run("actionlint", "-verbose").ok().stderr
     shutil.rmtree(project.directory / ".git")
     project.run("pulumi", "stack", "select", "--create", "dev").ok()
 

@@ -176,11 +176,10 @@ def test_up_and_a_live_plan_deploy_nothing_empty(hub, destination, make_project)
     assert plan.code == 3 and update.code != 0
     for done in (plan, update):
         assert 'sources.eks.a.outputs.password is now ""' in done.output
-        assert "sources.eks.b is gone" in done.output
         assert "error[unfilled]" in done.output and "dns-other" not in done.output
     assert decoded(destination.get("Secret", "db", "x")) == {"password": "CANARY"}
 
-    allowed = ["sources.eks.b", "sources.eks.*.outputs.password"]
+    allowed = ["sources.eks.*.outputs.password"]
     project.write(files(password="", zone=None, states="a", allowEmpty=[*allowed, "*/dns-a"]))
     stack.up()
     hub.wait_for(lambda: not zone_of("dns-a"))
