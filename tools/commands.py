@@ -22,6 +22,9 @@ usage: ./dev demo               Terraform state to Argo CD Applications, on a lo
 
 What they need is installed on first use, under ~/.cache/appset-bridge or $APPSET_BRIDGE_CACHE."""
 
+# Real tests mostly wait, so there are more workers than cores. They come first, and the quick
+# tests fill the time until the last of them has ended.
+WORKERS = ("-n", "5", "--dist", "loadfile", "--no-loadscope-reorder")
 CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 
 
@@ -94,7 +97,7 @@ def test(arguments: list[str]) -> int:
     """Run every check even after one fails, so that one run shows all there is to repair."""
     install(*programs.missing(programs.FOR_TESTS), "plugins")
     failed = []
-    for command in (*CHECKS, ["pytest", "-n", "3", "--dist", "loadfile", *arguments]):
+    for command in (*CHECKS, ["pytest", *WORKERS, *arguments]):
         say(f"$ {' '.join(command)}")
         if subprocess.run(command, cwd=ROOT, timeout=7200).returncode:
             failed.append(" ".join(command))

@@ -1,6 +1,8 @@
 """Put the product on a simulated estate, by replacing its sockets, threads, clock and Git."""
 
 import sys
+import threading
+import time
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -44,9 +46,16 @@ def wired():
         yield
 
 
+def _in_this_thread(simulated, real):
+    """The threads of a sandbox that an earlier test has started must go on undisturbed."""
+    own = threading.current_thread()
+    return lambda *arguments: (simulated if threading.current_thread() is own else real)(*arguments)
+
+
 def _network(patch):
     login = SimpleNamespace(headers=())
-    patch.setattr(Session, "_logged_in", lambda _: (login, SimpleNamespace(request=_request)))
+    simulated = login, SimpleNamespace(request=_request)
+    patch.setattr(Session, "_logged_in", _in_this_thread(lambda _: simulated, Session._logged_in))
     patch.setattr(client, "resolve", cache(client.resolve))
     patch.setattr(HubObjects, "watch_applications", lambda _, selector: _Watch(selector))
 
@@ -118,7 +127,7 @@ def _time(patch):
 
     patch.setattr(Clock, "now", lambda _: current.estate.now)
     patch.setattr(Clock, "sleep", lambda _, seconds: sleep(max(seconds, 1)))
-    patch.setattr(retries, "time", SimpleNamespace(sleep=sleep))
+    patch.setattr(retries, "time", SimpleNamespace(sleep=_in_this_thread(sleep, time.sleep)))
     patch.setattr(commits, "datetime", SimpleNamespace(now=now))
 
 

@@ -154,7 +154,8 @@ def test_gcs_service_account(web, settings, tmp_path, monkeypatch, in_file):
     )
     web.answers |= {"/token": {"access_token": "granted", "expires_in": 3600}, "*": STATE}
     assert load(settings("gs://bucket/a")).outputs == small_outputs()
-    assert web.requests[-1].headers["authorization"] == "Bearer granted"
+    reads = [each for each in web.requests if "bucket" in each.path]
+    assert {each.headers["authorization"] for each in reads} == {"Bearer granted"}
     monkeypatch.setenv("GOOGLE_CREDENTIALS", "{CANARY")
     assert load(settings("gs://bucket/a")).error.code == "backend-settings"
 
