@@ -8,7 +8,8 @@ CLAIM = {
     "metadata": {"name": "data", "annotations": {"argocd.argoproj.io/ignore-healthcheck": "true"}},
     "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
 }
-NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "eu"}}
+# No other test may use it: the wipe deletes it, and its claim then keeps it terminating.
+NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "yard"}}
 
 
 def plan(stack, fleet):
@@ -20,7 +21,7 @@ def plan(stack, fleet):
 def test_what_the_status_shows(world, make_project):
     hub = world.hub
     tool, db = world.addon(values={"objects": [NAMESPACE]}), world.addon(values={"extra": True})
-    fleet = {"clusters": [world.cluster("eu")], "addons": {"tool": tool, "db": db}}
+    fleet = {"clusters": [world.cluster("yard")], "addons": {"tool": tool, "db": db}}
     first = fleet | {"addons": {"tool": tool, "db": world.addon(values={"objects": [CLAIM]})}}
     project = make_project({"fleet.yaml": first}, hub)
     stack = project.stack()
@@ -30,11 +31,11 @@ def test_what_the_status_shows(world, make_project):
         status = (hub.get("Application", name) or {}).get("status") or {}
         return {each["kind"]: each.get("requiresPruning") for each in status.get("resources", ())}
 
-    hub.wait_for(lambda: world.destination.get("PersistentVolumeClaim", "data", "eu"))
+    hub.wait_for(lambda: world.destination.get("PersistentVolumeClaim", "data", "yard"))
     project.write({"fleet.yaml": fleet})
     stack.up()
-    hub.wait_for(lambda: resources("db-eu").get("PersistentVolumeClaim"))
-    hub.wait_for(lambda: "Namespace" in resources("tool-eu"))
+    hub.wait_for(lambda: resources("db-yard").get("PersistentVolumeClaim"))
+    hub.wait_for(lambda: "Namespace" in resources("tool-yard"))
 
     pruning = {"syncPolicy": {"automated": {"prune": True}}}
     code, output = plan(stack, fleet | {"addons": {"tool": tool | pruning, "db": db}})
@@ -42,11 +43,11 @@ def test_what_the_status_shows(world, make_project):
     code, output = plan(stack, fleet | {"addons": {"tool": tool, "db": db | pruning}})
     assert (code, 'allowDelete: ["PersistentVolumeClaim/data"]' in output) == (3, True), output
 
-    project.write({"fleet.yaml": fleet | {"addons": {"db": db}, "allowDelete": ["tool-eu"]}})
+    project.write({"fleet.yaml": fleet | {"addons": {"db": db}, "allowDelete": ["tool-yard"]}})
     refused = stack.up(check=False)
     assert refused.code != 0
-    assert "would delete Namespace eu, and with it the objects of db-eu" in refused.output
-    code, output = plan(stack, fleet | {"addons": {"tool": tool}, "allowDelete": ["db-eu"]})
+    assert "would delete Namespace yard, and with it the objects of db-yard" in refused.output
+    code, output = plan(stack, fleet | {"addons": {"tool": tool}, "allowDelete": ["db-yard"]})
     assert code == 0, output
 
 
